@@ -1,0 +1,33 @@
+package objects
+
+// A Status says whether a command succeeded.
+type Status string
+
+// The statuses of a receipt.
+const (
+	Succeeded Status = "SUCCEEDED"
+	Failed    Status = "FAILED"
+)
+
+// A Failure is all that is kept of why a command failed.
+type Failure struct {
+	Code      Code `json:"code"`
+	Retryable bool `json:"retryable"`
+}
+
+// Usage is what an agent reported that it consumed. InputTokens counts all
+// input, the cached part included.
+type Usage struct {
+	CachedTokens int64 `json:"cached_tokens,omitzero"`
+	CostMicroUSD int64 `json:"cost_micro_usd,omitzero"`
+	InputTokens  int64 `json:"input_tokens,omitzero"`
+	OutputTokens int64 `json:"output_tokens,omitzero"`
+}
+
+// MaxInteger is the largest integer that RFC 8785 holds exactly.
+const MaxInteger = 1<<53 - 1
+
+func (u *Usage) valid() bool {
+	return min(u.CachedTokens, u.CostMicroUSD, u.InputTokens, u.OutputTokens) >= 0 &&
+		max(u.CachedTokens, u.CostMicroUSD, u.InputTokens, u.OutputTokens) <= MaxInteger
+}
