@@ -1,0 +1,112 @@
+package trust
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strings"
+
+	"example.com/git-pncc/objects"
+)
+
+// A Signer signs as Git does when gpg.format is ssh.
+type Signer struct {
+	// Key is Git's user.signingKey: the path of a private key, or a public key
+	// whose private half an agent holds, as a path, "key::..." or "ssh-...".
+	Key string
+	// Program is Git's gpg.ssh.program. The default is ssh-keygen.
+	Program string
+}
+
+// Sign returns a signature over message that Verify accepts.
+func (s Signer) Sign(message []byte) ([]byte, error) {
+	if s.Key == "" {
+		return nil, objects.Refuse(objects.SigningFailed, "there is no key to sign with: user.signingKey is not set").
+			Then("git config user.signingKey ~/.ssh/id_ed25519.pub")
+	}
+	program := cmp.Or(s.Program, "ssh-keygen")
+	var said bytes.Buffer
+	armored, err := s.run(program, message, &said)
+	if err != nil {
+		next := "check that user.signingKey names an SSH key, and that ssh-add -l lists it if an agent holds it"
+		if errors.Is(err, exec.ErrNotFound) {
+			next = "install OpenSSH 8.2 or later, or set gpg.ssh.program"
+		}
+		return nil, objects.Refuse(objects.SigningFailed, "%q could not sign with user.signingKey: %q", program, err.Error()).
+			Then("%s", next).With(strings.TrimSpace(strings.ReplaceAll(said.String(), "\r\n", "\n")))
+	}
+	sig, err := check(message, armored)
+	if err != nil {
+		return nil, objects.Refuse(objects.SigningFailed, "the signature from %q is not valid: %v", program, err).
+			Then("use an Ed25519, ECDSA or RSA key, and a gpg.ssh.program that can sign in the namespace %s", namespace)
+	}
+	return armor(sig), nil
+}
+
+// run gives program the arguments that Git would, files and not pipes, since
+// stand-ins for ssh-keygen understand no others.
+func (s Signer) run(program string, message []byte, stderr *bytes.Buffer) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "git-pncc-sign-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	file := filepath.Join(dir, "message")
+	if err := os.WriteFile(file, message, 0o600); err != nil {
+		return nil, err
+	}
+	keyArgs, err := s.keyArgs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if program, err = expandHome(program); err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(program, "-Y", "sign", "-n", namespace)
+	cmd.Args = append(append(cmd.Args, keyArgs...), file)
+	cmd.Stderr = stderr
+	// ssh-keygen prefers the terminal for a passphrase only if that is its
+	// stdin. Our own stdin belongs to the command or the hook.
+	if terminal, err := os.Open("/dev/tty"); err == nil {
+		defer terminal.Close()
+		cmd.Stdin = terminal
+	}
+	if err := cmd.Run(); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(file + ".sig")
+}
+
+// keyArgs returns the arguments that name the key. It writes a literal key
+// into dir.
+func (s Signer) keyArgs(dir string) ([]string, error) {
+	literal, prefixed := strings.CutPrefix(s.Key, "key::")
+	if prefixed || strings.HasPrefix(s.Key, "ssh-") {
+		file := filepath.Join(dir, "key")
+		return []string{"-f", file, "-U"}, os.WriteFile(file, []byte(literal+"\n"), 0o600)
+	}
+	file, err := expandHome(s.Key)
+	return []string{"-f", file}, err
+}
+
+// expandHome expands ~/ and ~name/ at the start of path.
+func expandHome(path string) (string, error) {
+	rest, ok := strings.CutPrefix(path, "~")
+	if !ok {
+		return path, nil
+	}
+	name, rest, _ := strings.Cut(rest, "/")
+	if name == "" {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, rest), err
+	}
+	account, err := user.Lookup(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(account.HomeDir, rest), nil
+}
