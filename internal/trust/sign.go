@@ -54,7 +54,7 @@ func (s Signer) run(program string, message []byte, stderr *bytes.Buffer) ([]byt
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }() // It holds no secret, so a leftover is no failure.
 	file := filepath.Join(dir, "message")
 	if err := os.WriteFile(file, message, 0o600); err != nil {
 		return nil, err
