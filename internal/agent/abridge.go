@@ -1,0 +1,92 @@
+package agent
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// abridge makes a document of the two ends of one whose middle was dropped.
+// An object keeps the members at both ends: claude puts "is_error" before its
+// answer and "type" after it. An array keeps its last object. The result is
+// not valid unless both ends were.
+func abridge(head, tail []byte) value {
+	if head[0] == '[' {
+		element, ok := bytes.CutSuffix(tail, []byte("]"))
+		if !ok {
+			return nil
+		}
+		return slices.Concat([]byte("[{"), lastMembers(element), []byte("]"))
+	}
+	front, ok := firstMembers(head)
+	back := lastMembers(tail)
+	if !ok || back == nil {
+		return nil
+	}
+	if len(bytes.TrimRight(front, space)) > 1 && len(bytes.TrimLeft(back, space)) > 1 {
+		front = append(front, ',')
+	}
+	return append(front, back...)
+}
+
+// firstMembers returns the start of an object with all that was open closed,
+// but for the object itself.
+func firstMembers(head []byte) (front []byte, ok bool) {
+	head = bytes.TrimRight(head, "0123456789+-.eE") // half a number is another number
+	dec := newDecoder(head)
+	var err error
+	for err == nil {
+		if _, err = dec.ReadToken(); dec.StackDepth() == 0 {
+			return nil, false
+		}
+	}
+	if !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, false
+	}
+	front, rest := slices.Clone(head[:dec.InputOffset()]), head[dec.InputOffset():]
+	if kind, tokens := dec.StackIndex(dec.StackDepth()); kind == '{' && tokens%2 == 1 {
+		// A name has lost its value. If that was a message, its first words,
+		// escapes and all, still tell the cause.
+		_, words, _ := bytes.Cut(rest, []byte(`"`))
+		front, _ = jsontext.AppendQuote(append(front, ':'), words[:min(len(words), messageLimit)])
+	}
+	for depth := dec.StackDepth(); depth > 1; depth-- {
+		closer := byte(']')
+		if kind, _ := dec.StackIndex(depth); kind == '{' {
+			closer = '}'
+		}
+		front = append(front, closer)
+	}
+	return front, true
+}
+
+// lastMembers returns the members that lie wholly within the end of an object,
+// with the closing brace. It reads backwards, because only at that end is it
+// known what is inside a string.
+func lastMembers(tail []byte) []byte {
+	if !bytes.HasSuffix(tail, []byte("}")) {
+		return nil
+	}
+	start, depth, quoted := len(tail)-1, 1, false
+	for i := len(tail) - 2; i >= 0 && depth > 0; i-- {
+		switch c := tail[i]; {
+		case c == '"':
+			if backslashes := i - len(bytes.TrimRight(tail[:i], `\`)); backslashes%2 == 0 {
+				quoted = !quoted
+			}
+		case quoted:
+		case closes(c):
+			depth++
+		case opens(c):
+			if depth--; depth == 0 {
+				start = i + 1
+			}
+		case c == ',' && depth == 1:
+			start = i + 1
+		}
+	}
+	return tail[start:]
+}

@@ -1,0 +1,113 @@
+package agent
+
+import "bytes"
+
+// blockSize is how much of a stream's end is certain to be kept, and how much
+// of the start of a line that began before that.
+const blockSize = 1 << 20
+
+const space = " \t\r\n"
+
+// A window keeps the end of a stream, which is where every agent puts its
+// verdict. Nothing is parsed until the stream is over, so output of any shape
+// passes at the cost of one copy. Blocks end at fixed offsets in the stream,
+// so what is kept does not depend on how it was written.
+type window struct {
+	size         int
+	older, newer []byte // the last full block, and the one being filled
+	head         []byte // the start of the line that runs into older
+	gap          bool   // bytes were dropped between head and older
+	dropped      bool   // older is not the stream's first block
+	first        byte   // the first byte that is not white space
+}
+
+func (w *window) Write(p []byte) (int, error) {
+	if w.first == 0 {
+		if text := bytes.TrimLeft(p, space+"\x00"); len(text) > 0 {
+			w.first = text[0]
+		}
+	}
+	for rest := p; len(rest) > 0; {
+		if len(w.newer) == w.size {
+			w.drop(w.older)
+			w.older, w.newer = w.newer, w.older[:0]
+		}
+		n := min(len(rest), w.size-len(w.newer))
+		w.newer, rest = append(w.newer, rest[:n]...), rest[n:]
+	}
+	return len(p), nil
+}
+
+// drop forgets a block, but for the start of its unfinished line.
+func (w *window) drop(block []byte) {
+	w.dropped = w.dropped || len(block) > 0
+	// Only the forward search is vectorised, so it rules out a long line first.
+	if bytes.IndexByte(block, '\n') >= 0 {
+		block = block[bytes.LastIndexByte(block, '\n')+1:]
+		w.head, w.gap = w.head[:0], false
+	}
+	n := min(len(block), w.size-len(w.head))
+	w.head = append(w.head, block[:n]...)
+	w.gap = w.gap || n < len(block)
+}
+
+func (w *window) hasProseAtEitherEnd() bool {
+	if w.first == 0 {
+		return false
+	}
+	end := bytes.TrimRight(w.newer, space)
+	if len(end) == 0 {
+		end = bytes.TrimRight(w.older, space)
+	}
+	return !opens(w.first) || len(end) == 0 || !closes(end[len(end)-1])
+}
+
+func opens(c byte) bool  { return c == '{' || c == '[' }
+func closes(c byte) bool { return c == '}' || c == ']' }
+
+// documentsLastFirst yields the JSON documents that begin at the left margin.
+// Each is one line, or else indented between a line "{" and a line "}". JSON
+// within a string, within another document or after other text is not one.
+func (w *window) documentsLastFirst(yield func(value) bool) {
+	text := bytes.Join([][]byte{w.head, w.older, w.newer}, nil)
+	end := len(text) // where the document that was tried last begins
+	for at := end; at > 0; {
+		at = bytes.LastIndexByte(text[:at-1], '\n') + 1
+		if !opens(text[at]) || at == 0 && w.gap {
+			continue
+		}
+		doc := firstLine(text[at:end])
+		if string(doc) == "{" {
+			doc = throughClosingLine(text[at:end])
+		}
+		if end = at; value(doc).valid() && !yield(doc) {
+			return
+		}
+	}
+	// What is left may be the end of a document that did not fit.
+	var doc value
+	switch rest := text[:end]; {
+	case end == 0:
+	case opens(rest[0]):
+		doc = abridge(w.head, firstLine(rest[len(w.head):]))
+	case rest[0] == ' ' && w.dropped:
+		doc = abridge([]byte("{"), throughClosingLine(rest[len(w.head):]))
+	}
+	if doc.valid() {
+		yield(doc)
+	}
+}
+
+func firstLine(text []byte) []byte {
+	line, _, _ := bytes.Cut(text, []byte("\n"))
+	return bytes.TrimRight(line, space)
+}
+
+// throughClosingLine returns text up to and with the first line that begins "}".
+func throughClosingLine(text []byte) []byte {
+	at := bytes.Index(text, []byte("\n}")) + 1
+	if at == 0 {
+		return nil
+	}
+	return text[:at+len(firstLine(text[at:]))]
+}
