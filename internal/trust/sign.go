@@ -44,7 +44,7 @@ func (s Signer) Sign(message []byte) ([]byte, error) {
 		return nil, objects.Refuse(objects.SigningFailed, "the signature from %q is not valid: %v", program, err).
 			Then("use an Ed25519, ECDSA or RSA key, and a gpg.ssh.program that can sign in the namespace %s", namespace)
 	}
-	return armor(sig), nil
+	return armor(sig.Marshal()), nil
 }
 
 // run gives program the arguments that Git would, files and not pipes, since

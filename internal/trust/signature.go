@@ -31,7 +31,7 @@ type Signature struct {
 // only the armoring that Sign returns is accepted.
 func Verify(message, armored []byte) (*Signature, error) {
 	sig, err := check(message, armored)
-	if err == nil && !bytes.Equal(armored, armor(sig)) {
+	if err == nil && !bytes.Equal(armored, armor(sig.Marshal())) {
 		err = errors.New("it is not encoded as ssh-keygen writes it")
 	}
 	if err != nil {
@@ -68,11 +68,11 @@ func check(message, armored []byte) (*sshsig.Signature, error) {
 	return sig, nil
 }
 
-// armor encodes sig as ssh-keygen does; the library's lines are shorter.
-func armor(sig *sshsig.Signature) []byte {
+// armor encodes a signature as ssh-keygen does; the library's lines are shorter.
+func armor(blob []byte) []byte {
 	const width = 70
 	out := []byte("-----BEGIN SSH SIGNATURE-----\n")
-	for line := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, sig.Marshal()), width) {
+	for line := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, blob), width) {
 		out = append(append(out, line...), '\n')
 	}
 	return append(out, "-----END SSH SIGNATURE-----\n"...)
