@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
@@ -85,13 +86,19 @@ func (d *document) syntaxError(err error) error {
 	if fault, ok := errors.AsType[*unstable.ParserError](err); ok && fault.Highlight != nil {
 		offset = int(d.parser.Range(fault.Highlight).Offset)
 	}
-	// The library's message may repeat a character of the file.
-	message := strings.Map(func(r rune) rune {
+	// The library names a character by its first byte, so a pasted curly quote
+	// or no-break space would be reported as some accented letter.
+	message := err.Error()
+	if rest := d.parser.Data()[offset:]; len(rest) > 0 {
+		r, _ := utf8.DecodeRune(rest)
+		message = strings.Replace(message, fmt.Sprintf("%#U", rest[0]), fmt.Sprintf("%#U", r), 1)
+	}
+	message = strings.Map(func(r rune) rune {
 		if strconv.IsPrint(r) {
 			return r
 		}
 		return '?'
-	}, err.Error())
+	}, message)
 	return d.place(offset).refuse("not valid TOML: %s", message).
 		Then(`correct that line; text goes in quotes, and in 'single quotes' if it holds a backslash`)
 }

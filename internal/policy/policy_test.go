@@ -175,6 +175,8 @@ var faults = []struct{ text, place, cause, next string }{
 	{"[check.test]\nrun = go test", "2:7", "not valid TOML", "quotes"},
 	{"[check.test]\nrun =", "2:5", "not valid TOML", ""},
 	{"[check.test]\nrun = 'caf\xe9'", "2:11", "not valid TOML", ""},
+	{"[check.test]\nrun = “make”", "2:7", "U+201C '“'", "quotes"},
+	{"[check.test]\nrun =\u00a0'x'", "2:6", "U+00A0 ", ""},
 	{"\x1b", "1:1", "not valid TOML", ""},
 	{"\xff\xfe[\x00", "1:4", `stray '\x00'`, "UTF-8"},
 	{"[check.test]\nrun = '''a\r\r\n'''", "2:11", `stray '\r'`, "line ends"},

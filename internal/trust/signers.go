@@ -2,6 +2,7 @@ package trust
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,8 +28,11 @@ type listing struct {
 func ParseSigners(name string, data []byte) (*Signers, error) {
 	s := &Signers{name: name, byKey: map[listing][]*entry{}}
 	number := 0
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
+	for line := range strings.Lines(string(data)) {
 		number++
+		// Files joined with cat have a byte-order mark on later lines too, and
+		// it must not turn a line that was commented out into a signer.
+		line = strings.TrimPrefix(line, "\ufeff")
 		e, err := parseLine(strings.Trim(line, blanks+"\r\n"))
 		if err != nil {
 			return nil, objects.Refuse(objects.PolicyInvalid, "%s:%d: %v", name, number, err).
@@ -47,14 +51,12 @@ func ParseSigners(name string, data []byte) (*Signers, error) {
 // The time is the record's own, so that a retired signer's receipts stay valid.
 func (s *Signers) Accept(sig *Signature, at time.Time) (principal string, err error) {
 	entries := s.byKey[listing{string(sig.key.Marshal()), false}]
-	unlisted := "is not in " + s.name
+	why := "is not in " + s.name
 	if cert, ok := sig.key.(*ssh.Certificate); ok {
-		// The slice is clipped because Accept may run in several goroutines.
-		entries = append(entries[:len(entries):len(entries)], s.byKey[listing{string(cert.SignatureKey.Marshal()), true}]...)
-		unlisted = fmt.Sprintf("has a certificate from %s, which is not a cert-authority in %s",
+		entries = slices.Concat(entries, s.byKey[listing{string(cert.SignatureKey.Marshal()), true}])
+		why = fmt.Sprintf("has a certificate from %s, which is not a cert-authority in %s",
 			ssh.FingerprintSHA256(cert.SignatureKey), s.name)
 	}
-	why := unlisted
 	for _, e := range entries {
 		principal, err := e.accept(sig.key, at)
 		if err == nil {

@@ -153,7 +153,10 @@ func TestSignersReadTheSameHoweverTheFileWasSaved(t *testing.T) {
 	key := newKey(t)
 	sig := must(Verify(message, opensshSign(t, key)))
 	line := "dev " + strings.TrimSuffix(publicLine(key), " dev's laptop")
-	for _, text := range []string{line, line + "\r\n", "\ufeff" + line + " \n", "\ufeff# keys\r\n \r\n" + line + "\r\n\r\n"} {
+	for _, text := range []string{
+		line, line + "\r\n", "\ufeff" + line + " \n", "\ufeff# keys\r\n \r\n" + line + "\r\n\r\n",
+		"\n\ufeff#old-" + line + "\n\ufeff" + line,
+	} {
 		if got, err := must(ParseSigners("signers", []byte(text))).Accept(sig, noon); got != "dev" {
 			t.Errorf("%q: got %q, %v", text, got, err)
 		}
@@ -191,7 +194,7 @@ func FuzzSigners(f *testing.F) {
 			if r.Code == objects.SystemError || strings.ContainsFunc(r.Cause, unicode.IsControl) {
 				t.Fatalf("%#v", r)
 			}
-		} else if !opensshAllows(t, strings.TrimPrefix(text, "\ufeff"), principal, armored) {
+		} else if !opensshAllows(t, strings.ReplaceAll("\n"+text, "\n\ufeff", "\n"), principal, armored) {
 			t.Fatalf("accepted %q, whom ssh-keygen refuses", principal)
 		}
 	})
