@@ -1,10 +1,7 @@
 package policy
 
 import (
-	"errors"
 	"path"
-	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +10,7 @@ import (
 
 const maxNameSize = 1024
 
-func readCheck(n *node) (Check, error) {
+func readCheck(n *node, tools *toolReader) (Check, error) {
 	c := Check{Name: n.key}
 	if fault := nameFault(c.Name); fault != "" {
 		return Check{}, n.keyAt.refuse("the check name %s %s", quote(c.Name), fault).Then("rename the check")
@@ -27,7 +24,10 @@ func readCheck(n *node) (Check, error) {
 		field{"setup", c.readSetup},
 		field{"paths", c.readPaths},
 		field{"env", c.readEnv},
-		field{"tools", c.readTools},
+		field{"tools", func(n *node) (err error) {
+			c.Tools, err = tools.readAll(n)
+			return err
+		}},
 		field{"timeout", c.readTimeout},
 	)
 	if err != nil {
@@ -142,43 +142,6 @@ func isEnvName(name string) bool {
 		}
 	}
 	return name != ""
-}
-
-func (c *Check) readTools(n *node) error {
-	entries, err := n.table()
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		tool, err := readTool(entry)
-		if err != nil {
-			return err
-		}
-		c.Tools = append(c.Tools, tool)
-	}
-	slices.SortFunc(c.Tools, func(a, b Tool) int { return strings.Compare(a.Command, b.Command) })
-	return nil
-}
-
-func readTool(n *node) (Tool, error) {
-	if strings.TrimSpace(n.key) == "" || strings.ContainsRune(n.key, 0) {
-		return Tool{}, n.keyAt.refuse("the tool %s is not a command", quote(n.key)).
-			Then(`write a command and a pattern, such as "go version" = 'go1\.26'`)
-	}
-	text, err := n.string()
-	if err != nil {
-		return Tool{}, err
-	}
-	pattern, err := regexp.Compile(text)
-	if err != nil {
-		why := "it does not compile"
-		if fault, ok := errors.AsType[*syntax.Error](err); ok {
-			why = fault.Code.String()
-		}
-		return Tool{}, n.at.refuse("%s is not a regular expression: %s", quote(text), why).
-			Then(`use RE2 syntax in single quotes, such as 'go1\.26'`)
-	}
-	return Tool{Command: n.key, Pattern: pattern}, nil
 }
 
 func (c *Check) readTimeout(n *node) error {

@@ -103,8 +103,9 @@ func (p *Policy) readChecks(n *node) error {
 	if err != nil {
 		return err
 	}
+	var tools toolReader
 	for _, entry := range entries {
-		c, err := readCheck(entry)
+		c, err := readCheck(entry, &tools)
 		if err != nil {
 			return err
 		}

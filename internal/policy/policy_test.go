@@ -141,6 +141,7 @@ var faults = []struct{ text, place, cause, next string }{
 	{head + "timeout = '0s'", "3:11", "not a positive duration", ""},
 	{head + "timeout = '-1m'", "3:11", "not a positive duration", ""},
 	{head + "tools = { go = '(' }", "3:16", "missing closing )", "RE2"},
+	{head + "tools.a = '" + strings.Repeat("a{999}", 600) + "'", "3:11", "repeats written out", ""},
 	{head + "tools = { ' ' = 'x' }", "3:11", "not a command", ""},
 	{head + `tools = { "a\u0000" = 'x' }`, "3:11", "not a command", ""},
 	{head + "env = { 'A=B' = 'x' }", "3:9", "environment variable", ""},
