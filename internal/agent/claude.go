@@ -45,7 +45,9 @@ func claudeFailure(result value) *objects.Failure {
 	}
 	return classify(result.get("api_error_status").count(), result.get("result").text(), []phrase{
 		{"credit balance is too low", objects.ProviderQuota},
-		{"you've hit your", objects.ProviderQuota}, // a subscription's limit, with status 429
+		{"you've hit your", objects.ProviderQuota}, // these three are a subscription's limits
+		{"usage limit reached", objects.ProviderQuota},
+		{"out of usage", objects.ProviderQuota},
 		{"prompt is too long", objects.ProviderContextLength},
 	})
 }

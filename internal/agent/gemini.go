@@ -64,6 +64,7 @@ func geminiFailure(problem value, exitCode int) *objects.Failure {
 	// A limit for each minute also says "exceeded your current quota".
 	return classify(status, problem.get("message").text(), []phrase{
 		{"daily quota", objects.ProviderQuota},
+		{"spending cap", objects.ProviderQuota},
 		{"api key not valid", objects.ProviderAuth},
 		{"exceeds the maximum number of tokens", objects.ProviderContextLength},
 		{"fetch failed", objects.ProviderUnavailable},

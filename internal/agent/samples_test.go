@@ -6,6 +6,7 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -87,6 +88,19 @@ func TestSamples(t *testing.T) {
 		s.edit(func(b []byte) []byte {
 			return slices.Concat([]byte("starting\n{\n\n"), b, []byte("\n[done]\n{}\n{\"type\":\"later\"}\n"))
 		}).check(t, "amid other output", 64)
+	}
+}
+
+// A wrapper such as "agent || true" must not hide a failure.
+func TestReportedFailureWithExitZero(t *testing.T) {
+	for _, s := range load(t, "*/*") {
+		if s.Failure == nil || strings.HasSuffix(s.name, "gemini/stream-no-key.txtar") { // prints no JSON
+			continue
+		}
+		s.Exit = 0
+		if got := s.play(Watch(Auto, s.Argv, false), 1<<16); got.Failure == nil {
+			t.Errorf("%s passed for a success", s.name)
+		}
 	}
 }
 

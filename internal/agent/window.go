@@ -1,6 +1,9 @@
 package agent
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // blockSize is how much of a stream's end is certain to be kept, and how much
 // of the start of a line that began before that.
@@ -17,20 +20,18 @@ type window struct {
 	older, newer []byte // the last full block, and the one being filled
 	head         []byte // the start of the line that runs into older
 	gap          bool   // bytes were dropped between head and older
-	dropped      bool   // older is not the stream's first block
-	first        byte   // the first byte that is not white space
+	dropped      bool   // the stream's first block is gone
+	first        byte   // once dropped is set, that block's firstByte
 }
 
 func (w *window) Write(p []byte) (int, error) {
-	if w.first == 0 {
-		if text := bytes.TrimLeft(p, space+"\x00"); len(text) > 0 {
-			w.first = text[0]
-		}
-	}
 	for rest := p; len(rest) > 0; {
 		if len(w.newer) == w.size {
 			w.drop(w.older)
 			w.older, w.newer = w.newer, w.older[:0]
+		}
+		if w.newer == nil {
+			w.newer = make([]byte, 0, w.size)
 		}
 		n := min(len(rest), w.size-len(w.newer))
 		w.newer, rest = append(w.newer, rest[:n]...), rest[n:]
@@ -40,26 +41,49 @@ func (w *window) Write(p []byte) (int, error) {
 
 // drop forgets a block, but for the start of its unfinished line.
 func (w *window) drop(block []byte) {
-	w.dropped = w.dropped || len(block) > 0
-	// Only the forward search is vectorised, so it rules out a long line first.
-	if bytes.IndexByte(block, '\n') >= 0 {
-		block = block[bytes.LastIndexByte(block, '\n')+1:]
-		w.head, w.gap = w.head[:0], false
+	if !w.dropped && len(block) > 0 {
+		w.dropped, w.first = true, firstByte(block)
+	}
+	if at := lastLine(block); at > 0 {
+		block, w.head, w.gap = block[at:], w.head[:0], false
 	}
 	n := min(len(block), w.size-len(w.head))
 	w.head = append(w.head, block[:n]...)
 	w.gap = w.gap || n < len(block)
 }
 
+// lastLine returns the offset after the last newline, or 0. Only the forward
+// search is vectorised, so that finds the page in which to search backwards.
+func lastLine(text []byte) int {
+	const page = 4096
+	for end := len(text); end > 0; end -= page {
+		if bytes.IndexByte(text[max(end-page, 0):end], '\n') >= 0 {
+			return bytes.LastIndexByte(text[:end], '\n') + 1
+		}
+	}
+	return 0
+}
+
+// firstByte returns the first byte that is not white space, or 0.
+func firstByte(text []byte) byte {
+	if text = bytes.TrimLeft(text, space); len(text) == 0 {
+		return 0
+	}
+	return text[0]
+}
+
+func (w *window) kept() []byte { return slices.Concat(w.head, w.older, w.newer) }
+
 func (w *window) hasProseAtEitherEnd() bool {
-	if w.first == 0 {
-		return false
+	text := bytes.TrimRight(w.kept(), space)
+	if len(text) == 0 {
+		return w.dropped
 	}
-	end := bytes.TrimRight(w.newer, space)
-	if len(end) == 0 {
-		end = bytes.TrimRight(w.older, space)
+	first := w.first
+	if !w.dropped {
+		first = firstByte(text)
 	}
-	return !opens(w.first) || len(end) == 0 || !closes(end[len(end)-1])
+	return !opens(first) || !closes(text[len(text)-1])
 }
 
 func opens(c byte) bool  { return c == '{' || c == '[' }
@@ -69,7 +93,7 @@ func closes(c byte) bool { return c == '}' || c == ']' }
 // Each is one line, or else indented between a line "{" and a line "}". JSON
 // within a string, within another document or after other text is not one.
 func (w *window) documentsLastFirst(yield func(value) bool) {
-	text := bytes.Join([][]byte{w.head, w.older, w.newer}, nil)
+	text := w.kept()
 	end := len(text) // where the document that was tried last begins
 	for at := end; at > 0; {
 		at = bytes.LastIndexByte(text[:at-1], '\n') + 1

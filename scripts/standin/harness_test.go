@@ -1,0 +1,149 @@
+//go:build realagents
+
+// Package standin runs the real agent programs against a stand-in for their
+// providers. Start it with scripts/real-agents, which cuts off the network.
+package standin
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"example.com/git-pncc/objects"
+)
+
+var samples = flag.String("samples", "", "the folder that TestCapture writes to")
+
+// A trial is one program, in a new repository, facing one scenario.
+type trial struct {
+	scenario
+	sample, root, repo string
+	argv, env          []string
+	requests           *atomic.Int64
+}
+
+func eachTrial(t *testing.T, do func(*testing.T, trial)) {
+	interfaces, err := net.Interfaces()
+	must(t, err)
+	for _, i := range interfaces {
+		if i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 {
+			t.Fatalf("the network has %s besides loopback; use scripts/real-agents", i.Name)
+		}
+	}
+	for _, p := range programs() {
+		for _, format := range slices.Sorted(maps.Keys(p.formats)) {
+			for _, s := range p.cases {
+				if s.usageIn != "" && s.usageIn != format {
+					s.usage = nil
+				}
+				name := p.name + "/" + format + "-" + s.name
+				t.Run(name, func(t *testing.T) {
+					root := t.TempDir()
+					tr := trial{scenario: s, sample: name + ".txtar", root: root, repo: root + "/repo", argv: p.argv(format, s)}
+					tr.prepare(t, p)
+					do(t, tr)
+				})
+			}
+		}
+	}
+}
+
+func (tr *trial) prepare(t *testing.T, p program) {
+	var url string
+	url, tr.requests = serve(t, tr.reply)
+	home := tr.root + "/home"
+	files, env := p.configure(home, url)
+	env = slices.DeleteFunc(env, func(v string) bool { return strings.HasPrefix(v, tr.unset+"=") })
+	tr.env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+home, "TMPDIR="+tr.root)
+	write(t, home+"/.gitconfig", []byte("[user]\nname = Dev\nemail = dev@example.com\n"))
+	for name, text := range files {
+		write(t, home+"/"+name, []byte(text))
+	}
+	write(t, tr.repo+"/README", []byte("A project.\n"))
+	tr.git(t, "init", "-q")
+	tr.git(t, "add", ".")
+	tr.git(t, "commit", "-qm", "Start")
+}
+
+func (tr *trial) run(t *testing.T, argv ...string) (stdout, stderr []byte, exit int) {
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	var out, errOut bytes.Buffer
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = tr.repo, tr.env, &out, &errOut, 10*time.Second
+	err := cmd.Run()
+	if exited, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || !exited.Exited()) {
+		t.Fatalf("%q: %v\n%s%s", argv, err, &out, &errOut)
+	}
+	return out.Bytes(), errOut.Bytes(), cmd.ProcessState.ExitCode()
+}
+
+func (tr *trial) git(t *testing.T, args ...string) []byte {
+	stdout, stderr, exit := tr.run(t, append([]string{"git"}, args...)...)
+	if exit != 0 {
+		t.Fatalf("git %q: exit %d\n%s", args, exit, stderr)
+	}
+	return stdout
+}
+
+func (s scenario) failure() *objects.Failure {
+	if s.code == "" {
+		return nil
+	}
+	return &objects.Failure{Code: s.code, Retryable: s.code == objects.ProviderRateLimited || s.code == objects.ProviderUnavailable}
+}
+
+// TestCapture saves what each program prints. The expected result comes from
+// the scenario, never from an adapter.
+func TestCapture(t *testing.T) {
+	if *samples == "" {
+		t.Fatal("no -samples folder; use scripts/real-agents --capture")
+	}
+	eachTrial(t, func(t *testing.T, tr trial) {
+		stdout, stderr, exit := tr.run(t, tr.argv...)
+		header, err := json.Marshal(struct {
+			Argv    []string         `json:"argv"`
+			Exit    int              `json:"exit"`
+			Failure *objects.Failure `json:"failure,omitzero"`
+			Usage   *objects.Usage   `json:"usage,omitzero"`
+		}{tr.argv, exit, tr.failure(), tr.usage})
+		must(t, err)
+		// The test binary lies in the folder where the programs are installed.
+		scrub := strings.NewReplacer(tr.root, "/scratch", filepath.Dir(os.Args[0]), "/agents")
+		write(t, filepath.Join(*samples, tr.sample), txtar.Format(&txtar.Archive{
+			Comment: fmt.Appendln(nil, string(header)),
+			Files: []txtar.File{
+				{Name: "stdout", Data: []byte(scrub.Replace(string(stdout)))},
+				{Name: "stderr", Data: []byte(scrub.Replace(string(stderr)))},
+			},
+		}))
+	})
+}
+
+func write(t *testing.T, path string, data []byte) {
+	t.Helper()
+	must(t, os.MkdirAll(filepath.Dir(path), 0o777))
+	must(t, os.WriteFile(path, data, 0o666))
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
