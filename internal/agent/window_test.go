@@ -56,6 +56,8 @@ func TestEveryCutOfAHugeDocument(t *testing.T) {
 		{claudeJSON, `{"message":[` + records + `]}`, Report{}},
 		{claudeJSON, `{"type":"result","is_error":true,"never closed":[` + records + `]`, Report{}},
 		{claudeJSON, `{"type":"result","is_error":true, oops [` + records + `]}`, Report{}},
+		{claudeJSON, `{"type":"result","is_error":true,"list":[` + records + `], oops}`, Report{}},
+		{claudeJSON, `{"type":"result","is_error":true} {"list":[` + records + `]}`, Report{}},
 		{claudeJSON, `[` + records + `,{"type":"result","is_error":true,"api_error_status":401}]`,
 			Report{Failure: failure(objects.ProviderAuth)}},
 		{claudeJSON, `[` + records + `,{"type":"result","is_error":false}]`, Report{}},
@@ -70,6 +72,21 @@ func TestEveryCutOfAHugeDocument(t *testing.T) {
 			if got := show(s.play(watchWithBlock(strings.Fields(c.command), size), 64)); got != show(c.want) {
 				t.Fatalf("%.60s, padded by %d:\n got %s\nwant %s", c.stdout, pad, got, show(c.want))
 			}
+		}
+	}
+}
+
+func TestAbridge(t *testing.T) {
+	for _, c := range []struct{ head, tail, want string }{
+		{`{"a":1,"cost":12`, `34,"z":2}`, `{"a":1,"cost":"","z":2}`},
+		{`{"a":{"b":[1,{"c":"some \u00`, `e9 text"}]}}`, `{"a":{"b":[1,{"c":"some \\u00"}]}}`},
+		{`{"long na`, `me":[1,2],"z":"\\"}`, `{"z":"\\"}`},
+		{`[{"a":1},{"a`, `":2},{"b":"},{"}]`, `[{"b":"},{"}]`},
+		{`[1,2`, `3,4`, ``},
+		{`{"a":1} {"b":"so`, `me"}`, ``},
+	} {
+		if got := abridge([]byte(c.head), []byte(c.tail)); string(got) != c.want {
+			t.Errorf("%s ... %s: got %s, want %s", c.head, c.tail, got, c.want)
 		}
 	}
 }
