@@ -24,10 +24,14 @@ type Usage struct {
 	OutputTokens int64 `json:"output_tokens,omitzero"`
 }
 
-// MaxInteger is the largest integer that RFC 8785 holds exactly.
-const MaxInteger = 1<<53 - 1
-
 func (u *Usage) valid() bool {
-	return min(u.CachedTokens, u.CostMicroUSD, u.InputTokens, u.OutputTokens) >= 0 &&
+	return u == nil || min(u.CachedTokens, u.CostMicroUSD, u.InputTokens, u.OutputTokens) >= 0 &&
 		max(u.CachedTokens, u.CostMicroUSD, u.InputTokens, u.OutputTokens) <= MaxInteger
+}
+
+func validOutcome(status Status, exitCode int, failure *Failure) bool {
+	if status == Succeeded {
+		return exitCode == 0 && failure == nil
+	}
+	return status == Failed && 1 <= exitCode && exitCode <= 255 && failure != nil && failure.Code.Valid()
 }

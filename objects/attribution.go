@@ -1,0 +1,119 @@
+package objects
+
+import "strings"
+
+// An Identity is a human or a persona.
+type Identity struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitzero"`
+}
+
+// String gives "ID" or "ID / Name", as flags and trailers spell an identity.
+func (i Identity) String() string {
+	if i.Name == "" {
+		return i.ID
+	}
+	return i.ID + " / " + i.Name
+}
+
+func (i Identity) valid() bool { return i.ID != "" && validFields(i.ID, i.Name) }
+
+// Attribution says who did the work and who answers for it.
+type Attribution struct {
+	AuthorizationScope string   `json:"authorization_scope,omitzero"`
+	DevelopmentID      string   `json:"development_id,omitzero"`
+	Human              Identity `json:"human"`
+	Persona            Identity `json:"persona"`
+	Runtime            string   `json:"runtime,omitzero"`
+	SourceAnchor       string   `json:"source_anchor,omitzero"`
+}
+
+func (a Attribution) valid() bool {
+	return a.Human.valid() && a.Persona.valid() &&
+		validFields(a.AuthorizationScope, a.DevelopmentID, a.Runtime, a.SourceAnchor)
+}
+
+const (
+	personaTrailer = "Persona-Author"
+	sessionTrailer = "PNCC-Session"
+)
+
+func (a Attribution) trailers() [][2]string {
+	return [][2]string{
+		{"Human-Responsibility", a.Human.String()},
+		{personaTrailer, a.Persona.String()},
+		{"Execution-Runtime", a.Runtime},
+		{"Development-ID", a.DevelopmentID},
+		{"Authorization-Scope", a.AuthorizationScope},
+		{"Source-Anchor", a.SourceAnchor},
+	}
+}
+
+// Trailers is the last paragraph of the checkpoint commit of session s.
+func (a Attribution) Trailers(s SessionID) string {
+	var b strings.Builder
+	for _, t := range append(a.trailers(), [2]string{sessionTrailer, string(s)}) {
+		if t[1] != "" {
+			b.WriteString(t[0] + ": " + t[1] + "\n")
+		}
+	}
+	return b.String()
+}
+
+// A Message is a commit's message.
+type Message string
+
+// Sessions lists the sessions that m names, in order. They may stand anywhere,
+// because a squash indents or quotes the messages that it joins.
+func (m Message) Sessions() []SessionID {
+	var named []SessionID
+	for _, rest := range strings.Split(strings.ToLower(string(m)), strings.ToLower(sessionTrailer)+":")[1:] {
+		rest = strings.TrimLeft(rest, " \t")
+		if s := SessionID(rest[:min(len(rest), sessionIDLength)]); s.Valid() {
+			named = append(named, s)
+		}
+	}
+	return named
+}
+
+// HasPersona reports whether a line of m is a persona trailer.
+func (m Message) HasPersona() bool {
+	for line := range strings.Lines(string(m)) {
+		if name, _ := splitTrailer(line); strings.EqualFold(name, personaTrailer) {
+			return true
+		}
+	}
+	return false
+}
+
+// Differs names the first trailer in which m departs from a, or returns "".
+// It reads from the last paragraph that names a session to the end: what
+// stands before is the author's own text, and hooks may add trailers after.
+func (m Message) Differs(a Attribution) string {
+	paragraphs := strings.Split(string(m), "\n\n")
+	first := len(paragraphs) - 1
+	for first > 0 && len(Message(paragraphs[first]).Sessions()) == 0 {
+		first--
+	}
+	lines := strings.Split(strings.Join(paragraphs[first:], "\n"), "\n")
+	for _, want := range a.trailers() {
+		var values []string
+		for _, line := range lines {
+			if name, value := splitTrailer(line); strings.EqualFold(name, want[0]) {
+				values = append(values, value)
+			}
+		}
+		if strings.Join(values, "\n") != strings.TrimSpace(want[1]) {
+			return want[0]
+		}
+	}
+	return ""
+}
+
+func splitTrailer(line string) (name, value string) {
+	name, value, found := strings.Cut(line, ":")
+	if !found {
+		return "", ""
+	}
+	return strings.TrimSpace(name), strings.TrimSpace(value)
+}

@@ -1,0 +1,139 @@
+package objects
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Schema names a record's type and format version.
+type Schema string
+
+// The schemas of format version 1.
+const (
+	RequestSchema Schema = "pncc.request/1"
+	EventSchema   Schema = "pncc.event/1"
+	ReceiptSchema Schema = "pncc.receipt/1"
+	BindingSchema Schema = "pncc.binding/1"
+	MarkSchema    Schema = "pncc.mark/1"
+)
+
+// A Record is a *Request, *Event, *Receipt, *Binding or *Mark.
+type Record interface {
+	schema() Schema
+	// fault names the first field that is missing or malformed, if any.
+	fault() string
+}
+
+// Encode returns the canonical form of r, which must be valid.
+func Encode(r Record) ([]byte, error) {
+	if field := r.fault(); field != "" {
+		return nil, Refuse(RecordInvalid, "%s has no valid %s", r.schema(), field)
+	}
+	data, err := json.Marshal(r)
+	if err != nil {
+		return nil, Refuse(RecordInvalid, "%s cannot be encoded: %v", r.schema(), err)
+	}
+	return data, checkSize(r, data)
+}
+
+// Decode fills r from data, and refuses anything but the one encoding that
+// Encode gives for a valid record.
+func Decode(data []byte, r Record) error {
+	if err := checkSize(r, data); err != nil {
+		return err
+	}
+	err := decodeExactly(data, r)
+	if err == nil {
+		return nil
+	}
+	// A later version may have any shape, so its version outranks its faults.
+	var header struct {
+		Schema Schema `json:"schema"`
+	}
+	if json.Unmarshal(data, &header) == nil && header.Schema.laterThan(r.schema()) {
+		return Refuse(FormatTooNew, "the record is %s, and this version reads %s", header.Schema, r.schema()).
+			Then("upgrade git-pncc")
+	}
+	return err
+}
+
+func decodeExactly(data []byte, r Record) error {
+	if err := json.Unmarshal(data, r, json.RejectUnknownMembers(true)); err != nil {
+		return Refuse(RecordInvalid, "not a %s record: %v", r.schema(), err)
+	}
+	canonical, err := Encode(r)
+	if err == nil && !bytes.Equal(canonical, data) {
+		return Refuse(RecordInvalid, "%s is not in canonical form", r.schema())
+	}
+	return err
+}
+
+func checkSize(r Record, data []byte) error {
+	if len(data) > MaxRecord {
+		return Refuse(LimitExceeded, "%s has %d bytes, and the limit of a record is 1 MiB", r.schema(), len(data)).
+			Then("give fewer or shorter values")
+	}
+	return nil
+}
+
+func (s Schema) laterThan(known Schema) bool {
+	version, ok := strings.CutPrefix(string(s), strings.TrimSuffix(string(known), "1"))
+	n, err := strconv.ParseUint(version, 10, 32)
+	return ok && err == nil && n > 1
+}
+
+// A rule is one field's name and whether the field is well-formed.
+type rule struct {
+	field string
+	holds bool
+}
+
+func firstFault(rules ...rule) string {
+	for _, r := range rules {
+		if !r.holds {
+			return r.field
+		}
+	}
+	return ""
+}
+
+// Ext is a JSON object in which later versions may add to a record. This
+// version keeps it and gives it no meaning.
+type Ext string
+
+// MarshalJSON returns e in canonical form.
+func (e Ext) MarshalJSON() ([]byte, error) {
+	value := jsontext.Value(e)
+	if value.Kind() != '{' {
+		return nil, errors.New("ext is not an object")
+	}
+	for tokens := jsontext.NewDecoder(strings.NewReader(string(e))); ; {
+		token, err := tokens.ReadToken()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		if token.Kind() != '0' {
+			continue
+		}
+		if n, err := strconv.ParseInt(token.String(), 10, 64); err != nil || n > MaxInteger || n < -MaxInteger {
+			return nil, errors.New("ext holds a number that is not an integer within 2^53")
+		}
+	}
+	err := value.Canonicalize()
+	return value, err
+}
+
+// UnmarshalJSON keeps data as it is.
+func (e *Ext) UnmarshalJSON(data []byte) error {
+	*e = Ext(data)
+	return nil
+}

@@ -1,0 +1,124 @@
+package objects
+
+// An EventType says what happened.
+type EventType string
+
+// The events of a journal.
+const (
+	SessionOpened       EventType = "SESSION_OPENED"
+	LeaseAcquired       EventType = "LEASE_ACQUIRED"
+	OrganActivated      EventType = "ORGAN_ACTIVATED"
+	Note                EventType = "NOTE"
+	OrganSucceeded      EventType = "ORGAN_SUCCEEDED"
+	OrganFailed         EventType = "ORGAN_FAILED"
+	SessionResumed      EventType = "SESSION_RESUMED"
+	CheckpointRefused   EventType = "CHECKPOINT_REFUSED"
+	CheckpointCommitted EventType = "CHECKPOINT_COMMITTED"
+	RolledBack          EventType = "ROLLED_BACK"
+	LeaseReleased       EventType = "LEASE_RELEASED"
+	WentDormant         EventType = "DORMANT"
+
+	// A publication's stages, and what held one up.
+	Queued             EventType = "QUEUED"
+	GatePassed         EventType = "GATE_PASSED"
+	Published          EventType = "PUBLISHED"
+	PublishedVerified  EventType = "PUBLISHED_VERIFIED"
+	PublicationDelayed EventType = "PUBLICATION_DELAYED"
+)
+
+// A State is a session's state after an event.
+type State string
+
+// The states of a session.
+const (
+	Active              State = "ACTIVE"
+	Dormant             State = "DORMANT"
+	DormantAfterFailure State = "DORMANT_AFTER_FAILURE"
+)
+
+// An Event is one link of a session's journal.
+type Event struct {
+	At      Time      `json:"at"`
+	Data    EventData `json:"data,omitzero"`
+	Ext     Ext       `json:"ext,omitzero"`
+	Prev    ID        `json:"prev"`
+	Schema  Schema    `json:"schema"`
+	Seq     int       `json:"seq"`
+	Session SessionID `json:"session"`
+	State   State     `json:"state"`
+	Type    EventType `json:"type"`
+}
+
+// EventData holds an event's particulars. Each type has its own few fields.
+type EventData struct {
+	Adopted      bool     `json:"adopted,omitzero"` // HEAD already named the session
+	By           Identity `json:"by,omitzero"`
+	Code         Code     `json:"code,omitzero"`
+	Commit       ID       `json:"commit,omitzero"`
+	Error        *Failure `json:"error,omitzero"`
+	ExitCode     int      `json:"exit_code,omitzero"`
+	Gate         *Gate    `json:"gate,omitzero"`
+	Head         ID       `json:"head,omitzero"`
+	Isolated     bool     `json:"isolated,omitzero"`
+	KeyHead      ID       `json:"key_head,omitzero"` // the head in the key, if not start_head
+	Lease        LeaseID  `json:"lease,omitzero"`
+	OutputSHA256 Digest   `json:"output_sha256,omitzero"`
+	Patch        *Patch   `json:"patch,omitzero"`
+	Queue        QueueID  `json:"queue,omitzero"`
+	Repository   ID       `json:"repository,omitzero"`
+	Text         string   `json:"text,omitzero"`
+	Tree         ID       `json:"tree,omitzero"`
+	Usage        *Usage   `json:"usage,omitzero"`
+}
+
+func (*Event) schema() Schema { return EventSchema }
+
+func (e *Event) fault() string {
+	return firstFault(
+		rule{"schema", e.Schema == EventSchema},
+		rule{"session", e.Session.Valid()},
+		rule{"seq", 1 <= e.Seq && e.Seq <= MaxEvents},
+		rule{"prev", e.Prev.Valid()},
+		rule{"state", e.State == Active || e.State == Dormant || e.State == DormantAfterFailure},
+		rule{"at", e.At.valid()},
+		rule{"type and data", e.Data.valid(e.Type)},
+	)
+}
+
+// valid requires the fields that belong to the type, and no others.
+func (d EventData) valid(t EventType) bool {
+	optionalID := func(id ID) bool { return id == "" || id.Valid() }
+	switch t {
+	case OrganActivated, CheckpointRefused, Published, PublishedVerified:
+		return d == EventData{}
+	case SessionOpened:
+		return d == EventData{KeyHead: d.KeyHead, Repository: d.Repository} && optionalID(d.KeyHead) && optionalID(d.Repository)
+	case LeaseAcquired:
+		return d == EventData{Lease: d.Lease, Isolated: d.Isolated} && d.Lease.valid()
+	case Note:
+		return d == EventData{Text: d.Text} && d.Text != ""
+	case OrganSucceeded:
+		return d == EventData{OutputSHA256: d.OutputSHA256, Usage: d.Usage} && optional(d.OutputSHA256) && d.Usage.valid()
+	case OrganFailed:
+		return d == EventData{Error: d.Error, ExitCode: d.ExitCode, Usage: d.Usage} &&
+			validOutcome(Failed, d.ExitCode, d.Error) && d.Usage.valid()
+	case SessionResumed:
+		return d == EventData{By: d.By} && d.By.valid()
+	case CheckpointCommitted:
+		return d == EventData{Adopted: d.Adopted, Commit: d.Commit, Patch: d.Patch, Tree: d.Tree} &&
+			d.Commit.Valid() && d.Tree.Valid() && d.Patch.valid()
+	case RolledBack:
+		return d == EventData{Commit: d.Commit} && optionalID(d.Commit)
+	case LeaseReleased:
+		return d == EventData{Lease: d.Lease} && d.Lease.valid()
+	case WentDormant:
+		return d == EventData{Head: d.Head, Tree: d.Tree} && d.Head.Valid() && d.Tree.Valid()
+	case Queued:
+		return d == EventData{Queue: d.Queue, Tree: d.Tree} && d.Queue.Valid() && d.Tree.Valid()
+	case GatePassed:
+		return d == EventData{Gate: d.Gate} && d.Gate != nil && d.Gate.valid()
+	case PublicationDelayed:
+		return d == EventData{Code: d.Code} && d.Code.Valid()
+	}
+	return false
+}

@@ -1,0 +1,108 @@
+package objects
+
+import (
+	"cmp"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+)
+
+// An Entry is one name in a tree. The zero Entry stands for an absent one.
+type Entry struct {
+	Mode filemode.FileMode
+	Name string
+	ID   ID
+}
+
+// IsDir reports whether e is a tree.
+func (e Entry) IsDir() bool { return e.Mode == filemode.Dir }
+
+// Entry returns the entry that gives o, a blob or a tree, this name.
+func (o Object) Entry(name string) Entry {
+	if o.Type == plumbing.TreeObject {
+		return Entry{filemode.Dir, name, o.ID}
+	}
+	return Entry{filemode.Regular, name, o.ID}
+}
+
+// A Tree is the entries of a Git tree.
+type Tree []Entry
+
+// Find returns the entry with this name, or the zero Entry.
+func (t Tree) Find(name string) Entry {
+	if i := slices.IndexFunc(t, func(e Entry) bool { return e.Name == name }); i >= 0 {
+		return t[i]
+	}
+	return Entry{}
+}
+
+// Tree encodes entries, which may be in any order.
+func (f Format) Tree(entries Tree) Object {
+	var data []byte
+	for _, e := range slices.SortedFunc(slices.Values(entries), treeOrder) {
+		data = append(strconv.AppendUint(data, uint64(e.Mode), 8), ' ')
+		data = append(append(data, e.Name...), 0)
+		data, _ = hex.AppendDecode(data, []byte(e.ID))
+	}
+	return f.NewObject(plumbing.TreeObject, data)
+}
+
+// treeOrder is Git's: a directory sorts as if its name ended in a slash.
+func treeOrder(a, b Entry) int {
+	n := min(len(a.Name), len(b.Name))
+	if c := strings.Compare(a.Name[:n], b.Name[:n]); c != 0 {
+		return c
+	}
+	next := func(e Entry) byte {
+		switch {
+		case len(e.Name) > n:
+			return e.Name[n]
+		case e.IsDir():
+			return '/'
+		}
+		return 0
+	}
+	return cmp.Compare(next(a), next(b))
+}
+
+// Tree parses o. It refuses entries out of order or repeated, in which Git and
+// this program might find different things under one name.
+func (o Object) Tree() (Tree, error) {
+	malformed := func() (Tree, error) { return nil, Refuse(ObjectCorrupt, "object %s is not a well-formed tree", o.ID) }
+	if o.Type != plumbing.TreeObject {
+		return malformed()
+	}
+	// Names and ids are slices of two strings: a walk reads millions of them.
+	data, digits, size := string(o.Data), hex.EncodeToString(o.Data), o.ID.Format().size()
+	tree := make(Tree, 0, len(data)/(size+9))
+	for at := 0; at < len(data); {
+		head, rest, _ := strings.Cut(data[at:], "\x00")
+		octal, name, _ := strings.Cut(head, " ")
+		mode, err := strconv.ParseUint(octal, 8, 32)
+		if err != nil || name == "" || strings.Contains(name, "/") || len(rest) < size {
+			return malformed()
+		}
+		at += len(head) + 1 + size
+		e := Entry{filemode.FileMode(mode), name, ID(digits[2*(at-size) : 2*at])}
+		if len(tree) > 0 && treeOrder(tree[len(tree)-1], e) >= 0 || e.IsDir() && tree.endsWithFile(name) {
+			return malformed()
+		}
+		tree = append(tree, e)
+	}
+	return tree, nil
+}
+
+// endsWithFile finds a file that a directory's name repeats. Only names that
+// start with theirs can sort between the two.
+func (t Tree) endsWithFile(name string) bool {
+	for i := len(t) - 1; i >= 0 && strings.HasPrefix(t[i].Name, name); i-- {
+		if t[i].Name == name {
+			return true
+		}
+	}
+	return false
+}
