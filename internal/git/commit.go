@@ -1,0 +1,62 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"example.com/git-pncc/objects"
+)
+
+// CommitOptions describes a commit of the whole work tree.
+type CommitOptions struct {
+	Message string
+	Amend   bool
+	// Author stands in where Git has no identity configured.
+	Author objects.Identity
+	// Env is added for the hooks, and Output gets what they print.
+	Env    []string
+	Output io.Writer
+}
+
+// CommitAll commits the work tree as it is, with the user's hooks and signing.
+// No signal is passed on: the work is done, and only the commit is missing.
+func (r *Repo) CommitAll(options CommitOptions) error {
+	ctx := context.Background()
+	if err := r.git("add", "--all", "--sparse").trusting().durable().run(); err != nil {
+		return err
+	}
+	commit := r.git("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-").
+		attended(ctx).durable().config("i18n.commitEncoding=UTF-8", "maintenance.auto=false").
+		environ(options.Env...).input(options.Message)
+	if options.Amend {
+		commit.args = append(commit.args, "--amend")
+	}
+	if r.Config.Get("user.email") == "" {
+		commit.config("user.email=" + options.Author.ID)
+	}
+	if r.Config.Get("user.name") == "" {
+		commit.config("user.name=" + cmp.Or(options.Author.Name, options.Author.ID))
+	}
+	commit.echo = options.Output
+	return commit.run()
+}
+
+// SyncBranch makes the directory entry of a branch durable, or of a detached
+// HEAD if branch is empty.
+func (r *Repo) SyncBranch(branch string) error { return r.syncRefs(cmp.Or(branch, "HEAD")) }
+
+// FastForward moves the checked-out branch and the work tree to commit. Edits
+// and ignored files that are in the way make it fail.
+func (r *Repo) FastForward(commit objects.ID, env []string) error {
+	return r.git("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", string(commit)).
+		durable().config("maintenance.auto=false").environ(env...).run()
+}
+
+// Maintain lets Git pack the repository if it finds that due. Unreachable
+// objects go into a cruft pack: left loose, they would soon make it give up.
+func (r *Repo) Maintain() {
+	if auto, _ := ParseBool(cmp.Or(r.Config.Get("maintenance.auto"), "true")); auto {
+		_ = r.git("maintenance", "run", "--auto", "--quiet").config("gc.cruftPacks=true").run()
+	}
+}

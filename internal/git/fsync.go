@@ -1,0 +1,86 @@
+package git
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/git-pncc/internal/crash"
+	"example.com/git-pncc/objects"
+)
+
+// syncPaths syncs files and directories. Git syncs no directory, so without
+// this a power cut can lose the name of a file whose content is safe. A path
+// that is absent has been packed, and Git syncs packs.
+func syncPaths(paths []string) error {
+	crash.Point()
+	defer crash.Point()
+	slices.Sort(paths)
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, path := range slices.Compact(paths) {
+		group.Go(func() error {
+			file, err := os.Open(path)
+			if err == nil {
+				err = errors.Join(file.Sync(), file.Close())
+			}
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return writeFailed("the repository cannot be synced to disk: "+err.Error(), nil)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// syncRefs syncs the directories that lead to the named refs.
+func (r *Repo) syncRefs(names ...string) error {
+	if r.reftable() {
+		return syncPaths([]string{filepath.Join(r.CommonDir, "reftable"), filepath.Join(r.GitDir, "reftable")})
+	}
+	var dirs []string
+	for _, name := range names {
+		if name == "HEAD" {
+			dirs = append(dirs, r.GitDir)
+		}
+		for dir := filepath.Dir(name); dir != "."; dir = filepath.Dir(dir) {
+			dirs = append(dirs, filepath.Join(r.CommonDir, dir))
+		}
+	}
+	return syncPaths(dirs)
+}
+
+// SyncCommits makes durable all that tip has and base lacks, whoever wrote it.
+func (r *Repo) SyncCommits(base, tip objects.ID) error {
+	out, err := r.git("rev-list", "--objects", "--no-object-names", "--missing=allow-promisor", string(tip), "^"+string(base)).output()
+	if err != nil {
+		return err
+	}
+	paths := []string{r.objectDir, filepath.Join(r.objectDir, "pack")}
+	for id := range strings.FieldsSeq(string(out)) {
+		paths = append(paths, r.loosePath(objects.ID(id)), filepath.Dir(r.loosePath(objects.ID(id))))
+	}
+	return syncPaths(paths)
+}
+
+// syncObjectDirs syncs the object directories that have changed since then.
+func (r *Repo) syncObjectDirs(since time.Time) error {
+	entries, err := os.ReadDir(r.objectDir)
+	if err != nil {
+		return err
+	}
+	dirs := []string{r.objectDir}
+	for _, entry := range entries {
+		// Some file systems keep times only to the second, or two.
+		if info, err := entry.Info(); err == nil && info.IsDir() && info.ModTime().After(since.Add(-2*time.Second)) {
+			dirs = append(dirs, filepath.Join(r.objectDir, entry.Name()))
+		}
+	}
+	return syncPaths(dirs)
+}

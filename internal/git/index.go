@@ -1,0 +1,129 @@
+package git
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// indexFlags is what the index says that "git status" does not.
+type indexFlags struct {
+	// unwatched holds "MODE ID STAGE\tPATH" for each file that Git was told not to look at.
+	unwatched  []string
+	submodules []string
+	sparse     bool
+}
+
+// readIndexFlags lists modes and ids only if it must: they triple the output.
+func (r *Repo) readIndexFlags(staged bool) (indexFlags, error) {
+	list := r.git("ls-files", "-v", "-z", "--sparse").trusting()
+	if staged {
+		list.args = append(list.args, "--stage")
+	}
+	out, err := list.output()
+	var flags indexFlags
+	absentDir := ""
+	for line := range bytes.SplitSeq(out, []byte{0}) {
+		if len(line) < 3 || line[0] == 'H' && (!staged || !bytes.HasPrefix(line, []byte("H 160000 "))) {
+			continue
+		}
+		tag, entry := line[0], string(line[2:])
+		file := entry
+		if staged {
+			_, file, _ = strings.Cut(entry, "\t")
+		}
+		if tag == 'S' || tag == 's' {
+			if strings.HasSuffix(file, "/") || r.absent(file, &absentDir) {
+				flags.sparse = true
+				continue
+			}
+		}
+		if staged && strings.HasPrefix(entry, "160000 ") {
+			flags.submodules = append(flags.submodules, file)
+		}
+		if tag == 'S' || tag == 's' || tag == 'h' {
+			if !staged {
+				return r.readIndexFlags(true)
+			}
+			flags.unwatched = append(flags.unwatched, entry)
+		}
+	}
+	return flags, err
+}
+
+// absent reports whether a file is missing from the work tree. It remembers a
+// missing directory, which answers for the files that follow.
+func (r *Repo) absent(file string, absentDir *string) bool {
+	missing := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(r.Top, name))
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	if *absentDir != "" && strings.HasPrefix(file, *absentDir) {
+		return true
+	}
+	if dir := path.Dir(file); missing(dir) {
+		*absentDir = dir + "/"
+		return true
+	}
+	return missing(file)
+}
+
+// A scratchIndex is an index outside the repository, for asking Git about the
+// work tree without touching the user's.
+type scratchIndex struct {
+	repo *Repo
+	dir  string
+}
+
+func (r *Repo) newScratchIndex() (scratchIndex, error) {
+	dir, err := os.MkdirTemp("", "pncc-index-")
+	return scratchIndex{r, dir}, err
+}
+
+func (s scratchIndex) path() string { return filepath.Join(s.dir, "index") }
+
+func (s scratchIndex) remove() { _ = os.RemoveAll(s.dir) }
+
+func (s scratchIndex) git(args ...string) *command {
+	return s.repo.git(args...).trusting().config("core.splitIndex=false").environ("GIT_INDEX_FILE=" + s.path())
+}
+
+// editedAmong returns the paths of the index entries whose files differ.
+func (r *Repo) editedAmong(entries []string) ([]string, error) {
+	if len(entries) == 0 {
+		return nil, nil
+	}
+	index, err := r.newScratchIndex()
+	if err != nil {
+		return nil, err
+	}
+	defer index.remove()
+	const full = "core.sparseCheckout=false"
+	if err := index.git("update-index", "-z", "--index-info").config(full).input(nulJoined(entries)).run(); err != nil {
+		return nil, err
+	}
+	if err := index.git("update-index", "-q", "--refresh").config(full).run(); err != nil {
+		return nil, err
+	}
+	return index.git("diff-files", "--name-only", "-z", "--ignore-submodules=none").config(full).fields()
+}
+
+// watchAgain clears the flags that hide edits to paths, in the index that git
+// commands use. Git takes one such flag a call.
+func watchAgain(git func(...string) *command, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
+		if err := git("update-index", flag, "-z", "--stdin").input(nulJoined(paths)).run(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func nulJoined(items []string) string { return strings.Join(items, "\x00") + "\x00" }

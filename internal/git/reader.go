@@ -1,0 +1,154 @@
+package git
+
+import (
+	"bytes"
+	"io"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"example.com/git-pncc/objects"
+)
+
+// A Reader reads objects through one "git cat-file", and rehashes each, which
+// Git does not. It is safe for concurrent use.
+type Reader struct {
+	repo    *Repo
+	mu      sync.Mutex
+	process *process
+}
+
+// A Want asks for one object.
+type Want struct {
+	// Name is an object id, or a revision without a newline.
+	Name string
+	// Limit is the size above which the object is refused unread.
+	Limit int
+	// Budget, if set, is shared by several wants and shrinks by what each
+	// reads. Once one is refused for its size, so are the rest.
+	Budget *int
+}
+
+// A Got answers a Want.
+type Got struct {
+	objects.Object
+	Err error
+}
+
+// NewReader returns a reader with a process of its own, started on first use.
+func (r *Repo) NewReader() *Reader { return &Reader{repo: r} }
+
+func (r *Reader) start(repo *Repo) (err error) {
+	r.process, err = repo.git("cat-file", "--batch-command", "--buffer").
+		// Large blobs are streamed, so that refusing one costs Git no memory
+		// either, and packs are mapped in small windows.
+		config("core.bigFileThreshold=1m", "core.packedGitWindowSize=16m", "core.packedGitLimit=128m").
+		environ("GIT_NO_LAZY_FETCH=1").start()
+	return err
+}
+
+// Close ends the reader's process. The next read starts another.
+func (r *Reader) Close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_ = r.process.finish()
+	r.process = nil
+}
+
+// PIDs lists the process that r keeps running, if any.
+func (r *Reader) PIDs() []int { return r.process.pids() }
+
+// Read reads one object of at most limit bytes.
+func (r *Reader) Read(id objects.ID, limit int) (objects.Object, error) {
+	got := r.ReadAll([]Want{{Name: string(id), Limit: limit}})[0]
+	return got.Object, got.Err
+}
+
+// ReadAll answers each want, in one round trip if nothing goes wrong. An
+// object that is too large or that kills Git fails alone.
+func (r *Reader) ReadAll(wants []Want) []Got {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	got := make([]Got, len(wants))
+	for done := 0; done < len(wants); {
+		done += r.round(wants[done:], got[done:])
+	}
+	return got
+}
+
+// round answers wants until the process has to be replaced, and says how many.
+func (r *Reader) round(wants []Want, got []Got) int {
+	if r.process == nil {
+		if err := r.start(r.repo); err != nil {
+			got[0].Err = err
+			return 1
+		}
+	}
+	var request bytes.Buffer
+	for _, want := range wants {
+		if !want.spent() {
+			request.WriteString("contents " + want.Name + "\n")
+		}
+	}
+	request.WriteString("flush\n")
+	// Git answers nothing before the flush, so this write cannot deadlock. If
+	// it fails, Git has died and the read below says why.
+	_, _ = request.WriteTo(r.process.in)
+	for i, want := range wants {
+		if want.spent() {
+			got[i].Err = tooLarge(want.Name)
+		} else if got[i] = r.receive(want); r.process == nil {
+			return i + 1
+		}
+	}
+	return len(wants)
+}
+
+func (w Want) spent() bool { return w.Budget != nil && *w.Budget < 0 }
+
+func (r *Reader) receive(want Want) Got {
+	unreadable := func(detail string) Got {
+		return Got{Err: objects.Refuse(objects.ObjectCorrupt, "object %s is missing or damaged", want.Name).With(detail)}
+	}
+	header, err := r.process.out.ReadString('\n')
+	if err != nil {
+		return unreadable(r.drop())
+	}
+	id, rest, _ := strings.Cut(header[:len(header)-1], " ")
+	typeName, digits, _ := strings.Cut(rest, " ")
+	kind, typeErr := plumbing.ParseObjectType(typeName)
+	size, sizeErr := strconv.Atoi(digits)
+	if typeErr != nil || sizeErr != nil || size < 0 {
+		return unreadable("")
+	}
+	if want.Budget != nil {
+		if *want.Budget -= size; size > want.Limit {
+			*want.Budget = -1
+		}
+	}
+	if size > want.Limit || want.spent() {
+		r.drop()
+		return Got{Err: tooLarge(want.Name)}
+	}
+	data := make([]byte, size+1)
+	if _, err := io.ReadFull(r.process.out, data); err != nil {
+		return unreadable(r.drop())
+	}
+	object := objects.ID(id).Format().NewObject(kind, data[:size])
+	if string(object.ID) != id || data[size] != '\n' {
+		r.drop() // the size may have been wrong too, and then we are out of step
+		return unreadable("its content does not hash to its name")
+	}
+	return Got{Object: object}
+}
+
+func (r *Reader) drop() (said string) {
+	said, r.process = r.process.kill(), nil
+	return said
+}
+
+func tooLarge(name string) error {
+	return objects.Refuse(objects.LimitExceeded, "object %s is larger than the format allows", name)
+}

@@ -1,0 +1,88 @@
+package git
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"example.com/git-pncc/objects"
+)
+
+// Refs maps the names of refs to what they point at. A ref that exists but
+// cannot be read maps to "".
+type Refs map[string]objects.ID
+
+// Refs lists the refs at or under the given names.
+func (r *Repo) Refs(names ...string) (Refs, error) {
+	list := r.git(append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, names...)...).
+		environ("GIT_NO_LAZY_FETCH=1")
+	out, err := list.output()
+	if err != nil {
+		return nil, objects.Refuse(objects.ObjectCorrupt, "the refs cannot be listed").With(said(err)).Then("git fsck")
+	}
+	refs := Refs{}
+	for line := range strings.Lines(string(out)) {
+		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		refs[name] = objects.ID(id)
+	}
+	// Git leaves a broken ref out with a warning. The wording depends on the
+	// version and the language; the ref's name does not.
+	if warnings := list.stderr.String(); warnings != "" {
+		for _, name := range regexp.MustCompile(`(?m)refs/[-\w/]+$`).FindAllString(warnings, -1) {
+			if _, listed := refs[name]; !listed && r.isLooseRef(name) && covers(names, name) {
+				refs[name] = ""
+			}
+		}
+	}
+	return refs, r.checkRefDirs(names)
+}
+
+func covers(names []string, ref string) bool {
+	for _, name := range names {
+		if ref == name || strings.HasPrefix(ref, strings.TrimSuffix(name, "/")+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Repo) isLooseRef(name string) bool {
+	info, err := os.Lstat(filepath.Join(r.CommonDir, name))
+	return err == nil && !info.IsDir()
+}
+
+// checkRefDirs refuses a directory of refs that we may not read, which Git
+// takes for an empty one without a word.
+func (r *Repo) checkRefDirs(names []string) error {
+	for _, name := range names {
+		dir, err := os.Open(filepath.Join(r.CommonDir, path.Dir(name)) + "/.")
+		if errors.Is(err, fs.ErrPermission) {
+			return objects.Refuse(objects.ObjectCorrupt, "refs cannot be read: %v", err).Then("make that directory readable")
+		}
+		_ = dir.Close()
+	}
+	return nil
+}
+
+// RemoveBrokenRef deletes the file of a ref that Git can neither read nor replace.
+func (r *Repo) RemoveBrokenRef(name string) error {
+	return os.Remove(filepath.Join(r.CommonDir, name))
+}
+
+// ValidBranch reports whether name can be a branch's.
+func (r *Repo) ValidBranch(name string) bool {
+	return !strings.HasPrefix(name, "-") && name != "HEAD" && r.git("check-ref-format", "refs/heads/"+name).run() == nil
+}
+
+// Branch returns the full name of the branch that is checked out, or "".
+func (r *Repo) Branch() (string, error) {
+	name, err := r.git("symbolic-ref", "--quiet", "HEAD").line()
+	if exitedWith(err, 1) {
+		return "", nil
+	}
+	return name, err
+}

@@ -1,0 +1,156 @@
+package git
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/objects"
+)
+
+// A Place is a commit, and the branch that it is checked out on if there is one.
+type Place struct {
+	Head   objects.ID
+	Branch string
+}
+
+// RollBack returns the work tree from the state now to start. Before it
+// removes anything, it gives save a tree that holds it and the commits and
+// staged tree that led there.
+//
+// What a commit cannot hold stays where it is: changes inside submodules and
+// nested repositories, and ignored files.
+func (r *Repo) RollBack(now Status, start Place, save func(files, staged objects.ID) error) error {
+	index, err := r.copyIndex()
+	if err != nil {
+		return err
+	}
+	defer index.remove()
+	staged, _ := index.git("write-tree").durable().line() // an index with conflicts is no tree
+	snapshot := func() error {
+		tree, err := index.git("write-tree").durable().line()
+		if err != nil {
+			return err
+		}
+		return save(objects.ID(tree), objects.ID(staged))
+	}
+	hidden := slices.DeleteFunc(slices.Clone(now.Hidden), r.inSubmodule)
+	if err := watchAgain(index.git, hidden); err != nil {
+		return err
+	}
+	if err := index.git("add", "--update", "--sparse").durable().run(); err != nil {
+		return err
+	}
+	if _, err := index.addUntracked(); err != nil {
+		return err
+	}
+	if err := snapshot(); err != nil {
+		return err
+	}
+	if err := watchAgain(r.git, hidden); err != nil {
+		return err
+	}
+	if err := r.reset(now, start); err != nil {
+		return err
+	}
+	// Undoing a .gitignore uncovers files that no snapshot has yet.
+	for {
+		untracked, err := index.addUntracked()
+		if err != nil || len(untracked) == 0 {
+			return err
+		}
+		if err := snapshot(); err != nil {
+			return err
+		}
+		if err := r.removeFiles(untracked); err != nil {
+			return err
+		}
+	}
+}
+
+// copyIndex keeps the index's time, by which Git knows which entries to doubt.
+func (r *Repo) copyIndex() (scratchIndex, error) {
+	source, err := os.Open(filepath.Join(r.GitDir, "index"))
+	if os.IsNotExist(err) {
+		return r.newScratchIndex()
+	} else if err != nil {
+		return scratchIndex{}, err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return scratchIndex{}, err
+	}
+	data, err := io.ReadAll(source)
+	if err != nil {
+		return scratchIndex{}, err
+	}
+	index, err := r.newScratchIndex()
+	if err == nil {
+		err = os.WriteFile(index.path(), data, 0o600)
+	}
+	if err == nil {
+		err = os.Chtimes(index.path(), info.ModTime(), info.ModTime())
+	}
+	return index, err
+}
+
+// addUntracked adds the files that the real index lacks, and returns them.
+func (s scratchIndex) addUntracked() ([]string, error) {
+	files, err := s.repo.git("ls-files", "-z", "--others", "--exclude-standard").trusting().fields()
+	files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "/") }) // nested repositories
+	if err != nil || len(files) == 0 {
+		return nil, err
+	}
+	return files, s.git("update-index", "--add", "--replace", "-z", "--stdin").durable().input(nulJoined(files)).run()
+}
+
+func (r *Repo) inSubmodule(file string) bool {
+	for dir := filepath.Dir(file); dir != "."; dir = filepath.Dir(dir) {
+		if _, checkedOut := r.submodule(dir); checkedOut {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Repo) reset(now Status, start Place) error {
+	if now.Operation != "" {
+		for _, operation := range []string{"rebase", "am", "cherry-pick"} {
+			_ = r.git(operation, "--quit").run() // fails unless it is the one under way
+		}
+	}
+	var attach *command
+	switch {
+	case start.Branch == "":
+		attach = r.git("update-ref", "--no-deref", "HEAD", string(start.Head))
+	case start.Branch != now.Branch:
+		attach = r.git("symbolic-ref", "HEAD", start.Branch)
+	}
+	if attach != nil {
+		if err := attach.durable().run(); err != nil {
+			return err
+		}
+	}
+	err := r.git("reset", "--quiet", "--hard", "--no-recurse-submodules", string(start.Head)).trusting().durable().run()
+	if err != nil {
+		return err
+	}
+	return r.SyncBranch(start.Branch)
+}
+
+// removeFiles removes files, and the directories that this leaves empty.
+func (r *Repo) removeFiles(files []string) error {
+	for _, file := range files {
+		if err := os.Remove(filepath.Join(r.Top, file)); err != nil {
+			return err
+		}
+		dir := filepath.Dir(file)
+		for dir != "." && dir != r.Prefix && os.Remove(filepath.Join(r.Top, dir)) == nil {
+			dir = filepath.Dir(dir)
+		}
+	}
+	return nil
+}

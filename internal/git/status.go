@@ -1,0 +1,157 @@
+package git
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/git-pncc/objects"
+)
+
+// Status is the state of a work tree, whatever the user's config would hide.
+type Status struct {
+	Head   objects.ID // empty on an unborn branch
+	Branch string     // its full name; empty when HEAD is detached
+	// Changed lists staged, modified and untracked paths, in submodules too.
+	Changed []string
+	// Hidden lists edits that assume-unchanged or skip-worktree hide.
+	Hidden []string
+	// Operation names a merge, rebase, cherry-pick or revert under way.
+	Operation string
+	// Incomplete is set for a sparse checkout or a submodule not checked out.
+	Incomplete bool
+}
+
+// Clean reports whether the work tree is exactly its HEAD.
+func (s Status) Clean() bool { return len(s.Changed)+len(s.Hidden) == 0 && s.Operation == "" }
+
+// Faults lists all that keeps the work tree from being clean.
+func (s Status) Faults() []string {
+	var faults []string
+	if s.Operation != "" {
+		faults = append(faults, s.Operation+" is under way")
+	}
+	faults = append(faults, s.Changed...)
+	for _, path := range s.Hidden {
+		faults = append(faults, path+" (an edit hidden by assume-unchanged or skip-worktree)")
+	}
+	return faults
+}
+
+// trusting turns off each setting that makes Git overlook an edit.
+func (c *command) trusting() *command {
+	return c.config("core.trustctime=true", "core.checkStat=default", "core.fsmonitor=false", "core.ignoreStat=false",
+		"status.showUntrackedFiles=normal")
+}
+
+// Status reads the work tree's state. It takes no lock and writes nothing to
+// the repository.
+func (r *Repo) Status() (Status, error) {
+	// Git's own descent into submodules obeys their config, so where the project
+	// declares any, we descend and Git only compares their commits.
+	_, err := os.Lstat(filepath.Join(r.Top, ".gitmodules"))
+	descend := err == nil
+
+	var status Status
+	var index indexFlags
+	var group errgroup.Group
+	group.Go(func() error { return r.readChanges(&status, descend) })
+	group.Go(func() (err error) { index, err = r.readIndexFlags(descend); return err })
+	operation := r.operation()
+	if err := group.Wait(); err != nil {
+		return Status{}, err
+	}
+	status.Operation, status.Incomplete = operation, index.sparse
+	if status.Hidden, err = r.editedAmong(index.unwatched); err != nil {
+		return Status{}, err
+	}
+	err = r.addSubmodules(&status, index.submodules)
+	return status, err
+}
+
+func (r *Repo) readChanges(status *Status, descend bool) error {
+	ignore := "--ignore-submodules=none"
+	if descend {
+		ignore = "--ignore-submodules=dirty"
+	}
+	lines, err := r.git("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", ignore).
+		trusting().environ("GIT_OPTIONAL_LOCKS=0").fields()
+	fieldsBeforePath := map[byte]int{'1': 8, 'u': 10, '?': 1}
+	for _, line := range lines {
+		if id, ok := strings.CutPrefix(line, "# branch.oid "); ok && objects.ID(id).Valid() {
+			status.Head = objects.ID(id)
+		} else if name, ok := strings.CutPrefix(line, "# branch.head "); ok && name != "(detached)" {
+			status.Branch = "refs/heads/" + name
+		} else if line[0] != '#' {
+			fields := strings.SplitN(line, " ", fieldsBeforePath[line[0]]+1)
+			status.Changed = append(status.Changed, fields[len(fields)-1])
+		}
+	}
+	return err
+}
+
+// operation names what Git has left half done, if anything.
+func (r *Repo) operation() string {
+	for _, sign := range [][2]string{
+		{"rebase-merge", "a rebase"}, {"rebase-apply", "a rebase or git am"}, {"MERGE_HEAD", "a merge"},
+		{"CHERRY_PICK_HEAD", "a cherry-pick"}, {"REVERT_HEAD", "a revert"}, {"sequencer", "a cherry-pick or revert"},
+	} {
+		if _, err := os.Lstat(filepath.Join(r.GitDir, sign[0])); err == nil {
+			return sign[1]
+		}
+		if r.reftable() && strings.HasSuffix(sign[0], "_HEAD") {
+			if _, found := r.Lookup(sign[0]); found {
+				return sign[1]
+			}
+		}
+	}
+	return ""
+}
+
+func (r *Repo) addSubmodules(status *Status, paths []string) error {
+	inner := make([]Status, len(paths))
+	var group errgroup.Group
+	group.SetLimit(4)
+	for i, dir := range paths {
+		sub, ok := r.submodule(dir)
+		if !ok {
+			status.Incomplete = true
+			continue
+		}
+		group.Go(func() (err error) { inner[i], err = sub.Status(); return err })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i, sub := range inner {
+		for _, p := range sub.Changed {
+			status.Changed = append(status.Changed, path.Join(paths[i], p))
+		}
+		for _, p := range sub.Hidden {
+			status.Hidden = append(status.Hidden, path.Join(paths[i], p))
+		}
+		if sub.Operation != "" {
+			status.Operation = sub.Operation + " in " + paths[i]
+		}
+		status.Incomplete = status.Incomplete || sub.Incomplete
+	}
+	return nil
+}
+
+// submodule returns enough of a submodule's repository to read its status.
+func (r *Repo) submodule(dir string) (sub *Repo, checkedOut bool) {
+	top := filepath.Join(r.Top, dir)
+	gitDir := filepath.Join(top, ".git")
+	if _, err := os.Lstat(gitDir); err != nil {
+		return nil, false
+	}
+	if link, err := os.ReadFile(gitDir); err == nil {
+		if gitDir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(gitDir) {
+			gitDir = filepath.Join(top, gitDir)
+		}
+	}
+	return &Repo{Top: top, GitDir: gitDir, program: r.program, dir: top, env: Environ()}, true
+}

@@ -1,0 +1,150 @@
+// Package lock provides the kernel's file locks. A lock belongs to an open
+// file, not to a process id or a clock: it ends when its last holder does.
+package lock
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"example.com/git-pncc/objects"
+)
+
+// A Mode says whether others may hold a lock at the same time.
+type Mode int
+
+// The modes of a lock.
+const (
+	Shared    Mode = unix.LOCK_SH
+	Exclusive Mode = unix.LOCK_EX
+)
+
+// A Lock is an open lock file.
+type Lock struct {
+	File *os.File
+	heir *os.File
+}
+
+// Open opens the lock file at path, creating it if need be, without locking it.
+func Open(path string) (*Lock, error) {
+	open := func() (*os.File, error) { return os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666) }
+	file, err := open()
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = makeDir(filepath.Dir(path)); err == nil {
+			file, err = open()
+		}
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		// Another member of a shared repository made it. Reading is enough to lock.
+		if theirs, readErr := os.Open(path); readErr == nil {
+			file, err = theirs, nil
+		}
+	}
+	if err != nil {
+		return nil, objects.Refuse(objects.WriteFailed, "the repository cannot be locked: %v", err).
+			Then("make the repository writable and free some space; inspect, log and verify work without writing")
+	}
+	return &Lock{File: file}, nil
+}
+
+// makeDir gives a new directory its parent's mode, as core.sharedRepository needs.
+func makeDir(dir string) error {
+	parent, err := os.Stat(filepath.Dir(dir))
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return os.Chmod(dir, parent.Mode())
+}
+
+// Try takes the lock at path. It returns nil if someone else holds it.
+func Try(path string, mode Mode) (*Lock, error) {
+	for {
+		l, err := Open(path)
+		if err != nil {
+			return nil, err
+		}
+		err = flock(l.File, int(mode)|unix.LOCK_NB)
+		if err == nil && l.isAtPath() {
+			return l, nil
+		}
+		_ = l.File.Close()
+		if errors.Is(err, unix.EWOULDBLOCK) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		// The last holder removed the file between our opening and locking it.
+	}
+}
+
+// Held reports whether anyone holds the lock at path exclusively. It changes
+// nothing. A lock that cannot be probed counts as held.
+func Held(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	defer file.Close()
+	return flock(file, unix.LOCK_SH|unix.LOCK_NB) != nil
+}
+
+// Wait blocks until it holds l exclusively.
+func (l *Lock) Wait() error { return flock(l.File, unix.LOCK_EX) }
+
+// Bequeath makes every child started from now on hold l too, so that the lock
+// outlives a killed parent. The descriptor is high to stay clear of the ones
+// that shell scripts redirect.
+func (l *Lock) Bequeath() error {
+	fd, err := unix.FcntlInt(l.File.Fd(), unix.F_DUPFD, 100)
+	if err != nil {
+		return &fs.PathError{Op: "dup", Path: l.File.Name(), Err: err}
+	}
+	l.heir = os.NewFile(uintptr(fd), l.File.Name())
+	return nil
+}
+
+// Unlock ends the hold for this process and for every child that shares it.
+func (l *Lock) Unlock() { _ = flock(l.File, unix.LOCK_UN) }
+
+// Release unlocks and closes l. It does nothing to a nil lock.
+func (l *Lock) Release() {
+	if l == nil {
+		return
+	}
+	l.Unlock()
+	_ = l.File.Close()
+	_ = l.heir.Close()
+}
+
+// Remove releases an exclusive lock and deletes its file.
+func (l *Lock) Remove() {
+	if l != nil && l.isAtPath() {
+		_ = os.Remove(l.File.Name())
+	}
+	l.Release()
+}
+
+func (l *Lock) isAtPath() bool {
+	ours, err := l.File.Stat()
+	there, pathErr := os.Stat(l.File.Name())
+	return err == nil && pathErr == nil && os.SameFile(ours, there)
+}
+
+func flock(file *os.File, how int) error {
+	for {
+		if err := unix.Flock(int(file.Fd()), how); err == nil {
+			return nil
+		} else if !errors.Is(err, syscall.EINTR) {
+			return &fs.PathError{Op: "flock", Path: file.Name(), Err: err}
+		}
+	}
+}
