@@ -3,6 +3,7 @@ package objects
 import (
 	"cmp"
 	"encoding/hex"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -105,4 +106,25 @@ func (t Tree) endsWithFile(name string) bool {
 		}
 	}
 	return false
+}
+
+// Differences yields each entry that is not the same in both trees, beside its
+// counterpart or the zero Entry. A file and a directory are no counterparts.
+func (t Tree) Differences(other Tree) iter.Seq2[Entry, Entry] {
+	return func(yield func(Entry, Entry) bool) {
+		for a, b := t, other; len(a)+len(b) > 0; {
+			var mine, theirs Entry
+			switch {
+			case len(b) == 0 || len(a) > 0 && treeOrder(a[0], b[0]) < 0:
+				mine, a = a[0], a[1:]
+			case len(a) == 0 || treeOrder(a[0], b[0]) > 0:
+				theirs, b = b[0], b[1:]
+			default:
+				mine, theirs, a, b = a[0], b[0], a[1:], b[1:]
+			}
+			if mine != theirs && !yield(mine, theirs) {
+				return
+			}
+		}
+	}
 }

@@ -19,6 +19,28 @@ func (r *Repo) RevList(revs []string, options ...string) ([]objects.ID, error) {
 	return parseIDs(string(out)), err
 }
 
+// A Node is a commit in a history, without its message.
+type Node struct {
+	Tree    objects.ID
+	Parents []objects.ID
+}
+
+// Graph returns every commit that the tips reach.
+func (r *Repo) Graph(tips []objects.ID) (map[objects.ID]Node, error) {
+	var request strings.Builder
+	for _, tip := range tips {
+		request.WriteString(string(tip) + "\n")
+	}
+	out, err := r.git("rev-list", "--stdin", "--no-commit-header", "--format=%H %T %P").input(request.String()).line()
+	graph := map[objects.ID]Node{}
+	for line := range strings.Lines(out) {
+		if ids := parseIDs(line); len(ids) >= 2 {
+			graph[ids[0]] = Node{ids[1], ids[2:]}
+		}
+	}
+	return graph, err
+}
+
 func parseIDs(text string) []objects.ID {
 	var ids []objects.ID
 	for id := range strings.FieldsSeq(text) {

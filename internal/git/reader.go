@@ -66,6 +66,11 @@ func (r *Reader) Read(id objects.ID, limit int) (objects.Object, error) {
 	return got.Object, got.Err
 }
 
+// Resolve returns what a ref of ours points at, or "" if it is absent or broken.
+func (r *Reader) Resolve(ref string) objects.ID {
+	return r.ReadAll([]Want{{Name: ref, Limit: objects.MaxRecord}})[0].ID
+}
+
 // ReadAll answers each want, in one round trip if nothing goes wrong. An
 // object that is too large or that kills Git fails alone.
 func (r *Reader) ReadAll(wants []Want) []Got {

@@ -1,0 +1,150 @@
+package refs
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+)
+
+// An Addition is what one ledger commit adds under one key.
+type Addition struct {
+	Key      objects.Key
+	Sessions []*Session
+	Marks    []*Mark
+	// Subject describes the commit to readers of "git log".
+	Subject objects.Message
+}
+
+// edits maps paths to their new entries. The zero entry removes one.
+type edits map[Path]objects.Entry
+
+// draft encodes the commit that makes the addition on top of tip, which may
+// be empty. The commit is the last of the objects.
+func (s *Store) draft(tip objects.ID, add Addition) ([]objects.Object, error) {
+	var batch []objects.Object
+	changes := edits{}
+	for _, d := range add.Sessions {
+		tree, fresh := d.encode(s.Repo.Format)
+		batch = append(batch, fresh...)
+		changes[keyPath(add.Key).join(string(d.ID))] = tree.Entry("")
+	}
+	for _, m := range add.Marks {
+		for suffix, blob := range map[string]objects.Object{".json": m.Record, ".sig": m.Signature} {
+			if blob.ID != "" {
+				batch = append(batch, blob)
+				changes[keyPath(add.Key).join(marksDir).join(markName(m.Record.Data)+suffix)] = blob.Entry("")
+			}
+		}
+	}
+	parent, err := s.commit(tip)
+	if err != nil {
+		return nil, damaged(Ledger(add.Key.Shard()), err)
+	}
+	root, err := s.edit(parent.Tree, changes, &batch)
+	if err != nil {
+		return nil, damaged(Ledger(add.Key.Shard()), err)
+	}
+	return append(batch, s.newCommit(root, add.Subject, map[objects.ID]objects.Commit{tip: parent})), nil
+}
+
+// newCommit is never older than its parents, whatever the clocks say, so that
+// a walk by time meets children first.
+func (s *Store) newCommit(tree objects.ID, subject objects.Message, parents map[objects.ID]objects.Commit) objects.Object {
+	commit := objects.Commit{Tree: tree, Time: time.Now().Unix(), Message: subject}
+	for _, id := range slices.Sorted(maps.Keys(parents)) {
+		if id != "" {
+			commit.Parents, commit.Time = append(commit.Parents, id), max(commit.Time, parents[id].Time)
+		}
+	}
+	return s.Repo.Format.Commit(commit)
+}
+
+// edit applies changes to a tree, and appends the trees that result to batch.
+func (s *Store) edit(id objects.ID, changes edits, batch *[]objects.Object) (objects.ID, error) {
+	old, err := s.tree(id)
+	if err != nil {
+		return "", err
+	}
+	entries := make(map[string]objects.Entry, len(old))
+	for _, entry := range old {
+		entries[entry.Name] = entry
+	}
+	below := map[string]edits{}
+	for path, entry := range changes {
+		name, rest, deeper := strings.Cut(string(path), "/")
+		switch {
+		case deeper && below[name] == nil:
+			below[name] = edits{Path(rest): entry}
+		case deeper:
+			below[name][Path(rest)] = entry
+		case entry.ID == "":
+			delete(entries, name)
+		default:
+			entry.Name = name
+			entries[name] = entry
+		}
+	}
+	for name, inner := range below {
+		folder := entries[name]
+		if !folder.IsDir() {
+			folder = objects.Entry{Mode: filemode.Dir, Name: name}
+		}
+		if folder.ID, err = s.edit(folder.ID, inner, batch); err != nil {
+			return "", err
+		}
+		if entries[name] = folder; folder.ID == s.Repo.Format.Tree(nil).ID {
+			delete(entries, name)
+		}
+	}
+	tree := s.Repo.Format.Tree(slices.Collect(maps.Values(entries)))
+	*batch = append(*batch, tree)
+	return tree.ID, nil
+}
+
+// Propose writes the commit that would make the addition on top of tip, and
+// points no ref at it.
+func (s *Store) Propose(tip objects.ID, add Addition) (objects.ID, error) {
+	batch, err := s.draft(tip, add)
+	if err != nil {
+		return "", err
+	}
+	return batch[len(batch)-1].ID, s.write(batch)
+}
+
+// Enter makes the addition to its shard with one compare-and-swap, repeated
+// for as long as other writers come first.
+func (s *Store) Enter(add Addition) error {
+	return s.swap(Ledger(add.Key.Shard()), func(tip objects.ID) (objects.ID, error) { return s.Propose(tip, add) })
+}
+
+// Bind ends a session in two durable steps: first the receipt under the open
+// ref, then the directory with its binding in the ledger. Both sets of objects
+// are written at once, since nothing counts until a ref names it.
+func (s *Store) Bind(d *Session, binding objects.Object, key objects.Key, subject objects.Message) error {
+	bound := *d
+	bound.Binding = binding
+	add := Addition{Key: key, Sessions: []*Session{&bound}, Subject: subject}
+	tip := s.reader.Resolve(Ledger(key.Shard()))
+	batch, draftErr := s.draft(tip, add)
+	if err := s.save(d, batch); err != nil {
+		return err
+	}
+	if draftErr != nil {
+		return draftErr
+	}
+	err := s.Update(git.Update{Name: Ledger(key.Shard()), Old: tip, New: batch[len(batch)-1].ID})
+	if errors.Is(err, ErrMoved) {
+		err = s.Enter(add)
+	}
+	if err == nil {
+		_ = s.Drop(d) // an open ref beside its ledger entry is harmless
+	}
+	return err
+}

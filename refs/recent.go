@@ -1,0 +1,67 @@
+package refs
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"example.com/git-pncc/objects"
+)
+
+// Recent walks the ledger's history, newest commit first, and yields each
+// commit's time with the keys that it added to. Nothing in a commit that is yet
+// to come began after that second, so a reader of the latest sessions can stop
+// early. A commit that cannot be read, as in a shallow ledger, counts as empty,
+// and then its child yields all that it holds.
+func (s *Store) Recent(shards Shards) iter.Seq2[time.Time, []objects.Key] {
+	type visit struct {
+		shard objects.Shard
+		objects.Commit
+	}
+	return func(yield func(time.Time, []objects.Key) bool) {
+		var queue []visit // oldest first
+		seen := map[objects.ID]bool{}
+		enqueue := func(shard objects.Shard, id objects.ID, commit result[objects.Commit]) {
+			if commit.err == nil && !seen[id] {
+				seen[id] = true
+				at, _ := slices.BinarySearchFunc(queue, commit.value.Time, func(v visit, t int64) int { return cmp.Compare(v.Time, t) })
+				queue = slices.Insert(queue, at, visit{shard, commit.value})
+			}
+		}
+		tips := s.commits(slices.Collect(maps.Values(shards)))
+		for shard, id := range shards {
+			enqueue(shard, id, tips[id])
+		}
+		for len(queue) > 0 {
+			next := queue[len(queue)-1]
+			queue = queue[:len(queue)-1]
+			var steps []Step
+			for id, parent := range s.commits(next.Parents) {
+				enqueue(next.shard, id, parent)
+				steps = append(steps, Step{parent.value.Tree, next.Tree})
+			}
+			if len(steps) == 0 {
+				steps = []Step{{New: next.Tree}}
+			}
+			if !yield(time.Unix(next.Time, 0), addedToAll(next.shard, s.DiffTrees(steps))) {
+				return
+			}
+		}
+	}
+}
+
+// addedToAll lists the keys in which a commit has something that no parent has.
+func addedToAll(shard objects.Shard, diffs [][]Change) []objects.Key {
+	var keys []objects.Key
+	count := map[Path]int{}
+	for _, change := range slices.Concat(diffs...) {
+		if key := change.Path.Key(shard); key != "" && change.New.ID != "" {
+			if count[change.Path]++; count[change.Path] == len(diffs) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}

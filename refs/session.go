@@ -1,0 +1,204 @@
+package refs
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+)
+
+// A Session is a session's directory as it is stored, none of it proven. A
+// file that is absent has an empty id.
+type Session struct {
+	ID objects.SessionID
+	// Key is the ledger directory that holds it, and empty for an open session.
+	Key objects.Key
+	// Commit is what the open ref pointed at when it was last read or written.
+	Commit objects.ID
+
+	Request, Receipt, Signature, Binding objects.Object
+	Journal                              []objects.Object
+	// Err says why the directory cannot be read whole, or is not a session's.
+	Err error
+
+	tree   objects.ID
+	budget int
+	stored map[objects.ID]bool
+}
+
+// OpenSessions reads the open sessions that keep accepts.
+func (s *Store) OpenSessions(tips Tips, keep func(objects.SessionID) bool) []*Session {
+	var sessions []*Session
+	for _, id := range slices.Sorted(maps.Keys(tips.Open)) {
+		if keep(id) {
+			sessions = append(sessions, &Session{ID: id, Commit: tips.Open[id]})
+		}
+	}
+	commits := s.commits(mapped(sessions, func(d *Session) objects.ID { return d.Commit }))
+	for _, d := range sessions {
+		if d.tree, d.Err = commits[d.Commit].value.Tree, commits[d.Commit].err; d.Commit == "" {
+			d.Err = brokenRef(openRef(d.ID))
+		}
+	}
+	s.readSessions(sessions)
+	return sessions
+}
+
+// fetches gathers blobs to read in one round trip.
+type fetches struct {
+	wants  []git.Want
+	into   []*objects.Object
+	failed []*error
+}
+
+func (f *fetches) add(entry objects.Entry, budget *int, into *objects.Object, failed *error) {
+	if entry.Mode != filemode.Regular {
+		*failed = objects.Refuse(objects.RecordInvalid, "%q is not a plain file", entry.Name)
+		return
+	}
+	f.wants = append(f.wants, git.Want{Name: string(entry.ID), Limit: objects.MaxRecord, Budget: budget})
+	f.into, f.failed = append(f.into, into), append(f.failed, failed)
+}
+
+func (f *fetches) run(reader *git.Reader) {
+	for i, got := range reader.ReadAll(f.wants) {
+		if got.Err == nil && got.Type != plumbing.BlobObject {
+			got.Err = objects.Refuse(objects.ObjectCorrupt, "object %s is not a blob", got.ID)
+		}
+		if *f.into[i] = got.Object; *f.failed[i] == nil {
+			*f.failed[i] = got.Err
+		}
+	}
+}
+
+// readSessions fills in sessions from their trees, in three round trips for all.
+func (s *Store) readSessions(sessions []*Session) {
+	var files fetches
+	dirs := s.trees(mapped(sessions, func(d *Session) objects.ID { return d.tree }))
+	journals := make([]objects.ID, len(sessions))
+	for i, d := range sessions {
+		if d.Err != nil {
+			continue
+		}
+		d.budget, d.Err = objects.MaxSession, dirs[d.tree].err
+		for _, entry := range dirs[d.tree].value {
+			if file := d.file(entry.Name); file != nil {
+				files.add(entry, &d.budget, file, &d.Err)
+			} else if entry.Name == journalDir && entry.IsDir() {
+				journals[i] = entry.ID
+			} else {
+				d.Err = objects.Refuse(objects.RecordInvalid, "%q does not belong in a session", entry.Name)
+			}
+		}
+	}
+	events := s.trees(journals)
+	for i, d := range sessions {
+		if d.Err == nil {
+			d.wantJournal(events[journals[i]], &files)
+		}
+	}
+	files.run(s.reader)
+	for _, d := range sessions {
+		if d.budget < 0 {
+			d.Journal = nil
+		}
+	}
+}
+
+func (d *Session) wantJournal(journal result[objects.Tree], files *fetches) {
+	if d.Err = journal.err; len(journal.value) > objects.MaxEvents {
+		d.Err = objects.Refuse(objects.LimitExceeded, "the journal has more than %d events", objects.MaxEvents)
+		return
+	}
+	d.Journal = make([]objects.Object, len(journal.value))
+	for i, entry := range journal.value {
+		if entry.Name != eventFile(i+1) {
+			d.Err = objects.Refuse(objects.JournalBroken, "the journal has %q in place of %s", entry.Name, eventFile(i+1))
+			return
+		}
+		files.add(entry, &d.budget, &d.Journal[i], &d.Err)
+	}
+}
+
+func (d *Session) file(name string) *objects.Object {
+	switch name {
+	case requestFile:
+		return &d.Request
+	case receiptFile:
+		return &d.Receipt
+	case signatureFile:
+		return &d.Signature
+	case bindingFile:
+		return &d.Binding
+	}
+	return nil
+}
+
+// encode returns d's tree, and the objects of it that the repository may lack.
+func (d *Session) encode(format objects.Format) (objects.Object, []objects.Object) {
+	all := slices.Clone(d.Journal)
+	events := make(objects.Tree, len(d.Journal))
+	for i, event := range d.Journal {
+		events[i] = event.Entry(eventFile(i + 1))
+	}
+	journal := format.Tree(events)
+	entries := objects.Tree{journal.Entry(journalDir)}
+	for _, name := range []string{requestFile, receiptFile, signatureFile, bindingFile} {
+		if file := *d.file(name); file.ID != "" {
+			entries, all = append(entries, file.Entry(name)), append(all, file)
+		}
+	}
+	tree := format.Tree(entries)
+	return tree, slices.DeleteFunc(append(all, journal, tree), func(o objects.Object) bool { return d.stored[o.ID] })
+}
+
+// Extended returns a copy of d that can grow without changing d.
+func (d *Session) Extended() *Session {
+	next := *d
+	next.Journal = slices.Clip(d.Journal)
+	next.stored = map[objects.ID]bool{}
+	if d.Commit != "" {
+		for _, o := range append(slices.Clip(d.Journal), d.Request) {
+			next.stored[o.ID] = true
+		}
+	}
+	return &next
+}
+
+// Save makes d durable under its open ref, provided that the ref is still
+// where d found it.
+func (s *Store) Save(d *Session) error { return s.save(d, nil) }
+
+func (s *Store) save(d *Session, alongside []objects.Object) error {
+	tree, batch := d.encode(s.Repo.Format)
+	commit := s.Repo.Format.Commit(objects.Commit{Tree: tree.ID, Time: time.Now().Unix(), Message: objects.Message("Open session " + d.ID)})
+	if err := s.write(slices.Concat(batch, alongside, []objects.Object{commit})); err != nil {
+		return err
+	}
+	if err := s.Update(git.Update{Name: openRef(d.ID), Old: d.Commit, New: commit.ID}); err != nil {
+		return err
+	}
+	d.Commit = commit.ID
+	return nil
+}
+
+// write stores objects while the process that will name them starts.
+func (s *Store) write(batch []objects.Object) error {
+	prepared := make(chan error, 1)
+	go func() { prepared <- s.Prepare() }()
+	err := s.Repo.WriteObjects(batch)
+	if prepareErr := <-prepared; err == nil {
+		err = prepareErr
+	}
+	return err
+}
+
+// Drop deletes d's open ref.
+func (s *Store) Drop(d *Session) error {
+	return s.Update(git.Update{Name: openRef(d.ID), Old: d.Commit})
+}

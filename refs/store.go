@@ -1,0 +1,231 @@
+package refs
+
+import (
+	"errors"
+	"path/filepath"
+	"strings"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/lock"
+	"example.com/git-pncc/objects"
+)
+
+// A Store is the refs/pncc namespace of one repository. It caches nothing, so
+// it sees at once whatever a plain "git fetch" brings.
+type Store struct {
+	Repo *git.Repo
+
+	reader  *git.Reader
+	writer  *lock.Lock
+	updater *git.Updater
+}
+
+// NewStore returns the store of repo.
+func NewStore(repo *git.Repo) *Store { return &Store{Repo: repo, reader: repo.Objects} }
+
+// Fork returns a store that reads through a Git process of its own.
+func (s *Store) Fork() *Store { return &Store{Repo: s.Repo, reader: s.Repo.NewReader()} }
+
+// Close ends the processes that s keeps running.
+func (s *Store) Close() {
+	if s.updater != nil {
+		_ = s.updater.Close()
+		s.writer.Release()
+		s.updater = nil
+	}
+	s.reader.Close()
+}
+
+// PIDs lists the processes that s keeps running.
+func (s *Store) PIDs() []int {
+	if s.updater == nil {
+		return s.reader.PIDs()
+	}
+	return append(s.reader.PIDs(), s.updater.PIDs()...)
+}
+
+// LocalPath is the place of a lock file or other state that is not evidence.
+func (s *Store) LocalPath(name string) string { return filepath.Join(s.Repo.CommonDir, "pncc", name) }
+
+// Shards maps shards to their commits. A broken ref maps to "".
+type Shards map[objects.Shard]objects.ID
+
+// ShardsOf picks the shards that stand under prefix out of a list of refs.
+func ShardsOf(listed git.Refs, prefix string) Shards {
+	shards := Shards{}
+	for name, id := range listed {
+		if shard, ok := strings.CutPrefix(name, prefix); ok && objects.Shard(shard).Valid() {
+			shards[objects.Shard(shard)] = id
+		}
+	}
+	return shards
+}
+
+// Tips is where the refs that hold records pointed at one moment.
+type Tips struct {
+	Ledger Shards
+	Open   map[objects.SessionID]objects.ID
+}
+
+// Tips lists the given shards, or all if none is given, and all open sessions.
+func (s *Store) Tips(shards ...objects.Shard) (Tips, error) {
+	names := []string{openPrefix}
+	for _, shard := range shards {
+		names = append(names, Ledger(shard))
+	}
+	if len(shards) == 0 {
+		names = append(names, LedgerPrefix)
+	}
+	listed, err := s.Repo.Refs(names...)
+	tips := Tips{ShardsOf(listed, LedgerPrefix), map[objects.SessionID]objects.ID{}}
+	for name, id := range listed {
+		if session, ok := strings.CutPrefix(name, openPrefix); ok && objects.SessionID(session).Valid() {
+			tips.Open[objects.SessionID(session)] = id
+		}
+	}
+	return tips, err
+}
+
+// ErrMoved says that a ref was not at the value that an update expected.
+var ErrMoved = errors.New("the ref has moved")
+
+// Prepare starts the process that updates refs, so that it is ready when needed.
+func (s *Store) Prepare() (err error) {
+	if s.updater == nil {
+		if s.writer, err = lock.Open(s.LocalPath("writer")); err != nil {
+			return err
+		}
+		s.updater = s.Repo.NewUpdater(s.writer.File)
+	}
+	return s.updater.Start()
+}
+
+// Update moves refs durably, each only from its expected value. It returns
+// ErrMoved if another writer came first.
+func (s *Store) Update(updates ...git.Update) error {
+	if len(updates) == 0 {
+		return nil
+	}
+	if err := s.Prepare(); err != nil {
+		return err
+	}
+	if err := s.writer.Wait(); err != nil {
+		return err
+	}
+	defer s.writer.Unlock()
+	for {
+		failure := s.updater.Apply(updates...)
+		if failure == nil {
+			return nil
+		}
+		// Git fails alike for every cause, so look at what is there.
+		names := make([]string, len(updates))
+		for i, update := range updates {
+			names[i] = update.Name
+		}
+		now, err := s.Repo.Refs(names...)
+		if err != nil {
+			return err
+		}
+		cleared := false
+		for _, update := range updates {
+			if id, exists := now[update.Name]; exists && id == "" {
+				return brokenRef(update.Name)
+			} else if id != update.Old {
+				return ErrMoved
+			}
+			// No other writer of ours is at work while we hold the writer's lock.
+			cleared = strings.HasPrefix(update.Name, "refs/pncc/") && s.Repo.ClearStaleLocks(update.Name) || cleared
+		}
+		if !cleared {
+			return failure
+		}
+	}
+}
+
+// swap moves a ref to what next makes of its value, again and again until no
+// other writer comes between.
+func (s *Store) swap(name string, next func(old objects.ID) (objects.ID, error)) error {
+	// The first look starts no process, and takes a broken ref for an absent
+	// one. That is safe: the update then fails and finds out why.
+	old := s.reader.Resolve(name)
+	for {
+		id, err := next(old)
+		if err != nil {
+			return err
+		}
+		if err := s.Update(git.Update{Name: name, Old: old, New: id}); !errors.Is(err, ErrMoved) {
+			return err
+		}
+		now, err := s.Repo.Refs(name)
+		if err != nil {
+			return err
+		}
+		old = now[name]
+	}
+}
+
+func brokenRef(name string) *objects.Refusal {
+	return objects.Refuse(objects.ObjectCorrupt, "the ref %s cannot be read", name).Then("git pncc sync --repair")
+}
+
+// damaged says where in the store an unreadable object was met.
+func damaged(where string, err error) *objects.Refusal {
+	cause := objects.AsRefusal(err)
+	return objects.Refuse(cause.Code, "%s: %s", where, cause.Cause).With(cause.Detail).Then("git pncc sync --repair")
+}
+
+// maxTree bounds a tree of the ledger. A journal of MaxEvents takes half.
+const maxTree = objects.MaxRecord
+
+// A result is something read, or why it could not be.
+type result[T any] struct {
+	value T
+	err   error
+}
+
+// readAs reads and parses objects in one round trip. An empty id gives the zero value.
+func readAs[T any](s *Store, ids []objects.ID, parse func(objects.Object) (T, error)) map[objects.ID]result[T] {
+	results := make(map[objects.ID]result[T], len(ids))
+	var wants []git.Want
+	for _, id := range ids {
+		if _, seen := results[id]; !seen && id != "" {
+			results[id] = result[T]{}
+			wants = append(wants, git.Want{Name: string(id), Limit: maxTree})
+		}
+	}
+	for i, got := range s.reader.ReadAll(wants) {
+		r := result[T]{err: got.Err}
+		if r.err == nil {
+			r.value, r.err = parse(got.Object)
+		}
+		results[objects.ID(wants[i].Name)] = r
+	}
+	return results
+}
+
+func (s *Store) trees(ids []objects.ID) map[objects.ID]result[objects.Tree] {
+	return readAs(s, ids, objects.Object.Tree)
+}
+
+func (s *Store) commits(ids []objects.ID) map[objects.ID]result[objects.Commit] {
+	return readAs(s, ids, objects.Object.Commit)
+}
+
+func (s *Store) tree(id objects.ID) (objects.Tree, error) {
+	r := s.trees([]objects.ID{id})[id]
+	return r.value, r.err
+}
+
+func (s *Store) commit(id objects.ID) (objects.Commit, error) {
+	r := s.commits([]objects.ID{id})[id]
+	return r.value, r.err
+}
+
+func mapped[T, U any](items []T, f func(T) U) []U {
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = f(item)
+	}
+	return out
+}

@@ -1,0 +1,107 @@
+package refs
+
+import (
+	"cmp"
+
+	"example.com/git-pncc/objects"
+)
+
+// Union merges two commits of a shard, either of which may be empty, and
+// returns the result with the objects that must be written before a ref may
+// name it. The result is theirs if that lacks nothing, and otherwise descends
+// from theirs, so that it can be pushed without force.
+//
+// Where both hold something different at one path, which takes damage or a
+// copied repository, choose picks one. Entries outside any key's directory
+// are left out.
+func (s *Store) Union(shard objects.Shard, ours, theirs objects.ID,
+	choose func(Change) objects.Entry) (objects.ID, []objects.Object, error) {
+	changes, err := s.Diff(theirs, ours)
+	if err != nil {
+		return "", nil, err
+	}
+	toTheirs := edits{}
+	sameAsOurs := true
+	for _, change := range byPath(changes) {
+		their, our := change.Old, change.New
+		keep := our
+		switch {
+		case change.Path.Key(shard) == "":
+			keep = objects.Entry{}
+		case our.ID == "":
+			keep = their
+		case their.ID != "":
+			keep = choose(Change{Path: change.Path, Old: our, New: their})
+		}
+		if keep != their {
+			toTheirs[change.Path] = keep
+		}
+		sameAsOurs = sameAsOurs && keep == our
+	}
+	if len(toTheirs) == 0 && theirs != "" {
+		return theirs, nil, nil
+	}
+	if sameAsOurs && s.descends(ours, theirs) {
+		return ours, nil, nil
+	}
+	commits := s.commits([]objects.ID{ours, theirs})
+	var batch []objects.Object
+	root, err := s.edit(commits[theirs].value.Tree, toTheirs, &batch)
+	if err != nil {
+		return "", nil, err
+	}
+	merge := s.newCommit(root, "Merge shard "+objects.Message(shard),
+		map[objects.ID]objects.Commit{ours: commits[ours].value, theirs: commits[theirs].value})
+	return merge.ID, append(batch, merge), nil
+}
+
+// byPath joins the two changes by which a file takes the place of a directory.
+func byPath(changes []Change) map[Path]Change {
+	joined := make(map[Path]Change, len(changes))
+	for _, c := range changes {
+		joined[c.Path] = Change{Path: c.Path, Old: cmp.Or(c.Old, joined[c.Path].Old), New: cmp.Or(c.New, joined[c.Path].New)}
+	}
+	return joined
+}
+
+// descends reports whether ancestor is surely in tip's history. It looks only
+// at commits no older than ancestor; a wrong "no" costs a needless merge.
+func (s *Store) descends(tip, ancestor objects.ID) bool {
+	if ancestor == "" {
+		return true
+	}
+	oldest, err := s.commit(ancestor)
+	seen := map[objects.ID]bool{}
+	for level := []objects.ID{tip}; err == nil && len(level) > 0 && !seen[ancestor]; {
+		commits := s.commits(level)
+		level = nil
+		for _, commit := range commits {
+			for _, parent := range commit.value.Parents {
+				if commit.value.Time >= oldest.Time && !seen[parent] {
+					seen[parent], level = true, append(level, parent)
+				}
+			}
+		}
+	}
+	return seen[ancestor]
+}
+
+// Restore returns a commit on top of tip in which each changed path holds its
+// old entry again, and writes it.
+func (s *Store) Restore(tip objects.ID, lost []Change) (objects.ID, error) {
+	parent, err := s.commit(tip)
+	if err != nil {
+		return "", err
+	}
+	changes := edits{}
+	for _, change := range lost {
+		changes[change.Path] = change.Old
+	}
+	var batch []objects.Object
+	root, err := s.edit(parent.Tree, changes, &batch)
+	if err != nil {
+		return "", err
+	}
+	commit := s.newCommit(root, "Restore lost records", map[objects.ID]objects.Commit{tip: parent})
+	return commit.ID, s.write(append(batch, commit))
+}

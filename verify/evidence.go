@@ -1,0 +1,220 @@
+package verify
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/trust"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+// Evidence is all that is known about one key.
+type Evidence struct {
+	// Key is empty if only a damaged open session tells of it.
+	Key objects.Key
+	// Sessions are in the order of their attempts, and then of their start.
+	Sessions []*Session
+	// Tip is the commit of the shard that the evidence was read from.
+	Tip objects.ID
+}
+
+// A Reader gathers evidence from a store.
+type Reader struct {
+	Store *refs.Store
+	// Policy says whose records count. With none, or no signers, anyone's do.
+	Policy *Policy
+	// Live tells whether an open session is running. With none, none is.
+	Live func(objects.SessionID) bool
+}
+
+// Key gathers the evidence for one key. Damage that hides whether there is any
+// is an error.
+func (r Reader) Key(tips refs.Tips, key objects.Key) (*Evidence, error) {
+	found, err := r.Prefixes(tips, string(key))
+	if err != nil {
+		return nil, err
+	}
+	evidence := &Evidence{Key: key, Tip: tips.Ledger[key.Shard()]}
+	for _, e := range found {
+		evidence.Sessions = append(evidence.Sessions, e.Sessions...)
+	}
+	return evidence, nil
+}
+
+// Prefixes gathers the evidence for every key that starts with one of the
+// prefixes, each of at least two digits.
+func (r Reader) Prefixes(tips refs.Tips, prefixes ...string) ([]*Evidence, error) {
+	dirs, errs := r.Store.Find(tips.Ledger, prefixes...)
+	if len(errs) > 0 {
+		return nil, errs[0]
+	}
+	found, errs := r.gather(tips, dirs, func(s objects.SessionID) bool {
+		return slices.ContainsFunc(prefixes, func(p string) bool {
+			return strings.HasPrefix(p, s.Prefix()) || strings.HasPrefix(s.Prefix(), p)
+		})
+	})
+	if len(errs) > 0 {
+		return nil, errs[0]
+	}
+	return found, nil
+}
+
+// gather reads and proves directories, together with the wanted open sessions.
+func (r Reader) gather(tips refs.Tips, dirs []*refs.Directory, wanted func(objects.SessionID) bool) (found []*Evidence, errs []error) {
+	r.Store.Read(dirs)
+	open := map[string][]*refs.Session{}
+	for _, stored := range r.Store.OpenSessions(tips, wanted) {
+		open[stored.ID.Prefix()] = append(open[stored.ID.Prefix()], stored)
+	}
+	for _, dir := range dirs {
+		if dir.Err != nil {
+			errs = append(errs, dir.Err)
+			continue
+		}
+		found = append(found, r.assemble(dir, open[dir.Key.Prefix()]))
+		delete(open, dir.Key.Prefix())
+	}
+	for _, sessions := range open {
+		found = append(found, r.assemble(&refs.Directory{}, sessions))
+	}
+	found = slices.DeleteFunc(found, func(e *Evidence) bool { return len(e.Sessions) == 0 })
+	for _, e := range found {
+		e.Tip = tips.Ledger[e.Sessions[0].ID.Shard()]
+	}
+	return found, errs
+}
+
+// assemble proves the sessions of one key and puts its marks on them.
+func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
+	e := &Evidence{Key: dir.Key}
+	byID := map[objects.SessionID]*Session{}
+	for _, stored := range slices.Concat(dir.Sessions, open) {
+		s := Prove(stored)
+		if entered := byID[s.ID]; entered != nil {
+			// The ledger's copy counts, except that a receipt outranks an abandonment.
+			if entered.Err == nil && entered.Receipt == nil && s.Receipt != nil {
+				*entered = *s
+			}
+			continue
+		}
+		if s.Err == nil {
+			e.Key = cmp.Or(e.Key, s.Request.Key)
+		}
+		byID[s.ID], e.Sessions = s, append(e.Sessions, s)
+	}
+	abandoned := map[objects.SessionID]bool{}
+	session := func(id objects.SessionID) *Session {
+		if byID[id] == nil {
+			byID[id] = &Session{ID: id}
+			e.Sessions = append(e.Sessions, byID[id])
+		}
+		return byID[id]
+	}
+	for _, stored := range dir.Marks {
+		mark, signature, err := proveMark(dir.Key, stored)
+		if err != nil {
+			session(stored.ID).Err = objects.AsRefusal(err)
+			continue
+		}
+		abandoned[mark.Session] = abandoned[mark.Session] || mark.Type == objects.Abandoned
+		if r.Policy.vouch(signature, mark.At) == nil {
+			session(mark.Session).put(mark)
+		}
+	}
+	for _, s := range e.Sessions {
+		switch {
+		case s.Receipt != nil:
+			s.Untrusted = r.Policy.vouch(s.signature, s.Receipt.FinishedAt)
+		case s.Err == nil && s.InLedger() && !abandoned[s.ID]:
+			s.Err = objects.Refuse(objects.BindingPartial, "the session has no receipt and no binding, and was never abandoned")
+		}
+		s.Live = r.Live != nil && s.Stored != nil && !s.InLedger() && r.Live(s.ID)
+	}
+	slices.SortFunc(e.Sessions, func(a, b *Session) int {
+		return cmp.Or(cmp.Compare(a.Attempt(), b.Attempt()), cmp.Compare(a.StartedAt(), b.StartedAt()), cmp.Compare(a.ID, b.ID))
+	})
+	return e
+}
+
+func proveMark(key objects.Key, stored *refs.Mark) (mark *objects.Mark, signature *trust.Signature, err error) {
+	if stored.Err != nil {
+		return nil, nil, stored.Err
+	}
+	mark = new(objects.Mark)
+	if err := objects.Decode(stored.Record.Data, mark); err != nil {
+		return nil, nil, err
+	}
+	if mark.Key != key {
+		return nil, nil, objects.Refuse(objects.RecordInvalid, "a mark belongs to key %s", mark.Key)
+	}
+	if stored.Signature.ID != "" {
+		signature, err = trust.Verify(stored.Record.Data, stored.Signature.Data)
+	}
+	return mark, signature, err
+}
+
+// put keeps the earliest mark of each type.
+func (s *Session) put(mark *objects.Mark) {
+	slot := &s.Claim
+	switch mark.Type {
+	case objects.Abandoned:
+		slot = &s.Abandonment
+	case objects.Revoked:
+		slot = &s.Revocation
+	}
+	if *slot == nil || mark.At < (*slot).At {
+		*slot = mark
+	}
+}
+
+// Session returns the session with this id, or nil.
+func (e *Evidence) Session(id objects.SessionID) *Session {
+	if i := slices.IndexFunc(e.Sessions, func(s *Session) bool { return s.ID == id }); i >= 0 {
+		return e.Sessions[i]
+	}
+	return nil
+}
+
+// asked returns what the session's request, or else its claim, says of it.
+func (s *Session) asked() (attempt int, fingerprint objects.Digest, supersedes []objects.SessionID) {
+	switch {
+	case s.Request != nil:
+		return s.Request.Attempt, s.Request.Fingerprint, s.Request.Supersedes
+	case s.Claim != nil:
+		return s.Claim.Attempt, s.Claim.Fingerprint, s.Claim.Supersedes
+	}
+	return 0, "", nil
+}
+
+// Attempt is the session's number among its key's, or 0 if that is unknown.
+func (s *Session) Attempt() int {
+	attempt, _, _ := s.asked()
+	return attempt
+}
+
+// Fingerprint is that of the session's request, or "" if it is unknown.
+func (s *Session) Fingerprint() objects.Digest {
+	_, fingerprint, _ := s.asked()
+	return fingerprint
+}
+
+// StartedAt is when the session began, as far as that is known.
+func (s *Session) StartedAt() objects.Time {
+	if len(s.Journal) > 0 {
+		return s.Journal[0].At
+	}
+	if mark := cmp.Or(s.Claim, s.Abandonment, s.Revocation); mark != nil {
+		return mark.At
+	}
+	return ""
+}
+
+// Kind is that of the session's request. Only a run is ever claimed.
+func (s *Session) Kind() objects.Kind {
+	if s.Request != nil {
+		return s.Request.Kind
+	}
+	return objects.Run
+}

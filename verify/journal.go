@@ -1,0 +1,124 @@
+package verify
+
+import (
+	"slices"
+
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+// A Journal is a session's events, as far as their chain is proven.
+type Journal []objects.Event
+
+// Find returns the last event of one of the types, or the zero Event.
+func (j Journal) Find(types ...objects.EventType) objects.Event {
+	for i := len(j) - 1; i >= 0; i-- {
+		if slices.Contains(types, j[i].Type) {
+			return j[i]
+		}
+	}
+	return objects.Event{}
+}
+
+// Has reports whether j has an event of one of the types.
+func (j Journal) Has(types ...objects.EventType) bool { return j.Find(types...).Type != "" }
+
+// Last returns the last event, or the zero Event.
+func (j Journal) Last() objects.Event {
+	if len(j) == 0 {
+		return objects.Event{}
+	}
+	return j[len(j)-1]
+}
+
+// Outcome returns the event that says how the command ended, and its status.
+// Both are zero while that is unknown.
+func (j Journal) Outcome() (objects.Status, objects.Event) {
+	switch event := j.Find(objects.OrganSucceeded, objects.OrganFailed); event.Type {
+	case objects.OrganSucceeded:
+		return objects.Succeeded, event
+	case objects.OrganFailed:
+		return objects.Failed, event
+	}
+	return "", objects.Event{}
+}
+
+// StateAfter is the state that an event of type t leaves the session in, if it
+// comes next.
+func (j Journal) StateAfter(t objects.EventType) objects.State {
+	switch {
+	case t != objects.WentDormant:
+		return objects.Active
+	case j.Has(objects.OrganFailed):
+		return objects.DormantAfterFailure
+	}
+	return objects.Dormant
+}
+
+// read proves the stored events link by link and as a legal sequence.
+func (j *Journal) read(stored *refs.Session, kind objects.Kind) error {
+	if len(stored.Journal) == 0 {
+		return objects.Refuse(objects.JournalBroken, "the journal is empty")
+	}
+	*j = make(Journal, 0, len(stored.Journal))
+	prev, stage := stored.Request.ID, objects.EventType("")
+	for i, blob := range stored.Journal {
+		var e objects.Event
+		if err := objects.AsRefusal(objects.Decode(blob.Data, &e)); err != nil {
+			return objects.Refuse(err.Code, "event %d: %s", i+1, err.Cause)
+		}
+		switch {
+		case e.Session != stored.ID || e.Seq != i+1 || e.Prev != prev:
+			return objects.Refuse(objects.JournalBroken, "event %d is not linked to the record before it", i+1)
+		case !mayFollow(kind, stage, e.Type):
+			return objects.Refuse(objects.JournalBroken, "event %d, %s, cannot come at that point", i+1, e.Type)
+		case e.State != j.StateAfter(e.Type):
+			return objects.Refuse(objects.JournalBroken, "event %d has the state %s, which does not fit", i+1, e.State)
+		}
+		if *j, prev = append(*j, e), blob.ID; e.Type != objects.Note && e.Type != objects.PublicationDelayed {
+			stage = e.Type
+		}
+	}
+	return nil
+}
+
+// mayFollow is the grammar of a journal. The stage is the last event that was
+// more than a remark.
+func mayFollow(kind objects.Kind, stage, next objects.EventType) bool {
+	after := func(stages ...objects.EventType) bool { return slices.Contains(stages, stage) }
+	run, publish := kind == objects.Run, kind == objects.Publish
+	uncommitted := run && after(objects.OrganSucceeded, objects.CheckpointRefused, objects.SessionResumed)
+	switch next {
+	case objects.SessionOpened:
+		return stage == ""
+	case objects.LeaseAcquired:
+		return after(objects.SessionOpened)
+	case objects.OrganActivated:
+		return after(objects.LeaseAcquired)
+	case objects.Note:
+		return after(objects.OrganActivated, objects.Queued, objects.GatePassed, objects.Published)
+	case objects.Queued:
+		return publish && after(objects.OrganActivated)
+	case objects.PublicationDelayed:
+		return after(objects.Queued, objects.GatePassed, objects.Published)
+	case objects.GatePassed: // again, if the remote changed before the push
+		return after(objects.Queued, objects.GatePassed)
+	case objects.Published:
+		return after(objects.GatePassed)
+	case objects.PublishedVerified:
+		return after(objects.Published)
+	case objects.OrganSucceeded:
+		return !publish && after(objects.OrganActivated) || after(objects.PublishedVerified)
+	case objects.OrganFailed:
+		return !publish && after(objects.OrganActivated) || after(objects.Published)
+	case objects.SessionResumed, objects.CheckpointRefused, objects.CheckpointCommitted:
+		return uncommitted
+	case objects.RolledBack:
+		return run && after(objects.OrganFailed)
+	case objects.LeaseReleased, objects.WentDormant:
+		// DORMANT without LEASE_RELEASED is left to the proof of the lease.
+		return after(objects.OrganSucceeded, objects.OrganFailed, objects.SessionResumed, objects.CheckpointCommitted, objects.RolledBack) ||
+			next == objects.WentDormant && after(objects.LeaseReleased)
+	}
+	return false
+}

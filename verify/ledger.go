@@ -1,0 +1,136 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+// A Finding is a problem or a warning, about one session if Session is set.
+type Finding struct {
+	Session objects.SessionID
+	*objects.Refusal
+}
+
+// A Report is what a verification found.
+type Report struct {
+	Sessions           int
+	Problems, Warnings []Finding
+}
+
+// Err returns the first problem, or nil.
+func (r *Report) Err() error {
+	if len(r.Problems) == 0 {
+		return nil
+	}
+	return r.Problems[0].Refusal
+}
+
+func (r *Report) fail(session objects.SessionID, err error) {
+	r.Problems = append(r.Problems, Finding{session, objects.AsRefusal(err)})
+}
+
+func (r *Report) warn(session objects.SessionID, err error) {
+	r.Warnings = append(r.Warnings, Finding{session, objects.AsRefusal(err)})
+}
+
+// Add appends another report's findings.
+func (r *Report) Add(other Report) {
+	r.Sessions = max(r.Sessions, other.Sessions)
+	r.Problems, r.Warnings = append(r.Problems, other.Problems...), append(r.Warnings, other.Warnings...)
+}
+
+func (r *Report) sort() {
+	order := func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Session, b.Session), cmp.Compare(a.Cause, b.Cause))
+	}
+	slices.SortFunc(r.Problems, order)
+	slices.SortFunc(r.Warnings, order)
+}
+
+// record notes a session that is invalid. Once revoked, it is only a warning.
+func (r *Report) record(s *Session) {
+	switch {
+	case s.Err != nil && s.Revocation != nil:
+		r.warn(s.ID, s.Refusal().Then(""))
+	case s.Err != nil:
+		r.fail(s.ID, s.Refusal())
+	}
+}
+
+// Options says how far Ledger goes.
+type Options struct {
+	// Strict adds "git fsck --strict", and that the ledger has never lost anything.
+	Strict bool
+	// AllowEmpty lets a repository without a ledger pass.
+	AllowEmpty bool
+	// Progress, if set, is told the count of sessions and the share done.
+	Progress func(sessions int, done float64)
+}
+
+// NoReceipts is the refusal of a repository that has no ledger.
+func NoReceipts() *objects.Refusal {
+	return objects.Refuse(objects.NoReceipts, "this repository has no ledger, and a plain clone does not bring one").
+		Then("git pncc fetch, or git pncc verify --fetch; --allow-empty accepts having none")
+}
+
+// Ledger proves every session in the store.
+func Ledger(ctx context.Context, store *refs.Store, options Options) (Report, error) {
+	tips, err := store.Tips()
+	if err != nil {
+		return Report{}, err
+	}
+	var report Report
+	if len(tips.Ledger) == 0 && !options.AllowEmpty {
+		report.fail("", NoReceipts())
+	}
+	fsck := make(chan error, 1)
+	if options.Strict {
+		go func() { fsck <- store.Repo.Fsck(ctx) }()
+	}
+	reader, states := Reader{Store: store}, newStateCheck(store.Repo)
+	var publications []*Session
+	unreadable := reader.Scan(tips, func(batch []*Evidence, done float64) {
+		var receipts []*Session
+		for _, e := range batch {
+			if j := Judge(e); j.Verdict == Conflict {
+				report.warn(j.Session.ID, objects.Refuse(objects.ReceiptConflict, "the receipts of session %s and its rivals disagree", j.Session.ID).
+					Then("repeat the request with --retry"))
+			}
+			for _, s := range e.Sessions {
+				if report.record(s); s.InLedger() {
+					report.Sessions++
+				}
+				if s.Verdict() != Bound {
+					continue
+				}
+				if receipts = append(receipts, s); s.Receipt.Publication != nil {
+					publications = append(publications, s)
+				}
+			}
+		}
+		states.check(receipts, &report)
+		if options.Progress != nil {
+			options.Progress(report.Sessions, done)
+		}
+	})
+	for _, err := range unreadable {
+		report.fail("", err)
+	}
+	for _, s := range publications {
+		reader.recomputeGate(tips, s, &report)
+	}
+	if options.Strict {
+		reader.proveHistory(tips, &report)
+		if err := <-fsck; ctx.Err() != nil {
+			return report, context.Cause(ctx)
+		} else if err != nil {
+			report.fail("", err)
+		}
+	}
+	report.sort()
+	return report, nil
+}

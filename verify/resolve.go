@@ -1,0 +1,136 @@
+package verify
+
+import (
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+)
+
+// A Target is what a user's REF names.
+type Target struct {
+	Evidence *Evidence
+	Judgement
+	// Named is the session that REF names, or for a request the one that its
+	// verdict is about.
+	Named *Session
+}
+
+// shortestPrefix is Git's own minimum for an abbreviation.
+const shortestPrefix = 4
+
+// Resolve finds what ref names: a request by its id or key, or a session by
+// its id or a prefix of it, its queue id, its receipt's blob or a commit whose
+// message names it.
+func (r Reader) Resolve(ref string) (Target, error) {
+	keys := []objects.Key{objects.DeriveKey(objects.Run, ref, "", "")}
+	if ref == "" {
+		return Target{}, objects.Refuse(objects.BadUsage, "REF is empty").Then("git pncc log")
+	} else if objects.Key(ref).Valid() {
+		keys = append(keys, objects.Key(ref))
+	}
+	for _, key := range keys {
+		if target, err := r.resolveKey(key); err != nil || target.Named != nil {
+			return target, err
+		}
+	}
+	var matches []Target
+	for _, prefix := range r.sessionPrefixes(ref) {
+		found, err := r.resolveSessions(prefix)
+		if err != nil {
+			return Target{}, err
+		}
+		for _, target := range found {
+			if len(matches) == 0 || matches[0].Named.ID != target.Named.ID {
+				matches = append(matches, target)
+			}
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return Target{}, objects.Refuse(objects.NotFound, "%q names no request, session, receipt or checkpoint here", ref).
+			Then("git pncc log; if it ran elsewhere, git pncc fetch")
+	case 1:
+		return matches[0], nil
+	}
+	var ids []string
+	for _, match := range matches {
+		ids = append(ids, string(match.Named.ID))
+	}
+	return Target{}, objects.Refuse(objects.RefAmbiguous, "%q names %d sessions", ref, len(ids)).With(text.List(ids)).
+		Then("give one of these session ids")
+}
+
+func (r Reader) resolveKey(key objects.Key) (Target, error) {
+	tips, err := r.Store.Tips(key.Shard())
+	if err != nil {
+		return Target{}, err
+	}
+	evidence, err := r.Key(tips, key)
+	if err != nil {
+		return Target{}, err
+	}
+	target := Target{Evidence: evidence, Judgement: Judge(evidence)}
+	if target.Named = target.Session; target.Named == nil && len(evidence.Sessions) > 0 {
+		target.Named = evidence.Sessions[len(evidence.Sessions)-1]
+	}
+	return target, nil
+}
+
+// sessionPrefixes lists the starts of the session ids that ref could mean.
+func (r Reader) sessionPrefixes(ref string) []string {
+	const model = "0000000000000000-00000000"
+	var prefixes []string
+	if len(ref) >= shortestPrefix && len(ref) <= len(model) && objects.SessionID(ref+model[len(ref):]).Valid() {
+		prefixes = append(prefixes, ref)
+	}
+	if objects.QueueID(ref).Valid() {
+		return r.queued(objects.QueueID(ref))
+	}
+	if object, found := r.Store.Repo.Lookup(ref + "^{}"); found && object.Type == plumbing.BlobObject {
+		var receipt objects.Receipt
+		if _ = objects.Decode(object.Data, &receipt); receipt.Session.Valid() { // a damaged one still names its session
+			prefixes = append(prefixes, string(receipt.Session))
+		}
+	} else if commit, err := object.Commit(); err == nil {
+		for _, id := range commit.Message.Sessions() {
+			prefixes = append(prefixes, string(id))
+		}
+	}
+	return prefixes
+}
+
+// queued finds a publication's session. Only a search can: there is no index.
+func (r Reader) queued(id objects.QueueID) (sessions []string) {
+	tips, _ := r.Store.Tips() // the lookup before this one has reported any failure
+	r.Scan(tips, func(batch []*Evidence, _ float64) {
+		for _, e := range batch {
+			for _, s := range e.Sessions {
+				if s.Journal.Find(objects.Queued).Data.Queue == id {
+					sessions = append(sessions, string(s.ID))
+				}
+			}
+		}
+	})
+	return sessions
+}
+
+func (r Reader) resolveSessions(prefix string) ([]Target, error) {
+	tips, err := r.Store.Tips(objects.Shard(prefix[:2]))
+	if err != nil {
+		return nil, err
+	}
+	keyPrefix, _, _ := strings.Cut(prefix, "-")
+	found, err := r.Prefixes(tips, keyPrefix)
+	var targets []Target
+	for _, e := range found {
+		for _, s := range e.Sessions {
+			if strings.HasPrefix(string(s.ID), prefix) {
+				targets = append(targets, Target{e, Judge(e), s})
+			}
+		}
+	}
+	return targets, err
+}

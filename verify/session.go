@@ -1,0 +1,208 @@
+// Package verify holds every proof: of a session, of a key's evidence, of the
+// ledger and of a policy's gate. It writes nothing and runs nothing from the
+// repository.
+//
+// Of the top-level packages it imports objects and refs.
+package verify
+
+import (
+	"bytes"
+	"cmp"
+
+	"example.com/git-pncc/internal/trust"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+// A Session is one attempt at a request, as far as it is proven.
+type Session struct {
+	ID objects.SessionID
+	// Stored is nil for a session that only another clone's claim tells of.
+	Stored *refs.Session
+	// Err is the first proof that failed. What follows is then incomplete.
+	Err *objects.Refusal
+
+	Request *objects.Request
+	Journal Journal
+	// Receipt is set only if every proof holds.
+	Receipt *objects.Receipt
+
+	// Claim, Abandonment and Revocation are the marks on it that count.
+	Claim, Abandonment, Revocation *objects.Mark
+	// Untrusted says why a policy's signers do not vouch for the receipt.
+	Untrusted *objects.Refusal
+	// Live is set while a process holds the session's lock.
+	Live bool
+
+	receipt   *objects.Receipt
+	signature *trust.Signature
+	proven    int // how many of the proofs hold
+}
+
+// A proof is one step of Prove. It applies only if its subject is there.
+type proof struct {
+	name    string
+	applies func(*Session) bool
+	prove   func(*Session) error
+}
+
+func proofs() [8]proof {
+	always := func(*Session) bool { return true }
+	closed := func(s *Session) bool {
+		return s.Stored.Receipt.ID != "" || s.Journal.Last().Type == objects.WentDormant
+	}
+	return [...]proof{
+		{"objects", always, func(s *Session) error { return s.Stored.Err }},
+		{"fingerprint", always, (*Session).proveRequest},
+		{"event chain", always, (*Session).proveJournal},
+		{"terminal state", closed, func(s *Session) error { return s.Journal.proveTerminal(s.Request) }},
+		{"lease", closed, func(s *Session) error { return s.Journal.proveLease() }},
+		{"receipt", func(s *Session) bool { return s.Stored.Receipt.ID != "" }, (*Session).proveReceipt},
+		{"signature", func(s *Session) bool { return s.Stored.Signature.ID != "" }, (*Session).proveSignature},
+		{"binding", func(s *Session) bool { return s.Stored.Binding.ID != "" || s.InLedger() && s.receipt != nil }, (*Session).proveBinding},
+	}
+}
+
+// Prove is the one proof of a session. Issuing a receipt, replaying it,
+// inspecting, recovering, fetching and verifying all rest on it.
+func Prove(stored *refs.Session) *Session {
+	s := &Session{ID: stored.ID, Stored: stored}
+	for _, p := range proofs() {
+		if p.applies(s) {
+			if s.Err = objects.AsRefusal(p.prove(s)); s.Err != nil {
+				return s
+			}
+		}
+		s.proven++
+	}
+	s.Receipt = s.receipt
+	return s
+}
+
+// A Result is how one proof came out.
+type Result string
+
+// The results of a proof. One that follows a failure is skipped.
+const (
+	Passed  Result = "passed"
+	Failed  Result = "failed"
+	Absent  Result = "absent"
+	Skipped Result = "skipped"
+)
+
+// A Proof is a named step of Prove and its result.
+type Proof struct {
+	Name   string `json:"name"`
+	Result Result `json:"result"`
+}
+
+// Proofs tells how each step of Prove came out.
+func (s *Session) Proofs() []Proof {
+	var results []Proof
+	for i, p := range proofs() {
+		result := Passed
+		switch {
+		case s.Stored == nil:
+			result = Absent
+		case i > s.proven:
+			result = Skipped
+		case i == s.proven:
+			result = Failed
+		case !p.applies(s):
+			result = Absent
+		}
+		results = append(results, Proof{p.name, result})
+	}
+	return results
+}
+
+// InLedger reports whether the session's directory has entered its shard.
+func (s *Session) InLedger() bool { return s.Stored != nil && s.Stored.Key != "" }
+
+// Signer is the fingerprint of the key that signed the receipt, or "".
+func (s *Session) Signer() string {
+	if s.signature == nil {
+		return ""
+	}
+	return s.signature.Fingerprint()
+}
+
+func (s *Session) proveRequest() error {
+	if s.Stored.Request.ID == "" {
+		return objects.Refuse(objects.RecordInvalid, "request.json is missing")
+	}
+	r := new(objects.Request)
+	if err := objects.Decode(s.Stored.Request.Data, r); err != nil {
+		return err
+	}
+	if r.Session != s.ID || s.InLedger() && r.Key != s.Stored.Key {
+		return objects.Refuse(objects.RecordInvalid, "the request belongs to session %s of key %s", r.Session, r.Key)
+	}
+	s.Request = r
+	if fingerprint, _ := r.Semantics.Fingerprint(r.Kind); fingerprint != r.Fingerprint {
+		return objects.Refuse(objects.RecordInvalid, "the request's fingerprint is not that of its semantics")
+	}
+	if r.Kind == objects.Run && (r.Semantics.Persona != r.Attribution.Persona.ID ||
+		r.Semantics.AuthorizationScope != r.Attribution.AuthorizationScope) ||
+		r.Kind == objects.Publish && r.Semantics.Commit != r.StartHead {
+		return objects.Refuse(objects.RecordInvalid, "the request contradicts its semantics")
+	}
+	if r.StartHead.Format() != s.Stored.Request.ID.Format() {
+		return objects.Refuse(objects.RepositoryMismatch, "the request comes from a repository of another object format")
+	}
+	return nil
+}
+
+func (s *Session) proveJournal() error {
+	if err := s.Journal.read(s.Stored, s.Request.Kind); err != nil {
+		return err
+	}
+	r := s.Request
+	if objects.DeriveKey(r.Kind, r.ID, r.Fingerprint, s.KeyHead()) != r.Key {
+		return objects.Refuse(objects.RecordInvalid, "the key does not follow from the request")
+	}
+	return nil
+}
+
+// KeyHead is the head that the key of a run without an id is derived from.
+// Only a later attempt can have started elsewhere.
+func (s *Session) KeyHead() objects.ID {
+	return cmp.Or(s.Journal.Find(objects.SessionOpened).Data.KeyHead, s.Request.StartHead)
+}
+
+func (s *Session) proveReceipt() error {
+	stored := new(objects.Receipt)
+	if err := objects.Decode(s.Stored.Receipt.Data, stored); err != nil {
+		return err
+	}
+	due := s.due()
+	due.Ext = stored.Ext
+	if data, _ := objects.Encode(due); !bytes.Equal(data, s.Stored.Receipt.Data) {
+		return objects.Refuse(objects.ReceiptMismatch, "the receipt does not follow from the request and the journal")
+	}
+	s.receipt = stored
+	return nil
+}
+
+func (s *Session) proveSignature() (err error) {
+	s.signature, err = trust.Verify(s.Stored.Receipt.Data, s.Stored.Signature.Data)
+	return err
+}
+
+func (s *Session) proveBinding() error {
+	if s.receipt == nil || s.Stored.Binding.ID == "" {
+		return objects.Refuse(objects.BindingPartial, "the session has only one of receipt and binding")
+	}
+	var stored objects.Binding
+	if err := objects.AsRefusal(objects.Decode(s.Stored.Binding.Data, &stored)); err != nil {
+		if err.Code == objects.RecordInvalid {
+			return objects.Refuse(objects.BindingPartial, "%s", err.Cause)
+		}
+		return err
+	}
+	stored.Ext = ""
+	if stored != *s.receipt.Binding(s.Stored.Receipt.ID) {
+		return objects.Refuse(objects.BindingPartial, "the binding does not tie this receipt to this session")
+	}
+	return nil
+}

@@ -1,0 +1,181 @@
+package verify
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/git-pncc/objects"
+)
+
+// A Verdict says what the evidence for a session or a key amounts to.
+type Verdict string
+
+// The verdicts. A key has the first of these that one of its current sessions has.
+const (
+	Invalid     Verdict = "INVALID"
+	Conflict    Verdict = "CONFLICT"
+	Active      Verdict = "ACTIVE"
+	Claimed     Verdict = "CLAIMED"
+	Queued      Verdict = "QUEUED" // a publication that waits to be resumed
+	Interrupted Verdict = "INTERRUPTED"
+	Unproven    Verdict = "UNPROVEN"
+	Unbound     Verdict = "UNBOUND"
+	Bound       Verdict = "BOUND"
+	Revoked     Verdict = "REVOKED"
+	Abandoned   Verdict = "ABANDONED"
+)
+
+// Verdict judges the session by itself.
+func (s *Session) Verdict() Verdict {
+	status, _ := s.Journal.Outcome()
+	switch {
+	case s.Revocation != nil:
+		return Revoked
+	case s.Err != nil:
+		return Invalid
+	case s.Receipt != nil && s.InLedger():
+		return Bound
+	case s.Live:
+		return Active
+	case s.Receipt != nil:
+		return Unbound
+	case s.Abandonment != nil:
+		return Abandoned
+	case s.Stored == nil:
+		return Claimed
+	case !s.Journal.Has(objects.OrganActivated):
+		return Abandoned // its command never started
+	case s.Kind() == objects.Publish && !s.InLedger():
+		return Queued
+	case status != "":
+		return Unproven
+	}
+	return Interrupted
+}
+
+// Refusal says why the session is invalid, and what to do about it.
+func (s *Session) Refusal() *objects.Refusal {
+	cause := cmp.Or(s.Err, s.Untrusted)
+	refusal := objects.Refuse(cause.Code, "session %s: %s", s.ID, cause.Cause).With(cause.Detail)
+	switch cause.Code {
+	case objects.FormatTooNew:
+		return refusal.Then("upgrade git-pncc")
+	case objects.ObjectCorrupt:
+		return refusal.Then("git pncc sync --repair, if a remote has it whole; otherwise git pncc revoke %s --reason damaged", s.ID)
+	}
+	return refusal.Then("git pncc inspect %[1]s; to withdraw it: git pncc revoke %[1]s --reason TEXT", s.ID)
+}
+
+// A Judgement is the verdict on a key.
+type Judgement struct {
+	// Verdict is empty if no session counts.
+	Verdict Verdict
+	// Session is the one that the verdict is about.
+	Session *Session
+	// Current lists the sessions that count and that none supersedes.
+	Current []*Session
+	// Attempts is the number of the latest attempt that counts.
+	Attempts int
+
+	superseded map[objects.SessionID]bool
+}
+
+// Superseded reports whether a later attempt has taken the place of s.
+func (j Judgement) Superseded(s *Session) bool { return j.superseded[s.ID] }
+
+// VerdictOf is the verdict to show for s: its own, unless it is part of a conflict.
+func (j Judgement) VerdictOf(s *Session) Verdict {
+	switch verdict := s.Verdict(); {
+	case verdict != Bound && verdict != Unbound:
+		return verdict
+	case s.Untrusted != nil:
+		return Invalid
+	case j.Verdict == Conflict && !j.Superseded(s):
+		return Conflict
+	default:
+		return verdict
+	}
+}
+
+// Judge turns a key's evidence into its verdict. It is a pure function.
+func Judge(e *Evidence) Judgement {
+	j := Judgement{superseded: map[objects.SessionID]bool{}}
+	supersededBy := map[objects.SessionID]int{}
+	for _, s := range e.Sessions {
+		if attempt, _, supersedes := s.asked(); s.speaks() {
+			j.Attempts = max(j.Attempts, attempt)
+			for _, id := range supersedes {
+				supersededBy[id] = max(supersededBy[id], attempt)
+			}
+		}
+	}
+	var untrusted *Session
+	by := map[Verdict][]*Session{}
+	for _, s := range e.Sessions {
+		switch verdict := s.Verdict(); {
+		case supersededBy[s.ID] > s.Attempt():
+			j.superseded[s.ID] = true
+		case s.Untrusted != nil && verdict != Revoked:
+			untrusted = cmp.Or(untrusted, s)
+		default:
+			j.Current, by[verdict] = append(j.Current, s), append(by[verdict], s)
+		}
+	}
+	settleChecks(by)
+	if receipts := slices.Concat(by[Bound], by[Unbound]); slices.ContainsFunc(receipts, func(s *Session) bool { return !agree(receipts[0], s) }) {
+		by[Conflict] = receipts
+	}
+	for _, verdict := range []Verdict{Invalid, Conflict, Active, Claimed, Queued, Interrupted, Unproven, Unbound, Bound} {
+		if len(by[verdict]) > 0 {
+			j.Verdict, j.Session = verdict, slices.MinFunc(by[verdict], earlier)
+			return j
+		}
+	}
+	// Nobody vouches for the only receipt. A check simply runs anew, but a run
+	// may have had its effect.
+	if untrusted != nil && untrusted.Kind() == objects.Run {
+		j.Verdict, j.Session = Invalid, untrusted
+	} else if len(j.Current) > 0 {
+		j.Session = j.Current[len(j.Current)-1]
+		j.Verdict = j.Session.Verdict()
+	}
+	return j
+}
+
+func earlier(a, b *Session) int {
+	return cmp.Or(cmp.Compare(a.StartedAt(), b.StartedAt()), cmp.Compare(a.ID, b.ID))
+}
+
+// speaks reports whether the session's word on other sessions counts: it must
+// be proven, and be ours or vouched for.
+func (s *Session) speaks() bool {
+	if s.Err != nil || s.Untrusted != nil {
+		return false
+	}
+	return s.Receipt != nil || !s.InLedger() || s.Abandonment != nil || s.Claim != nil
+}
+
+// Decisive reports whether a check's session says if the content passes.
+func (s *Session) Decisive() bool {
+	return s.Receipt != nil && s.Receipt.Code() != objects.TimedOut && s.Receipt.Code() != objects.Cancelled
+}
+
+// settleChecks lets a check that gave an answer outrank those that gave none,
+// which would otherwise hide or contradict it.
+func settleChecks(by map[Verdict][]*Session) {
+	if !slices.ContainsFunc(slices.Concat(by[Bound], by[Unbound]), func(s *Session) bool { return s.Kind() == objects.Check && s.Decisive() }) {
+		return
+	}
+	for _, verdict := range []Verdict{Interrupted, Unproven, Unbound, Bound} {
+		by[verdict] = slices.DeleteFunc(by[verdict], func(s *Session) bool { return !s.Decisive() })
+	}
+}
+
+func agree(a, b *Session) bool {
+	x, y := a.Receipt, b.Receipt
+	if a.Kind() == objects.Check {
+		return x.Status == y.Status
+	}
+	return x.Fingerprint == y.Fingerprint && x.Status == y.Status && x.Code() == y.Code() && x.ExitCode == y.ExitCode &&
+		x.Repository.Head == y.Repository.Head && x.OutputSHA256 == y.OutputSHA256
+}
