@@ -79,7 +79,7 @@ func TestEveryCutOfAHugeDocument(t *testing.T) {
 func TestAbridge(t *testing.T) {
 	for _, c := range []struct{ head, tail, want string }{
 		{`{"a":1,"cost":12`, `34,"z":2}`, `{"a":1,"cost":"","z":2}`},
-		{`{"a":{"b":[1,{"c":"some \u00`, `e9 text"}]}}`, `{"a":{"b":[1,{"c":"some \\u00"}]}}`},
+		{`{"a":{"b":[1,{"c":"some \u00`, `e9 text"}]}}`, `{"a":{"b":[1,{"c":"some \\u"}]}}`},
 		{`{"long na`, `me":[1,2],"z":"\\"}`, `{"z":"\\"}`},
 		{`[{"a":1},{"a`, `":2},{"b":"},{"}]`, `[{"b":"},{"}]`},
 		{`[1,2`, `3,4`, ``},
