@@ -99,7 +99,7 @@ func TestVerdicts(t *testing.T) {
 		{"invalid UTF-8", Auto, codexJSON, `{"type":"turn.failed","error":{"message":"` + "\xff" + ` at capacity \ud800"}}`, "", 1, objects.ProviderUnavailable},
 		{"a 401 that mentions a quota", Auto, codexJSON, `{"type":"turn.failed","error":{"message":"unexpected status 401: quota exceeded"}}`, "", 1, objects.ProviderAuth},
 		{"a message that echoes the request", Auto, codexJSON, `{"type":"turn.failed","error":{"message":"` + strings.Repeat(".", messageLimit) + `quota exceeded"}}`, "", 1, objects.ProviderError},
-		{"an indented object that never began", Auto, geminiJSON, " " + geminiFailed[1:], "", 0, ""},
+		{"an indented object that never began", Auto, geminiJSON, "  1," + geminiFailed[1:], "", 0, ""},
 		{"a field of another type", Auto, claudeJSON, `{"type":"result","is_error":true,"usage":7,"api_error_status":"x"}`, "", 0, objects.ProviderError},
 		{"a failed tool of claude", Auto, claudeJSON, `{"type":"user","is_error":true}`, "", 0, ""},
 		{"a failed tool of gemini", Auto, geminiJSON, `{"type":"tool_result","status":"error","error":{"type":"x","message":"y"}}`, "", 0, ""},
