@@ -50,6 +50,17 @@ type GateReceipt struct {
 	Session SessionID `json:"session"`
 }
 
+// Checks names the checks that the gate required.
+func (g *Gate) Checks() []string {
+	var names []string
+	for _, receipt := range g.Receipts {
+		if receipt.Check != "" {
+			names = append(names, receipt.Check)
+		}
+	}
+	return names
+}
+
 func (g *Gate) valid() bool {
 	bad := func(r GateReceipt) bool { return !validFields(r.Check) || !r.Receipt.Valid() || !r.Session.Valid() }
 	return (g.Base == "" || g.Base.Valid()) && (g.Policy == "" || g.Policy.Valid()) &&

@@ -2,8 +2,9 @@ package refs
 
 import (
 	"cmp"
-	"slices"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"example.com/git-pncc/objects"
 )
@@ -13,7 +14,7 @@ import (
 type Change struct {
 	Path     Path
 	Old, New objects.Entry
-	// Err is set instead where a tree on the way cannot be read.
+	// Err is set where Old or New is a folder that cannot be read.
 	Err error
 }
 
@@ -21,6 +22,7 @@ type Change struct {
 type Step struct{ Old, New objects.ID }
 
 // Diff lists the changes between two commits of a shard. Either may be empty.
+// A folder that only one has is a change even if it cannot be read.
 func (s *Store) Diff(from, to objects.ID) ([]Change, error) {
 	commits := s.commits([]objects.ID{from, to})
 	for _, commit := range commits {
@@ -30,7 +32,7 @@ func (s *Store) Diff(from, to objects.ID) ([]Change, error) {
 	}
 	changes := s.DiffTrees([]Step{{commits[from].value.Tree, commits[to].value.Tree}})[0]
 	for _, change := range changes {
-		if change.Err != nil {
+		if change.Err != nil && (change.Path == "" || change.Old.ID != "" && change.New.ID != "") {
 			return nil, change.Err
 		}
 	}
@@ -62,7 +64,7 @@ func (s *Store) DiffTrees(steps []Step) [][]Change {
 		for _, f := range level {
 			before, after := trees[f.Old], trees[f.New]
 			if err := cmp.Or(before.err, after.err); err != nil {
-				changes[f.step] = append(changes[f.step], Change{Path: f.path, Err: damaged("the ledger", err)})
+				changes[f.step] = append(changes[f.step], Change{f.path, folderEntry(f.Old), folderEntry(f.New), damaged("the ledger", err)})
 				continue
 			}
 			for was, is := range before.value.Differences(after.value) {
@@ -77,6 +79,13 @@ func (s *Store) DiffTrees(steps []Step) [][]Change {
 		level = next
 	}
 	return changes
+}
+
+func folderEntry(id objects.ID) objects.Entry {
+	if id == "" {
+		return objects.Entry{}
+	}
+	return objects.Entry{Mode: filemode.Dir, ID: id}
 }
 
 // Version reads one version of what stands at path in a shard, as a directory
@@ -101,51 +110,4 @@ func (s *Store) Version(tip objects.ID, key objects.Key, path Path, entry object
 	files.run(s.reader)
 	dir.Marks[0].checkName()
 	return dir
-}
-
-// entryAt returns what a shard's commit holds at path, or the zero entry.
-func (s *Store) entryAt(tip objects.ID, path Path) (objects.Entry, error) {
-	commit, err := s.commit(tip)
-	if err != nil || tip == "" {
-		return objects.Entry{}, err
-	}
-	return s.Repo.Entry(commit.Tree, string(path))
-}
-
-// EverGone lists what any commit that the past ones reach holds, and tip does
-// not. Each change has the old entry, and what tip holds in its place.
-func (s *Store) EverGone(tip objects.ID, past []objects.ID) ([]Change, error) {
-	graph, err := s.Repo.Graph(past)
-	if err != nil {
-		return nil, damaged("the ledger's history", err)
-	}
-	// Whatever is gone was dropped by some commit, or is in a past tip.
-	var steps []Step
-	for _, node := range graph {
-		for _, parent := range node.Parents {
-			steps = append(steps, Step{graph[parent].Tree, node.Tree})
-		}
-	}
-	for _, id := range past {
-		steps = append(steps, Step{graph[id].Tree, graph[tip].Tree})
-	}
-	var gone []Change
-	checked := map[Change]bool{}
-	for batch := range slices.Chunk(steps, 512) {
-		for _, change := range slices.Concat(s.DiffTrees(batch)...) {
-			if change.Err != nil {
-				return nil, change.Err
-			}
-			if change.New = (objects.Entry{}); change.Old.ID == "" || checked[change] {
-				continue
-			}
-			checked[change] = true
-			if change.New, err = s.entryAt(tip, change.Path); err != nil {
-				return nil, err
-			} else if change.New != change.Old {
-				gone = append(gone, change)
-			}
-		}
-	}
-	return gone, nil
 }

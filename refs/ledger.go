@@ -115,7 +115,7 @@ func (s *Store) Propose(tip objects.ID, add Addition) (objects.ID, error) {
 	if err != nil {
 		return "", err
 	}
-	return batch[len(batch)-1].ID, s.write(batch)
+	return batch[len(batch)-1].ID, s.Write(batch)
 }
 
 // Enter makes the addition to its shard with one compare-and-swap, repeated

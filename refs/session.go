@@ -177,7 +177,7 @@ func (s *Store) Save(d *Session) error { return s.save(d, nil) }
 func (s *Store) save(d *Session, alongside []objects.Object) error {
 	tree, batch := d.encode(s.Repo.Format)
 	commit := s.Repo.Format.Commit(objects.Commit{Tree: tree.ID, Time: time.Now().Unix(), Message: objects.Message("Open session " + d.ID)})
-	if err := s.write(slices.Concat(batch, alongside, []objects.Object{commit})); err != nil {
+	if err := s.Write(slices.Concat(batch, alongside, []objects.Object{commit})); err != nil {
 		return err
 	}
 	if err := s.Update(git.Update{Name: openRef(d.ID), Old: d.Commit, New: commit.ID}); err != nil {
@@ -187,8 +187,8 @@ func (s *Store) save(d *Session, alongside []objects.Object) error {
 	return nil
 }
 
-// write stores objects while the process that will name them starts.
-func (s *Store) write(batch []objects.Object) error {
+// Write stores objects while the process that will name them starts.
+func (s *Store) Write(batch []objects.Object) error {
 	prepared := make(chan error, 1)
 	go func() { prepared <- s.Prepare() }()
 	err := s.Repo.WriteObjects(batch)

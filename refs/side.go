@@ -37,7 +37,7 @@ func (s *Store) Keep(session objects.SessionID, args []string, output []byte) er
 	}
 	tree := s.Repo.Format.Tree(entries)
 	commit := s.newCommit(tree.ID, objects.Message("Kept for session "+session), nil)
-	if err := s.write(append(batch, tree, commit)); err != nil {
+	if err := s.Write(append(batch, tree, commit)); err != nil {
 		return err
 	}
 	return s.SetSide(Kept, session, commit.ID)
@@ -80,18 +80,26 @@ func (s *Store) kept(session objects.SessionID, name string) ([]byte, error) {
 }
 
 // SaveSalvage stores a session's partial work as a commit on top of head. A
-// staged tree that differs from both becomes a second parent, as in a stash,
-// and so does what an earlier rollback of the session had saved.
-func (s *Store) SaveSalvage(session objects.SessionID, head git.Commit, files, staged, earlier objects.ID) (objects.ID, error) {
+// staged tree that differs from both becomes a further parent, as in a stash,
+// and so do the other commits that are about to lose their ref.
+func (s *Store) SaveSalvage(session objects.SessionID, head git.Commit, files, staged objects.ID, others ...objects.ID) (objects.ID, error) {
 	format, now := s.Repo.Format, time.Now().Unix()
 	var batch []objects.Object
-	parents := slices.DeleteFunc([]objects.ID{head.ID, earlier}, func(id objects.ID) bool { return id == "" })
+	parents := []objects.ID{head.ID}
+	for _, id := range others {
+		if id != "" && !slices.Contains(parents, id) {
+			parents = append(parents, id)
+		}
+	}
 	if staged != "" && staged != files && staged != head.Tree {
 		index := format.Commit(objects.Commit{Tree: staged, Time: now, Message: objects.Message("Staged by session " + session)})
 		batch, parents = append(batch, index), append(parents, index.ID)
 	}
 	commit := format.Commit(objects.Commit{Tree: files, Parents: parents, Time: now, Message: objects.Message("Partial work of session " + session)})
-	if err := s.write(append(batch, commit)); err != nil {
+	if err := s.Write(append(batch, commit)); err != nil {
+		return "", err
+	}
+	if err := s.Repo.SyncCommits(head.ID, commit.ID); err != nil {
 		return "", err
 	}
 	return commit.ID, s.SetSide(Salvage, session, commit.ID)

@@ -61,6 +61,15 @@ func ShardsOf(listed git.Refs, prefix string) Shards {
 	return shards
 }
 
+// Refs gives the shards under their names in the ledger.
+func (s Shards) Refs() git.Refs {
+	named := git.Refs{}
+	for shard, id := range s {
+		named[Ledger(shard)] = id
+	}
+	return named
+}
+
 // Tips is where the refs that hold records pointed at one moment.
 type Tips struct {
 	Ledger Shards

@@ -26,7 +26,7 @@ func (s *Store) Union(shard objects.Shard, ours, theirs objects.ID,
 		their, our := change.Old, change.New
 		keep := our
 		switch {
-		case change.Path.Key(shard) == "":
+		case change.Path.Key(shard) == "" && change.Err == nil:
 			keep = objects.Entry{}
 		case our.ID == "":
 			keep = their
@@ -59,7 +59,8 @@ func (s *Store) Union(shard objects.Shard, ours, theirs objects.ID,
 func byPath(changes []Change) map[Path]Change {
 	joined := make(map[Path]Change, len(changes))
 	for _, c := range changes {
-		joined[c.Path] = Change{Path: c.Path, Old: cmp.Or(c.Old, joined[c.Path].Old), New: cmp.Or(c.New, joined[c.Path].New)}
+		other := joined[c.Path]
+		joined[c.Path] = Change{c.Path, cmp.Or(c.Old, other.Old), cmp.Or(c.New, other.New), cmp.Or(c.Err, other.Err)}
 	}
 	return joined
 }
@@ -103,5 +104,5 @@ func (s *Store) Restore(tip objects.ID, lost []Change) (objects.ID, error) {
 		return "", err
 	}
 	commit := s.newCommit(root, "Restore lost records", map[objects.ID]objects.Commit{tip: parent})
-	return commit.ID, s.write(append(batch, commit))
+	return commit.ID, s.Write(append(batch, commit))
 }

@@ -99,7 +99,7 @@ func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
 			}
 			continue
 		}
-		if s.Err == nil {
+		if s.Request != nil {
 			e.Key = cmp.Or(e.Key, s.Request.Key)
 		}
 		byID[s.ID], e.Sessions = s, append(e.Sessions, s)

@@ -53,14 +53,14 @@ func (sh Shard) weigh(path refs.Path, entry objects.Entry) (worth, objects.Sessi
 
 // Better picks between two versions of one path: a proven one over an invalid
 // one, and a receipt over an abandonment. Ties go by id, so that every clone
-// picks the same.
-func (sh Shard) Better(c refs.Change) objects.Entry {
+// picks the same; rivals is set if the loser is proven all the same.
+func (sh Shard) Better(c refs.Change) (better objects.Entry, rivals bool) {
 	was, _ := sh.weigh(c.Path, c.Old)
 	is, _ := sh.weigh(c.Path, c.New)
 	if cmp.Or(cmp.Compare(is, was), cmp.Compare(c.Old.ID, c.New.ID), cmp.Compare(c.Old.Mode, c.New.Mode)) > 0 {
-		return c.New
+		return c.New, is == was && is != worthless
 	}
-	return c.Old
+	return c.Old, is == was && is != worthless
 }
 
 // A Loss is a proven record that a shard once held and no longer does.
@@ -75,7 +75,7 @@ func (l Loss) Refusal(where string) *objects.Refusal {
 	if l.New.ID == "" {
 		what = "dropped"
 	}
-	return objects.Refuse(objects.LedgerRewritten, "%s has %s a record of session %s", where, what, l.Session).
+	return objects.Refuse(objects.LedgerRewritten, "%s has %s a record of session %s", where, what, cmp.Or(l.Session, "unknown")).
 		Then("git pncc sync --repair, in a clone that has the record")
 }
 
@@ -88,6 +88,10 @@ func (sh Shard) Losses(changes []refs.Change) []Loss {
 		if c.Old.ID == "" {
 			continue
 		}
+		if c.Err != nil { // what cannot be read may have been proven
+			losses = append(losses, Loss{Change: c})
+			continue
+		}
 		if was, session := sh.weigh(c.Path, c.Old); was != worthless {
 			if is, _ := sh.weigh(c.Path, c.New); is <= was {
 				losses = append(losses, Loss{c, session})
@@ -98,7 +102,7 @@ func (sh Shard) Losses(changes []refs.Change) []Loss {
 }
 
 // Additions proves what the changes bring to the shards whose new commits are tips.
-func Additions(store *refs.Store, tips refs.Shards, changes map[objects.Shard][]refs.Change) Report {
+func (r Reader) Additions(tips refs.Shards, changes map[objects.Shard][]refs.Change) Report {
 	var report Report
 	var keys []string
 	added := map[objects.SessionID]bool{}
@@ -106,13 +110,15 @@ func Additions(store *refs.Store, tips refs.Shards, changes map[objects.Shard][]
 		for _, c := range inShard {
 			if key := c.Path.Key(shard); key != "" && c.New.ID != "" {
 				keys, added[c.Path.Session(key)] = append(keys, string(key)), true
+			} else if c.Err != nil {
+				report.fail("", c.Err)
 			} else if c.New.ID != "" {
 				report.fail("", objects.Refuse(objects.RecordInvalid, "%s holds %q, which is no part of a ledger", refs.Ledger(shard), c.Path).
 					Then("git pncc sync"))
 			}
 		}
 	}
-	err := Reader{Store: store}.Each(refs.Tips{Ledger: tips}, keys, func(e *Evidence) {
+	err := r.Each(refs.Tips{Ledger: tips}, keys, func(e *Evidence) {
 		for _, s := range e.Sessions {
 			if !added[s.ID] {
 				continue

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/refs"
 )
 
 // A Finding is a problem or a warning, about one session if Session is set.
@@ -77,9 +76,10 @@ func NoReceipts() *objects.Refusal {
 		Then("git pncc fetch, or git pncc verify --fetch; --allow-empty accepts having none")
 }
 
-// Ledger proves every session in the store.
-func Ledger(ctx context.Context, store *refs.Store, options Options) (Report, error) {
-	tips, err := store.Tips()
+// Ledger proves every session in the store. A receipt needs no trusted signer
+// to be valid history.
+func (r Reader) Ledger(ctx context.Context, options Options) (Report, error) {
+	tips, err := r.Store.Tips()
 	if err != nil {
 		return Report{}, err
 	}
@@ -89,11 +89,11 @@ func Ledger(ctx context.Context, store *refs.Store, options Options) (Report, er
 	}
 	fsck := make(chan error, 1)
 	if options.Strict {
-		go func() { fsck <- store.Repo.Fsck(ctx) }()
+		go func() { fsck <- r.Store.Repo.Fsck(ctx) }()
 	}
-	reader, states := Reader{Store: store}, newStateCheck(store.Repo)
+	states := newStateCheck(r.Store.Repo)
 	var publications []*Session
-	unreadable := reader.Scan(tips, func(batch []*Evidence, done float64) {
+	unreadable := r.Scan(tips, func(batch []*Evidence, done float64) {
 		var receipts []*Session
 		for _, e := range batch {
 			if j := Judge(e); j.Verdict == Conflict {
@@ -121,10 +121,10 @@ func Ledger(ctx context.Context, store *refs.Store, options Options) (Report, er
 		report.fail("", err)
 	}
 	for _, s := range publications {
-		reader.recomputeGate(tips, s, &report)
+		r.recomputeGate(tips, s, &report)
 	}
 	if options.Strict {
-		reader.proveHistory(tips, &report)
+		r.proveHistory(tips, &report)
 		if err := <-fsck; ctx.Err() != nil {
 			return report, context.Cause(ctx)
 		} else if err != nil {

@@ -16,6 +16,8 @@ type Target struct {
 	// Named is the session that REF names, or for a request the one that its
 	// verdict is about.
 	Named *Session
+	// Request is set if REF names a request, with all its attempts.
+	Request bool
 }
 
 // shortestPrefix is Git's own minimum for an abbreviation.
@@ -72,7 +74,7 @@ func (r Reader) resolveKey(key objects.Key) (Target, error) {
 	if err != nil {
 		return Target{}, err
 	}
-	target := Target{Evidence: evidence, Judgement: Judge(evidence)}
+	target := Target{Evidence: evidence, Judgement: Judge(evidence), Request: true}
 	if target.Named = target.Session; target.Named == nil && len(evidence.Sessions) > 0 {
 		target.Named = evidence.Sessions[len(evidence.Sessions)-1]
 	}
@@ -128,7 +130,7 @@ func (r Reader) resolveSessions(prefix string) ([]Target, error) {
 	for _, e := range found {
 		for _, s := range e.Sessions {
 			if strings.HasPrefix(string(s.ID), prefix) {
-				targets = append(targets, Target{e, Judge(e), s})
+				targets = append(targets, Target{Evidence: e, Judgement: Judge(e), Named: s})
 			}
 		}
 	}

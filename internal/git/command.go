@@ -24,7 +24,6 @@ type command struct {
 	env     []string
 	stdin   io.Reader
 	stdout  io.Writer
-	echo    io.Writer // sees stderr too
 	stderr  tail
 	// ctx is set for a command that acts for the user: see attended.
 	ctx context.Context
@@ -74,9 +73,6 @@ func (c *command) build() *exec.Cmd {
 	}
 	cmd.Dir, cmd.Env = c.repo.dir, slices.Concat(c.repo.env, c.env)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.stdin, c.stdout, &c.stderr
-	if c.echo != nil {
-		cmd.Stderr = io.MultiWriter(&c.stderr, c.echo)
-	}
 	// A hook's or ssh's background child may keep stderr open for good.
 	cmd.WaitDelay = time.Second
 	return cmd

@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"io"
 
 	"example.com/git-pncc/objects"
 )
@@ -14,9 +13,8 @@ type CommitOptions struct {
 	Amend   bool
 	// Author stands in where Git has no identity configured.
 	Author objects.Identity
-	// Env is added for the hooks, and Output gets what they print.
-	Env    []string
-	Output io.Writer
+	// Env is added for the hooks.
+	Env []string
 }
 
 // CommitAll commits the work tree as it is, with the user's hooks and signing.
@@ -38,7 +36,6 @@ func (r *Repo) CommitAll(options CommitOptions) error {
 	if r.Config.Get("user.name") == "" {
 		commit.config("user.name=" + cmp.Or(options.Author.Name, options.Author.ID))
 	}
-	commit.echo = options.Output
 	return commit.run()
 }
 

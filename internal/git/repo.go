@@ -42,7 +42,7 @@ func Open() (*Repo, error) {
 // OpenAt opens the repository at dir, whatever GIT_DIR and its like say.
 func OpenAt(dir string) (*Repo, error) { return open(dir, Environ()) }
 
-func open(dir string, env []string) (*Repo, error) {
+func newRepo(dir string, env []string) (*Repo, error) {
 	program, err := exec.LookPath("git")
 	if err != nil {
 		return nil, objects.Refuse(objects.GitFailed, "git cannot be found: %v", err).Then("install Git 2.39 or later")
@@ -52,7 +52,14 @@ func open(dir string, env []string) (*Repo, error) {
 	}
 	r := &Repo{program: program, dir: dir, env: absolute(env, dir)}
 	r.Objects = r.NewReader()
+	return r, nil
+}
 
+func open(dir string, env []string) (*Repo, error) {
+	r, err := newRepo(dir, env)
+	if err != nil {
+		return nil, err
+	}
 	early := *r // locate changes r while the others start
 	var group errgroup.Group
 	group.Go(r.locate)

@@ -88,13 +88,17 @@ func Try(path string, mode Mode) (*Lock, error) {
 
 // Held reports whether anyone holds the lock at path exclusively. It changes
 // nothing. A lock that cannot be probed counts as held.
-func Held(path string) bool {
+func Held(path string) bool { return Blocks(path, Shared) }
+
+// Blocks reports whether the lock at path could not be taken now in this mode.
+func Blocks(path string, mode Mode) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return !errors.Is(err, fs.ErrNotExist)
 	}
-	defer file.Close()
-	return flock(file, unix.LOCK_SH|unix.LOCK_NB) != nil
+	probe := Lock{File: file}
+	defer probe.Release()
+	return flock(file, int(mode)|unix.LOCK_NB) != nil
 }
 
 // Wait blocks until it holds l exclusively.

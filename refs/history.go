@@ -65,3 +65,56 @@ func addedToAll(shard objects.Shard, diffs [][]Change) []objects.Key {
 	}
 	return keys
 }
+
+// entryAt returns what a shard's commit holds at path, or the zero entry.
+func (s *Store) entryAt(tip objects.ID, path Path) (objects.Entry, error) {
+	commit, err := s.commit(tip)
+	if err != nil || tip == "" {
+		return objects.Entry{}, err
+	}
+	return s.Repo.Entry(commit.Tree, string(path))
+}
+
+// EverGone lists what any commit that the past ones reach holds, and tip does
+// not. Each change has the old entry, and what tip holds in its place.
+func (s *Store) EverGone(tip objects.ID, past []objects.ID) ([]Change, error) {
+	graph, err := s.Repo.Graph(past)
+	if err != nil {
+		return nil, damaged("the ledger's history", err)
+	}
+	// Whatever is gone was dropped by some commit, or is in a past tip.
+	var steps []Step
+	for _, node := range graph {
+		for _, parent := range node.Parents {
+			steps = append(steps, Step{graph[parent].Tree, node.Tree})
+		}
+	}
+	for _, id := range past {
+		steps = append(steps, Step{graph[id].Tree, graph[tip].Tree})
+	}
+	var dropped []Change
+	steppedAside := map[Change]bool{}
+	for batch := range slices.Chunk(steps, 512) {
+		for _, change := range slices.Concat(s.DiffTrees(batch)...) {
+			if change.Err != nil && change.Old.ID != "" {
+				return nil, change.Err
+			}
+			if change.Old.ID != "" {
+				steppedAside[change], dropped = true, append(dropped, change)
+			}
+		}
+	}
+	var gone []Change
+	listed := map[Change]bool{}
+	for _, change := range dropped {
+		if change.New, err = s.entryAt(tip, change.Path); err != nil {
+			return nil, err
+		}
+		// A version that once displaced the tip's is the forgery, not the loss.
+		undone := steppedAside[Change{Path: change.Path, Old: change.New, New: change.Old}]
+		if change.New != change.Old && !undone && !listed[change] {
+			listed[change], gone = true, append(gone, change)
+		}
+	}
+	return gone, nil
+}

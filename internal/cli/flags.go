@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+)
+
+// splitArgs sorts a command line into flags and operands, so that flags may
+// follow operands, which the parser alone would take for more operands. If
+// wrapped is set, the first operand starts another program's command line.
+func splitArgs(defined []cli.Flag, args []string, wrapped bool) (flags, operands []string) {
+	takesValue := func(arg string) bool {
+		return slices.ContainsFunc(defined, func(flag cli.Flag) bool {
+			_, boolean := flag.(*cli.BoolFlag)
+			return !boolean && slices.Contains(flag.Names(), strings.TrimLeft(arg, "-"))
+		})
+	}
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--":
+			return flags, append(operands, args[i+1:]...)
+		case (arg == "-" || !strings.HasPrefix(arg, "-")) && wrapped:
+			return flags, args[i:]
+		case arg == "-" || !strings.HasPrefix(arg, "-"):
+			operands = append(operands, arg)
+		case takesValue(arg) && (i+1 == len(args) || args[i+1] == "--"):
+			return append(flags, arg), nil // the parser says that the value is missing
+		case takesValue(arg):
+			flags, i = append(flags, arg+"="+args[i+1]), i+1
+		default:
+			flags = append(flags, arg)
+		}
+	}
+	return flags, operands
+}
+
+func boolFlag(name, usage string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+}
+
+func stringFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
+
+func listFlag(name, usage string) cli.Flag {
+	return &cli.StringSliceFlag{Name: name, Usage: usage, KeepSpace: true}
+}
+
+func durationFlag(name, usage string) cli.Flag {
+	return &cli.GenericFlag{Name: name, Usage: usage, Value: new(duration)}
+}
+
+// A duration is written as for Go, or in days or weeks, or as bare seconds.
+type duration time.Duration
+
+func (d *duration) String() string { return "" }
+
+func (d *duration) Set(value string) error {
+	parsed, err := time.ParseDuration(value)
+	for suffix, unit := range map[string]time.Duration{"": time.Second, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour} {
+		digits, suffixed := strings.CutSuffix(value, suffix)
+		if n, notNumber := strconv.ParseFloat(digits, 64); suffixed && notNumber == nil && n*float64(unit) < math.MaxInt64 {
+			parsed, err = time.Duration(n*float64(unit)), nil
+		}
+	}
+	if err != nil || parsed < 0 {
+		return errors.New("write a duration such as 90s, 10m, 2h or 30d")
+	}
+	*d = duration(parsed)
+	return nil
+}
+
+func (c *call) duration(name string) time.Duration {
+	if d, ok := c.Generic(name).(*duration); ok {
+		return time.Duration(*d)
+	}
+	return 0
+}
+
+func humanFlag() cli.Flag {
+	return stringFlag("human", "`WHO` answers for it: ID, 'ID / Name' or 'Name <email>' (default: Git's user)")
+}
+
+func attributionFlags() []cli.Flag {
+	return []cli.Flag{
+		humanFlag(),
+		stringFlag("persona", "`WHO` does the work: ID or 'ID / Name' (default: the program's name)"),
+		stringFlag("runtime", "`TEXT` that says where it runs"),
+		stringFlag("development-id", "`ID` of the task or ticket"),
+		stringFlag("authorization-scope", "`TEXT` that says what the persona may do"),
+		stringFlag("source-anchor", "`TEXT` that says where the task came from"),
+	}
+}
+
+func waitFlags() []cli.Flag {
+	return []cli.Flag{
+		boolFlag("no-wait", "refuse with LEASE_HELD rather than wait for another session"),
+		durationFlag("wait-timeout", "wait for another session at most for `DURATION`"),
+	}
+}
+
+func remoteFlag(usage string) cli.Flag { return stringFlag("remote", usage) }
+
+func reasonFlag() cli.Flag {
+	return stringFlag("reason", "`TEXT` that says why; it is as permanent as a commit message")
+}

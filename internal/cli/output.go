@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/term"
+
+	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/replay"
+)
+
+// The exit statuses that are ours, and not a wrapped command's.
+const (
+	exitFailed        = 1
+	exitUsage         = 2
+	exitRefused       = 125
+	exitNotExecutable = 126
+	exitNotFound      = 127
+)
+
+// An exitStatus ends a command that has already said all that it has to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
+
+// output is where a call's words go: messages to stderr, results to stdout.
+type output struct {
+	json bool
+
+	mu sync.Mutex
+	// progressing is set while a progress line is on the terminal.
+	progressing bool
+}
+
+// say prints a message, with control characters escaped.
+func (o *output) say(format string, args ...any) {
+	o.printErr("pncc: " + text.Line(fmt.Sprintf(format, args...)) + "\n")
+}
+
+func (o *output) printErr(s string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.progressing {
+		s, o.progressing = "\r\x1b[K"+s, false
+	}
+	if s != "" {
+		fmt.Fprint(os.Stderr, s)
+	}
+}
+
+// progress shows a line that the next one replaces, on a terminal only.
+func (o *output) progress(message string) {
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		o.printErr("pncc: " + text.Line(message))
+		o.mu.Lock()
+		o.progressing = true
+		o.mu.Unlock()
+	}
+}
+
+// emit writes a result on stdout: the document under --json, and else the text.
+func emit[T any](o *output, document T, plain string) error {
+	o.printErr("")
+	if o.json {
+		data, err := json.Marshal(document, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+		if err != nil {
+			return err
+		}
+		plain = string(data) + "\n"
+	}
+	if plain == "" {
+		return nil
+	}
+	if _, err := os.Stdout.WriteString(plain); err != nil {
+		o.say("stdout cannot be written: %v", err)
+		return exitStatus(exitFailed)
+	}
+	return nil
+}
+
+// explain prints a refusal under a heading, such as "REFUSED" or "warning:".
+func (o *output) explain(heading string, r *objects.Refusal) {
+	o.say("%s %s: %s", heading, r.Code, r.Cause)
+	for line := range strings.Lines(r.Detail) {
+		o.printErr("  " + text.Line(strings.ReplaceAll(strings.TrimRight(line, "\r\n "), "\t", "    ")) + "\n")
+	}
+	if r.Next != "" {
+		o.say("next: %s", r.Next)
+	}
+}
+
+// message is a refusal as the one text of a JSON document.
+func message(r *objects.Refusal) string {
+	parts := []string{r.Cause}
+	if r.Detail != "" {
+		parts = append(parts, strings.TrimRight(r.Detail, "\n"))
+	}
+	if r.Next != "" {
+		parts = append(parts, "next: "+r.Next)
+	}
+	return strings.Join(parts, "\n")
+}
+
+// refusal turns any error into a refusal and its exit status.
+func (c *call) refusal(err error) (*objects.Refusal, int) {
+	if signal, ok := errors.AsType[organ.Signal](err); ok {
+		return objects.Refuse(objects.Cancelled, "%v", signal).Then("repeat the command"), 128 + int(signal.Signal)
+	}
+	r := objects.AsRefusal(err)
+	switch {
+	case r.Code == objects.CommandNotFound && c.command.wraps:
+		return r, exitNotFound
+	case r.Code == objects.CommandNotExecutable && c.command.wraps:
+		return r, exitNotExecutable
+	case c.command.wraps:
+		return r, exitRefused
+	case r.Code == objects.BadUsage:
+		return r, exitUsage
+	}
+	return r, exitFailed
+}
+
+// conclude reports the error that a command ended with, and gives the exit status.
+func (c *call) conclude(err error) int {
+	c.printErr("")
+	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
+		return int(status)
+	}
+	document := c.report("", replay.Result{}, err)
+	_ = emit(&c.output, document, "") // the status already says that it failed
+	return document.ExitCode
+}
+
+// null gives nil for the zero value, which JSON then shows as null.
+func null[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/urfave/cli/v2"
+
+	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+)
+
+func fetchCommand() command {
+	return command{
+		name: "fetch", operands: "[REMOTE]", max: 1,
+		action:  func(c *call) error { return c.sync(exchange.Plan{Fetch: true}) },
+		summary: "merge a remote's receipts into this ledger",
+		about:   "What is new is proven. An invalid session is reported, and blocks only its own request.",
+		example: "git pncc fetch origin",
+	}
+}
+
+func pushCommand() command {
+	return command{
+		name: "push", operands: "[REMOTE]", max: 1,
+		action:  func(c *call) error { return c.sync(exchange.Plan{Push: true}) },
+		summary: "add this ledger's receipts to a remote's",
+		about:   "It pushes only the shards that changed, never by force, and sends no project code.",
+		example: "git pncc push origin",
+	}
+}
+
+func syncCommand() command {
+	return command{
+		name: "sync", operands: "[REMOTE]", max: 1,
+		action:  func(c *call) error { return c.sync(exchange.Plan{Fetch: true, Push: true, Repair: c.Bool("repair")}) },
+		summary: "fetch and push receipts",
+		about:   "A remote that has dropped or changed what we saw there is LEDGER_REWRITTEN.",
+		example: "git pncc sync",
+		flags:   []cli.Flag{boolFlag("repair", "put back what the remote has lost, and fetch again what is damaged here")},
+	}
+}
+
+func (c *call) sync(plan exchange.Plan) error {
+	remote, err := c.remote(c.Args().First())
+	if err != nil {
+		return err
+	}
+	remote.Policy = c.reader().Policy
+	summary, err := remote.Sync(c.ctx, plan)
+	document := struct {
+		reportDocument
+		Fetched int `json:"fetched_shards"`
+		Pushed  int `json:"pushed_shards"`
+	}{c.document(summary.Report), summary.Fetched, summary.Pushed}
+	switch {
+	case err != nil:
+		return err
+	case summary.Err() != nil:
+		// The first of the problems, all of which have been printed.
+		refusal := objects.AsRefusal(summary.Err())
+		return cmp.Or[error](emit(&c.output, resultDocument{Status: refused, ExitCode: exitFailed, Code: &refusal.Code, Message: message(refusal)}, ""),
+			exitStatus(exitFailed))
+	case summary.Fetched+summary.Pushed == 0:
+		c.say("nothing to exchange with %s", remote.Name)
+	default:
+		c.say("%s: fetched %s in %s, pushed %s", remote.Name,
+			text.Count(summary.Sessions, "session"), text.Count(summary.Fetched, "shard"), text.Count(summary.Pushed, "shard"))
+	}
+	if err := emit(&c.output, document, ""); err != nil || document.OK {
+		return err
+	}
+	return exitStatus(exitFailed)
+}

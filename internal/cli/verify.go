@@ -1,0 +1,228 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+func verifyCommand() command {
+	return command{
+		name: "verify", operands: "[REMOTE]", max: 1, anywhere: true, action: (*call).verify,
+		summary: "prove the ledger, or apply the gate to a commit or a range",
+		about: "Without --range or --rev it proves every session. With one it proves what the policy asks of those commits,\n" +
+			"reading the policy from --policy, or else from the start of the range. It runs nothing from the repository.",
+		example: "git pncc verify --fetch --range origin/main..HEAD",
+		flags: []cli.Flag{
+			boolFlag("strict", "also run git fsck --strict, and prove that the ledger never lost a record"),
+			boolFlag("fetch", "first fetch the ledger from REMOTE"),
+			stringFlag("clone", "verify a fresh clone of `URL`, and not this repository"),
+			stringFlag("range", "apply the gate to the commits `A..B`"),
+			stringFlag("rev", "apply the gate to the one commit `REV`"),
+			listFlag("require", "also require a passing receipt of the check `NAME`"),
+			stringFlag("policy", "read the policy and the signers from the trusted commit `REV`"),
+			boolFlag("allow-empty", "accept a repository that has no ledger"),
+		},
+	}
+}
+
+func (c *call) verify() error {
+	switch {
+	case c.IsSet("range") && c.IsSet("rev"):
+		return c.usage("give --range or --rev, and not both")
+	case c.Args().Present() && !c.Bool("fetch"):
+		return c.usage("a REMOTE is only for --fetch; name a commit with --rev")
+	case c.IsSet("clone"):
+		clone, err := c.clone(c.String("clone"))
+		if err != nil {
+			return err
+		}
+		defer clone.Remove()
+	default:
+		if err := c.open(); err != nil {
+			return err
+		}
+		if c.Bool("fetch") {
+			if err := c.fetchToVerify(); err != nil {
+				return c.verdict(failed(err))
+			}
+		}
+	}
+	report, err := c.prove()
+	if err != nil && objects.AsRefusal(err).Code != objects.BadUsage && c.ctx.Err() == nil {
+		report, err = failed(err), nil
+	}
+	if err != nil {
+		return err
+	}
+	return c.verdict(report)
+}
+
+func failed(err error) verify.Report {
+	return verify.Report{Problems: []verify.Finding{{Refusal: objects.AsRefusal(err)}}}
+}
+
+// clone makes a fresh clone the call's repository.
+func (c *call) clone(url string) (*exchange.Clone, error) {
+	c.ctx = organ.Trap()
+	here, err := git.Anywhere()
+	if err != nil {
+		return nil, err
+	}
+	defer here.Close()
+	remote, err := here.Remote(url)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "pncc-verify-")
+	if err != nil {
+		return nil, err
+	}
+	c.progress("cloning " + remote.Name)
+	clone, err := exchange.NewClone(c.ctx, remote, dir, "")
+	if err == nil {
+		c.repo, c.store = clone.Store.Repo, clone.Store
+	}
+	return clone, err
+}
+
+func (c *call) fetchToVerify() error {
+	remote, err := c.remote(c.Args().First())
+	if err != nil {
+		return err
+	}
+	return remote.FetchAll(c.ctx)
+}
+
+func (c *call) prove() (report verify.Report, err error) {
+	gated := c.IsSet("range") || c.IsSet("rev") || c.IsSet("require")
+	var change verify.Change
+	trusted := cmp.Or(c.String("policy"), "HEAD")
+	if gated {
+		if change, trusted, err = c.change(); err != nil {
+			return report, err
+		}
+	}
+	reader := verify.Reader{Store: c.store, Policy: verify.NoPolicy()}
+	if _, unborn := c.repo.Head(); unborn == nil || trusted != "HEAD" {
+		if reader.Policy, err = policyAt(c.repo, trusted); err != nil {
+			return report, c.shallow(err)
+		}
+	}
+	if !gated || c.Bool("strict") {
+		report, err = reader.Ledger(c.ctx, verify.Options{
+			Strict: c.Bool("strict"), AllowEmpty: c.Bool("allow-empty") || gated,
+			Progress: func(sessions int, done float64) {
+				c.progress(fmt.Sprintf("proving sessions: %d (%.0f%%)", sessions, 100*done))
+			},
+		})
+	}
+	if !gated || err != nil {
+		return report, err
+	}
+	tips, err := c.store.Tips()
+	if err != nil {
+		return report, err
+	}
+	gate, _, err := reader.Gate(tips.Ledger, change)
+	if err != nil {
+		return report, err
+	}
+	if len(tips.Ledger) == 0 && !c.Bool("allow-empty") {
+		report.Add(failed(verify.NoReceipts()))
+	}
+	report.Add(gate)
+	if reader.Policy.Commit == "" {
+		report.Warnings = append(report.Warnings, verify.Finding{Refusal: objects.Refuse(objects.PolicyInvalid,
+			"the trusted commit has no .pncc.toml, so the gate requires nothing")})
+	}
+	return report, nil
+}
+
+// change reads what the gate judges, and the revision whose policy it trusts.
+func (c *call) change() (change verify.Change, trusted string, err error) {
+	change = verify.Change{TipOnly: !c.IsSet("range"), Require: c.StringSlice("require")}
+	tip := cmp.Or(c.String("rev"), "HEAD")
+	if trusted = tip; !change.TipOnly {
+		base, end, err := c.parseRange(c.String("range"))
+		if err != nil {
+			return change, "", err
+		}
+		tip, trusted, change.Known = string(end.ID), string(base.ID), []objects.ID{base.ID}
+	} else if !c.IsSet("policy") {
+		c.say("the policy is that of the commit under test; a gate should name a trusted one with --policy")
+	}
+	change.Tip, err = c.repo.Resolve(tip)
+	return change, cmp.Or(c.String("policy"), trusted), err
+}
+
+// parseRange reads A..B, in which an end that is left out is HEAD.
+func (c *call) parseRange(spec string) (base, tip git.Commit, err error) {
+	a, b, found := strings.Cut(spec, "..")
+	if !found || strings.HasPrefix(b, ".") {
+		return base, tip, c.usage("a range is written A..B, and not %q", spec)
+	}
+	if base, err = c.repo.Resolve(cmp.Or(a, "HEAD")); err == nil {
+		tip, err = c.repo.Resolve(cmp.Or(b, "HEAD"))
+	}
+	return base, tip, c.shallow(err)
+}
+
+// shallow blames a commit that is not found on a shallow clone, if this is one.
+func (c *call) shallow(err error) error {
+	if r := objects.AsRefusal(err); r != nil && r.Code == objects.NotFound && c.repo.Shallow {
+		return verify.ShallowHistory(r.Cause)
+	}
+	return err
+}
+
+// A findingDocument is the JSON of a problem or a warning.
+type findingDocument struct {
+	Code    objects.Code       `json:"code"`
+	Session *objects.SessionID `json:"session"`
+	Message string             `json:"message"`
+}
+
+// findings prints findings under a heading, and returns their documents.
+func (c *call) findings(heading string, findings []verify.Finding) []findingDocument {
+	var documents []findingDocument
+	for _, f := range findings {
+		c.explain(heading, f.Refusal)
+		documents = append(documents, findingDocument{f.Code, null(f.Session), message(f.Refusal)})
+	}
+	return documents
+}
+
+// A reportDocument is the JSON of a verification.
+type reportDocument struct {
+	OK       bool              `json:"ok"`
+	Sessions int               `json:"sessions"`
+	Problems []findingDocument `json:"problems"`
+	Warnings []findingDocument `json:"warnings"`
+}
+
+func (c *call) document(report verify.Report) reportDocument {
+	warnings := c.findings("warning:", report.Warnings)
+	return reportDocument{len(report.Problems) == 0, report.Sessions, c.findings("FAILED", report.Problems), warnings}
+}
+
+// verdict ends the call with what a verification found.
+func (c *call) verdict(report verify.Report) error {
+	document := c.document(report)
+	if !document.OK {
+		c.say("verification failed with %s", text.Count(len(report.Problems), "problem"))
+		return cmp.Or[error](emit(&c.output, document, ""), exitStatus(exitFailed))
+	}
+	c.say("verified %s", text.Count(report.Sessions, "session"))
+	return emit(&c.output, document, "")
+}

@@ -1,0 +1,119 @@
+// Package compare shows how two requests, or two sessions, differ.
+package compare
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	patch "github.com/go-git/go-git/v5/plumbing/format/diff"
+	"github.com/go-git/go-git/v5/utils/diff"
+	"github.com/sergi/go-diff/diffmatchpatch"
+
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+)
+
+// A Side is one of the two things compared, as lines of "name: value".
+type Side struct {
+	Name  string
+	lines strings.Builder
+}
+
+// Add appends a line, unless the value is empty.
+func Add[T ~string](s *Side, name string, value T) {
+	if value != "" {
+		s.lines.WriteString(text.Line(name+": "+string(value)) + "\n")
+	}
+}
+
+// AddSemantics appends all that makes a request what it is. The arguments are
+// shown one by one if they are given, and otherwise by their digest.
+func (s *Side) AddSemantics(m objects.Semantics, args []string) {
+	digest := func(name string, d objects.Digest) {
+		if d != "" {
+			Add(s, name, "digest "+d.Short())
+		}
+	}
+	for _, arg := range args {
+		Add(s, "argument", text.Shell(arg))
+	}
+	if args == nil {
+		digest("arguments", m.Arguments)
+	}
+	digest("stdin", m.Stdin)
+	for _, input := range m.Inputs {
+		digest("input "+input.Name, input.SHA256)
+	}
+	for _, variable := range m.Env {
+		if digest("env "+variable.Name, variable.SHA256); variable.SHA256 == "" {
+			Add(s, "env "+variable.Name, "not set")
+		}
+	}
+	for _, receipt := range m.After {
+		Add(s, "after", "receipt "+receipt.Short())
+	}
+	Add(s, "directory", m.Directory)
+	Add(s, "persona", m.Persona)
+	Add(s, "authorization scope", m.AuthorizationScope)
+	Add(s, "check", m.Name)
+	digest("command", m.Command)
+	digest("setup", m.Setup)
+	digest("tools", m.Tools)
+	digest("paths", m.Paths)
+	Add(s, "tree", m.Tree)
+	Add(s, "remote", m.Remote)
+	Add(s, "ref", m.Ref)
+	Add(s, "commit", m.Commit)
+}
+
+// Unified returns a unified diff from a to b, which is empty if they are equal.
+func Unified(a, b *Side) string {
+	if a.lines.String() == b.lines.String() {
+		return ""
+	}
+	var out strings.Builder
+	_ = patch.NewUnifiedEncoder(&out, patch.DefaultContextLines).Encode(change{a, b}) // a Builder cannot fail
+	// What stands before the first hunk is about files, and these are none.
+	_, hunks, _ := strings.Cut(out.String(), "\n@@")
+	return fmt.Sprintf("--- %s\n+++ %s\n@@%s", text.Line(a.Name), text.Line(b.Name), hunks)
+}
+
+// change, file and chunk present two sides as the patch that go-git encodes.
+type (
+	change struct{ from, to *Side }
+	file   struct{ *Side }
+	chunk  struct{ diff diffmatchpatch.Diff }
+)
+
+func (c change) FilePatches() []patch.FilePatch { return []patch.FilePatch{c} }
+func (change) Message() string                  { return "" }
+func (change) IsBinary() bool                   { return false }
+func (c change) Files() (from, to patch.File)   { return file{c.from}, file{c.to} }
+
+func (c change) Chunks() []patch.Chunk {
+	var chunks []patch.Chunk
+	for _, d := range diff.Do(c.from.lines.String(), c.to.lines.String()) {
+		chunks = append(chunks, chunk{d})
+	}
+	return chunks
+}
+
+func (f file) Hash() plumbing.Hash {
+	return plumbing.ComputeHash(plumbing.BlobObject, []byte(f.lines.String()))
+}
+func (file) Mode() filemode.FileMode { return filemode.Regular }
+func (file) Path() string            { return "request" }
+
+func (c chunk) Content() string { return c.diff.Text }
+
+func (c chunk) Type() patch.Operation {
+	switch c.diff.Type {
+	case diffmatchpatch.DiffInsert:
+		return patch.Add
+	case diffmatchpatch.DiffDelete:
+		return patch.Delete
+	}
+	return patch.Equal
+}

@@ -1,0 +1,101 @@
+// Package exchange shares the ledger through a Git remote: it fetches, merges
+// by union and pushes without force, and lets the server arbitrate claims.
+package exchange
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/lock"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// A Remote is a Git remote that holds, or will hold, a ledger.
+type Remote struct {
+	*git.Remote
+	// Policy says whose revocations excuse an invalid session.
+	Policy *verify.Policy
+	// Progress, if set, is told what is going on.
+	Progress func(string)
+
+	store *refs.Store
+	id    string
+}
+
+// Open returns the remote that has this name, or else this URL or path.
+func Open(store *refs.Store, name string) (*Remote, error) {
+	remote, err := store.Repo.Remote(name)
+	if err != nil {
+		return nil, err
+	}
+	return Over(store, remote), nil
+}
+
+// Over returns the ledger that remote holds, as seen from store.
+func Over(store *refs.Store, remote *git.Remote) *Remote {
+	return &Remote{Remote: remote, store: store, id: objects.Sum(objects.LabelRemote, remote.URL).Short()}
+}
+
+// seenPrefix holds the remote's shards as we last fetched or pushed them.
+func (r *Remote) seenPrefix() string { return refs.RemotesPrefix + r.id + "/" }
+
+// stagingPrefix holds what has been fetched and not yet compared or merged.
+func (r *Remote) stagingPrefix() string { return "refs/pncc/staging/" + r.id + "/" }
+
+// A view is the same shards here, as last seen on the remote, and as fetched.
+type view struct{ ours, seen, staged refs.Shards }
+
+// look lists the given shards, or all if there are none.
+func (r *Remote) look(shards []objects.Shard) (view, error) {
+	var names []string
+	for _, prefix := range []string{refs.LedgerPrefix, r.seenPrefix(), r.stagingPrefix()} {
+		for _, shard := range orAll(shards) {
+			names = append(names, prefix+string(shard))
+		}
+	}
+	listed, err := r.store.Repo.Refs(names...)
+	return view{
+		refs.ShardsOf(listed, refs.LedgerPrefix), refs.ShardsOf(listed, r.seenPrefix()), refs.ShardsOf(listed, r.stagingPrefix()),
+	}, err
+}
+
+// orAll gives the empty shard, with which every shard's name starts, for none.
+func orAll(shards []objects.Shard) []objects.Shard {
+	if len(shards) == 0 {
+		return []objects.Shard{""}
+	}
+	return shards
+}
+
+// lock keeps this clone's other processes from the remote's staging refs, and
+// from recording a newer state than the one that we are about to compare.
+func (r *Remote) lock(ctx context.Context) (*lock.Lock, error) {
+	for {
+		if held, err := lock.Try(r.store.LocalPath("remote-"+r.id), lock.Exclusive); held != nil || err != nil {
+			return held, err
+		}
+		if err := Pause(ctx, 20*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (r *Remote) progress(message string) {
+	if r.Progress != nil {
+		r.Progress(message)
+	}
+}
+
+// Pause sleeps for a random time of about d, so that racers fall out of step.
+func Pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d/2 + rand.N(d)):
+		return nil
+	}
+}

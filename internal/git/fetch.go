@@ -1,0 +1,107 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Copy says where refs of the remote go. Both names are the starts of refs'
+// names, so that finding none is no error.
+type Copy struct{ From, To string }
+
+// Mirror makes the refs here equal to the remote's, deleting those that it
+// lacks. Only refs that start with related are offered as history that we have,
+// which spares a walk through the project's.
+func (m *Remote) Mirror(ctx context.Context, related string, copies ...Copy) error {
+	return m.fetch(ctx, []string{"--prune", "--negotiation-tip=" + related + "*"}, refspecs(copies...))
+}
+
+// FetchInto durably copies the refs that the remote has.
+func (m *Remote) FetchInto(ctx context.Context, c Copy) error {
+	if err := m.fetch(ctx, []string{"--no-prune"}, refspecs(c)); err != nil {
+		return err
+	}
+	return m.repo.syncRefs(c.To)
+}
+
+func refspecs(copies ...Copy) []string {
+	var specs []string
+	for _, c := range copies {
+		specs = append(specs, "+"+c.From+"*:"+c.To+"*")
+	}
+	return specs
+}
+
+// FetchCommits brings commits that the remote's refs point at, and moves no ref.
+func (m *Remote) FetchCommits(ctx context.Context, names ...string) error {
+	return m.fetch(ctx, nil, names)
+}
+
+func (m *Remote) fetch(ctx context.Context, options, specs []string) error {
+	start := time.Now()
+	err := m.git(ctx, slices.Concat([]string{"fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head",
+		"--no-recurse-submodules", "--no-auto-maintenance", "--no-write-commit-graph", "--no-show-forced-updates"},
+		options, []string{alias})...).
+		durable().config("fetch.pruneTags=false", "advice.fetchShowForcedUpdates=false").input(strings.Join(specs, "\n") + "\n").run()
+	if err != nil {
+		return m.unavailable(ctx, err)
+	}
+	return m.repo.syncObjectDirs(start)
+}
+
+// Refetch replaces damaged or missing objects here with the remote's copies of
+// all that its refs under prefix reach. Git never takes in an object that it
+// believes it has, so they come by way of an empty repository, as a whole pack.
+func (m *Remote) Refetch(ctx context.Context, prefix string) error {
+	dir, err := os.MkdirTemp("", "pncc-refetch-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	scratch, err := m.initAt(dir, "--bare")
+	if err != nil {
+		return err
+	}
+	defer scratch.repo.Close()
+	if err := scratch.fetch(ctx, []string{"--keep"}, refspecs(Copy{prefix, prefix})); err != nil {
+		return err
+	}
+	// An index makes its pack visible, so it comes second.
+	for _, suffix := range []string{".pack", ".idx"} {
+		files, _ := fs.Glob(os.DirFS(scratch.repo.objectDir), "pack/*"+suffix)
+		for _, file := range files {
+			if err := copyDurably(filepath.Join(scratch.repo.objectDir, file), filepath.Join(m.repo.objectDir, file)); err != nil {
+				return writeFailed("the fetched objects cannot be stored: "+err.Error(), nil)
+			}
+		}
+	}
+	m.repo.Objects.Close() // it remembers which objects were bad
+	return m.repo.git("prune-packed", "--quiet").run()
+}
+
+func copyDurably(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	file, err := os.CreateTemp(filepath.Dir(to), "tmp_pack_") // a name that git gc cleans up
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, source)
+	if err := errors.Join(err, file.Chmod(0o444), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), to); err != nil {
+		return err
+	}
+	return syncPaths([]string{filepath.Dir(to)})
+}

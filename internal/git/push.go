@@ -1,0 +1,102 @@
+package git
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/objects"
+)
+
+// A Rejection is why a push did not move one ref.
+type Rejection struct {
+	// ByServer is set if the server declined. Otherwise Git did not even ask,
+	// because the ref is no fast-forward or an atomic push was doomed.
+	ByServer bool
+	Reason   string
+}
+
+// A Push is how a push went.
+type Push struct {
+	Rejected map[string]Rejection
+	// Unanswered lists refs of whose fate nothing was heard. They may have moved.
+	Unanswered []string
+	// Said is what Git and the server printed, without credentials.
+	Said string
+}
+
+// OK reports whether every ref is now as it was pushed.
+func (p Push) OK() bool { return len(p.Rejected)+len(p.Unanswered) == 0 }
+
+// Took reports whether the named ref is now as it was pushed.
+func (p Push) Took(name string) bool {
+	_, rejected := p.Rejected[name]
+	return !rejected && !slices.Contains(p.Unanswered, name)
+}
+
+// Push sets the remote's refs without force and without the user's hooks. An
+// empty id deletes one. The error is only ever the context's.
+func (m *Remote) Push(ctx context.Context, refs Refs) (Push, error) {
+	return m.push(ctx, m.git(ctx, "push", "--no-verify", "--recurse-submodules=no", alias), refs)
+}
+
+// PushAtomic sets all the refs or none. It is the user's own push: it runs
+// their pre-push hook with env, and updates their remote-tracking branch.
+func (m *Remote) PushAtomic(ctx context.Context, refs Refs, env []string) (Push, error) {
+	push := m.git(ctx, "push", "--atomic", alias)
+	if m.configured {
+		push = m.git(ctx, "push", "--atomic", "--", m.Name).config("remote." + m.Name + ".mirror=false")
+	}
+	return m.push(ctx, push.environ(env...), refs)
+}
+
+// Accepts tries whether the server would hear an atomic push, and a plain one.
+func (m *Remote) Accepts(ctx context.Context, refs Refs) (atomic, plain bool) {
+	answered := func(option string) bool {
+		result, err := m.push(ctx, m.git(ctx, "push", "--dry-run", "--no-verify", "--recurse-submodules=no", option, alias), refs)
+		return err == nil && len(result.Unanswered) == 0
+	}
+	return answered("--atomic"), answered("--no-atomic")
+}
+
+func (m *Remote) push(ctx context.Context, push *command, refs Refs) (Push, error) {
+	names := slices.Sorted(maps.Keys(refs))
+	push.args = slices.Insert(push.args, 1, "--porcelain", "--no-follow-tags")
+	for _, name := range names {
+		push.args = append(push.args, string(refs[name])+":"+name)
+	}
+	out, err := push.output()
+	if err != nil && ctx.Err() != nil {
+		return Push{}, err
+	}
+	result := Push{Rejected: map[string]Rejection{}}
+	answered := map[string]bool{}
+	for line := range strings.Lines(string(out)) {
+		// FLAG \t FROM:TO \t SUMMARY, in words that the porcelain format fixes.
+		fields := strings.SplitN(strings.TrimSpace("."+line), "\t", 3)
+		if len(fields) < 3 || strings.HasPrefix(fields[2], "[remote failure]") {
+			continue
+		}
+		_, name, _ := strings.Cut(fields[1], ":")
+		if answered[name] = true; fields[0] == ".!" {
+			result.Rejected[name] = Rejection{strings.HasPrefix(fields[2], "[remote rejected]"), m.redact(fields[2])}
+		}
+	}
+	if err != nil {
+		result.Unanswered = slices.DeleteFunc(names, func(name string) bool { return answered[name] })
+		result.Said = m.redact(said(err))
+	}
+	return result, nil
+}
+
+// Refusal describes a push that failed for a cause other than a lost race.
+func (m *Remote) Refusal(p Push) *objects.Refusal {
+	if len(p.Rejected) == 0 {
+		return objects.Refuse(objects.RemoteRefused, "%s can be read but took no push: it is read-only, or this login may not write", m.Name).
+			With(p.Said).Then("get write access, then git pncc push")
+	}
+	name := slices.Min(slices.Collect(maps.Keys(p.Rejected)))
+	return objects.Refuse(objects.RemoteRefused, "%s refused %s: %s", m.Name, name, p.Rejected[name].Reason).
+		With(p.Said).Then("have the server accept refs under refs/pncc/ from this login, then git pncc push")
+}

@@ -1,0 +1,151 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/git-pncc/objects"
+)
+
+// A Remote is another repository, reached by the user's own transport and login.
+type Remote struct {
+	// Name is for messages, and URL for records. Neither holds a credential.
+	Name, URL string
+
+	repo       *Repo
+	configured bool
+	address    string
+	// settings define alias: the remote without its refspecs, which would let
+	// a push move our ledger, and without a filter, which would withhold blobs.
+	// They go by the environment, where other users cannot read a password.
+	settings []Setting
+}
+
+const alias = "pncc-remote"
+
+// DefaultRemote is the remote that Git would push the current branch to.
+func (r *Repo) DefaultRemote() string {
+	var names []string
+	for _, s := range r.Config {
+		if rest, ok := strings.CutPrefix(s.Key, "remote."); ok && strings.HasSuffix(rest, ".url") {
+			names = append(names, strings.TrimSuffix(rest, ".url"))
+		}
+	}
+	if names = slices.Compact(names); len(names) == 1 {
+		return names[0]
+	}
+	branch, _ := r.Branch() // without one, no branch's settings apply
+	section := "branch." + strings.TrimPrefix(branch, "refs/heads/")
+	upstream := r.Config.Get(section + ".remote")
+	if upstream == "." {
+		upstream = ""
+	}
+	return cmp.Or(r.Config.Get(section+".pushremote"), r.Config.Get("remote.pushdefault"), upstream, "origin")
+}
+
+// Remote returns the remote that has this name, or else this URL or path.
+func (r *Repo) Remote(name string) (*Remote, error) {
+	section := "remote." + name + "."
+	urls := r.Config.All(section + "url")
+	m := &Remote{Name: name, repo: r, configured: len(urls) > 0, address: append(urls, name)[0]}
+	if before, _, remote := strings.Cut(m.address, ":"); !remote || strings.Contains(before, "/") {
+		if !filepath.IsAbs(m.address) && !strings.HasPrefix(m.address, "~") {
+			m.address = filepath.Join(r.dir, m.address)
+		}
+		if _, err := os.Stat(m.address); !m.configured && !strings.Contains(name, "/") && err != nil {
+			return nil, objects.Refuse(objects.RemoteUnavailable, "there is no remote %q", name).
+				Then("name one that git remote lists, or give a URL")
+		}
+	}
+	if m.URL = withoutCredentials(m.address); !m.configured {
+		m.Name = withoutCredentials(name)
+	}
+	m.settings = []Setting{{"remote." + alias + ".url", m.address}}
+	for _, key := range []string{"pushurl", "proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs"} {
+		if values := r.Config.All(section + key); len(values) > 0 {
+			m.settings = append(m.settings, Setting{"remote." + alias + "." + key, values[0]})
+		}
+	}
+	return m, nil
+}
+
+// withoutCredentials drops a URL's login and query. Over HTTP the user's name
+// may be the token, and over SSH it differs between those who share a remote.
+func withoutCredentials(address string) string {
+	scheme, rest, isURL := strings.Cut(address, "://")
+	if !isURL {
+		return address
+	}
+	if parsed, err := url.Parse(address); err == nil {
+		parsed.User, parsed.RawQuery = nil, ""
+		return parsed.String()
+	}
+	return scheme + "://" + rest[strings.LastIndexByte(rest, '@')+1:]
+}
+
+// Local reports whether the remote is a path on this machine.
+func (m *Remote) Local() bool { return filepath.IsAbs(m.URL) || strings.HasPrefix(m.URL, "file://") }
+
+// setting gives a command settings by the environment, after those it inherits.
+func (c *command) setting(settings ...Setting) *command {
+	n := 0
+	for _, entry := range slices.Concat(c.repo.env, c.env) {
+		if count, ok := strings.CutPrefix(entry, "GIT_CONFIG_COUNT="); ok {
+			n, _ = strconv.Atoi(count)
+		}
+	}
+	for _, s := range settings {
+		c.environ(fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, s.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, s.Value))
+		n++
+	}
+	return c.environ(fmt.Sprint("GIT_CONFIG_COUNT=", n))
+}
+
+func (m *Remote) git(ctx context.Context, args ...string) *command {
+	return m.repo.git(args...).attended(ctx).setting(m.settings...)
+}
+
+// redact removes the remote's credentials from what Git said.
+func (m *Remote) redact(words string) string {
+	words = strings.ReplaceAll(words, m.address, m.URL)
+	if parsed, err := url.Parse(m.address); err == nil {
+		if password, _ := parsed.User.Password(); password != "" {
+			words = strings.ReplaceAll(words, password, "***")
+		}
+	}
+	return regexp.MustCompile(`://[^/\s]*@`).ReplaceAllString(words, "://")
+}
+
+func (m *Remote) unavailable(ctx context.Context, err error) error {
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return objects.Refuse(objects.RemoteUnavailable, "%s cannot be read: it is unreachable, or refused the login", m.Name).
+		With(m.redact(said(err))).Then("make git ls-remote work for it, and try again")
+}
+
+// List returns the remote's refs that match the patterns.
+func (m *Remote) List(ctx context.Context, patterns ...string) (refs Refs, err error) {
+	out, err := m.git(ctx, append([]string{"ls-remote", alias}, patterns...)...).output()
+	refs = Refs{}
+	for line := range strings.Lines(string(out)) {
+		if id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t"); objects.ID(id).Valid() {
+			refs[name] = objects.ID(id)
+		}
+	}
+	for _, id := range refs {
+		if id.Format() != m.repo.Format {
+			return nil, objects.Refuse(objects.RepositoryMismatch, "%s uses %s, and this repository %s", m.Name, id.Format(), m.repo.Format).
+				Then("name a remote of this repository")
+		}
+	}
+	return refs, m.unavailable(ctx, err)
+}

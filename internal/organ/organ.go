@@ -1,0 +1,164 @@
+// Package organ runs the wrapped command: its program, standard input, output,
+// signals and time-out. It knows nothing of Git or of receipts.
+package organ
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"example.com/git-pncc/internal/crash"
+	"example.com/git-pncc/objects"
+)
+
+// A Command is a program to run and its surroundings.
+type Command struct {
+	Path string // as Find returns it
+	Args []string
+	Dir  string
+	Env  []string
+	// Stdin may be nil for none. The command inherits these files themselves,
+	// unless a stream has a watcher, which then sees all that passes.
+	Stdin, Stdout, Stderr *os.File
+	WatchOut, WatchErr    io.Writer
+	Timeout               time.Duration
+	// Spare lists children of ours that are no part of the command.
+	Spare []int
+}
+
+// Shell returns the command that runs script by "sh -c", with no input.
+func Shell(script, dir string, env []string, stdout, stderr *os.File) Command {
+	return Command{Path: "/bin/sh", Args: []string{"sh", "-c", script}, Dir: dir, Env: env, Stdout: stdout, Stderr: stderr}
+}
+
+// An End is how a command ended.
+type End struct {
+	ExitCode int
+	// Failure is nil for a success.
+	Failure *objects.Failure
+	// Stopped is set if a signal or the time-out ended the command.
+	Stopped bool
+	// OutputCut is set if WatchOut may have missed some of the output.
+	OutputCut bool
+}
+
+const exitTimedOut = 124
+
+// Run runs c to its end. An error means that it never started.
+//
+// The command stays in our process group, so that the terminal, job control
+// and a supervisor's kill treat it as they would without us. No other child
+// may be started or waited for meanwhile, since Run reaps them all.
+func Run(ctx context.Context, c Command) (End, error) {
+	if ctx.Err() != nil {
+		return cancelled(ctx), nil
+	}
+	if c.Stdin == nil {
+		null, err := os.Open(os.DevNull)
+		if err != nil {
+			return End{}, err
+		}
+		defer null.Close()
+		c.Stdin = null
+	}
+	stdout, err := newRelay(c.Stdout, c.WatchOut)
+	if err != nil {
+		return End{}, err
+	}
+	stderr, err := newRelay(c.Stderr, c.WatchErr)
+	if err != nil {
+		stdout.finish()
+		return End{}, err
+	}
+	defer stderr.finish()
+
+	defer adoptOrphans()()
+	crash.Point()
+	pid, err := syscall.ForkExec(c.Path, c.Args, &syscall.ProcAttr{
+		Dir: c.Dir, Env: c.Env, Files: []uintptr{c.Stdin.Fd(), stdout.child.Fd(), stderr.child.Fd()},
+	})
+	if err != nil {
+		stdout.finish()
+		return End{}, cannotStart(c.Args[0], err)
+	}
+	crash.Point()
+	end := supervise(ctx, tree{root: pid, born: time.Now(), spare: c.Spare}, c.Timeout)
+	end.OutputCut = !stdout.finish()
+	return end, nil
+}
+
+func supervise(ctx context.Context, processes tree, timeout time.Duration) End {
+	exited := make(chan syscall.WaitStatus, 1)
+	go func() { exited <- reap(processes.root) }()
+	var expired <-chan time.Time
+	if timeout > 0 {
+		expired = time.After(timeout)
+	}
+	select {
+	case status := <-exited:
+		if !interrupted(ctx, status) {
+			return ended(status)
+		}
+		exited <- status
+	case <-ctx.Done():
+	case <-expired:
+		processes.end(syscall.SIGTERM)
+		<-exited
+		return End{ExitCode: exitTimedOut, Failure: &objects.Failure{Code: objects.TimedOut, Retryable: true}, Stopped: true}
+	}
+	processes.end(signalOf(ctx))
+	<-exited
+	return cancelled(ctx)
+}
+
+// reap waits for pid, and buries the orphans that we adopt meanwhile.
+func reap(pid int) (status syscall.WaitStatus) {
+	for {
+		got, err := syscall.Wait4(-1, &status, 0, nil)
+		if got == pid {
+			return status
+		}
+		if err != nil && !errors.Is(err, syscall.EINTR) {
+			return syscall.WaitStatus(syscall.SIGKILL) // it is gone, and nobody saw it succeed
+		}
+	}
+}
+
+// interrupted reports whether a signal reached us too. Ctrl-C goes to the whole
+// group, and the command can die of it before we have heard.
+func interrupted(ctx context.Context, status syscall.WaitStatus) bool {
+	if code := ended(status).ExitCode; slices.ContainsFunc(trapped(), func(s syscall.Signal) bool { return code == 128+int(s) }) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+	return ctx.Err() != nil
+}
+
+func ended(status syscall.WaitStatus) End {
+	switch {
+	case status.Signaled():
+		return End{ExitCode: 128 + int(status.Signal()), Failure: &objects.Failure{Code: objects.CommandKilled}}
+	case status.ExitStatus() != 0:
+		return End{ExitCode: status.ExitStatus(), Failure: &objects.Failure{Code: objects.CommandFailed}}
+	}
+	return End{}
+}
+
+func cancelled(ctx context.Context) End {
+	return End{ExitCode: 128 + int(signalOf(ctx)), Failure: &objects.Failure{Code: objects.Cancelled, Retryable: true}, Stopped: true}
+}
+
+// Named returns e as the failure that the command itself reported, unless it
+// was stopped or reported none. A failure never has the exit code 0.
+func (e End) Named(failure *objects.Failure) End {
+	if failure != nil && !e.Stopped {
+		e.Failure, e.ExitCode = failure, max(e.ExitCode, 1)
+	}
+	return e
+}

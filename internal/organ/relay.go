@@ -1,0 +1,78 @@
+package organ
+
+import (
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	relayBuffer = 1 << 20
+	// linger is how long we wait, after the command has ended, for a background
+	// child of it to let go of the pipe.
+	linger = 250 * time.Millisecond
+)
+
+// A relay passes one of the command's streams on, and shows it to a watcher.
+type relay struct {
+	// child is the file that the command writes to.
+	child *os.File
+	pipe  *os.File
+	whole chan bool
+}
+
+// newRelay hands the command the destination itself if nobody watches.
+func newRelay(destination *os.File, watcher io.Writer) (*relay, error) {
+	if watcher == nil {
+		return &relay{child: destination}, nil
+	}
+	pipe, child, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	widen(child)
+	r := &relay{child: child, pipe: pipe, whole: make(chan bool, 1)}
+	go func() {
+		// Closing gives the command SIGPIPE, as it would get without us.
+		defer pipe.Close()
+		r.whole <- r.copy(io.MultiWriter(watcher, destination))
+	}()
+	return r, nil
+}
+
+func (r *relay) copy(to io.Writer) (whole bool) {
+	buffer := make([]byte, relayBuffer)
+	for {
+		n, err := r.pipe.Read(buffer)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			// What the command wrote before it ended is at most a pipe's worth.
+			n = r.readWithoutWaiting(buffer)
+		}
+		if _, writeErr := to.Write(buffer[:n]); writeErr != nil && n > 0 {
+			return false
+		}
+		if err != nil {
+			return true
+		}
+	}
+}
+
+func (r *relay) readWithoutWaiting(buffer []byte) (n int) {
+	if raw, err := r.pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { n, _ = unix.Read(int(fd), buffer) })
+	}
+	return max(n, 0)
+}
+
+// finish waits for the rest of the stream, and reports whether all of it passed.
+func (r *relay) finish() (whole bool) {
+	if r.pipe == nil {
+		return true
+	}
+	_ = r.child.Close()
+	_ = r.pipe.SetReadDeadline(time.Now().Add(linger))
+	return <-r.whole
+}

@@ -1,0 +1,52 @@
+package organ
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"syscall"
+
+	"github.com/go-json-experiment/json"
+
+	"example.com/git-pncc/objects"
+)
+
+// A ResultFile is the path of a file in which a command may name its failure.
+type ResultFile string
+
+const maxResult = 64 << 10
+
+// NewResultFile makes an empty one, outside the repository.
+func NewResultFile() (ResultFile, error) {
+	file, err := os.CreateTemp("", "pncc-result-")
+	if err != nil {
+		return "", noTemporaryFile(err)
+	}
+	return ResultFile(file.Name()), file.Close()
+}
+
+// Remove deletes the file.
+func (f ResultFile) Remove() { _ = os.Remove(string(f)) }
+
+// Read returns the failure that the command named, if it wrote anything. The
+// error does not repeat what it wrote.
+func (f ResultFile) Read() (*objects.Failure, error) {
+	// The command may have put anything there, a FIFO too.
+	file, err := os.OpenFile(string(f), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxResult))
+	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) == 0 {
+		return nil, err
+	}
+	var failure objects.Failure
+	if json.Unmarshal(data, &failure) != nil || !failure.Code.Valid() {
+		return nil, errors.New(`it must hold {"code": "MY_CODE", "retryable": true}, with a code spelt [A-Z][A-Z0-9_]{0,63}`)
+	}
+	return &failure, nil
+}

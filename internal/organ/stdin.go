@@ -1,0 +1,122 @@
+package organ
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"example.com/git-pncc/objects"
+)
+
+// A StdinMode says what to do with our standard input.
+type StdinMode string
+
+// The modes of --stdin.
+const (
+	StdinAuto StdinMode = "auto" // read it, unless it falls silent
+	StdinWait StdinMode = "wait" // read it, however long that takes
+	StdinNone StdinMode = "none" // leave it alone, and give the command none
+)
+
+const idleLimit = 5 * time.Second
+
+// ReadStdin reads our standard input whole, and returns a file that gives the
+// command the same bytes. The file has no name, and is nil if there are none.
+// A terminal is passed on as it is. Neither has a digest, so that a retry from
+// a terminal matches a first run that had no input.
+func ReadStdin(ctx context.Context, stdin *os.File, mode StdinMode) (*os.File, objects.Digest, error) {
+	if mode == StdinNone {
+		return nil, "", nil
+	}
+	if term.IsTerminal(int(stdin.Fd())) {
+		return stdin, "", nil
+	}
+	info, err := stdin.Stat()
+	if err != nil {
+		return nil, "", err
+	}
+	if at, _ := stdin.Seek(0, io.SeekCurrent); info.Mode().IsRegular() && info.Size()-at > objects.MaxStdin {
+		return nil, "", stdinTooLarge()
+	}
+	var spool spool
+	source := patientReader{ctx, stdin, mode, info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0}
+	digest, err := objects.SumStream(objects.LabelStdin, io.TeeReader(source, &spool))
+	if err != nil || spool.file == nil {
+		_ = spool.file.Close()
+		return nil, "", err
+	}
+	_, err = spool.file.Seek(0, io.SeekStart)
+	return spool.file, digest, err
+}
+
+func stdinTooLarge() error {
+	return objects.Refuse(objects.LimitExceeded, "standard input is larger than 1 GiB").
+		Then("give the command a file, and name it with --input")
+}
+
+// A patientReader waits for input until a signal comes or the pipe falls silent.
+type patientReader struct {
+	ctx      context.Context
+	file     *os.File
+	mode     StdinMode
+	mayBlock bool
+}
+
+func (r patientReader) Read(p []byte) (int, error) {
+	for start := time.Now(); r.ctx.Err() == nil; {
+		if r.ready() {
+			n, err := r.file.Read(p)
+			if err != nil && !errors.Is(err, io.EOF) {
+				err = objects.Refuse(objects.InputUnreadable, "standard input cannot be read: %v", err).Then("add --stdin none")
+			}
+			return n, err
+		}
+		if r.mode != StdinWait && time.Since(start) > idleLimit {
+			return 0, objects.Refuse(objects.StdinIdle, "standard input is a pipe that has been silent for %v", idleLimit).
+				Then("add --stdin none if the command needs no input, or --stdin wait if more is coming")
+		}
+	}
+	return 0, context.Cause(r.ctx)
+}
+
+func (r patientReader) ready() bool {
+	if !r.mayBlock {
+		return true
+	}
+	n, _ := unix.Poll([]unix.PollFd{{Fd: int32(r.file.Fd()), Events: unix.POLLIN}}, 100)
+	return n > 0
+}
+
+// A spool is a temporary file, made on the first write and unlinked at once.
+type spool struct {
+	file *os.File
+	size int
+}
+
+func (s *spool) Write(p []byte) (n int, err error) {
+	if s.size += len(p); s.size > objects.MaxStdin {
+		return 0, stdinTooLarge()
+	}
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "pncc-stdin-"); err == nil {
+			err = os.Remove(s.file.Name())
+		}
+	}
+	if err == nil {
+		n, err = s.file.Write(p)
+	}
+	if err != nil {
+		return n, noTemporaryFile(err)
+	}
+	return n, nil
+}
+
+func noTemporaryFile(err error) error {
+	return objects.Refuse(objects.WriteFailed, "a temporary file cannot be written: %v", err).
+		Then("set TMPDIR to a writable directory with free space")
+}

@@ -1,0 +1,58 @@
+package organ
+
+import (
+	"os"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// grace is how long a command has to end by itself before it is killed.
+const grace = 3 * time.Second
+
+// A tree is a command's process and all that it has started.
+type tree struct {
+	root  int
+	born  time.Time
+	spare []int
+}
+
+// members lists the tree's living processes.
+func (t tree) members() []int {
+	children := map[int][]int{}
+	for pid, parent := range t.parents() {
+		if !slices.Contains(t.spare, pid) {
+			children[parent] = append(children[parent], pid)
+		}
+	}
+	found := children[os.Getpid()]
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i]]...)
+	}
+	return found
+}
+
+// end sends the command sig and its descendants SIGTERM, since a shell's
+// background jobs ignore SIGINT. It kills what is left after the grace.
+func (t tree) end(sig syscall.Signal) {
+	for _, pid := range t.members() {
+		if pid == t.root {
+			_ = syscall.Kill(pid, sig)
+		} else {
+			_ = syscall.Kill(pid, syscall.SIGTERM)
+		}
+		_ = syscall.Kill(pid, syscall.SIGCONT)
+	}
+	// The second limit is for a process that we may not signal.
+	for start := time.Now(); time.Since(start) < 2*grace; time.Sleep(10 * time.Millisecond) {
+		left := t.members()
+		if len(left) == 0 {
+			return
+		}
+		if time.Since(start) > grace {
+			for _, pid := range left {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+		}
+	}
+}

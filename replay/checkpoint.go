@@ -1,0 +1,116 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// checkpoint ends a success in exactly one commit, if it changed anything, and
+// returns the commit that the session closes at. If named is set, HEAD is
+// already the session's checkpoint.
+func (s *session) checkpoint(ctx context.Context, status git.Status, named bool) (git.Commit, error) {
+	start := s.request.StartHead
+	if verify.CleanAt(status, start) == nil {
+		end, err := s.cleanAt(status, start)
+		s.land(ctx, start)
+		return end, err
+	}
+	if status.Operation != "" {
+		return git.Commit{}, verify.CleanAt(status, start) // a commit now would seal conflict markers
+	}
+	adopted := named && status.Clean()
+	if !adopted {
+		if err := s.commit(named); err != nil {
+			return git.Commit{}, err
+		}
+	}
+	end, err := s.tree.Head()
+	if err != nil {
+		return end, err
+	}
+	if !slices.Contains(end.Message.Sessions(), s.id) {
+		return end, objects.Refuse(objects.CheckpointFailed, "the commit %s has lost the trailers of session %s", end.ID.Short(), s.id).
+			Then("make the commit-msg hook keep trailers, then git pncc checkpoint %s", s.id)
+	}
+	var patch *objects.Patch
+	branch := status.Branch
+	var group errgroup.Group
+	group.Go(func() (err error) { status, err = s.tree.Status(); return err })
+	group.Go(func() (err error) { patch, err = s.repo().Patch(git.Span{Base: start, Tip: end.ID}, end); return err })
+	group.Go(func() error {
+		if err := errors.Join(s.repo().SyncCommits(start, end.ID), s.tree.SyncBranch(branch)); err != nil {
+			return err
+		}
+		return s.Store.SetSide(refs.Checkpoint, s.id, end.ID)
+	})
+	if err := group.Wait(); err != nil {
+		return end, err
+	}
+	if _, err := s.cleanAt(status, end.ID); err != nil {
+		return end, err
+	}
+	s.add(objects.CheckpointCommitted, objects.EventData{Commit: end.ID, Tree: end.Tree, Patch: patch, Adopted: adopted})
+	s.land(ctx, end.ID)
+	return end, nil
+}
+
+// commit makes the checkpoint commit. A refusal is journaled, and leaves the
+// work in the tree.
+func (s *session) commit(amend bool) error {
+	r := s.request
+	message := cmp.Or(strings.TrimSpace(s.site.Message), r.Title, strings.TrimSuffix("Run "+r.Program+": "+r.ID, ": "))
+	err := s.tree.CommitAll(git.CommitOptions{
+		Message: message + "\n\n" + r.Attribution.Trailers(s.id), Amend: amend,
+		Author: r.Attribution.Human, Env: s.variables(),
+	})
+	if err == nil {
+		return nil
+	}
+	if s.add(objects.CheckpointRefused, objects.EventData{}); s.hasRoom(0) {
+		if err := s.save(); err != nil {
+			return err
+		}
+	}
+	refusal := objects.Refuse(objects.CheckpointFailed, "the command of session %s succeeded, but Git or a hook refused its checkpoint commit", s.id).
+		With(objects.AsRefusal(err).Detail)
+	if s.site.Isolated {
+		return refusal.Then("mend the work in %s, then git pncc checkpoint %s", text.Shell(s.site.Top), s.id)
+	}
+	return refusal.Then("mend the work, which is still in the tree, then git pncc checkpoint %s", s.id)
+}
+
+// rollBack returns a work tree to start, and the commit that saves what was in it.
+func (e *Engine) rollBack(id objects.SessionID, tree *git.Repo, now git.Status, start git.Place) (salvage objects.ID, err error) {
+	head, err := e.repo().Resolve(string(cmp.Or(now.Head, start.Head)))
+	if err != nil {
+		return "", err
+	}
+	// Neither an earlier salvage nor commits on the starting branch may be lost.
+	others := []objects.ID{e.repo().Objects.Resolve(refs.Salvage.Ref(id))}
+	if start.Branch != "" {
+		others = append(others, e.repo().Objects.Resolve(start.Branch))
+	}
+	var saved objects.ID
+	err = tree.RollBack(now, start, func(files, staged objects.ID) (err error) {
+		if files != saved {
+			saved = files
+			salvage, err = e.Store.SaveSalvage(id, head, files, staged, others...)
+		}
+		return err
+	})
+	if salvage != "" {
+		e.notice("the partial work is saved in %s", refs.Salvage.Ref(id))
+	}
+	return salvage, err
+}

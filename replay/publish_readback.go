@@ -1,0 +1,136 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// readbackDir is named after its session, so that what a crash leaves is found again.
+func readbackDir(s objects.SessionID) string {
+	return filepath.Join(os.TempDir(), "pncc-readback-"+string(s))
+}
+
+// readBack proves the publication as a stranger would, from a fresh clone. A
+// fault is something wrong with what was published; an error says nothing of it.
+func (w *publish) readBack(ctx context.Context, s *session) (fault *objects.Refusal, err error) {
+	gate := s.saved.Journal.Find(objects.GatePassed).Data.Gate
+	rules, err := w.journaledPolicy(ctx, s, gate)
+	if err != nil {
+		return nil, err
+	}
+	checks, err := rules.Checks(gate.Checks())
+	if err != nil {
+		return nil, err
+	}
+	dir := readbackDir(s.id)
+	if err := errors.Join(git.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+		return nil, err
+	}
+	clone, err := exchange.NewClone(ctx, w.Remote.Remote, dir, w.ref)
+	if err != nil {
+		return nil, err
+	}
+	defer clone.Remove()
+	err = w.proveClone(ctx, s, clone, rules)
+	for _, check := range checks {
+		if err == nil {
+			err = w.runInClone(ctx, s, clone.Store, check)
+		}
+	}
+	switch fault = objects.AsRefusal(err); {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case fault != nil && (fault.Code == objects.ToolMismatch || fault.Code == objects.WriteFailed || fault.Code == objects.SystemError):
+		return nil, fault // this machine's trouble
+	}
+	return fault, nil
+}
+
+func (w *publish) journaledPolicy(ctx context.Context, s *session, gate *objects.Gate) (*verify.Policy, error) {
+	if gate.Policy == "" {
+		return verify.NoPolicy(), nil
+	}
+	if _, present := s.repo().Lookup(string(gate.Policy)); !present {
+		if err := w.Remote.FetchCommits(ctx, string(gate.Policy)); err != nil {
+			return nil, err
+		}
+	}
+	commit, err := s.repo().Resolve(string(gate.Policy))
+	if err != nil {
+		return nil, err
+	}
+	return verify.LoadPolicy(s.repo(), commit)
+}
+
+// proveClone requires the commit and its tree, a ledger that verifies strictly,
+// and the receipts that the gate relied on. It leaves the commit checked out.
+func (w *publish) proveClone(ctx context.Context, s *session, clone *exchange.Clone, rules *verify.Policy) error {
+	repo := clone.Store.Repo
+	if commit, _ := repo.Resolve(string(w.commit.ID)); commit.Tree != w.commit.Tree {
+		return objects.Refuse(objects.ReadbackFailed, "a fresh clone of %s lacks commit %s", w.target(), w.commit.ID.Short())
+	}
+	var group errgroup.Group
+	group.Go(func() error { return clone.CheckOut(ctx, w.commit.ID) })
+	group.Go(func() error {
+		reader := verify.Reader{Store: clone.Store, Policy: rules}
+		report, err := reader.Ledger(ctx, verify.Options{Strict: true, AllowEmpty: true})
+		if err := cmp.Or(err, report.Err()); err != nil {
+			return err
+		}
+		tips, err := clone.Store.Tips()
+		if err == nil {
+			_, err = reader.ProveGate(tips, s.saved)
+		}
+		return err
+	})
+	return group.Wait()
+}
+
+// runInClone really runs a check: no receipt can speak for a fresh clone.
+func (w *publish) runInClone(ctx context.Context, s *session, clone *refs.Store, check policy.Check) error {
+	s.notice("check %s: running in the fresh clone", check.Name)
+	clone.Close() // its Git would be taken for a child of the check
+	top := clone.Repo.Top
+	if check.Setup != "" {
+		if err := s.runSetup(ctx, top, check.Setup, checkEnv(check)); err != nil {
+			return err
+		}
+	}
+	if err := s.requireTools(ctx, check, top); err != nil {
+		return err
+	}
+	result, err := organ.NewResultFile()
+	if err != nil {
+		return err
+	}
+	defer result.Remove()
+	end, err := s.executeCheck(ctx, check, top, result)
+	if err != nil {
+		return err
+	}
+	if end.Failure != nil {
+		return objects.Refuse(objects.CheckFailed, "check %q passed here, but in a fresh clone it %s; it may depend on a file that is ignored or not committed",
+			check.Name, Describe(objects.Failed, end.ExitCode, end.Failure))
+	}
+	status, err := clone.Repo.Status()
+	if err != nil {
+		return err
+	}
+	if refusal := verify.CleanAt(status, w.commit.ID); refusal != nil {
+		return objects.Refuse(objects.CheckFailed, "check %q changed the fresh clone", check.Name).With(refusal.Detail)
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/lock"
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// Checkpoint closes a session whose command succeeded, after a refused commit
+// or a crash. It commits the tree as it is now, or adopts a HEAD that names the
+// session. A message replaces the one that the run was given.
+func (e *Engine) Checkpoint(ctx context.Context, ref, message string) (result Result, err error) {
+	if err := checkMessage(message); err != nil {
+		return result, err
+	}
+	human, err := e.human()
+	if err != nil {
+		return result, err
+	}
+	err = e.withSession(ctx, ref, func(l *lease, target verify.Target, policy *verify.Policy) error {
+		open := target.Named
+		if open.Verdict() == verify.Bound && open.Receipt.Status == objects.Succeeded {
+			result = resultOf(open, true)
+			return nil
+		}
+		if open.Verdict() != verify.Unproven || open.Kind() != objects.Run || open.InLedger() ||
+			!open.Journal.Has(objects.OrganSucceeded) || open.Journal.Has(objects.LeaseReleased, objects.WentDormant, objects.CheckpointCommitted) {
+			return wrongState(open, "only a run whose command succeeded, and that has not closed, takes a checkpoint")
+		}
+		if err := errors.Join(e.checkSigner(policy, true), l.bequeath()); err != nil {
+			return err
+		}
+		s, err := e.resume(open)
+		if err != nil {
+			return err
+		}
+		defer s.release()
+		s.site.Message = cmp.Or(message, s.site.Message)
+		s.add(objects.SessionResumed, objects.EventData{By: human})
+		result, err = s.finishCheckpoint(ctx, l)
+		return err
+	})
+	if result.Receipt != nil {
+		e.tellRemote(ctx, result.Session)
+	}
+	return result, err
+}
+
+func (s *session) finishCheckpoint(ctx context.Context, l *lease) (Result, error) {
+	if err := s.reenter(l); err != nil {
+		return Result{}, err
+	}
+	status, err := s.tree.Status()
+	if err != nil {
+		return Result{}, err
+	}
+	named, err := s.headIsCheckpoint(status.Head)
+	if err != nil {
+		return Result{}, err
+	}
+	end, err := s.checkpoint(ctx, status, named)
+	var result Result
+	if err == nil {
+		result, err = s.close(end)
+	}
+	if err != nil {
+		return s.unclosed(outcome{}, err)
+	}
+	return result, s.unlanded
+}
+
+// reenter locks the work tree that a dead session worked in.
+func (s *session) reenter(l *lease) (err error) {
+	switch isolated := s.saved.Journal.Find(objects.LeaseAcquired).Data.Isolated; {
+	case isolated:
+		if s.tree, err = git.OpenAt(s.site.Top); err != nil || s.tree.GitDir != s.site.GitDir {
+			return objects.Refuse(objects.WrongState, "the temporary work tree of session %s is gone", s.id).Then("git pncc abandon %s", s.id)
+		}
+		l = &s.isolated
+	case s.site.GitDir != "" && s.site.GitDir != s.repo().GitDir && exists(s.site.GitDir):
+		return objects.Refuse(objects.WrongState, "session %s ran in another work tree", s.id).Then("repeat this in %s", text.Shell(s.site.Top))
+	default:
+		if err := s.repo().NeedWorktree(); err != nil {
+			return err
+		}
+		if err := s.workIn(s.repo(), s.site.Branch); err != nil {
+			return err
+		}
+	}
+	if err := l.lockTree(s.tree, lock.Exclusive); err != nil {
+		return err
+	}
+	return l.tree.Bequeath()
+}
+
+// headIsCheckpoint reports whether HEAD already names the session. It refuses a
+// HEAD at which a commit would not be the session's one checkpoint.
+func (s *session) headIsCheckpoint(head objects.ID) (bool, error) {
+	start := s.request.StartHead
+	if descends, err := s.repo().IsAncestor(start, head); err != nil || !descends {
+		return false, objects.Refuse(objects.HeadMoved, "HEAD does not descend from %s, where session %s began", start.Short(), s.id).
+			Then("check out its work, then git pncc checkpoint %s", s.id)
+	}
+	commits, err := s.commitsUpTo(head)
+	for _, commit := range commits {
+		if !slices.Contains(commit.Message.Sessions(), s.id) {
+			continue
+		} else if commit.ID == head {
+			return true, nil
+		}
+		return false, objects.Refuse(objects.HeadMoved, "the checkpoint of session %s is %s, and HEAD has moved on", s.id, commit.ID.Short()).
+			Then("git switch --detach %s && git pncc checkpoint %s && git switch -", commit.ID.Short(), s.id)
+	}
+	return false, err
+}
+
+// commitsUpTo reads the commits that head has and the session's start lacks.
+func (s *session) commitsUpTo(head objects.ID) ([]git.Commit, error) {
+	if head == "" {
+		return nil, nil
+	}
+	ids, err := s.repo().RevList([]string{string(head), "^" + string(s.request.StartHead)})
+	if err != nil {
+		return nil, err
+	}
+	return s.repo().Commits(ids)
+}

@@ -1,0 +1,107 @@
+package replay
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/lock"
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// leaveIsolation removes the session's temporary tree, unless it is still
+// needed or holds work that no commit can. It reports whether the tree is gone.
+func (s *session) leaveIsolation(needed bool) bool {
+	defer s.isolated.release()
+	if s.tree != nil {
+		defer s.tree.Close()
+	}
+	// The path comes from a file, and is about to be deleted with all in it.
+	if filepath.Base(s.site.Top) != isolatedName(s.id) {
+		return true
+	}
+	if needed && exists(s.site.Top) {
+		return false
+	}
+	err := s.salvageIsolated()
+	if err == nil {
+		err = s.repo().RemoveWorktree(s.site.Top)
+	}
+	if err != nil {
+		s.warn("the temporary work tree "+text.Shell(s.site.Top)+" is kept, so that no work is lost", err)
+	}
+	return err == nil
+}
+
+// salvageIsolated makes sure that removing the temporary tree loses nothing.
+func (s *session) salvageIsolated() (err error) {
+	if s.site.Disposable || s.request == nil || !exists(filepath.Join(s.site.Top, ".git")) {
+		return nil
+	}
+	if s.tree == nil {
+		if s.tree, err = git.OpenAt(s.site.Top); err != nil {
+			return err
+		}
+		defer s.tree.Close()
+	}
+	start := s.request.StartHead
+	end := cmp.Or(s.repo().Objects.Resolve(refs.Checkpoint.Ref(s.id)), start)
+	if !s.finished {
+		status, err := s.tree.Status()
+		if err == nil && verify.CleanAt(status, end) != nil {
+			if _, err = s.rollBack(s.id, s.tree, status, git.Place{Head: end}); err == nil {
+				status, err = s.tree.Status()
+			}
+		}
+		if err == nil {
+			_, err = s.cleanAt(status, end)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if exists(filepath.Join(s.site.Top, ".gitmodules")) {
+		if moved, err := s.repo().ChangesSubmodule(git.Span{Base: start, Tip: end}); moved || err != nil {
+			return cmp.Or[error](err, objects.Refuse(objects.DirtyWorktree,
+				"its submodules may hold commits that exist nowhere else; push them, then git worktree remove --force it"))
+		}
+	}
+	// From here on a half-removed tree must not be taken for work.
+	s.site.Disposable = true
+	return s.write(s.site)
+}
+
+// sweep tidies up after dead sessions: it salvages and removes their temporary
+// trees, and forgets the sites of those that are no longer open.
+func (e *Engine) sweep() {
+	for _, id := range e.sites() {
+		if e.live(id) || lock.Held(e.ownerPath(id)) {
+			continue
+		}
+		s := &session{Engine: e, id: id}
+		if s.takeSeat() != nil {
+			continue
+		}
+		s.site = e.readSite(id)
+		target, err := e.Reader(nil).Resolve(string(id))
+		if err != nil && objects.AsRefusal(err).Code != objects.NotFound || err == nil && target.Named.Err != nil {
+			s.leave(true) // what is damaged is not ours to tidy
+			continue
+		}
+		if err == nil && target.Named.Stored != nil {
+			if s.request = target.Named.Request; !target.Named.InLedger() {
+				s.saved = target.Named
+			}
+		}
+		s.release()
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
