@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [sweep]
+  build-tags: [sweep, realagents]
   allow-parallel-runners: true
 
 linters:

@@ -1,0 +1,60 @@
+// Command benchmark times git pncc beside its baselines. scripts/bench runs it.
+//
+// The things compared take turns within one run, so that they share whatever
+// else the machine is doing, and each figure is a ratio of medians.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+type section struct {
+	name    string
+	measure func(bench)
+}
+
+func main() {
+	log.SetFlags(0)
+	sections := []section{
+		{"core", core}, {"history", history}, {"ledger", ledger}, {"remote", remote}, {"gate", gate},
+		{"publish", publish}, {"output", output}, {"endurance", endurance},
+	}
+	b, wanted := bench{os.Args[1]}, os.Args[2:]
+	if len(wanted) == 0 {
+		wanted = []string{"core"}
+	}
+	for _, name := range wanted {
+		if name != "all" && !slices.ContainsFunc(sections, func(s section) bool { return s.name == name }) {
+			log.Fatalf("there is no section %q; see scripts/benchmark/main.go", name)
+		}
+	}
+	b.isolate()
+	fmt.Println("| Work | Beside | Medians | Ratio | Limit |\n|---|---|---|---|---|")
+	for _, s := range sections {
+		if slices.Contains(wanted, s.name) || slices.Contains(wanted, "all") {
+			s.measure(b)
+		}
+	}
+}
+
+// isolate keeps the user's Git settings out of the figures.
+func (b bench) isolate() {
+	config := filepath.Join(b.dir, "gitconfig")
+	must(os.WriteFile(config, []byte("[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"), 0o666))
+	for name, value := range map[string]string{
+		"PATH": filepath.Join(b.dir, "bin") + ":" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL": config, "GIT_CONFIG_NOSYSTEM": "1",
+		"TURBO_TELEMETRY_DISABLED": "1", "TURBO_NO_UPDATE_NOTIFIER": "1", "DO_NOT_TRACK": "1", "npm_config_update_notifier": "false",
+	} {
+		must(os.Setenv(name, value))
+	}
+}
+
+func must(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
