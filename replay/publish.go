@@ -33,6 +33,10 @@ type publish struct {
 	commit git.Commit
 	// lap is when the stage under way began.
 	lap time.Time
+	// fetched is set once the remote has been asked for this request's receipts.
+	fetched bool
+	// fresh is set if this call queued the publication, and did not take it up.
+	fresh bool
 }
 
 // Publish gives the result of a publication: its receipt's, or else that of
@@ -65,7 +69,7 @@ func (e *Engine) Publish(ctx context.Context, request Publish) (Result, error) {
 
 func (*publish) treeLock() lock.Mode { return lock.Shared }
 
-func (w *publish) identify(_ context.Context, p *pass) (err error) {
+func (w *publish) identify(ctx context.Context, p *pass) (err error) {
 	if p.head, err = p.repo().Head(); err != nil {
 		return err
 	}
@@ -73,10 +77,16 @@ func (w *publish) identify(_ context.Context, p *pass) (err error) {
 		return err
 	}
 	w.commit = p.head
-	return p.ask(objects.Request{
+	err = p.ask(objects.Request{
 		Kind: objects.Publish, Program: "git", Title: w.Title, Attribution: p.ownAttribution(),
 		Semantics: objects.Semantics{Remote: text.Name(w.Remote.URL), Ref: text.Name(w.ref), Commit: p.head.ID},
 	})
+	if err == nil && !w.fetched {
+		// Another clone may have published this very commit. A remote that is away
+		// is met again later, when there is a session to queue.
+		w.fetched, _ = true, w.Remote.FetchShards(ctx, p.request.Key.Shard())
+	}
+	return err
 }
 
 // onRemote asks the remote about the branch, and whether it contains the commit.
@@ -94,7 +104,7 @@ func (w *publish) holds(ctx context.Context, p *pass, s *verify.Session, _ *Resu
 	_, contained, err := w.onRemote(ctx, p.repo())
 	if err == nil && !contained {
 		return objects.Refuse(objects.RemoteMoved, "%s no longer contains %s, which session %s published", w.target(), w.commit.ID.Short(), s.ID).
-			Then("git pncc publish --force publishes it anew; it never forces the push")
+			Then("%s --force publishes it anew; it never forces the push", w.command())
 	}
 	return err
 }
@@ -103,9 +113,19 @@ func (w *publish) target() string {
 	return strings.TrimPrefix(w.ref, "refs/heads/") + " on " + w.Remote.Name
 }
 
+// command is what a user types to ask for this publication.
+func (w *publish) command() string {
+	command := "git pncc publish " + text.Shell(w.Remote.Name)
+	if w.Branch != "" {
+		command += " --branch " + text.Shell(w.Branch)
+	}
+	return command
+}
+
 func (*publish) prepare(_ context.Context, p *pass, s *session) error { return p.prepareInPlace(s) }
 
 func (w *publish) activate(s *session) {
+	w.fresh = true
 	s.add(objects.Queued, objects.EventData{Queue: objects.NewQueueID(time.Now()), Tree: w.commit.Tree})
 }
 
@@ -113,9 +133,13 @@ func (w *publish) activate(s *session) {
 // leaves it queued; only the readback can make it fail.
 func (w *publish) perform(ctx context.Context, s *session) (outcome, error) {
 	queue := s.saved.Publication()
-	w.show(s, queue.State, "%s: %s to %s", queue.ID, w.commit.ID.Short(), w.target())
+	if w.fresh {
+		w.show(s, objects.Queued, "%s, %s to %s", queue.ID, w.commit.ID.Short(), w.target())
+	} else {
+		s.notice("resuming %s from %s: %s to %s", queue.ID, queue.State, w.commit.ID.Short(), w.target())
+	}
 	var err error
-	if queue.State == objects.Queued || queue.State == objects.GatePassed {
+	if !s.saved.Journal.Has(objects.Published) {
 		err = w.gateAndPush(ctx, s)
 	}
 	var fault *objects.Refusal
@@ -123,12 +147,12 @@ func (w *publish) perform(ctx context.Context, s *session) (outcome, error) {
 		fault, err = w.readBack(ctx, s)
 	}
 	if err != nil {
-		return outcome{}, s.delay(err)
+		return outcome{}, w.delay(s, err)
 	}
 	if fault != nil {
 		s.notice("the readback failed: %s", fault.Cause)
 		s.detail(fault)
-		s.notice("the commit stays on the remote; publish a fix, or repeat the readback with git pncc publish --retry")
+		s.notice("the commit stays on the remote; publish a fix, or repeat the readback with %s --retry", w.command())
 		return outcome{End: organ.End{ExitCode: 1, Failure: &objects.Failure{Code: objects.ReadbackFailed}}}, nil
 	}
 	s.add(objects.PublishedVerified, objects.EventData{})
@@ -146,7 +170,7 @@ func (w *publish) show(s *session, stage objects.EventType, format string, args 
 }
 
 // delay journals what held a publication up, unless that is no news.
-func (s *session) delay(cause error) error {
+func (w *publish) delay(s *session, cause error) error {
 	if _, stopped := errors.AsType[organ.Signal](cause); stopped {
 		return cause
 	}
@@ -155,17 +179,19 @@ func (s *session) delay(cause error) error {
 		s.add(objects.PublicationDelayed, objects.EventData{Code: refusal.Code})
 		_ = s.save() // the cause matters more than the failure to note it
 	}
-	return refusal.Then("%s; %s stays queued for the next git pncc publish", refusal.Next, s.saved.Publication().ID)
+	queued := fmt.Sprintf("%s stays queued for the next %s", s.saved.Publication().ID, w.command())
+	return refusal.Then("%s", strings.TrimPrefix(refusal.Next+"; "+queued, "; "))
 }
 
 func (w *publish) settle(context.Context, *session, git.Status) (git.Commit, error) {
 	return w.commit, nil
 }
 
-// dropOvertaken abandons the queued publications to the same branch whose
-// commits have now been published as part of a later one.
+// dropOvertaken abandons the queued publications to the same branch that can no
+// longer move it forward: their commits are now part of it, or were amended or
+// rebased into the one just published.
 func (e *Engine) dropOvertaken(receipt *objects.Receipt, w *publish) {
-	tips, err := e.Store.Tips(receipt.Key.Shard())
+	tips, err := e.Store.Tips()
 	if err != nil {
 		return
 	}
@@ -176,7 +202,7 @@ func (e *Engine) dropOvertaken(receipt *objects.Receipt, w *publish) {
 			continue
 		}
 		l := &lease{engine: e}
-		if overtaken, _ := e.repo().IsAncestor(s.Request.StartHead, w.commit.ID); overtaken && l.lockKey(s.ID.Prefix()) == nil {
+		if ahead, err := e.repo().IsAncestor(w.commit.ID, s.Request.StartHead); err == nil && !ahead && l.lockKey(s.ID.Prefix()) == nil {
 			_ = e.giveUp(s, s.Request.Key, "overtaken by "+string(receipt.Publication.ID)) // otherwise it just stays queued
 		}
 		l.release()

@@ -1,7 +1,6 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -20,8 +19,11 @@ const maxPushes = 16
 // gateAndPush takes a publication to PUBLISHED. After any failure of the push
 // it asks the remote again, which tells a lost race or a lost answer from a refusal.
 func (w *publish) gateAndPush(ctx context.Context, s *session) error {
-	var lastSent git.Refs
-	var result git.Push
+	var last struct {
+		branch exchange.Branch
+		sent   git.Refs
+		result git.Push
+	}
 	for pushes := 0; ; pushes++ {
 		branch, contained, err := w.onRemote(ctx, s.repo())
 		if err != nil {
@@ -31,9 +33,8 @@ func (w *publish) gateAndPush(ctx context.Context, s *session) error {
 			return err
 		}
 		// Once pushed, the remote's tip is the change itself, and no judge of it.
-		pushed := contained && s.saved.Journal.Has(objects.GatePassed)
-		if !pushed {
-			if err := w.gate(ctx, s, branch); err != nil {
+		if !contained || !s.saved.Journal.Has(objects.GatePassed) {
+			if err := w.gate(ctx, s, branch, contained); err != nil {
 				return err
 			}
 		}
@@ -42,18 +43,18 @@ func (w *publish) gateAndPush(ctx context.Context, s *session) error {
 			return err
 		}
 		sent := shards.Refs()
-		if !pushed {
+		if !contained {
 			sent[w.ref] = w.commit.ID
 		}
 		if len(sent) > 0 {
 			// The same push again would meet the same refusal.
-			if maps.Equal(sent, lastSent) || pushes == maxPushes {
-				return w.refusal(ctx, sent, result)
+			if branch == last.branch && maps.Equal(sent, last.sent) || pushes == maxPushes {
+				return w.refusal(ctx, last.sent, last.result)
 			}
-			if result, err = w.Remote.PushAtomic(ctx, sent, s.variables()); err != nil {
+			if last.result, err = w.Remote.PushAtomic(ctx, sent, s.variables()); err != nil {
 				return err
 			}
-			if lastSent = sent; !result.OK() {
+			if last.branch, last.sent = branch, sent; !last.result.OK() {
 				if err := exchange.Pause(ctx, 50*time.Millisecond); err != nil {
 					return err
 				}
@@ -67,19 +68,61 @@ func (w *publish) gateAndPush(ctx context.Context, s *session) error {
 		if err := s.save(); err != nil {
 			return err
 		}
-		w.show(s, objects.Published, "the branch and %s of the ledger, in one atomic push", text.Count(len(shards), "shard"))
+		if ledger := text.Count(len(shards), "shard") + " of the ledger"; contained {
+			w.show(s, objects.Published, "the remote already had the commit, and lacked %s", ledger)
+		} else {
+			w.show(s, objects.Published, "the branch and %s, in one atomic push", ledger)
+		}
 		return nil
 	}
 }
 
+// judge returns the branch as the gate is to see it. If an earlier attempt has
+// pushed the commit, that is as it was before: a change that weakens the policy
+// must not become its own judge by failing once.
+func (w *publish) judge(ctx context.Context, s *session, branch exchange.Branch, contained bool) (exchange.Branch, error) {
+	if contained {
+		tips, err := s.Store.Tips(s.id.Shard())
+		if err != nil {
+			return branch, err
+		}
+		evidence, err := s.Reader(nil).Key(tips, s.request.Key)
+		if err != nil {
+			return branch, err
+		}
+		for _, earlier := range evidence.Sessions {
+			if gate := earlier.Journal.Find(objects.GatePassed).Data.Gate; gate != nil && earlier.Err == nil && earlier.Revocation == nil {
+				return exchange.Branch{Trusted: gate.Base}, w.obtain(ctx, s, gate.Base)
+			}
+		}
+	}
+	if branch.Tip == "" {
+		return branch, nil
+	}
+	forward, err := s.repo().IsAncestor(branch.Tip, w.commit.ID)
+	if err == nil && !forward {
+		err = objects.Refuse(objects.RemoteMoved, "%s has moved on to %s, which %s does not contain; nothing was published",
+			w.target(), branch.Tip.Short(), w.commit.ID.Short()).Then("git pull --rebase, and publish the result")
+	}
+	return branch, err
+}
+
+// obtain fetches a commit that a journal names, if this repository lacks it.
+func (w *publish) obtain(ctx context.Context, s *session, commit objects.ID) error {
+	if commit == "" {
+		return nil
+	} else if _, present := s.repo().Lookup(string(commit)); present {
+		return nil
+	}
+	return w.Remote.FetchCommits(ctx, string(commit))
+}
+
 // gate runs the required checks that lack receipts, applies the gate, and
 // journals what satisfied it.
-func (w *publish) gate(ctx context.Context, s *session, branch exchange.Branch) error {
-	if branch.Tip != "" {
-		if forward, err := s.repo().IsAncestor(branch.Tip, w.commit.ID); err != nil || !forward {
-			return cmp.Or[error](err, objects.Refuse(objects.RemoteMoved, "%s has moved on to %s, which %s does not contain",
-				w.target(), branch.Tip.Short(), w.commit.ID.Short()).Then("git pull --rebase, and publish the result"))
-		}
+func (w *publish) gate(ctx context.Context, s *session, branch exchange.Branch, contained bool) error {
+	branch, err := w.judge(ctx, s, branch, contained)
+	if err != nil {
+		return err
 	}
 	policy, err := branch.Policy(s.repo(), w.commit)
 	if err != nil {
@@ -111,6 +154,12 @@ func (w *publish) gate(ctx context.Context, s *session, branch exchange.Branch) 
 
 // refusal names the cause of an atomic push that changed nothing.
 func (w *publish) refusal(ctx context.Context, sent git.Refs, result git.Push) error {
+	// The server gives this status to the refs that it would have taken by themselves.
+	culprits := maps.Clone(result.Rejected)
+	maps.DeleteFunc(culprits, func(_ string, r git.Rejection) bool { return strings.Contains(r.Reason, "atomic push fail") })
+	if len(culprits) > 0 {
+		result.Rejected = culprits
+	}
 	switch rejection := result.Rejected[w.ref]; {
 	case rejection.ByServer:
 		var reasons []string

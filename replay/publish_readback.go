@@ -46,8 +46,11 @@ func (w *publish) readBack(ctx context.Context, s *session) (fault *objects.Refu
 	defer clone.Remove()
 	err = w.proveClone(ctx, s, clone, rules)
 	for _, check := range checks {
-		if err == nil {
-			err = w.runInClone(ctx, s, clone.Store, check)
+		if err != nil {
+			break
+		}
+		if err = w.runInClone(ctx, s, clone.Store, check); err != nil {
+			s.add(objects.Note, objects.EventData{Text: verify.ReadbackNote(check.Name)})
 		}
 	}
 	switch fault = objects.AsRefusal(err); {
@@ -63,10 +66,8 @@ func (w *publish) journaledPolicy(ctx context.Context, s *session, gate *objects
 	if gate.Policy == "" {
 		return verify.NoPolicy(), nil
 	}
-	if _, present := s.repo().Lookup(string(gate.Policy)); !present {
-		if err := w.Remote.FetchCommits(ctx, string(gate.Policy)); err != nil {
-			return nil, err
-		}
+	if err := w.obtain(ctx, s, gate.Policy); err != nil {
+		return nil, err
 	}
 	commit, err := s.repo().Resolve(string(gate.Policy))
 	if err != nil {

@@ -44,7 +44,7 @@ func commands() []command {
 	return []command{
 		runCommand(), inspectCommand(), logCommand(), noteCommand(),
 		recoverCommand(), checkpointCommand(), abandonCommand(), revokeCommand(), forgetCommand(),
-		checkCommand(), verifyCommand(), fetchCommand(), pushCommand(), syncCommand(), publishCommand(),
+		checkCommand(), verifyCommand(), fetchCommand(), pushCommand(), syncCommand(), publishCommand(), reportCommand(),
 	}
 }
 

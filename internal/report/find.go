@@ -1,0 +1,123 @@
+package report
+
+import (
+	"strings"
+
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// Latest reports on the publication that finished last.
+func Latest(r verify.Reader) (Report, error) {
+	s, err := lastPublication(r, "")
+	if err != nil {
+		return Report{}, err
+	} else if s == nil {
+		return Report{}, objects.Refuse(objects.NotFound, "no publication has a proven receipt here").
+			Then("git pncc publish; if it was published elsewhere, git pncc fetch")
+	}
+	return of(r, s)
+}
+
+// Named reports on what ref names. A commit stands for its latest publication,
+// and only without one for the session that made it.
+func Named(r verify.Reader, ref string) (Report, error) {
+	target, err := r.Resolve(ref)
+	direct := err == nil && (target.Request || strings.HasPrefix(string(target.Named.ID), ref))
+	if commit, noCommit := r.Store.Repo.Resolve(ref); !direct && noCommit == nil {
+		s, searchErr := lastPublication(r, commit.ID)
+		switch {
+		case searchErr != nil:
+			return Report{}, searchErr
+		case s != nil:
+			return of(r, s)
+		case err != nil && objects.AsRefusal(err).Code == objects.NotFound:
+			return Report{}, objects.Refuse(objects.NotFound, "no receipt here tells of publishing or making commit %s", commit.ID.Short()).
+				Then("git pncc report A..B covers any commits; if it was published elsewhere, git pncc fetch")
+		}
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	return of(r, target.Named)
+}
+
+func of(r verify.Reader, s *verify.Session) (Report, error) {
+	switch {
+	case !proven(s):
+		return Report{}, unproven(s)
+	case s.Kind() != objects.Publish:
+		return Report{Session: new(sessionOf(s))}, nil
+	}
+	tips, err := r.Store.Tips()
+	if err != nil {
+		return Report{}, err
+	}
+	publication, err := publicationOf(r, tips, s)
+	return Report{Publication: publication}, err
+}
+
+func unproven(s *verify.Session) error {
+	verdict := s.Verdict()
+	if verdict == verify.Invalid || s.Untrusted != nil {
+		return s.Refusal()
+	}
+	refusal := objects.Refuse(objects.WrongState, "session %s is %s, and a report is made only from receipts that count", s.ID, verdict)
+	if verdict == verify.Queued {
+		return refusal.Then("git pncc publish takes it up")
+	}
+	return refusal.Then("git pncc inspect %s", s.ID)
+}
+
+// keysAtOnce is how many keys the search for a publication proves in one go.
+const keysAtOnce = 128
+
+// lastPublication finds the publication that finished last, of this commit or
+// of any, or returns nil. It reads the ledger back only as far as it must. One
+// that is damaged is returned too, so that an older one never passes for it.
+func lastPublication(r verify.Reader, commit objects.ID) (*verify.Session, error) {
+	tips, err := r.Store.Tips()
+	if err != nil {
+		return nil, err
+	} else if len(tips.Ledger) == 0 {
+		return nil, nil
+	}
+	var last *verify.Session
+	var keys []string
+	consider := func() error {
+		defer func() { keys = nil }()
+		return r.Each(refs.Tips{Ledger: tips.Ledger}, keys, func(e *verify.Evidence) {
+			for _, s := range e.Sessions {
+				counts := proven(s) || s.Verdict() == verify.Invalid
+				if counts && s.Kind() == objects.Publish && (commit == "" || s.Request.StartHead == commit) && endsAfter(s, last) {
+					last = s
+				}
+			}
+		})
+	}
+	for entered, added := range r.Store.Recent(tips.Ledger) {
+		// A session enters the ledger after it ends.
+		if last != nil && entered.Unix() < last.Journal.Last().At.Time().Unix() {
+			break
+		}
+		for _, key := range added {
+			keys = append(keys, string(key))
+		}
+		if len(keys) >= keysAtOnce {
+			if err := consider(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	err = consider()
+	return last, err
+}
+
+func endsAfter(s, other *verify.Session) bool {
+	if other == nil {
+		return true
+	}
+	a, b := s.Journal.Last().At, other.Journal.Last().At
+	return a > b || a == b && s.ID > other.ID
+}

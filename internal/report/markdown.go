@@ -1,0 +1,90 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/text"
+)
+
+// markup is Markdown on one line. Stored text becomes markup only through code.
+type markup string
+
+// code sets stored text as a code span for a table's cell. That is the one
+// place where a forge makes no link, mention, reference or emoji of it.
+func code[T ~string](stored T) markup {
+	if stored == "" {
+		return ""
+	}
+	var b strings.Builder
+	backslashes, backticks, longest := 0, 0, 0
+	for _, r := range text.Line(string(stored)) {
+		if r == '|' {
+			// Some renderers end the cell at a pipe behind an even number of backslashes.
+			b.WriteString(strings.Repeat(`\`, backslashes+1))
+		}
+		b.WriteRune(r)
+		if backslashes++; r != '\\' {
+			backslashes = 0
+		}
+		if backticks++; r != '`' {
+			backticks = 0
+		}
+		longest = max(longest, backticks)
+	}
+	span := b.String()
+	// A renderer takes one space from each end, unless there is nothing else.
+	if strings.Trim(span, "` ") != span && strings.Trim(span, " ") != "" {
+		span = " " + span + " "
+	}
+	fence := strings.Repeat("`", longest+1)
+	return markup(fence + span + fence)
+}
+
+func markupf(format string, args ...any) markup { return markup(fmt.Sprintf(format, args...)) }
+
+// A page is a series of blocks with a blank line between them.
+type page struct{ strings.Builder }
+
+func (p *page) block(lines ...markup) {
+	if p.Len() > 0 {
+		p.WriteByte('\n')
+	}
+	for _, line := range lines {
+		p.WriteString(string(line) + "\n")
+	}
+}
+
+func (p *page) list(heading markup, items ...markup) {
+	p.block("## " + heading)
+	lines := make([]markup, len(items))
+	for i, item := range items {
+		lines[i] = "- " + item
+	}
+	p.block(lines...)
+}
+
+// A row is the cells of one line of a table.
+type row []markup
+
+func (r row) line() markup {
+	line := markup("|")
+	for _, cell := range r {
+		line += " " + cell + " |"
+	}
+	return line
+}
+
+func (p *page) table(header row, rows []row) {
+	lines := []markup{header.line(), slices.Repeat(row{"---"}, len(header)).line()}
+	for _, r := range rows {
+		lines = append(lines, r.line())
+	}
+	p.block(lines...)
+}
+
+// facts is a table of names and values, without those that have no value.
+func (p *page) facts(rows ...row) {
+	p.table(row{"Field", "Value"}, slices.DeleteFunc(rows, func(r row) bool { return r[1] == "" }))
+}

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"slices"
+
+	"example.com/git-pncc/objects"
+)
+
+func (r *Range) render(p *page) {
+	p.block("# Commits " + code(r.Base.Short()+".."+r.Tip.Short()))
+	if len(r.Commits) == 0 {
+		p.block("The range has no commits.")
+		return
+	}
+	var commits, checks, failures []row
+	for _, c := range r.Commits {
+		who := row{"", "", ""}
+		if c.Run != nil {
+			who = c.Run.who()
+		}
+		commits = append(commits, slices.Concat(row{code(c.ID.Short()), code(c.Subject)}, who, row{c.evidence()}))
+	}
+	p.table(row{"Commit", "Subject", "Persona", "Human", "Development id", "Evidence"}, commits)
+	if total := r.usage(); total != (objects.Usage{}) {
+		p.block("The runs, failed ones included, reported " + usage(&total) + ".")
+	}
+
+	for _, c := range r.Checks {
+		if c.ReceiptID == "" {
+			checks = append(checks, row{code(c.Name), "**no passing receipt**"})
+		} else {
+			checks = append(checks, row{code(c.Name), "passed, receipt " + code(c.ReceiptID.Short())})
+		}
+	}
+	if len(checks) > 0 {
+		p.block("## Required checks at " + code(r.Tip.Short()))
+		p.table(row{"Check", "Result"}, checks)
+	}
+
+	for _, s := range r.Failures {
+		failures = append(failures, row{
+			code(s.Receipt.Repository.StartHead.Short()), markupf("%s %s, attempt %d", s.Kind, code(s.Name), s.Attempt),
+			code(s.Receipt.Attribution.Persona.String()), s.result(), code(s.ReceiptID.Short()),
+		})
+	}
+	if p.block("## Failures on the way"); len(failures) == 0 {
+		p.block("None has a receipt.")
+	} else {
+		p.table(row{"At", "Request", "Persona", "Result", "Receipt"}, failures)
+	}
+}
+
+func (c Commit) evidence() markup {
+	switch c.Origin {
+	case Exact:
+		return "receipt " + code(c.Run.ReceiptID.Short())
+	case SamePatch:
+		return "receipt " + code(c.Run.ReceiptID.Short()) + ", for the same patch"
+	case NamedOnly:
+		return "names receipt " + code(c.Run.ReceiptID.Short()) + ", but **is not the change that it records**"
+	case Unproven:
+		return "**claims a run that has no proven receipt**"
+	}
+	return "names no run"
+}
+
+// usage adds up what the runs reported, each once.
+func (r *Range) usage() (total objects.Usage) {
+	bySession := map[objects.SessionID]*objects.Usage{}
+	for _, c := range r.Commits {
+		if c.Run != nil {
+			bySession[c.Run.Receipt.Session] = c.Run.Receipt.Usage
+		}
+	}
+	for _, s := range r.Failures {
+		bySession[s.Receipt.Session] = s.Receipt.Usage
+	}
+	for _, u := range bySession {
+		if u != nil {
+			total.InputTokens += u.InputTokens
+			total.OutputTokens += u.OutputTokens
+			total.CostMicroUSD += u.CostMicroUSD
+		}
+	}
+	return total
+}

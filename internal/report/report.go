@@ -1,0 +1,70 @@
+// Package report turns proven receipts into a Markdown record.
+//
+// Gathering gives plain values, which are also the JSON of a report, and the
+// Markdown follows from those values alone. Nothing in them belongs to one
+// clone, so every clone that has the same receipts gives the same bytes.
+package report
+
+import (
+	"cmp"
+
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// A Report has one of its fields set.
+type Report struct {
+	Publication *Publication `json:"publication,omitzero"`
+	Session     *Session     `json:"session,omitzero"`
+	Range       *Range       `json:"range,omitzero"`
+}
+
+// Markdown renders the report.
+func (r Report) Markdown() string {
+	var p page
+	switch {
+	case r.Publication != nil:
+		r.Publication.render(&p)
+	case r.Session != nil:
+		r.Session.render(&p)
+	case r.Range != nil:
+		r.Range.render(&p)
+	}
+	return p.String()
+}
+
+// A Session is a proven receipt, with what its request called it.
+type Session struct {
+	Kind objects.Kind `json:"kind"`
+	// Name is a run's id or else its program, or a check's name.
+	Name      string           `json:"name"`
+	Title     string           `json:"title,omitzero"`
+	Attempt   int              `json:"attempt"`
+	ReceiptID objects.ID       `json:"receipt_id"`
+	Receipt   *objects.Receipt `json:"receipt"`
+	// Signer is the fingerprint of the key that signed the receipt.
+	Signer string `json:"signer,omitzero"`
+}
+
+// proven reports whether a report may rest on s. A receipt that is not yet
+// bound is left out because no other clone can have it.
+func proven(s *verify.Session) bool {
+	return s != nil && s.Verdict() == verify.Bound && s.Untrusted == nil
+}
+
+func sessionOf(s *verify.Session) Session {
+	r := s.Request
+	name := cmp.Or(r.ID, r.Semantics.Name, r.Program)
+	if p := s.Receipt.Publication; p != nil {
+		name = string(p.ID)
+	}
+	return Session{
+		Kind: r.Kind, Name: name, Title: r.Title, Attempt: r.Attempt,
+		ReceiptID: s.Stored.Receipt.ID, Receipt: s.Receipt, Signer: s.Signer(),
+	}
+}
+
+// byFinish orders receipts by when they were issued.
+func byFinish(a, b *objects.Receipt) int {
+	return cmp.Or(cmp.Compare(a.FinishedAt, b.FinishedAt), cmp.Compare(a.Session, b.Session))
+}

@@ -1,0 +1,77 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/git-pncc/objects"
+)
+
+// render gives the short record of a run or a check.
+func (s *Session) render(p *page) {
+	r := s.Receipt
+	heading, name := markup("Run"), markup("Request")
+	if s.Kind == objects.Check {
+		heading, name = "Check", "Check"
+	}
+	var checkpoint markup
+	if r.Repository.Head != r.Repository.StartHead {
+		checkpoint = code(r.Repository.Head)
+	}
+	p.block("# " + heading + " " + code(r.Session))
+	p.facts(slices.Concat(
+		[]row{{name, code(s.Name)}, {"Title", code(s.Title)}, {"Result", s.result()}, {"State", code(r.State)}},
+		s.attribution(),
+		[]row{
+			{"Starting head", code(r.Repository.StartHead)}, {"Checkpoint", checkpoint}, {"Tree", code(r.Repository.Tree)},
+			{"Usage", usage(r.Usage)},
+		},
+		s.provenance(),
+	)...)
+}
+
+func (s *Session) result() markup {
+	if r := s.Receipt; r.Error != nil {
+		return markupf("failed: %s, exit %d", code(r.Error.Code), r.ExitCode)
+	}
+	if s.Kind == objects.Check {
+		return "passed"
+	}
+	return "succeeded"
+}
+
+func (s *Session) attribution() []row {
+	a := s.Receipt.Attribution
+	return []row{
+		{"Development id", cmp.Or(code(a.DevelopmentID), "none")},
+		{"Persona", code(a.Persona.String())}, {"Human", code(a.Human.String())}, {"Runtime", code(a.Runtime)},
+		{"Authorization scope", code(a.AuthorizationScope)}, {"Source anchor", code(a.SourceAnchor)},
+	}
+}
+
+func (s *Session) provenance() []row {
+	r := s.Receipt
+	return []row{
+		{"Started", code(r.StartedAt)}, {"Finished", code(r.FinishedAt)},
+		{"Session", markupf("%s, attempt %d", code(r.Session), s.Attempt)},
+		{"Receipt", code(s.ReceiptID)}, {"Signed by", cmp.Or(code(s.Signer), "nobody")},
+	}
+}
+
+func usage(u *objects.Usage) markup {
+	if u == nil {
+		return ""
+	}
+	tokens := markupf("%d tokens in, %d out", u.InputTokens, u.OutputTokens)
+	if u.CostMicroUSD == 0 {
+		return tokens
+	}
+	// A dollar sign would start a formula on some forges.
+	return markupf("%s, USD %d.%06d", tokens, u.CostMicroUSD/1e6, u.CostMicroUSD%1e6)
+}
+
+// who gives the cells Persona, Human and Development id.
+func (s *Session) who() row {
+	a := s.Receipt.Attribution
+	return row{code(a.Persona.String()), code(a.Human.String()), code(a.DevelopmentID)}
+}
