@@ -171,8 +171,12 @@ func (d *Session) Extended() *Session {
 }
 
 // Save makes d durable under its open ref, provided that the ref is still
-// where d found it.
-func (s *Store) Save(d *Session) error { return s.save(d, nil) }
+// where d found it. If more is set, another write is sure to follow.
+func (s *Store) Save(d *Session, more bool) error {
+	s.writer.Ahead = more
+	defer func() { s.writer.Ahead = false }()
+	return s.save(d, nil)
+}
 
 func (s *Store) save(d *Session, alongside []objects.Object) error {
 	tree, batch := d.encode(s.Repo.Format)
@@ -191,7 +195,7 @@ func (s *Store) save(d *Session, alongside []objects.Object) error {
 func (s *Store) Write(batch []objects.Object) error {
 	prepared := make(chan error, 1)
 	go func() { prepared <- s.Prepare() }()
-	err := s.Repo.WriteObjects(batch)
+	err := s.writer.Write(batch)
 	if prepareErr := <-prepared; err == nil {
 		err = prepareErr
 	}

@@ -16,32 +16,40 @@ type Store struct {
 	Repo *git.Repo
 
 	reader  *git.Reader
-	writer  *lock.Lock
+	writer  *git.Writer
 	updater *git.Updater
+	// updating is held by whichever of our processes is updating a ref.
+	updating *lock.Lock
 }
 
 // NewStore returns the store of repo.
-func NewStore(repo *git.Repo) *Store { return &Store{Repo: repo, reader: repo.Objects} }
+func NewStore(repo *git.Repo) *Store {
+	return &Store{Repo: repo, reader: repo.Objects, writer: repo.NewWriter()}
+}
 
 // Fork returns a store that reads through a Git process of its own.
-func (s *Store) Fork() *Store { return &Store{Repo: s.Repo, reader: s.Repo.NewReader()} }
+func (s *Store) Fork() *Store {
+	return &Store{Repo: s.Repo, reader: s.Repo.NewReader(), writer: s.Repo.NewWriter()}
+}
 
 // Close ends the processes that s keeps running.
 func (s *Store) Close() {
 	if s.updater != nil {
 		_ = s.updater.Close()
-		s.writer.Release()
+		s.updating.Release()
 		s.updater = nil
 	}
+	s.writer.Close()
 	s.reader.Close()
 }
 
 // PIDs lists the processes that s keeps running.
 func (s *Store) PIDs() []int {
-	if s.updater == nil {
-		return s.reader.PIDs()
+	pids := append(s.reader.PIDs(), s.writer.PIDs()...)
+	if s.updater != nil {
+		pids = append(pids, s.updater.PIDs()...)
 	}
-	return append(s.reader.PIDs(), s.updater.PIDs()...)
+	return pids
 }
 
 // LocalPath is the place of a lock file or other state that is not evidence.
@@ -101,10 +109,10 @@ var ErrMoved = errors.New("the ref has moved")
 // Prepare starts the process that updates refs, so that it is ready when needed.
 func (s *Store) Prepare() (err error) {
 	if s.updater == nil {
-		if s.writer, err = lock.Open(s.LocalPath("writer")); err != nil {
+		if s.updating, err = lock.Open(s.LocalPath("writer")); err != nil {
 			return err
 		}
-		s.updater = s.Repo.NewUpdater(s.writer.File)
+		s.updater = s.Repo.NewUpdater(s.updating.File)
 	}
 	return s.updater.Start()
 }
@@ -118,10 +126,10 @@ func (s *Store) Update(updates ...git.Update) error {
 	if err := s.Prepare(); err != nil {
 		return err
 	}
-	if err := s.writer.Wait(); err != nil {
+	if err := s.updating.Wait(); err != nil {
 		return err
 	}
-	defer s.writer.Unlock()
+	defer s.updating.Unlock()
 	for {
 		failure := s.updater.Apply(updates...)
 		if failure == nil {

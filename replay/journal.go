@@ -58,7 +58,7 @@ func (s *session) save() error {
 		if proven.Err != nil {
 			return proven.Err
 		}
-		if err = s.Store.Save(stored); errors.Is(err, refs.ErrMoved) && s.saved != nil {
+		if err = s.Store.Save(stored, s.owner != nil); errors.Is(err, refs.ErrMoved) && s.saved != nil {
 			err = s.reload() // a note has come between
 		} else if err == nil {
 			s.saved, s.pending = proven, nil

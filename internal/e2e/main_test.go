@@ -66,7 +66,7 @@ func isolate(root string) ([]string, error) {
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_CEILING_DIRECTORIES=" + root, "GIT_EDITOR=true", "LC_ALL=C",
 		"WORK=" + root, "PROJECT=" + projectDir,
 	}
-	for ours, gits := range map[string]string{"PNCC_TEST_OBJECT_FORMAT": "GIT_DEFAULT_HASH", "PNCC_TEST_REF_FORMAT": "GIT_DEFAULT_REF_FORMAT"} {
+	for ours, gits := range map[string]string{"PNCC_TEST_OBJECT_FORMAT": "GIT_DEFAULT_HASH", "PNCC_TEST_REF_FORMAT": "GIT_DEFAULT_REF_FORMAT", "GORACE": "GORACE"} {
 		if value := os.Getenv(ours); value != "" {
 			env = append(env, gits+"="+value)
 		}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"syscall"
 
 	"example.com/git-pncc/internal/crash"
 )
@@ -44,6 +45,16 @@ func (p *process) finish() error {
 	}
 	_ = p.in.Close()
 	return p.command.failure(p.cmd.Wait())
+}
+
+// ifAlive returns p, or nil if it has died while idle, as when a supervisor
+// signals every process of a job and we still have a receipt to write.
+func (p *process) ifAlive() *process {
+	if p != nil && p.cmd.Process.Signal(syscall.Signal(0)) != nil {
+		_ = p.finish()
+		return nil
+	}
+	return p
 }
 
 // kill ends a process that only reads, and returns what it said.

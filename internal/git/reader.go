@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -29,6 +30,9 @@ type Want struct {
 	// Budget, if set, is shared by several wants and shrinks by what each
 	// reads. Once one is refused for its size, so are the rest.
 	Budget *int
+
+	// known is what the object must be. It is compared as it passes, not copied.
+	known *objects.Object
 }
 
 // A Got answers a Want.
@@ -85,7 +89,7 @@ func (r *Reader) ReadAll(wants []Want) []Got {
 
 // round answers wants until the process has to be replaced, and says how many.
 func (r *Reader) round(wants []Want, got []Got) int {
-	if r.process == nil {
+	if r.process = r.process.ifAlive(); r.process == nil {
 		if err := r.start(r.repo); err != nil {
 			got[0].Err = err
 			return 1
@@ -137,6 +141,12 @@ func (r *Reader) receive(want Want) Got {
 		r.drop()
 		return Got{Err: tooLarge(want.Name)}
 	}
+	if known := want.known; known != nil {
+		if kind != known.Type || size != len(known.Data) || !r.follows(known.Data) || !r.follows([]byte{'\n'}) {
+			return unreadable(r.drop())
+		}
+		return Got{Object: *known}
+	}
 	data := make([]byte, size+1)
 	if _, err := io.ReadFull(r.process.out, data); err != nil {
 		return unreadable(r.drop())
@@ -147,6 +157,18 @@ func (r *Reader) receive(want Want) Got {
 		return unreadable("its content does not hash to its name")
 	}
 	return Got{Object: object}
+}
+
+// follows reports whether Git's output goes on with data, and passes over it.
+func (r *Reader) follows(data []byte) bool {
+	out := r.process.out
+	for part := range slices.Chunk(data, out.Size()) {
+		if got, _ := out.Peek(len(part)); !bytes.Equal(got, part) {
+			return false
+		}
+		_, _ = out.Discard(len(part))
+	}
+	return true
 }
 
 func (r *Reader) drop() (said string) {

@@ -35,7 +35,7 @@ func (r *Repo) NewUpdater(inherit *os.File) *Updater { return &Updater{repo: r, 
 
 // Start starts the process ahead of the first update.
 func (u *Updater) Start() (err error) {
-	if u.process == nil {
+	if u.process = u.process.ifAlive(); u.process == nil {
 		u.process, err = u.repo.git("update-ref", "--no-deref", "--stdin").durable().
 			config(fmt.Sprint("core.filesRefLockTimeout=", lockPatience.Milliseconds()),
 				fmt.Sprint("reftable.lockTimeout=", 5*lockPatience.Milliseconds())).start(u.inherit)

@@ -1,33 +1,51 @@
 package git
 
 import (
-	"bytes"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/binary"
-	"hash/adler32"
-	"math"
 	"path/filepath"
 
+	"example.com/git-pncc/internal/crash"
 	"example.com/git-pncc/objects"
 )
 
-// WriteObjects stores a batch of objects with one process and makes them
-// durable. It reads them back, since Git reports success without repairing a
-// damaged file that has an object's name.
-func (r *Repo) WriteObjects(batch []objects.Object) error {
-	if len(batch) == 0 {
-		return nil
+// A Writer stores batches of objects, each with one "git unpack-objects".
+type Writer struct {
+	// Ahead says that another batch will follow each, so that its process can
+	// start while Git is still waiting for the disk.
+	Ahead bool
+
+	repo  *Repo
+	ready *process
+}
+
+// NewWriter returns a writer of r's objects.
+func (r *Repo) NewWriter() *Writer { return &Writer{repo: r} }
+
+func (w *Writer) start() (*process, error) {
+	return w.repo.git("unpack-objects", "-q").durable().start()
+}
+
+// Write stores a batch and makes it durable. It reads the objects back, since
+// Git reports success without repairing a damaged file that has an object's name.
+func (w *Writer) Write(batch []objects.Object) (err error) {
+	r, unpack := w.repo, w.ready.ifAlive()
+	if w.ready = nil; unpack == nil {
+		if unpack, err = w.start(); err != nil {
+			return err
+		}
 	}
-	unpack := r.git("unpack-objects", "-q").durable()
-	unpack.stdin = bytes.NewReader(pack(r.Format, batch))
-	if err := unpack.run(); err != nil {
+	writePack(unpack.in, r.Format, batch)
+	if w.Ahead {
+		w.ready, _ = w.start() // otherwise the next batch starts its own
+	}
+	err = unpack.finish()
+	crash.Point()
+	if err != nil {
 		return writeFailed("Git could not write objects", err)
 	}
 	wants := make([]Want, len(batch))
 	dirs := []string{r.objectDir}
 	for i, object := range batch {
-		wants[i] = Want{Name: string(object.ID), Limit: len(object.Data)}
+		wants[i] = Want{Name: string(object.ID), Limit: len(object.Data), known: &batch[i]}
 		dirs = append(dirs, filepath.Dir(r.loosePath(object.ID)))
 	}
 	synced := make(chan error, 1)
@@ -45,6 +63,15 @@ func (r *Repo) WriteObjects(batch []objects.Object) error {
 	return nil
 }
 
+// Close ends a process that was started for a batch that never came.
+func (w *Writer) Close() {
+	_ = w.ready.finish()
+	w.ready = nil
+}
+
+// PIDs lists the process that w keeps ready, if any.
+func (w *Writer) PIDs() []int { return w.ready.pids() }
+
 func (r *Repo) loosePath(id objects.ID) string {
 	return filepath.Join(r.objectDir, string(id[:2]), string(id[2:]))
 }
@@ -52,39 +79,4 @@ func (r *Repo) loosePath(id objects.ID) string {
 func writeFailed(what string, err error) *objects.Refusal {
 	return objects.Refuse(objects.WriteFailed, "%s", what).With(said(err)).
 		Then("make sure that the repository is writable, has free space and has no hook that forbids this; then try again")
-}
-
-// pack encodes a pack for Git to unpack at once, so nothing is compressed.
-func pack(format objects.Format, batch []objects.Object) []byte {
-	out := binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(batch)))
-	for _, object := range batch {
-		size := uint64(len(object.Data))
-		if first := byte(object.Type)<<4 | byte(size&15); size < 16 {
-			out = append(out, first)
-		} else {
-			out = binary.AppendUvarint(append(out, first|0x80), size>>4)
-		}
-		out = appendStored(out, object.Data)
-	}
-	if format == objects.SHA256 {
-		sum := sha256.Sum256(out)
-		return append(out, sum[:]...)
-	}
-	sum := sha1.Sum(out)
-	return append(out, sum[:]...)
-}
-
-// appendStored wraps data as a zlib stream of stored blocks. compress/zlib
-// would do, but clears a megabyte of tables first, even to store.
-func appendStored(out, data []byte) []byte {
-	out = append(out, 0x78, 0x01)
-	for rest, last := data, byte(0); last == 0; {
-		n := min(len(rest), math.MaxUint16)
-		if n == len(rest) {
-			last = 1
-		}
-		out = append(append(out, last, byte(n), byte(n>>8), ^byte(n), ^byte(n>>8)), rest[:n]...)
-		rest = rest[n:]
-	}
-	return binary.BigEndian.AppendUint32(out, adler32.Checksum(data))
 }
