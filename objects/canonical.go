@@ -84,8 +84,8 @@ func checkSize(r Record, data []byte) error {
 
 func (s Schema) laterThan(known Schema) bool {
 	version, ok := strings.CutPrefix(string(s), strings.TrimSuffix(string(known), "1"))
-	n, err := strconv.ParseUint(version, 10, 32)
-	return ok && err == nil && n > 1
+	// As text, "1" is the least number without a leading zero.
+	return ok && version > "1" && len(version) <= 9 && strings.Trim(version, "0123456789") == ""
 }
 
 // A rule is one field's name and whether the field is well-formed.
@@ -120,6 +120,9 @@ func (e Ext) MarshalJSON() ([]byte, error) {
 		}
 		if err != nil {
 			return nil, err
+		}
+		if tokens.StackDepth() > maxExtDepth {
+			return nil, errors.New("ext is nested too deeply")
 		}
 		if token.Kind() != '0' {
 			continue

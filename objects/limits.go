@@ -17,6 +17,10 @@ const (
 
 	// MaxInteger is the largest integer that RFC 8785 holds exactly.
 	MaxInteger = 1<<53 - 1
+
+	// maxExtDepth bounds the nesting of ext. Sorting moves a value once for
+	// each object around it, and many JSON parsers recurse.
+	maxExtDepth = 32
 )
 
 // CheckField refuses a value that cannot be an id, a title or an attribution
