@@ -36,6 +36,9 @@ func (e *Engine) Recover(ctx context.Context, ref string) (Recovery, error) {
 	var recovery Recovery
 	for _, target := range targets {
 		var id objects.SessionID
+		if ref == "" {
+			id = objects.SessionID(target)
+		}
 		err := e.withSession(ctx, target, func(l *lease, t verify.Target, _ *verify.Policy) error {
 			id = t.Named.ID
 			if ref == "" && (t.Named.Verdict() == verify.Queued || t.Named.Kind() == objects.Check && t.Named.Err == nil && t.Named.Receipt == nil) {
@@ -49,6 +52,9 @@ func (e *Engine) Recover(ctx context.Context, ref string) (Recovery, error) {
 		})
 		if err != nil {
 			recovery.Refused = append(recovery.Refused, verify.Finding{Session: id, Refusal: objects.AsRefusal(err)})
+		}
+		if ctx.Err() != nil {
+			break
 		}
 	}
 	e.sweep()

@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -27,39 +29,48 @@ const shortestPrefix = 4
 // its id or a prefix of it, its queue id, its receipt's blob or a commit whose
 // message names it.
 func (r Reader) Resolve(ref string) (Target, error) {
-	keys := []objects.Key{objects.DeriveKey(objects.Run, ref, "", "")}
 	if ref == "" {
 		return Target{}, objects.Refuse(objects.BadUsage, "REF is empty").Then("git pncc log")
-	} else if objects.Key(ref).Valid() {
-		keys = append(keys, objects.Key(ref))
+	}
+	// A session's whole id always means that session, even if a request has
+	// taken it for its own id: every next step that we print relies on it.
+	if objects.SessionID(ref).Valid() {
+		if found, err := r.resolveSessions(ref); err != nil {
+			return Target{}, err
+		} else if len(found) > 0 {
+			return found[0], nil
+		}
+	}
+	keys := []objects.Key{objects.DeriveKey(objects.Run, ref, "", "")}
+	if objects.Key(ref).Valid() {
+		keys = slices.Insert(keys, 0, objects.Key(ref))
 	}
 	for _, key := range keys {
 		if target, err := r.resolveKey(key); err != nil || target.Named != nil {
 			return target, err
 		}
 	}
-	var matches []Target
-	for _, prefix := range r.sessionPrefixes(ref) {
+	prefixes, err := r.sessionPrefixes(ref)
+	if err != nil {
+		return Target{}, err
+	}
+	matches := map[string]Target{}
+	for _, prefix := range slices.Compact(slices.Sorted(slices.Values(prefixes))) {
 		found, err := r.resolveSessions(prefix)
 		if err != nil {
 			return Target{}, err
 		}
 		for _, target := range found {
-			if len(matches) == 0 || matches[0].Named.ID != target.Named.ID {
-				matches = append(matches, target)
-			}
+			matches[string(target.Named.ID)] = target
 		}
 	}
+	ids := slices.Sorted(maps.Keys(matches))
 	switch len(matches) {
 	case 0:
 		return Target{}, objects.Refuse(objects.NotFound, "%q names no request, session, receipt or checkpoint here", ref).
 			Then("git pncc log; if it ran elsewhere, git pncc fetch")
 	case 1:
-		return matches[0], nil
-	}
-	var ids []string
-	for _, match := range matches {
-		ids = append(ids, string(match.Named.ID))
+		return matches[ids[0]], nil
 	}
 	return Target{}, objects.Refuse(objects.RefAmbiguous, "%q names %d sessions", ref, len(ids)).With(text.List(ids)).
 		Then("give one of these session ids")
@@ -82,7 +93,7 @@ func (r Reader) resolveKey(key objects.Key) (Target, error) {
 }
 
 // sessionPrefixes lists the starts of the session ids that ref could mean.
-func (r Reader) sessionPrefixes(ref string) []string {
+func (r Reader) sessionPrefixes(ref string) ([]string, error) {
 	const model = "0000000000000000-00000000"
 	var prefixes []string
 	if len(ref) >= shortestPrefix && len(ref) <= len(model) && objects.SessionID(ref+model[len(ref):]).Valid() {
@@ -101,22 +112,32 @@ func (r Reader) sessionPrefixes(ref string) []string {
 			prefixes = append(prefixes, string(id))
 		}
 	}
-	return prefixes
+	return prefixes, nil
 }
 
 // queued finds a publication's session. Only a search can: there is no index.
-func (r Reader) queued(id objects.QueueID) (sessions []string) {
-	tips, _ := r.Store.Tips() // the lookup before this one has reported any failure
-	r.Scan(tips, func(batch []*Evidence, _ float64) {
+func (r Reader) queued(id objects.QueueID) ([]string, error) {
+	tips, err := r.Store.Tips()
+	if err != nil {
+		return nil, err
+	}
+	var sessions []string
+	var damage []error
+	unreadable := r.Scan(tips, func(batch []*Evidence, _ float64) {
 		for _, e := range batch {
 			for _, s := range e.Sessions {
 				if s.Journal.Find(objects.Queued).Data.Queue == id {
 					sessions = append(sessions, string(s.ID))
+				} else if s.Verdict() == Invalid && (s.Request == nil || s.Kind() == objects.Publish) {
+					damage = append(damage, s.Refusal())
 				}
 			}
 		}
 	})
-	return sessions
+	if damage = append(damage, unreadable...); len(sessions) == 0 && len(damage) > 0 {
+		return nil, damage[0] // the publication may be behind it
+	}
+	return sessions, nil
 }
 
 func (r Reader) resolveSessions(prefix string) ([]Target, error) {

@@ -52,7 +52,7 @@ func proofs() [8]proof {
 		return s.Stored.Receipt.ID != "" || s.Journal.Last().Type == objects.WentDormant
 	}
 	return [...]proof{
-		{"objects", always, func(s *Session) error { return s.Stored.Err }},
+		{"objects", always, (*Session).proveObjects},
 		{"fingerprint", always, (*Session).proveRequest},
 		{"event chain", always, (*Session).proveJournal},
 		{"terminal state", closed, func(s *Session) error { return s.Journal.proveTerminal(s.Request) }},
@@ -127,6 +127,19 @@ func (s *Session) Signer() string {
 	return s.signature.Fingerprint()
 }
 
+func (s *Session) proveObjects() error {
+	if s.Stored.Err == nil {
+		return nil
+	}
+	// A later version may have other files, so its version outranks their faults.
+	if err := objects.AsRefusal(objects.Decode(s.Stored.Request.Data, new(objects.Request))); err != nil && err.Code == objects.FormatTooNew {
+		return err
+	}
+	return s.Stored.Err
+}
+
+// proveRequest keeps the request only if it proves, since its key says where
+// a mark on the session belongs.
 func (s *Session) proveRequest() error {
 	if s.Stored.Request.ID == "" {
 		return objects.Refuse(objects.RecordInvalid, "request.json is missing")
@@ -138,7 +151,6 @@ func (s *Session) proveRequest() error {
 	if r.Session != s.ID || s.InLedger() && r.Key != s.Stored.Key {
 		return objects.Refuse(objects.RecordInvalid, "the request belongs to session %s of key %s", r.Session, r.Key)
 	}
-	s.Request = r
 	if fingerprint, _ := r.Semantics.Fingerprint(r.Kind); fingerprint != r.Fingerprint {
 		return objects.Refuse(objects.RecordInvalid, "the request's fingerprint is not that of its semantics")
 	}
@@ -150,16 +162,29 @@ func (s *Session) proveRequest() error {
 	if r.StartHead.Format() != s.Stored.Request.ID.Format() {
 		return objects.Refuse(objects.RepositoryMismatch, "the request comes from a repository of another object format")
 	}
+	if !s.keyFollows(r) {
+		return objects.Refuse(objects.RecordInvalid, "the key does not follow from the request")
+	}
+	s.Request = r
 	return nil
 }
 
+func (s *Session) keyFollows(r *objects.Request) bool {
+	if objects.DeriveKey(r.Kind, r.ID, r.Fingerprint, r.StartHead) == r.Key {
+		return true
+	}
+	var opened objects.Event
+	return len(s.Stored.Journal) > 0 && objects.Decode(s.Stored.Journal[0].Data, &opened) == nil && opened.Data.KeyHead != "" &&
+		objects.DeriveKey(r.Kind, r.ID, r.Fingerprint, opened.Data.KeyHead) == r.Key
+}
+
 func (s *Session) proveJournal() error {
-	if err := s.Journal.read(s.Stored, s.Request.Kind); err != nil {
+	r := s.Request
+	if err := s.Journal.read(s.Stored, r.Kind); err != nil {
 		return err
 	}
-	r := s.Request
-	if objects.DeriveKey(r.Kind, r.ID, r.Fingerprint, s.KeyHead()) != r.Key {
-		return objects.Refuse(objects.RecordInvalid, "the key does not follow from the request")
+	if s.Journal[0].Data.KeyHead != "" && objects.DeriveKey(r.Kind, r.ID, r.Fingerprint, r.StartHead) == r.Key {
+		return objects.Refuse(objects.JournalBroken, "event 1 has a key_head, which the key is not derived from")
 	}
 	return nil
 }
@@ -185,6 +210,9 @@ func (s *Session) proveReceipt() error {
 }
 
 func (s *Session) proveSignature() (err error) {
+	if s.receipt == nil {
+		return objects.Refuse(objects.RecordInvalid, "the session has a signature and no receipt")
+	}
 	s.signature, err = trust.Verify(s.Stored.Receipt.Data, s.Stored.Signature.Data)
 	return err
 }
