@@ -42,7 +42,7 @@ func syncPaths(paths []string) error {
 // syncRefs syncs the directories that lead to the named refs.
 func (r *Repo) syncRefs(names ...string) error {
 	if r.reftable() {
-		return syncPaths([]string{filepath.Join(r.CommonDir, "reftable"), filepath.Join(r.GitDir, "reftable")})
+		return syncPaths(append(reftableFiles(r.CommonDir), reftableFiles(r.GitDir)...))
 	}
 	var dirs []string
 	for _, name := range names {
@@ -54,6 +54,20 @@ func (r *Repo) syncRefs(names ...string) error {
 		}
 	}
 	return syncPaths(dirs)
+}
+
+// reftableFiles lists a reftable directory and its tables. Git syncs a table
+// before it writes the footer, without which the table cannot be read.
+func reftableFiles(gitDir string) []string {
+	dir := filepath.Join(gitDir, "reftable")
+	paths := []string{dir}
+	entries, _ := os.ReadDir(dir) // the sync of dir reports any error
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".ref" {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
 }
 
 // SyncCommits makes durable all that tip has and base lacks, whoever wrote it.
