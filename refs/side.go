@@ -82,7 +82,7 @@ func (s *Store) kept(session objects.SessionID, name string) ([]byte, error) {
 // SaveSalvage stores a session's partial work as a commit on top of head. A
 // staged tree that differs from both becomes a further parent, as in a stash,
 // and so do the other commits that are about to lose their ref.
-func (s *Store) SaveSalvage(session objects.SessionID, head git.Commit, files, staged objects.ID, others ...objects.ID) (objects.ID, error) {
+func (s *Store) SaveSalvage(session objects.SessionID, start objects.ID, head git.Commit, files, staged objects.ID, others ...objects.ID) (objects.ID, error) {
 	format, now := s.Repo.Format, time.Now().Unix()
 	var batch []objects.Object
 	parents := []objects.ID{head.ID}
@@ -99,7 +99,8 @@ func (s *Store) SaveSalvage(session objects.SessionID, head git.Commit, files, s
 	if err := s.Write(append(batch, commit)); err != nil {
 		return "", err
 	}
-	if err := s.Repo.SyncCommits(head.ID, commit.ID); err != nil {
+	// Nobody has synced the commits that the command made itself.
+	if err := s.Repo.SyncCommits(start, commit.ID); err != nil {
 		return "", err
 	}
 	return commit.ID, s.SetSide(Salvage, session, commit.ID)

@@ -105,7 +105,7 @@ func (e *Engine) rollBack(id objects.SessionID, tree *git.Repo, now git.Status, 
 	err = tree.RollBack(now, start, func(files, staged objects.ID) (err error) {
 		if files != saved {
 			saved = files
-			salvage, err = e.Store.SaveSalvage(id, head, files, staged, others...)
+			salvage, err = e.Store.SaveSalvage(id, start.Head, head, files, staged, others...)
 		}
 		return err
 	})
