@@ -27,6 +27,8 @@ type Publication struct {
 	Commit     ID      `json:"commit"`
 	GateSHA256 Digest  `json:"gate_sha256,omitzero"`
 	ID         QueueID `json:"id"`
+	// RequiredChecks is never left out, so that a receipt says when there were none.
+	RequiredChecks int `json:"required_checks"`
 	// State is the last stage reached, from Queued to PublishedVerified.
 	State EventType `json:"state"`
 	Tree  ID        `json:"tree"`

@@ -83,7 +83,7 @@ func (s *Session) Publication() *objects.Publication {
 		State: s.Journal.Find(objects.Queued, objects.GatePassed, objects.Published, objects.PublishedVerified).Type,
 	}
 	if gate := s.Journal.Find(objects.GatePassed).Data.Gate; gate != nil {
-		p.GateSHA256 = gate.SHA256
+		p.GateSHA256, p.RequiredChecks = gate.SHA256, len(gate.Checks())
 	}
 	return p
 }
