@@ -22,8 +22,10 @@ type Target struct {
 	Request bool
 }
 
-// shortestPrefix is Git's own minimum for an abbreviation.
-const shortestPrefix = 4
+const (
+	shortestPrefix = 4 // Git's own minimum for an abbreviation
+	shortID        = 8 // the length at which we print a receipt's id
+)
 
 // Resolve finds what ref names: a request by its id or key, or a session by
 // its id or a prefix of it, its queue id, its receipt's blob or a commit whose
@@ -67,8 +69,7 @@ func (r Reader) Resolve(ref string) (Target, error) {
 	ids := slices.Sorted(maps.Keys(matches))
 	switch len(matches) {
 	case 0:
-		return Target{}, objects.Refuse(objects.NotFound, "%q names no request, session, receipt or checkpoint here", ref).
-			Then("git pncc log; if it ran elsewhere, git pncc fetch")
+		return Target{}, r.notFound(ref)
 	case 1:
 		return matches[ids[0]], nil
 	}
@@ -99,10 +100,11 @@ func (r Reader) sessionPrefixes(ref string) ([]string, error) {
 	if len(ref) >= shortestPrefix && len(ref) <= len(model) && objects.SessionID(ref+model[len(ref):]).Valid() {
 		prefixes = append(prefixes, ref)
 	}
-	if objects.QueueID(ref).Valid() {
-		return r.queued(objects.QueueID(ref))
+	if queue := objects.QueueID(ref); queue.Valid() {
+		return r.search(func(s *Session) bool { return s.Journal.Find(objects.Queued).Data.Queue == queue })
 	}
-	if object, found := r.Store.Repo.Lookup(ref + "^{}"); found && object.Type == plumbing.BlobObject {
+	object, found := r.Store.Repo.Lookup(ref + "^{}")
+	if found && object.Type == plumbing.BlobObject {
 		var receipt objects.Receipt
 		if _ = objects.Decode(object.Data, &receipt); receipt.Session.Valid() { // a damaged one still names its session
 			prefixes = append(prefixes, string(receipt.Session))
@@ -115,8 +117,9 @@ func (r Reader) sessionPrefixes(ref string) ([]string, error) {
 	return prefixes, nil
 }
 
-// queued finds a publication's session. Only a search can: there is no index.
-func (r Reader) queued(id objects.QueueID) ([]string, error) {
+// search finds sessions by what no path leads to: there is no index. If it
+// finds none, an invalid session or an unreadable shard may be the reason.
+func (r Reader) search(wanted func(*Session) bool) ([]string, error) {
 	tips, err := r.Store.Tips()
 	if err != nil {
 		return nil, err
@@ -126,18 +129,35 @@ func (r Reader) queued(id objects.QueueID) ([]string, error) {
 	unreadable := r.Scan(tips, func(batch []*Evidence, _ float64) {
 		for _, e := range batch {
 			for _, s := range e.Sessions {
-				if s.Journal.Find(objects.Queued).Data.Queue == id {
+				if wanted(s) {
 					sessions = append(sessions, string(s.ID))
-				} else if s.Verdict() == Invalid && (s.Request == nil || s.Kind() == objects.Publish) {
+				} else if s.Verdict() == Invalid {
 					damage = append(damage, s.Refusal())
 				}
 			}
 		}
 	})
 	if damage = append(damage, unreadable...); len(sessions) == 0 && len(damage) > 0 {
-		return nil, damage[0] // the publication may be behind it
+		return nil, damage[0]
 	}
 	return sessions, nil
+}
+
+// notFound refuses a ref that names nothing. Git calls a damaged object
+// missing, so for what may be a receipt's id, damage is looked for first.
+func (r Reader) notFound(ref string) error {
+	id := objects.ID(ref)
+	if id.Valid() || len(ref) == shortID && strings.Trim(ref, "0123456789abcdef") == "" {
+		if _, readable := r.Store.Repo.Lookup(ref); !readable {
+			if _, err := r.search(func(*Session) bool { return false }); err != nil {
+				damage := objects.AsRefusal(err)
+				return objects.Refuse(damage.Code, "%s is no receipt that can be read, and there is damage: %s", id.Short(), damage.Cause).
+					With(damage.Detail).Then("%s", damage.Next)
+			}
+		}
+	}
+	return objects.Refuse(objects.NotFound, "%q names no request, session, receipt or checkpoint here", ref).
+		Then("git pncc log; if it ran elsewhere, git pncc fetch")
 }
 
 func (r Reader) resolveSessions(prefix string) ([]Target, error) {

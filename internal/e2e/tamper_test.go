@@ -216,6 +216,19 @@ func TestTamperObjects(t *testing.T) {
 	tamperObjects(t, 11)
 }
 
+// Git calls an emptied object missing, but it is the id that we told the user.
+func TestTamperReceiptByItsID(t *testing.T) {
+	t.Parallel()
+	s := newTamperSite(t, "job", false)
+	s.loosen()
+	s.pncc("inspect", "--json", "0123abcd").exits(1).has("code=NOT_FOUND")
+	receipt := s.format().Blob([]byte(s.files["receipt.json"])).ID
+	s.replace(s.objectFile(string(receipt)), []byte{})
+	for _, ref := range []string{string(receipt), receipt.Short(), "PUB-20260102030405000-0123abcd"} {
+		s.pncc("inspect", "--json", ref).exits(1).has("code=OBJECT_CORRUPT")
+	}
+}
+
 // Git leaves a broken ref out of its lists. That must not read as "never ran".
 func TestTamperRefs(t *testing.T) {
 	t.Parallel()
