@@ -76,6 +76,8 @@ func Run(ctx context.Context, c Command) (End, error) {
 	}
 	defer stderr.finish()
 
+	signals := listen()
+	defer signals.stop()
 	defer adoptOrphans()()
 	crash.Point()
 	pid, err := syscall.ForkExec(c.Path, c.Args, &syscall.ProcAttr{
@@ -86,31 +88,40 @@ func Run(ctx context.Context, c Command) (End, error) {
 		return End{}, cannotStart(c.Args[0], err)
 	}
 	crash.Point()
-	end := supervise(ctx, tree{root: pid, born: time.Now(), spare: c.Spare}, c.Timeout)
+	end := supervise(ctx, tree{root: pid, born: birth(pid), spare: c.Spare}, signals, c.Timeout)
 	end.OutputCut = !stdout.finish()
 	return end, nil
 }
 
-func supervise(ctx context.Context, processes tree, timeout time.Duration) End {
-	exited := make(chan syscall.WaitStatus, 1)
-	go func() { exited <- reap(processes.root) }()
+func supervise(ctx context.Context, processes tree, signals listener, timeout time.Duration) End {
+	var status syscall.WaitStatus
+	exited := make(chan struct{})
+	go func() { status = reap(processes.root); close(exited) }()
 	var expired <-chan time.Time
 	if timeout > 0 {
 		expired = time.After(timeout)
 	}
 	select {
-	case status := <-exited:
-		if !interrupted(ctx, status) {
+	case <-exited:
+		if !interrupted(ctx, signals, ended(status)) {
 			return ended(status)
 		}
-		exited <- status
 	case <-ctx.Done():
 	case <-expired:
 		processes.end(syscall.SIGTERM)
 		<-exited
 		return End{ExitCode: exitTimedOut, Failure: &objects.Failure{Code: objects.TimedOut, Retryable: true}, Stopped: true}
 	}
-	processes.end(signalOf(ctx))
+	sig := signalOf(ctx)
+	if typed(sig) {
+		// The command has it already, and may take a second for the order to stop tidying up.
+		select {
+		case <-exited:
+		case <-time.After(grace):
+		}
+		sig = syscall.SIGTERM
+	}
+	processes.end(sig)
 	<-exited
 	return cancelled(ctx)
 }
@@ -128,14 +139,18 @@ func reap(pid int) (status syscall.WaitStatus) {
 	}
 }
 
-// interrupted reports whether a signal reached us too. Ctrl-C goes to the whole
-// group, and the command can die of it before we have heard.
-func interrupted(ctx context.Context, status syscall.WaitStatus) bool {
-	if code := ended(status).ExitCode; slices.ContainsFunc(trapped(), func(s syscall.Signal) bool { return code == 128+int(s) }) {
-		select {
-		case <-ctx.Done():
-		case <-time.After(100 * time.Millisecond):
-		}
+// interrupted reports whether a signal reached us too. One that goes to the whole
+// group, or to each process in turn, can end the command before we have heard.
+func interrupted(ctx context.Context, signals listener, end End) bool {
+	var patience time.Duration
+	if signals.heard() {
+		patience = grace
+	} else if slices.Contains(trapped(), syscall.Signal(end.ExitCode-128)) {
+		patience = 100 * time.Millisecond
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(patience):
 	}
 	return ctx.Err() != nil
 }

@@ -6,6 +6,9 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // A Signal is the cause of a context that a signal ended.
@@ -23,12 +26,7 @@ func trapped() []syscall.Signal {
 // gone is the very case in which the receipt must still be written.
 func Trap() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	for _, s := range trapped() {
-		if !signal.Ignored(s) {
-			signal.Notify(signals, s)
-		}
-	}
+	signals := listen()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		s, _ := (<-signals).(syscall.Signal)
@@ -42,4 +40,49 @@ func signalOf(ctx context.Context) syscall.Signal {
 		return s.Signal
 	}
 	return syscall.SIGTERM
+}
+
+// A listener receives the trapped signals.
+type listener chan os.Signal
+
+func listen() listener {
+	signals := make(listener, 1)
+	for _, s := range trapped() {
+		if !signal.Ignored(s) {
+			signal.Notify(signals, s)
+		}
+	}
+	return signals
+}
+
+func (l listener) stop() { signal.Stop(l) }
+
+// heard reports whether a signal has been sent to us by now. Since it may still
+// be on its way, we send ourselves a harmless one after it and wait for that:
+// of pending signals, the kernel and the runtime deliver the lowest first.
+func (l listener) heard() bool {
+	echo := make(chan os.Signal, 1)
+	signal.Notify(echo, syscall.SIGCHLD)
+	_ = syscall.Kill(os.Getpid(), syscall.SIGCHLD)
+	select {
+	case <-echo:
+	case <-time.After(time.Second):
+	}
+	signal.Stop(echo) // waits until no delivery is under way
+	return len(l) > 0
+}
+
+// typed reports whether sig may have come from the keyboard, which sends it to
+// every process of the terminal's foreground group.
+func typed(sig syscall.Signal) bool {
+	if sig != syscall.SIGINT && sig != syscall.SIGQUIT {
+		return false
+	}
+	terminal, err := os.Open("/dev/tty")
+	if err != nil {
+		return false
+	}
+	defer terminal.Close()
+	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+	return err == nil && foreground == syscall.Getpgrp()
 }

@@ -10,8 +10,8 @@ import (
 // adoptOrphans does nothing: on macOS every orphan goes to launchd.
 func adoptOrphans() (undo func()) { return func() {} }
 
-// parents maps each living process to its parent. An orphan in our process
-// group that is younger than the command is taken to be the command's.
+// parents maps each living process that is no older than the tree to its parent.
+// An orphan in our process group is taken to be the command's.
 func (t tree) parents() map[int]int {
 	const zombie = 5
 	all, err := unix.SysctlKinfoProcSlice("kern.proc.all")
@@ -21,14 +21,23 @@ func (t tree) parents() map[int]int {
 	parents := map[int]int{}
 	for _, p := range all {
 		parent := int(p.Eproc.Ppid)
-		if parent == 1 && int(p.Eproc.Pgid) == unix.Getpgrp() && time.Unix(p.Proc.P_starttime.Unix()).After(t.born) {
+		if parent == 1 && int(p.Eproc.Pgid) == unix.Getpgrp() {
 			parent = os.Getpid()
 		}
-		if p.Proc.P_stat != zombie {
+		if p.Proc.P_stat != zombie && p.Proc.P_starttime.Nano() >= t.born {
 			parents[int(p.Proc.P_pid)] = parent
 		}
 	}
 	return parents
+}
+
+// birth tells when a process began, in nanoseconds.
+func birth(pid int) int64 {
+	p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return time.Now().UnixNano()
+	}
+	return p.Proc.P_starttime.Nano()
 }
 
 // widen does nothing: a pipe's size is fixed on macOS.

@@ -15,7 +15,7 @@ func adoptOrphans() (undo func()) {
 	return func() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0) }
 }
 
-// parents maps each living process to its parent.
+// parents maps each living process that is no older than the tree to its parent.
 func (t tree) parents() map[int]int {
 	entries, err := os.ReadDir("/proc")
 	if err != nil || len(entries) == 0 {
@@ -27,13 +27,30 @@ func (t tree) parents() map[int]int {
 		if err != nil {
 			continue
 		}
-		// "PID (NAME) STATE PARENT ...", where NAME may hold anything.
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && fields[0][0] != 'Z' {
-			parents[pid], _ = strconv.Atoi(string(fields[1]))
+		if parent, born, living := stat(pid); living && born >= t.born {
+			parents[pid] = parent
 		}
 	}
 	return parents
+}
+
+// birth tells when a process began, in clock ticks.
+func birth(pid int) int64 {
+	_, born, _ := stat(pid)
+	return born
+}
+
+func stat(pid int) (parent int, born int64, living bool) {
+	// "PID (NAME) STATE PARENT ...", where NAME may hold anything.
+	const stateField, parentField, bornField = 0, 1, 19
+	line, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	fields := bytes.Fields(line[bytes.LastIndexByte(line, ')')+1:])
+	if len(fields) <= bornField {
+		return 0, 0, false
+	}
+	parent, _ = strconv.Atoi(string(fields[parentField]))
+	born, _ = strconv.ParseInt(string(fields[bornField]), 10, 64)
+	return parent, born, fields[stateField][0] != 'Z'
 }
 
 // widen lets a pipe carry more in each system call.
