@@ -116,6 +116,11 @@ func (e *Engine) undo(l *lease, dead *verify.Session) error {
 	if err := s.checkNothingLater(status.Head); err != nil {
 		return err
 	}
+	if s.site.Branch != "" && s.site.Branch != status.Branch {
+		if err := s.checkNothingLater(e.repo().Objects.Resolve(s.site.Branch)); err != nil {
+			return err
+		}
+	}
 	_, err = e.rollBack(s.id, s.tree, status, git.Place{Head: s.request.StartHead, Branch: s.site.Branch})
 	return err
 }

@@ -96,21 +96,30 @@ func (e *Engine) rollBack(id objects.SessionID, tree *git.Repo, now git.Status, 
 	if err != nil {
 		return "", err
 	}
-	// Neither an earlier salvage nor commits on the starting branch may be lost.
-	others := []objects.ID{e.repo().Objects.Resolve(refs.Salvage.Ref(id))}
-	if start.Branch != "" {
-		others = append(others, e.repo().Objects.Resolve(start.Branch))
-	}
 	var saved objects.ID
 	err = tree.RollBack(now, start, func(files, staged objects.ID) (err error) {
 		if files != saved {
 			saved = files
-			salvage, err = e.Store.SaveSalvage(id, start.Head, head, files, staged, others...)
+			salvage, err = e.salvage(id, start, head, files, staged)
 		}
 		return err
 	})
 	if salvage != "" {
-		e.notice("the partial work is saved in %s", refs.Salvage.Ref(id))
+		e.noticeSalvage(id)
 	}
 	return salvage, err
+}
+
+// salvage saves files on top of head, with every commit that going back to
+// start would orphan: an earlier salvage, and those on the starting branch.
+func (e *Engine) salvage(id objects.SessionID, start git.Place, head git.Commit, files, staged objects.ID) (objects.ID, error) {
+	var branch objects.ID
+	if start.Branch != "" {
+		branch = e.repo().Objects.Resolve(start.Branch)
+	}
+	return e.Store.SaveSalvage(id, start.Head, head, files, staged, e.repo().Objects.Resolve(refs.Salvage.Ref(id)), branch)
+}
+
+func (e *Engine) noticeSalvage(id objects.SessionID) {
+	e.notice("the partial work is saved in %s", refs.Salvage.Ref(id))
 }

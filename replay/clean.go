@@ -38,12 +38,9 @@ func (p *pass) prepareInPlace(s *session) error {
 // explainDirt adds the cause of a dirty tree, where we know it.
 func (p *pass) explainDirt(refusal *objects.Refusal, status git.Status) error {
 	for _, stream := range []*os.File{p.Stdout, p.Stderr, os.Stdout} {
-		ours, err := stream.Stat()
-		for _, path := range status.Changed[:min(len(status.Changed), 1000)] {
-			if theirs, pathErr := os.Stat(filepath.Join(p.repo().Top, path)); err == nil && pathErr == nil && os.SameFile(ours, theirs) {
-				refusal.Cause += ", because our own output is redirected into it, to " + text.Shell(path)
-				return refusal.Then("redirect to a file that is ignored or outside the work tree, and remove this one")
-			}
+		if path := findFile(stream, p.repo().Top, status.Changed); path != "" {
+			refusal.Cause += ", because our own output is redirected into it, to " + text.Shell(path)
+			return refusal.Then("redirect to a file that is ignored or outside the work tree, and remove this one")
 		}
 	}
 	for _, id := range p.sites() {
@@ -59,6 +56,31 @@ func (p *pass) explainDirt(refusal *objects.Refusal, status git.Status) error {
 		}
 	}
 	return refusal
+}
+
+// findFile returns the name of an open file among paths below top, or "". Git
+// lists an untracked directory as one path. The search is only worth a moment.
+func findFile(file *os.File, top string, paths []string) (found string) {
+	wanted, err := file.Stat()
+	if err != nil || !wanted.Mode().IsRegular() {
+		return ""
+	}
+	budget := 10_000
+	for _, root := range paths {
+		_ = filepath.Walk(filepath.Join(top, root), func(path string, info os.FileInfo, err error) error {
+			if budget--; err == nil && os.SameFile(wanted, info) {
+				found, _ = filepath.Rel(top, path)
+			}
+			if budget <= 0 {
+				return filepath.SkipAll
+			}
+			return nil
+		})
+		if found != "" || budget <= 0 {
+			break
+		}
+	}
+	return found
 }
 
 // changed reports whether the session's tree is not as it was at the start.

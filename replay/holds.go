@@ -47,6 +47,8 @@ func (r *run) holdsAtHead(ctx context.Context, p *pass, s *verify.Session) error
 	case matches:
 		_, err := p.recordedHead(s)
 		return err
+	case r.Isolate && r.Branch == "" && p.headHasMoved():
+		return errAgain // we hold no lock on the tree, and the checkpoint may just have landed
 	case restorable && r.Restore:
 		return r.restore(ctx, p, s)
 	}
@@ -59,7 +61,18 @@ func (r *run) holdsAtHead(ctx context.Context, p *pass, s *verify.Session) error
 	if restorable {
 		return refusal.Then("add --restore to fast-forward to its checkpoint, or --force to run the command again")
 	}
-	return refusal.Then("add --allow-descendant if later commits are fine, or --force to run the command again")
+	if descends, _ := repo.IsAncestor(recorded.Head, tip.ID); descends {
+		return refusal.Then("add --allow-descendant if later commits are fine, or --force to run the command again")
+	}
+	if _, present := repo.Lookup(string(recorded.Head)); present && recorded.Head != recorded.StartHead {
+		return refusal.Then("git merge %s and add --allow-descendant, or add --force to run the command again", recorded.Head.Short())
+	}
+	return refusal.Then("check out a history that holds %s, or add --force to run the command again", recorded.Head.Short())
+}
+
+func (p *pass) headHasMoved() bool {
+	now, err := p.repo().Head()
+	return err == nil && now.ID != p.head.ID
 }
 
 // recordedHead reads a receipt's head, which must have the receipt's tree.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/git"
@@ -22,17 +24,35 @@ func (r *run) prepareIsolated(ctx context.Context, p *pass, s *session) (err err
 		if s.site.LandOn, err = p.repo().Branch(); err != nil {
 			return err
 		}
-	} else if !p.repo().ValidBranch(r.Branch) {
-		return objects.Refuse(objects.BadUsage, "%q cannot be the name of a branch", r.Branch).Then("give --branch another name")
-	} else if taken, err := p.repo().Refs(s.site.LandOn); err != nil || len(taken) > 0 {
-		return cmp.Or(err, branchExists(s.site.LandOn))
+	} else if err := p.checkNewBranch(r.Branch); err != nil {
+		return err
 	}
-	return s.isolate(ctx, p.head.ID, r.Setup, nil)
+	if err := s.isolate(ctx, p.head.ID, r.Setup, nil); err != nil {
+		return err
+	}
+	return r.checkInputsIn(s.tree.Top)
+}
+
+// checkNewBranch refuses a name that could not be given to a branch once the
+// work is done. Git cannot hold both a and a/b.
+func (e *Engine) checkNewBranch(name string) error {
+	if !e.repo().ValidBranch(name) {
+		return objects.Refuse(objects.BadUsage, "%q cannot be the name of a branch", name).Then("give --branch another name")
+	}
+	first, _, _ := strings.Cut(name, "/")
+	related, err := e.repo().Refs("refs/heads/" + first)
+	wanted := "refs/heads/" + name + "/"
+	for _, taken := range slices.Sorted(maps.Keys(related)) {
+		if strings.HasPrefix(taken+"/", wanted) || strings.HasPrefix(wanted, taken+"/") {
+			return branchExists(taken)
+		}
+	}
+	return err
 }
 
 func branchExists(name string) error {
 	return objects.Refuse(objects.BranchExists, "the branch %q exists already", strings.TrimPrefix(name, "refs/heads/")).
-		Then("give --branch a new name, or delete that branch")
+		Then("give --branch a name that is not that one, nor above or below it")
 }
 
 func isolatedName(s objects.SessionID) string { return "pncc-" + string(s) }

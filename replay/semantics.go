@@ -81,60 +81,6 @@ func digestEnv(names []string) ([]objects.NamedDigest, error) {
 	return digests, nil
 }
 
-// An inputFile is an input as it was when it was read.
-type inputFile struct {
-	path string
-	info os.FileInfo
-}
-
-// digestInputs names a file by its path in the work tree, or outside it by its
-// base name, so that the request is the same on another machine.
-func (r *run) digestInputs(e *Engine) ([]objects.NamedDigest, error) {
-	var digests []objects.NamedDigest
-	for _, path := range r.Inputs {
-		digest, info, err := digestFile(path)
-		if err != nil {
-			return nil, objects.Refuse(objects.InputUnreadable, "the input %q cannot be read: %v", path, err).
-				Then("give --input a readable file; for a directory, give each file")
-		}
-		name := filepath.Join(e.repo().Prefix, path)
-		if filepath.IsAbs(path) {
-			name, _ = filepath.Rel(e.repo().Top, path)
-		}
-		if !filepath.IsLocal(name) {
-			name = "../" + filepath.Base(path)
-		}
-		r.inputs, digests = append(r.inputs, inputFile{path, info}), append(digests, objects.NamedDigest{Name: text.Name(name), SHA256: digest})
-	}
-	slices.SortStableFunc(digests, func(a, b objects.NamedDigest) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.Compact(digests), nil
-}
-
-func digestFile(path string) (objects.Digest, os.FileInfo, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", nil, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return "", nil, err
-	}
-	digest, err := objects.SumStream(objects.LabelInput, file)
-	return digest, info, err
-}
-
-// checkInputs refuses to record one content for a command that would read another.
-func (r *run) checkInputs() error {
-	for _, input := range r.inputs {
-		now, err := os.Stat(input.path)
-		if input.info.Mode().IsRegular() && (err != nil || now.Size() != input.info.Size() || !now.ModTime().Equal(input.info.ModTime())) {
-			return objects.Refuse(objects.InputUnreadable, "the input %q changed while this request waited", input.path).Then("repeat the request")
-		}
-	}
-	return nil
-}
-
 // receiptsOf returns the receipts of the successes that a run comes after.
 func (e *Engine) receiptsOf(ctx context.Context, after []string) ([]objects.ID, error) {
 	var receipts []objects.ID

@@ -39,8 +39,13 @@ func (s *session) leaveIsolation(needed bool) bool {
 
 // salvageIsolated makes sure that removing the temporary tree loses nothing.
 func (s *session) salvageIsolated() (err error) {
-	if s.site.Disposable || s.request == nil || !exists(filepath.Join(s.site.Top, ".git")) {
+	if s.site.Disposable || s.request == nil {
 		return nil
+	}
+	start := s.request.StartHead
+	end := cmp.Or(s.repo().Objects.Resolve(refs.Checkpoint.Ref(s.id)), start)
+	if !exists(filepath.Join(s.site.Top, ".git")) {
+		return s.salvageRemains(end)
 	}
 	if s.tree == nil {
 		if s.tree, err = git.OpenAt(s.site.Top); err != nil {
@@ -48,8 +53,6 @@ func (s *session) salvageIsolated() (err error) {
 		}
 		defer s.tree.Close()
 	}
-	start := s.request.StartHead
-	end := cmp.Or(s.repo().Objects.Resolve(refs.Checkpoint.Ref(s.id)), start)
 	if !s.finished {
 		status, err := s.tree.Status()
 		if err == nil && verify.CleanAt(status, end) != nil {
@@ -64,15 +67,31 @@ func (s *session) salvageIsolated() (err error) {
 			return err
 		}
 	}
-	if exists(filepath.Join(s.site.Top, ".gitmodules")) {
+	if end != start {
 		if moved, err := s.repo().ChangesSubmodule(git.Span{Base: start, Tip: end}); moved || err != nil {
 			return cmp.Or[error](err, objects.Refuse(objects.DirtyWorktree,
-				"its submodules may hold commits that exist nowhere else; push them, then git worktree remove --force it"))
+				"repositories inside it may hold commits that exist nowhere else; push them, then git worktree remove --force it"))
 		}
 	}
 	// From here on a half-removed tree must not be taken for work.
 	s.site.Disposable = true
 	return s.write(s.site)
+}
+
+// salvageRemains saves the commits of a temporary tree that a reboot has taken.
+// Files that are no longer a work tree cannot be saved, and so must stay.
+func (s *session) salvageRemains(end objects.ID) error {
+	if files, _ := os.ReadDir(s.site.Top); len(files) > 0 {
+		return objects.Refuse(objects.DirtyWorktree, "it has lost its .git file; take what you need from it, then delete it")
+	}
+	head, gone := s.repo().Resolve(string(cmp.Or(s.repo().WorktreeHead(s.site.Top), end)))
+	if gone == nil && head.ID != end {
+		if _, err := s.salvage(s.id, git.Place{Head: end}, head, head.Tree, ""); err != nil {
+			return err
+		}
+		s.noticeSalvage(s.id)
+	}
+	return nil
 }
 
 // sweep tidies up after dead sessions: it salvages and removes their temporary

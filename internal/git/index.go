@@ -102,14 +102,13 @@ func (r *Repo) editedAmong(entries []string) ([]string, error) {
 		return nil, err
 	}
 	defer index.remove()
-	const full = "core.sparseCheckout=false"
-	if err := index.git("update-index", "-z", "--index-info").config(full).input(nulJoined(entries)).run(); err != nil {
+	if err := index.git("update-index", "-z", "--index-info").config(whole).input(nulJoined(entries)).run(); err != nil {
 		return nil, err
 	}
-	if err := index.git("update-index", "-q", "--refresh").config(full).run(); err != nil {
+	if err := index.git("update-index", "-q", "--refresh").config(whole).run(); err != nil {
 		return nil, err
 	}
-	return index.git("diff-files", "--name-only", "-z", "--ignore-submodules=none").config(full).fields()
+	return index.git("diff-files", "--name-only", "-z", "--ignore-submodules=none").config(whole).fields()
 }
 
 // watchAgain clears the flags that hide edits to paths, in the index that git

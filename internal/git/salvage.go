@@ -1,7 +1,9 @@
 package git
 
 import (
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +23,7 @@ type Place struct {
 // staged tree that led there.
 //
 // What a commit cannot hold stays where it is: changes inside submodules and
-// nested repositories, and ignored files.
+// nested repositories. So do ignored files that are not in start's way.
 func (r *Repo) RollBack(now Status, start Place, save func(files, staged objects.ID) error) error {
 	index, err := r.copyIndex()
 	if err != nil {
@@ -44,6 +46,9 @@ func (r *Repo) RollBack(now Status, start Place, save func(files, staged objects
 		return err
 	}
 	if _, err := index.addUntracked(); err != nil {
+		return err
+	}
+	if err := index.addObstacles(start.Head); err != nil {
 		return err
 	}
 	if err := snapshot(); err != nil {
@@ -101,10 +106,56 @@ func (r *Repo) copyIndex() (scratchIndex, error) {
 func (s scratchIndex) addUntracked() ([]string, error) {
 	files, err := s.repo.git("ls-files", "-z", "--others", "--exclude-standard").trusting().fields()
 	files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "/") }) // nested repositories
-	if err != nil || len(files) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	return files, s.git("update-index", "--add", "--replace", "-z", "--stdin").durable().input(nulJoined(files)).run()
+	return files, s.add(files)
+}
+
+func (s scratchIndex) add(files []string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	return s.git("update-index", "--add", "--replace", "-z", "--stdin").durable().input(nulJoined(files)).run()
+}
+
+// addObstacles adds the ignored files that stand where start has its own, since
+// a reset removes them without a word.
+func (s scratchIndex) addObstacles(start objects.ID) error {
+	missing, err := s.git("diff-index", "--cached", "--name-only", "-z", "--no-renames", "--diff-filter=D", "--ignore-submodules=all", string(start), "--").fields()
+	if err != nil {
+		return err
+	}
+	var files []string
+	collect := func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err == nil && entry.Name() == ".git":
+			return objects.Refuse(objects.DirtyWorktree, "a rollback would overwrite the repository at %q", filepath.Dir(file)).Then("move it away")
+		case err == nil && !entry.IsDir():
+			files = append(files, file)
+		}
+		return err
+	}
+	for _, name := range missing {
+		if err := filepath.WalkDir(s.repo.firstObstacle(name), collect); err != nil {
+			return err
+		}
+	}
+	return s.add(slices.Compact(files))
+}
+
+// firstObstacle returns the path of file, or of the first of its parents that is no directory.
+func (r *Repo) firstObstacle(file string) string {
+	path := r.Top
+	for part := range strings.SplitSeq(file, "/") {
+		path = filepath.Join(path, part)
+		if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+			break
+		}
+	}
+	return path
 }
 
 func (r *Repo) inSubmodule(file string) bool {

@@ -102,13 +102,20 @@ func (r *Repo) operation() string {
 		if _, err := os.Lstat(filepath.Join(r.GitDir, sign[0])); err == nil {
 			return sign[1]
 		}
-		if r.reftable() && strings.HasSuffix(sign[0], "_HEAD") {
-			if _, found := r.Lookup(sign[0]); found {
-				return sign[1]
-			}
+		if strings.HasSuffix(sign[0], "_HEAD") && r.hasTableRef(sign[0]) {
+			return sign[1]
 		}
 	}
 	return ""
+}
+
+// hasTableRef finds a ref that reftable keeps in no file of its own.
+func (r *Repo) hasTableRef(name string) bool {
+	if r.Objects == nil { // a submodule, whose config we have not read
+		_, err := os.Lstat(filepath.Join(r.GitDir, "reftable"))
+		return err == nil && r.git("rev-parse", "--quiet", "--verify", name).run() == nil
+	}
+	return r.reftable() && r.Objects.Resolve(name) != ""
 }
 
 func (r *Repo) addSubmodules(status *Status, paths []string) error {

@@ -6,18 +6,20 @@ import (
 	"os"
 	"path/filepath"
 
+	"example.com/git-pncc/internal/lock"
 	"example.com/git-pncc/objects"
 )
 
 // noHooks keeps the user's hooks out of work that is not the user's own.
 const noHooks = "core.hooksPath=" + os.DevNull
 
+// whole makes Git disregard the patterns of a sparse checkout.
+const whole = "core.sparseCheckout=false"
+
 // AddWorktree checks commit out whole, with its submodules, in a new linked
 // work tree at dir.
 func (r *Repo) AddWorktree(ctx context.Context, dir string, commit objects.ID) (*Repo, error) {
-	// "worktree add" would copy the patterns of a sparse checkout.
-	err := r.git("worktree", "add", "--quiet", "--detach", dir, string(commit)).attended(ctx).
-		config(noHooks, "core.sparseCheckout=false").run()
+	err := r.changeWorktrees(r.git("worktree", "add", "--quiet", "--detach", "--no-checkout", dir, string(commit)).config(noHooks, whole).run)
 	if err != nil {
 		return nil, err
 	}
@@ -25,11 +27,35 @@ func (r *Repo) AddWorktree(ctx context.Context, dir string, commit objects.ID) (
 	if err != nil {
 		return nil, err
 	}
-	if err := tree.initSubmodules(ctx); err != nil {
+	err = tree.git("read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD").attended(ctx).config(noHooks, whole).run()
+	if err == nil {
+		err = tree.initSubmodules(ctx)
+	}
+	if err != nil {
 		tree.Close()
 		return nil, err
 	}
 	return tree, nil
+}
+
+// changeWorktrees takes turns at the list of work trees: "git worktree add"
+// dies if it meets an entry that is half made or half removed.
+func (r *Repo) changeWorktrees(change func() error) error {
+	turn, err := lock.Open(filepath.Join(r.CommonDir, "pncc", "worktrees"))
+	if err != nil {
+		return err
+	}
+	defer turn.Release()
+	if err := turn.Wait(); err != nil {
+		return err
+	}
+	return change()
+}
+
+// WorktreeHead returns the HEAD of the linked work tree at dir, though dir
+// itself be gone, or "".
+func (r *Repo) WorktreeHead(dir string) objects.ID {
+	return r.Objects.Resolve("worktrees/" + filepath.Base(dir) + "/HEAD")
 }
 
 func (r *Repo) initSubmodules(ctx context.Context, settings ...string) error {
@@ -47,7 +73,7 @@ func (r *Repo) RemoveWorktree(dir string) error {
 		return err
 	}
 	// "worktree prune" would also forget the user's own trees that are unmounted.
-	return RemoveAll(filepath.Join(r.CommonDir, "worktrees", filepath.Base(dir)))
+	return r.changeWorktrees(func() error { return RemoveAll(filepath.Join(r.CommonDir, "worktrees", filepath.Base(dir))) })
 }
 
 // RemoveAll deletes dir, read-only directories included: build tools leave them.

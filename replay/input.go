@@ -1,0 +1,98 @@
+package replay
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+)
+
+// An inputFile is an input as it was when it was read.
+type inputFile struct {
+	// path is as the user gave it, and name as the request has it.
+	path, name string
+	digest     objects.Digest
+	info       os.FileInfo
+}
+
+func (r *run) digestInputs(e *Engine) ([]objects.NamedDigest, error) {
+	var digests []objects.NamedDigest
+	for _, path := range r.Inputs {
+		input, err := readInput(path)
+		if err != nil {
+			return nil, objects.Refuse(objects.InputUnreadable, "the input %q cannot be read: %v", path, err).
+				Then("give --input a readable file; for a directory give each file, and for a stream use standard input")
+		}
+		input.name = inputName(e.repo(), path)
+		r.inputs, digests = append(r.inputs, input), append(digests, objects.NamedDigest{Name: text.Name(input.name), SHA256: input.digest})
+	}
+	slices.SortFunc(digests, func(a, b objects.NamedDigest) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.SHA256, b.SHA256))
+	})
+	return slices.Compact(digests), nil
+}
+
+// inputName names a file by its path in the work tree, or outside it by its
+// base name, so that the request is the same on another machine.
+func inputName(repo *git.Repo, path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(repo.Top, repo.Prefix, path)
+	}
+	dir, base := filepath.Split(path)
+	if physical, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = physical
+	}
+	if name, err := filepath.Rel(repo.Top, filepath.Join(dir, base)); err == nil && filepath.IsLocal(name) {
+		return name
+	}
+	return "../" + base
+}
+
+// readInput takes only a regular file: a stream would leave nothing for the
+// command to read, and might never end.
+func readInput(path string) (inputFile, error) {
+	input := inputFile{path: path}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return input, err
+	}
+	defer file.Close()
+	if input.info, err = file.Stat(); err != nil {
+		return input, err
+	}
+	if !input.info.Mode().IsRegular() {
+		return input, errors.New("it is not a regular file")
+	}
+	input.digest, err = objects.SumStream(objects.LabelInput, file)
+	return input, err
+}
+
+// checkInputs refuses to record one content for a command that would read another.
+func (r *run) checkInputs() error {
+	for _, input := range r.inputs {
+		if now, err := os.Stat(input.path); err != nil || now.Size() != input.info.Size() || !now.ModTime().Equal(input.info.ModTime()) {
+			return objects.Refuse(objects.InputUnreadable, "the input %q changed while this request waited", input.path).Then("repeat the request")
+		}
+	}
+	return nil
+}
+
+// checkInputsIn does so for a temporary tree, which lacks the user's edits.
+func (r *run) checkInputsIn(top string) error {
+	for _, input := range r.inputs {
+		if !filepath.IsLocal(input.name) {
+			continue
+		}
+		if there, err := readInput(filepath.Join(top, input.name)); err == nil && there.digest != input.digest {
+			return objects.Refuse(objects.InputUnreadable, "the input %q has other content in the temporary tree, where the command would read it", input.path).
+				Then("commit it, or keep it outside the repository")
+		}
+	}
+	return nil
+}
