@@ -1,0 +1,95 @@
+package e2e
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func isolateLeftNoTree(p place) {
+	p.t.Helper()
+	if left := p.sh(`ls "$TMPDIR" .git/worktrees 2>/dev/null | grep 'pncc-[0-9a-f]*-' | grep -v result || true`); left != "" {
+		p.t.Fatalf("left behind: %s", left)
+	}
+}
+
+func TestIsolateCrashLosesNoWork(t *testing.T) {
+	t.Parallel()
+	const script = "echo committed >a; git add a; git commit -qm A; echo loose >b; " + attemptGate
+	for name, c := range map[string]struct {
+		meanwhile string
+		next      []string
+		saved     string
+	}{
+		"abandon":     {"", []string{"abandon", "a"}, "committed loose"},
+		"retry":       {"", attemptArgs(script, "--id", "a", "--branch", "new", "--retry"), "committed loose"},
+		"another run": {"", attemptArgs("true", "--isolate"), "committed loose"},
+		"reboot":      {`rm -rf "$TMPDIR"/pncc-*`, []string{"abandon", "a"}, "committed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repo := newRepo(t)
+			session := attemptCrash(repo, script, "--id", "a", "--branch", "new")
+			repo.pncc(attemptArgs(script, "--id", "a", "--branch", "new")...).exits(125).has("code=SESSION_INTERRUPTED")
+			attemptOpen(repo)
+			repo.sh(c.meanwhile)
+			repo.pncc(c.next...).exits(0).says("refs/pncc/salvage/" + session)
+			isolateLeftNoTree(repo)
+			saved := repo.sh("git gc -q --prune=now; git grep -h . refs/pncc/salvage/" + session + " -- a b; git status --porcelain")
+			if strings.Join(strings.Fields(saved), " ") != c.saved {
+				t.Fatalf("saved %q, want %q", saved, c.saved)
+			}
+		})
+	}
+}
+
+func TestIsolateKeepsATreeThatGitCannotRead(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t)
+	repo.pncc(attemptArgs("rm .git; echo precious >work; exit 3", "--id", "a", "--isolate")...).exits(3).says("is kept")
+	repo.pncc("abandon", "a").exits(0)
+	repo.sh(`grep precious "$TMPDIR"/pncc-*/work`)
+}
+
+func TestIsolateCrashInSetupLeavesNothing(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t)
+	running := attemptStart(repo, "true", "--isolate", "--setup", "touch junk; "+attemptGate)
+	running.killGroup()
+	running.wait()
+	repo.pncc(attemptArgs("true", "--isolate")...).exits(0).has("replayed=false")
+	isolateLeftNoTree(repo)
+}
+
+func TestIsolateAgentsWorkSideBySide(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t)
+	var agents []*process
+	for i := range 8 {
+		name := "agent-" + strconv.Itoa(i)
+		agents = append(agents, repo.start(attemptArgs("touch "+name+"; "+attemptGate, "--branch", name)...))
+	}
+	repo.eventually("all to run at once", func() bool { return countLines(repo.root+"/count") == len(agents) })
+	attemptOpen(repo)
+	for i, agent := range agents {
+		name := "agent-" + strconv.Itoa(i)
+		if agent.wait().exits(0); repo.git("diff", "--name-only", "main", name, "--") != name {
+			t.Fatalf("the branch %s does not hold just its own work", name)
+		}
+	}
+	isolateLeftNoTree(repo)
+}
+
+func TestIsolateDuplicatesLandOnce(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t)
+	var racers []*process
+	for range 8 {
+		racers = append(racers, repo.start(attemptArgs(count+"; touch new", "--isolate")...))
+	}
+	for _, racer := range racers {
+		racer.wait().exits(0)
+	}
+	repo.ran(1)
+	isolateLeftNoTree(repo)
+}
