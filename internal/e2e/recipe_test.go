@@ -157,6 +157,7 @@ func TestRecipeBatchSettlesWhatAKillLeft(t *testing.T) {
 	killWhenHeld()
 	repo.write(".git/hooks/pre-commit", "#!/bin/sh\ntouch \"$WORK/held\"\nwhile [ -e \"$0\" ]; do sleep 0.05; done\nexit 1\n")
 	killWhenHeld()
+	repo.write(".git/index.lock", "") // as a kill a moment earlier would have left it
 	recipeStart(repo, "overnight.sh", "../tasks").wait().exits(0)
 	recipeEqual(t, "late checkpoints", recipeCheckBatch(repo, []string{"a"}), 1)
 	recipeEqual(t, "starts", recipeStarts(repo), 2)
