@@ -10,29 +10,43 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// Recent walks the ledger's history, newest commit first, and yields each
-// commit's time with the keys that it added to. Nothing in a commit that is yet
-// to come began after that second, so a reader of the latest sessions can stop
-// early. A commit that cannot be read, as in a shallow ledger, counts as empty,
-// and then its child yields all that it holds.
-func (s *Store) Recent(shards Shards) iter.Seq2[time.Time, []objects.Key] {
+// A Growth is what one commit of the ledger added.
+type Growth struct {
+	Time time.Time
+	Keys []objects.Key
+	// Damaged is set if the commit or one of its folders cannot be read, or is
+	// not a ledger's, so that Keys may lack some.
+	Damaged bool
+}
+
+// Growth walks the ledger's history, newest commit first, but before all the
+// tips that cannot be read. Nothing in a commit that is yet to come began after
+// that second, so a reader of the latest sessions can stop early. A parent that
+// cannot be read, as in a shallow ledger, counts as empty, and then its child
+// yields all that it holds.
+func (s *Store) Growth(shards Shards) iter.Seq[Growth] {
 	type visit struct {
 		shard objects.Shard
 		objects.Commit
 	}
-	return func(yield func(time.Time, []objects.Key) bool) {
+	return func(yield func(Growth) bool) {
 		var queue []visit // oldest first
-		seen := map[objects.ID]bool{}
+		// One commit can be in two shards' histories, though it belongs in one.
+		seen := map[[2]string]bool{}
 		enqueue := func(shard objects.Shard, id objects.ID, commit result[objects.Commit]) {
-			if commit.err == nil && !seen[id] {
-				seen[id] = true
+			if place := [2]string{string(shard), string(id)}; commit.err == nil && !seen[place] {
+				seen[place] = true
 				at, _ := slices.BinarySearchFunc(queue, commit.value.Time, func(v visit, t int64) int { return cmp.Compare(v.Time, t) })
 				queue = slices.Insert(queue, at, visit{shard, commit.value})
 			}
 		}
 		tips := s.commits(slices.Collect(maps.Values(shards)))
 		for shard, id := range shards {
-			enqueue(shard, id, tips[id])
+			if id != "" && tips[id].err == nil {
+				enqueue(shard, id, tips[id])
+			} else if !yield(Growth{Time: time.Now(), Damaged: true}) {
+				return
+			}
 		}
 		for len(queue) > 0 {
 			next := queue[len(queue)-1]
@@ -45,7 +59,23 @@ func (s *Store) Recent(shards Shards) iter.Seq2[time.Time, []objects.Key] {
 			if len(steps) == 0 {
 				steps = []Step{{New: next.Tree}}
 			}
-			if !yield(time.Unix(next.Time, 0), addedToAll(next.shard, s.DiffTrees(steps))) {
+			diffs := s.DiffTrees(steps)
+			damaged := slices.ContainsFunc(slices.Concat(diffs...), func(c Change) bool {
+				return c.Err != nil || c.New.ID != "" && c.Path.Key(next.shard) == ""
+			})
+			if !yield(Growth{time.Unix(next.Time, 0), addedToAll(next.shard, diffs), damaged}) {
+				return
+			}
+		}
+	}
+}
+
+// Recent yields the time and the keys of each Growth, for a reader that does
+// not mind what damage hides.
+func (s *Store) Recent(shards Shards) iter.Seq2[time.Time, []objects.Key] {
+	return func(yield func(time.Time, []objects.Key) bool) {
+		for growth := range s.Growth(shards) {
+			if !yield(growth.Time, growth.Keys) {
 				return
 			}
 		}

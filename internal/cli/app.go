@@ -42,7 +42,7 @@ const unlimited = 1 << 30
 
 func commands() []command {
 	return []command{
-		runCommand(), inspectCommand(), logCommand(), noteCommand(),
+		runCommand(), inspectCommand(), logCommand(), diffCommand(), noteCommand(),
 		recoverCommand(), checkpointCommand(), abandonCommand(), revokeCommand(), forgetCommand(),
 		checkCommand(), verifyCommand(), fetchCommand(), pushCommand(), syncCommand(), publishCommand(), reportCommand(),
 	}

@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/history"
+	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
 )
 
@@ -13,39 +17,193 @@ func inspectCommand() command {
 	return command{
 		name: "inspect", alias: "show", operands: "REF", min: 1, max: 1, action: (*call).inspect,
 		summary: "show a session's verdict, proofs, receipt and journal",
-		about: "REF is a request's id, a session's id or a prefix of it, a receipt's blob, or a commit that names a session.\n" +
+		about: "REF is a request's id, a session's id or a prefix of it, a queue id, a receipt's blob, or a commit that names a session. " +
 			"It changes nothing, and exits 1 only if the evidence is invalid or in conflict.",
 		example: "git pncc inspect fix-42",
 	}
 }
 
-type inspectDocument struct {
-	Verdict   verify.Verdict    `json:"verdict"`
-	Code      *objects.Code     `json:"code"`
-	Session   objects.SessionID `json:"session"`
-	Proofs    []verify.Proof    `json:"proofs"`
-	ReceiptID *objects.ID       `json:"receipt_id"`
-	Receipt   *objects.Receipt  `json:"receipt"`
-	Journal   verify.Journal    `json:"journal"`
-}
-
 func (c *call) inspect() error {
-	target, err := c.reader().Resolve(c.Args().First())
+	d, err := history.Inspect(c.reader(), c.Args().First())
 	if err != nil {
 		return err
 	}
-	s := target.Named
-	document := inspectDocument{Verdict: target.VerdictOf(s), Session: s.ID, Proofs: s.Proofs(), Receipt: s.Receipt, Journal: s.Journal}
-	if s.Receipt != nil {
-		document.ReceiptID = &s.Stored.Receipt.ID
-	}
-	var plain strings.Builder
-	fmt.Fprintf(&plain, "session %s\nverdict %s\n", s.ID, document.Verdict)
-	if refusal := replay.Explain(target); refusal != nil {
-		document.Code = &refusal.Code
-	}
-	if err := emit(&c.output, document, plain.String()); err != nil || document.Verdict != verify.Invalid && document.Verdict != verify.Conflict {
+	if err := emit(&c.output, d, inspection(d, newScreen())); err != nil || d.Verdict != verify.Invalid && d.Verdict != verify.Conflict {
 		return err
 	}
 	return exitStatus(exitFailed)
+}
+
+func inspection(d history.Detail, s screen) string {
+	var out strings.Builder
+	out.WriteString(s.paint(yellow, "session "+string(d.Session)) + "\n" + summaryOf(d).render(s))
+	for _, section := range []struct {
+		title string
+		*table
+	}{
+		{"Request", requestOf(d)}, {"Receipt", receiptOf(d)}, {"Proofs", proofsOf(d)}, {"Marks", marksOf(d)},
+		{"Side refs", sideRefsOf(d)}, {"Other attempts", attemptsOf(d)}, {"Journal", timeline(d.Journal)},
+	} {
+		if len(section.rows) > 0 {
+			out.WriteString("\n" + s.paint(bold, section.title) + "\n" + section.render(s))
+		}
+	}
+	if d.Next != nil {
+		out.WriteString("\n" + s.paint(bold, "next:") + " " + text.Line(*d.Next) + "\n")
+	}
+	return out.String()
+}
+
+// list returns an indented table without titles.
+func list(columns int) *table { return &table{columns: make([]column, columns), indent: "  "} }
+
+// fact adds a name and its value to a list of two columns, unless the value is empty.
+func fact[T ~string](t *table, name string, value T) {
+	if value != "" {
+		t.add(cell{name, dim}, cell{text: string(value)})
+	}
+}
+
+func localTime(t objects.Time) string {
+	if t == "" {
+		return ""
+	}
+	return t.Time().Local().Format("2006-01-02 15:04:05 -0700")
+}
+
+func summaryOf(d history.Detail) *table {
+	t := list(2)
+	verdict := verdictCell(d.Verdict)
+	if d.Superseded {
+		verdict.text += ", superseded"
+	}
+	t.add(cell{"verdict", dim}, verdict)
+	if r := d.Refusal; r != nil {
+		fact(t, "why", string(r.Code)+": "+r.Cause)
+		for line := range strings.Lines(r.Detail) {
+			fact(t, "", strings.TrimRight(line, "\r\n"))
+		}
+	} else if d.Row.Code != nil && d.Row.Status == nil {
+		fact(t, "invalid", *d.Row.Code) // and revoked, so that it refuses nothing
+	}
+	if result := outcome(d.Row); result != "" {
+		if d.Row.Retryable {
+			result += ", retryable"
+		}
+		t.add(cell{"result", dim}, cell{result, resultCell(d.Row).colour})
+	}
+	if p := d.Publication; p != nil {
+		fact(t, "queue id", p.ID)
+		fact(t, "stage", p.State)
+	}
+	fact(t, "started", localTime(history.Value(d.Row.StartedAt)))
+	if d.Row.FinishedAt != nil {
+		fact(t, "took", briefly(d.Row.Took()))
+	}
+	if u := d.Row.Usage; u != nil {
+		count := func(n int64) string { return cmp.Or(thousands(n), "0") }
+		fact(t, "tokens", fmt.Sprintf("%s in (%s cached), %s out", count(u.InputTokens), count(u.CachedTokens), count(u.OutputTokens)))
+		fact(t, "cost", dollars(u.CostMicroUSD))
+	}
+	return t
+}
+
+func requestOf(d history.Detail) *table {
+	t, r := list(2), d.Request
+	if r == nil {
+		return t
+	}
+	fact(t, "kind", fmt.Sprintf("%s, attempt %d", r.Kind, r.Attempt))
+	fact(t, "id", r.ID)
+	fact(t, "title", r.Title)
+	fact(t, "check", r.Semantics.Name)
+	fact(t, "remote", r.Semantics.Remote)
+	fact(t, "ref", r.Semantics.Ref)
+	fact(t, "program", r.Program)
+	var words []string
+	for _, arg := range d.Arguments {
+		words = append(words, text.Shell(arg))
+	}
+	fact(t, "command", strings.Join(words, " "))
+	fact(t, "directory", r.Semantics.Directory)
+	for _, input := range r.Semantics.Inputs {
+		fact(t, "input", input.Name)
+	}
+	for _, variable := range r.Semantics.Env {
+		fact(t, "env", variable.Name)
+	}
+	for _, receipt := range r.Semantics.After {
+		fact(t, "after", "receipt "+receipt.Short())
+	}
+	fact(t, "fingerprint", r.Fingerprint.Short())
+	fact(t, "start head", r.StartHead)
+	fact(t, "human", r.Attribution.Human.String())
+	fact(t, "persona", r.Attribution.Persona.String())
+	fact(t, "runtime", r.Attribution.Runtime)
+	fact(t, "development id", r.Attribution.DevelopmentID)
+	fact(t, "authorization scope", r.Attribution.AuthorizationScope)
+	fact(t, "source anchor", r.Attribution.SourceAnchor)
+	return t
+}
+
+func receiptOf(d history.Detail) *table {
+	t, r := list(2), d.Receipt
+	if r == nil {
+		return t
+	}
+	fact(t, "blob", *d.ReceiptID)
+	fact(t, "state", r.State)
+	fact(t, "head", r.Repository.Head)
+	fact(t, "tree", r.Repository.Tree)
+	if r.Patch != nil {
+		fact(t, "patch", r.Patch.ID.Short()+", "+text.Count(r.Patch.Commits, "commit"))
+	}
+	if r.OutputSHA256 != "" {
+		fact(t, "output", "digest "+r.OutputSHA256.Short())
+	}
+	fact(t, "signed by", history.Value(d.Signer))
+	if d.Untrusted {
+		t.add(cell{"trust", dim}, cell{"untrusted: no signer of HEAD's policy vouches for it", red})
+	}
+	return t
+}
+
+func proofsOf(d history.Detail) *table {
+	t := list(2)
+	colours := map[verify.Result]colour{verify.Passed: green, verify.Failed: red, verify.Absent: dim, verify.Skipped: yellow}
+	for _, proof := range d.Proofs {
+		t.add(cell{string(proof.Result), colours[proof.Result]}, cell{text: proof.Name})
+	}
+	return t
+}
+
+func marksOf(d history.Detail) *table {
+	t := list(3)
+	for _, m := range d.Marks {
+		by := "by " + m.By.String()
+		if m.Owner != "" {
+			by += ", as " + m.Owner
+		}
+		if m.Reason != "" {
+			by += ": " + m.Reason
+		}
+		t.add(cell{localTime(m.At), dim}, cell{text: string(m.Type)}, cell{text: by})
+	}
+	return t
+}
+
+func sideRefsOf(d history.Detail) *table {
+	t := list(2)
+	for _, name := range slices.Sorted(maps.Keys(d.SideRefs)) {
+		t.add(cell{cmp.Or(d.SideRefs[name].Short(), "broken"), yellow}, cell{text: name})
+	}
+	return t
+}
+
+func attemptsOf(d history.Detail) *table {
+	t := list(5)
+	for _, r := range d.Attempts {
+		t.add(cell{text: thousands(history.Value(r.Attempt))}, cell{string(r.Session), yellow}, verdictCell(r.Verdict), resultCell(r), cell{text: notes(r)})
+	}
+	return t
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -69,18 +71,36 @@ func (o *output) progress(message string) {
 
 // emit writes a result on stdout: the document under --json, and else the text.
 func emit[T any](o *output, document T, plain string) error {
-	o.printErr("")
 	if o.json {
 		data, err := json.Marshal(document, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 		if err != nil {
 			return err
 		}
-		plain = string(data) + "\n"
+		plain = escapeJSON(string(data)) + "\n"
 	}
-	if plain == "" {
+	return o.print(plain)
+}
+
+// escapeJSON spells out what JSON allows in a string and a terminal would obey.
+func escapeJSON(document string) string {
+	unsafe := func(r rune) bool {
+		return r > '~' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
+	}
+	var out strings.Builder
+	for at := strings.IndexFunc(document, unsafe); at >= 0; at = strings.IndexFunc(document, unsafe) {
+		r, size := utf8.DecodeRuneInString(document[at:])
+		fmt.Fprintf(&out, `%s\u%04x`, document[:at], r)
+		document = document[at+size:]
+	}
+	return out.String() + document
+}
+
+// print writes a result on stdout.
+func (o *output) print(result string) error {
+	if o.printErr(""); result == "" {
 		return nil
 	}
-	if _, err := os.Stdout.WriteString(plain); err != nil {
+	if _, err := os.Stdout.WriteString(result); err != nil {
 		o.say("stdout cannot be written: %v", err)
 		return exitStatus(exitFailed)
 	}

@@ -4,6 +4,7 @@ package compare
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -17,14 +18,32 @@ import (
 
 // A Side is one of the two things compared, as lines of "name: value".
 type Side struct {
-	Name  string
-	lines strings.Builder
+	Name   string
+	lines  strings.Builder
+	fields []field
 }
+
+type field struct{ name, value string }
+
+// longLine is the length past which a value is shown in its own lines, so that
+// the diff of two prompts shows the line that differs.
+const longLine = 80
 
 // Add appends a line, unless the value is empty.
 func Add[T ~string](s *Side, name string, value T) {
-	if value != "" {
-		s.lines.WriteString(text.Line(name+": "+string(value)) + "\n")
+	if value == "" {
+		return
+	}
+	s.fields = append(s.fields, field{name, string(value)})
+	lines := []string{name + ": " + string(value)}
+	if len(value) > longLine {
+		lines = strings.SplitAfter(lines[0], "\n")
+	}
+	for i, line := range lines {
+		if i > 0 {
+			s.lines.WriteString("    ")
+		}
+		s.lines.WriteString(text.Line(line) + "\n")
 	}
 }
 
@@ -94,7 +113,8 @@ func (c change) Files() (from, to patch.File)   { return file{c.from}, file{c.to
 
 func (c change) Chunks() []patch.Chunk {
 	var chunks []patch.Chunk
-	for _, d := range diff.Do(c.from.lines.String(), c.to.lines.String()) {
+	// A search that runs out of time gives a longer diff, but still a true one.
+	for _, d := range diff.DoWithTimeout(c.from.lines.String(), c.to.lines.String(), time.Second) {
 		chunks = append(chunks, chunk{d})
 	}
 	return chunks

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/xrash/smetrics"
+)
+
+// words splits the values of a list flag at commas.
+func (c *call) words(name string) (words []string) {
+	for _, value := range c.StringSlice(name) {
+		for word := range strings.SplitSeq(value, ",") {
+			words = append(words, strings.TrimSpace(word))
+		}
+	}
+	return words
+}
+
+// choose finds word among the choices of a flag or a command, in any letter case.
+func choose[T ~string](c *call, what, word string, choices []T) (T, error) {
+	if i := slices.IndexFunc(choices, func(choice T) bool { return strings.EqualFold(word, string(choice)) }); i >= 0 {
+		return choices[i], nil
+	}
+	return "", c.usage("%s takes %s, and not %q", what, alternatives(choices), word)
+}
+
+func chooseAll[T ~string](c *call, name string, choices []T, chosen *[]T) error {
+	for _, word := range c.words(name) {
+		choice, err := choose(c, "--"+name, word, choices)
+		if err != nil {
+			return err
+		}
+		*chosen = append(*chosen, choice)
+	}
+	return nil
+}
+
+func lowered[T ~string](choices []T) (words []string) {
+	for _, choice := range choices {
+		words = append(words, strings.ToLower(string(choice)))
+	}
+	return words
+}
+
+// alternatives gives "a, b or c".
+func alternatives[T ~string](choices []T) string {
+	words := lowered(choices)
+	return strings.Join(words[:len(words)-1], ", ") + " or " + words[len(words)-1]
+}
+
+// likeliest returns the choice that word is a misspelling or the start of, or "".
+func likeliest(word string, choices []string) (best string) {
+	const longest = 40 // no choice is near a longer word, and comparing costs its length
+	if word = strings.ToLower(word); len(word) > longest {
+		return ""
+	}
+	// A swap of two letters is one slip, so it must cost no more than a wrong one.
+	least := max(3, len(word)/2+1)
+	for _, choice := range choices {
+		edits := smetrics.WagnerFischer(word, choice, 1, 1, 2)
+		if len(word) > 2 && strings.HasPrefix(choice, word) {
+			edits = 1
+		}
+		if edits < least && edits < len(word) {
+			best, least = choice, edits
+		}
+	}
+	return best
+}

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/git-pncc/internal/history"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/replay"
+	"example.com/git-pncc/verify"
+)
+
+// roomy is the width of a terminal that has room for whole session ids.
+const roomy = 140
+
+func logTable(rows []history.Row, s screen) *table {
+	t := &table{columns: []column{
+		{title: "SESSION"}, {title: "STARTED", spare: 1}, {title: "TOOK", right: true, spare: 3}, {title: "KIND", spare: 6},
+		{title: "REQUEST", most: 40}, {title: "PERSONA", most: 20, spare: 5}, {title: "VERDICT"}, {title: "RESULT"},
+		{title: "TOKENS", right: true, spare: 4}, {title: "COST", right: true, spare: 2}, {title: "NOTES"},
+	}}
+	narrow, layout := 0 < s.width && s.width < roomy, "2006-01-02 15:04"
+	if narrow {
+		t.columns[4].most = 20
+	}
+	for _, r := range rows {
+		session, started, took := string(r.Session), "", ""
+		if r.StartedAt != nil {
+			started = r.StartedAt.Time().Local().Format(layout)
+		}
+		if narrow {
+			session, started = session[:8], strings.TrimPrefix(started, time.Now().Format("2006-"))
+		}
+		if r.FinishedAt != nil {
+			took = briefly(r.Took())
+		}
+		usage := history.Value(r.Usage)
+		cells := []cell{
+			{session, yellow}, {text: started}, {text: took}, {text: string(r.Kind)}, {text: requestName(r)}, {text: history.Value(r.Persona).ID},
+			verdictCell(r.Verdict), resultCell(r), {text: thousands(usage.InputTokens + usage.OutputTokens)}, {text: dollars(usage.CostMicroUSD)},
+			{text: notes(r)},
+		}
+		if r.Superseded {
+			for i := range cells {
+				cells[i].colour = dim
+			}
+		}
+		t.add(cells...)
+	}
+	return t
+}
+
+// requestName is the best name that a request has.
+func requestName(r history.Row) string {
+	if r.Publication != nil {
+		return string(r.Publication.ID)
+	}
+	return history.Value(cmp.Or(r.ID, r.Name, r.Title, r.Program))
+}
+
+func verdictCell(verdict verify.Verdict) cell {
+	switch verdict {
+	case verify.Bound:
+		return cell{text: string(verdict)}
+	case verify.Invalid, verify.Conflict:
+		return cell{string(verdict), red}
+	case verify.Active, verify.Claimed, verify.Queued:
+		return cell{string(verdict), cyan}
+	case verify.Abandoned, verify.Revoked:
+		return cell{string(verdict), dim}
+	}
+	return cell{string(verdict), yellow}
+}
+
+func resultCell(r history.Row) cell {
+	if history.Value(r.Status) == objects.Succeeded {
+		return cell{string(objects.Succeeded), green}
+	}
+	return cell{strings.TrimSpace(string(history.Value(r.Status)) + " " + string(history.Value(r.Code))), red}
+}
+
+// outcome words how a session's command ended, or gives "".
+func outcome(r history.Row) string {
+	if r.Status == nil {
+		return ""
+	} else if r.Code == nil {
+		return string(*r.Status)
+	}
+	return replay.Describe(*r.Status, *r.ExitCode, &objects.Failure{Code: *r.Code})
+}
+
+func notes(r history.Row) string {
+	var said []string
+	if r.Untrusted {
+		said = append(said, "untrusted")
+	}
+	if r.Publication != nil && r.Publication.State != objects.PublishedVerified {
+		said = append(said, "stage "+string(r.Publication.State))
+	}
+	if r.Superseded {
+		said = append(said, "superseded")
+	} else if attempt := history.Value(r.Attempt); attempt > 1 {
+		said = append(said, fmt.Sprint("attempt ", attempt))
+	}
+	return strings.Join(said, ", ")
+}
+
+func sumTable(field history.Field, sums []history.Sum, total history.Sum) *table {
+	t := &table{columns: []column{
+		{title: strings.ToUpper(string(field)), most: 64}, {title: "SESSIONS", right: true}, {title: "SUCCEEDED", right: true},
+		{title: "FAILED", right: true}, {title: "TIME", right: true, spare: 1}, {title: "INPUT", right: true},
+		{title: "CACHED", right: true, spare: 2}, {title: "OUTPUT", right: true}, {title: "COST", right: true},
+	}}
+	add := func(name string, s history.Sum, c colour) {
+		took := time.Duration(min(s.DurationMS, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
+		t.add(cell{name, c}, cell{strconv.Itoa(s.Sessions), c}, cell{strconv.Itoa(s.Succeeded), c}, cell{strconv.Itoa(s.Failed), c}, cell{briefly(took), c},
+			cell{thousands(s.InputTokens), c}, cell{thousands(s.CachedTokens), c}, cell{thousands(s.OutputTokens), c}, cell{dollars(s.CostMicroUSD), c})
+	}
+	for _, sum := range sums {
+		add(cmp.Or(history.Value(sum.Value), "(none)"), sum, "")
+	}
+	add("(total)", total, bold)
+	return t
+}

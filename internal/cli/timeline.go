@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// timeline shows each event at its local time, and how long after the first.
+func timeline(journal verify.Journal) *table {
+	t := list(4)
+	t.columns[1].right = true
+	colours := map[objects.EventType]colour{
+		objects.OrganSucceeded: green, objects.PublishedVerified: green, objects.OrganFailed: red,
+		objects.CheckpointRefused: red, objects.PublicationDelayed: yellow, objects.Note: cyan,
+	}
+	for _, e := range journal {
+		since := max(0, e.At.Time().Sub(journal[0].At.Time()))
+		first, rest, _ := strings.Cut(particulars(e), "\n")
+		t.add(cell{e.At.Time().Local().Format("15:04:05"), dim}, cell{"+" + briefly(since), dim}, cell{string(e.Type), colours[e.Type]}, cell{text: first})
+		for line := range strings.Lines(rest) {
+			t.add(cell{}, cell{}, cell{}, cell{text: strings.TrimSuffix(line, "\n")})
+		}
+	}
+	return t
+}
+
+// particulars words the data of an event.
+func particulars(e objects.Event) string {
+	switch d := e.Data; {
+	case e.Type == objects.Note:
+		return d.Text
+	case e.Type == objects.LeaseAcquired && d.Isolated:
+		return "in a temporary work tree"
+	case e.Type == objects.OrganActivated:
+		return "the work starts"
+	case e.Type == objects.OrganFailed:
+		return fmt.Sprintf("%s (exit %d)", d.Error.Code, d.ExitCode)
+	case e.Type == objects.SessionResumed:
+		return "by " + d.By.String()
+	case e.Type == objects.CheckpointCommitted && d.Adopted:
+		return "adopted commit " + d.Commit.Short()
+	case e.Type == objects.CheckpointCommitted:
+		return "commit " + d.Commit.Short()
+	case e.Type == objects.RolledBack && d.Commit != "":
+		return "partial work saved as " + d.Commit.Short()
+	case e.Type == objects.WentDormant:
+		return "clean at " + d.Head.Short()
+	case e.Type == objects.Queued:
+		return string(d.Queue)
+	case e.Type == objects.GatePassed:
+		return "with " + text.Count(len(d.Gate.Receipts), "receipt")
+	case e.Type == objects.PublicationDelayed:
+		return string(d.Code)
+	}
+	return ""
+}

@@ -1,0 +1,44 @@
+package history
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// A Filter selects rows. A row must match every list that is not empty, in any
+// one of its values.
+type Filter struct {
+	Statuses []objects.Status
+	Verdicts []verify.Verdict
+	Codes    []objects.Code
+	Kinds    []objects.Kind
+	// Personas and Humans match by id, by name, or by both as a flag gives them.
+	Personas, Humans    []string
+	IDs, DevelopmentIDs []string
+	// Since is the earliest start. A session whose start is unknown passes.
+	Since time.Time
+}
+
+func (f Filter) matches(r Row) bool {
+	return among(f.Statuses, Value(r.Status)) && among(f.Verdicts, r.Verdict) && among(f.Codes, Value(r.Code)) &&
+		among(f.Kinds, r.Kind) && among(f.IDs, Value(r.ID)) && among(f.DevelopmentIDs, Value(r.DevelopmentID)) &&
+		named(f.Personas, r.Persona) && named(f.Humans, r.Human) &&
+		(r.StartedAt == nil || !r.StartedAt.Time().Before(f.Since))
+}
+
+func among[T comparable](wanted []T, value T) bool {
+	return len(wanted) == 0 || slices.Contains(wanted, value)
+}
+
+func named(wanted []string, who *objects.Identity) bool {
+	if len(wanted) == 0 || who == nil {
+		return len(wanted) == 0
+	}
+	return slices.ContainsFunc([]string{who.ID, who.Name, who.String(), who.Name + " <" + who.ID + ">"}, func(spelling string) bool {
+		return slices.ContainsFunc(wanted, func(name string) bool { return strings.EqualFold(name, spelling) })
+	})
+}
