@@ -84,9 +84,23 @@ func (r Reader) ProveGate(tips refs.Tips, publication *Session) (policySeen bool
 	if policy.Digest != gate.PolicySHA256 {
 		return true, wrong("the gate's policy is not that of the commit it names")
 	}
-	for i, name := range policy.Rules.Require {
-		if i >= len(gate.Receipts) || gate.Receipts[i].Check != name {
-			return true, wrong("the gate has no receipt for the required check " + name)
+	checks, err := policy.Checks(policy.Rules.Require)
+	if err != nil {
+		return true, err
+	}
+	published, absent := r.Store.Repo.Resolve(string(publication.Request.StartHead))
+	for i, check := range checks {
+		if i >= len(gate.Receipts) || gate.Receipts[i].Check != check.Name {
+			return true, wrong("the gate has no receipt for the required check " + check.Name)
+		}
+		if absent != nil {
+			continue // sharing receipts shares no code
+		}
+		// A partial clone may have the commit and lack its trees.
+		if semantics, unread := CheckSemantics(r.Store.Repo, check, published); unread == nil {
+			if fingerprint, _ := semantics.Fingerprint(objects.Check); fingerprint != sessions[i].Fingerprint() {
+				return true, wrong("the gate's receipt of the check " + check.Name + " is for other content or another command")
+			}
 		}
 	}
 	return true, nil

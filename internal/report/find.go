@@ -75,7 +75,7 @@ const keysAtOnce = 128
 
 // lastPublication finds the publication that finished last, of this commit or
 // of any, or returns nil. It reads the ledger back only as far as it must. One
-// that is damaged is returned too, so that an older one never passes for it.
+// that is damaged or untrusted counts, so that an older one never passes for it.
 func lastPublication(r verify.Reader, commit objects.ID) (*verify.Session, error) {
 	tips, err := r.Store.Tips()
 	if err != nil {
@@ -89,7 +89,7 @@ func lastPublication(r verify.Reader, commit objects.ID) (*verify.Session, error
 		defer func() { keys = nil }()
 		return r.Each(refs.Tips{Ledger: tips.Ledger}, keys, func(e *verify.Evidence) {
 			for _, s := range e.Sessions {
-				counts := proven(s) || s.Verdict() == verify.Invalid
+				counts := s.Verdict() == verify.Bound || s.Verdict() == verify.Invalid
 				if counts && s.Kind() == objects.Publish && (commit == "" || s.Request.StartHead == commit) && endsAfter(s, last) {
 					last = s
 				}

@@ -123,6 +123,9 @@ func (h *history) attribute() ([]Commit, error) {
 	}
 	named, within := map[objects.ID][]Commit{}, map[objects.ID]Commit{}
 	patches, err := h.patches()
+	if err != nil {
+		return nil, err
+	}
 	for _, commit := range h.commits {
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(commit.Message.Sessions()))) {
 			tie := Commit{Origin: Unproven, Run: h.runs[id]}
@@ -155,7 +158,7 @@ func (h *history) attribute() ([]Commit, error) {
 			rows = append(rows, tie)
 		}
 	}
-	return rows, err
+	return rows, nil
 }
 
 func origin(r *objects.Receipt, commit, patch objects.ID) Origin {
