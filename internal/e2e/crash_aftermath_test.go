@@ -50,9 +50,17 @@ func crashAftermath(repo place, s crashScenario, before crashReceipts, end endin
 			}
 		}
 	}
-	if trees, _ := filepath.Glob(filepath.Join(repo.dir, ".git/worktrees/*")); len(trees) > 0 {
-		repo.t.Fatalf("a temporary work tree is left for good: %q", trees)
+	// A replay changes nothing, so it leaves a dead session's temporary tree alone.
+	if trees := os.DirFS(filepath.Join(repo.dir, ".git/worktrees")); crashHoldsFiles(trees) {
+		if repo.pncc("recover").exits(0); crashHoldsFiles(trees) {
+			repo.t.Fatal("a temporary work tree is left for good")
+		}
 	}
+}
+
+func crashHoldsFiles(dir fs.FS) bool {
+	entries, _ := fs.ReadDir(dir, ".") // absent if it never did
+	return len(entries) > 0
 }
 
 // crashRequireClear requires of a process that lived to answer either the right
@@ -62,7 +70,7 @@ func crashRequireClear(end ending, exit int) {
 	if end.exit == -1 || end.exit == exit {
 		return
 	}
-	if end.says("pncc: next: "); strings.Contains(end.stderr, "SYSTEM_ERROR") {
+	if end.says("pncc: next: "); strings.Contains(end.stderr, "SYSTEM_ERROR") || strings.Contains(end.stderr, "BAD_USAGE") {
 		end.t.Fatalf("want a refusal that names its cause, but %v", end)
 	}
 }
@@ -71,7 +79,6 @@ func crashRequireClear(end ending, exit int) {
 // returns the result, and how many new attempts it has been told to ask for.
 func crashGetGoing(repo place, request []string) (end ending, asked int) {
 	repo.t.Helper()
-	named := regexp.MustCompile(`git (pncc (abandon|checkpoint|recover)( --\w+)*|merge) [\w/-]+`)
 	args := request
 	for range 4 {
 		end = repo.pncc(args...)
@@ -80,23 +87,39 @@ func crashGetGoing(repo place, request []string) (end ending, asked int) {
 		if !refused {
 			return end, asked
 		}
-		command := named.FindString(next)
 		switch args = request; {
 		case strings.HasPrefix(next, "repeat it with --retry") && repo.git("status", "--porcelain") == "":
 			args, asked = slices.Insert(slices.Clone(request), 1, "--retry"), asked+1
 		case strings.HasPrefix(next, "add --restore"):
 			args = slices.Insert(slices.Clone(request), 1, "--restore")
-		case command != "":
-			repo.t.Log(command)
-			if repo.sh(command); strings.Contains(command, "abandon") {
+		default:
+			if strings.Contains(crashFollow(repo, end), "abandon") {
 				asked++
 			}
-		default:
-			repo.t.Fatalf("the refusal names no way on: %v", end)
 		}
 	}
 	repo.t.Fatalf("doing as the refusals say leads nowhere: %v", end)
 	return end, asked
+}
+
+// crashFollow types the first command that a refusal names, and so on if that is
+// refused in turn. It returns the one that worked.
+func crashFollow(repo place, end ending) string {
+	repo.t.Helper()
+	named := regexp.MustCompile(`git (pncc (abandon|checkpoint|recover)( --\w+)*|merge) [\w/-]+`)
+	for range 2 {
+		next, _ := crashNextStep(end)
+		command := named.FindString(next)
+		if command == "" {
+			break
+		}
+		end = repo.command("sh", "-c", command).start().wait()
+		if repo.t.Logf("%s: %s", command, end.stderr); end.exit == 0 {
+			return command
+		}
+	}
+	repo.t.Fatalf("the refusal names no way on: %v", end)
+	return ""
 }
 
 // crashNextStep returns what a refusal says to do, if there was one.

@@ -19,6 +19,11 @@ func TestSweepLastingVeto(t *testing.T) {
 	crashSweep(t, crashScenarios(), faultVeto("-ge"))
 }
 
+func TestSweepGroupKilled(t *testing.T) {
+	t.Parallel()
+	crashSweep(t, crashScenarios(), faultKillGroup)
+}
+
 func TestSweepFullDisk(t *testing.T) {
 	t.Parallel()
 	crashSweep(t, crashScenariosNamed("success", "rollback", "isolate", "remote", "recover", "sync"), faultFullDisk)

@@ -21,7 +21,7 @@ func TestFaultPowerLoss(t *testing.T) {
 		refs []string
 	}{
 		"checkpoint": {crashRun(commits+"; echo answer", "--keep-output"), 0, []string{"refs/heads/main", "refs/pncc/checkpoint/", "refs/pncc/kept/"}},
-		"rollback":   {crashRun(crashWork+"; exit 3", "--rollback"), 3, []string{"refs/pncc/salvage/"}},
+		"rollback":   {crashRun(commits+"; exit 3", "--rollback"), 3, []string{"refs/pncc/salvage/"}},
 		"isolate":    {crashRun(crashWork, "--isolate"), 0, []string{"refs/heads/main", "refs/pncc/checkpoint/"}},
 		"remote":     {crashRun(crashCount, "--remote", "origin", "--force"), 0, []string{"refs/pncc/remotes/"}},
 	} {

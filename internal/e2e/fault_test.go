@@ -32,6 +32,24 @@ exit 1
 	}
 }
 
+func TestFaultGroupKilledInEveryUpdate(t *testing.T) {
+	t.Parallel()
+	crashSweep(t, crashScenariosNamed("success"), faultKillGroup)
+}
+
+// faultKillGroup kills git-pncc and its process group, as a CI runner would, at
+// the worst moment: while Git holds the locks of our nth update.
+func faultKillGroup(repo place, n int, args []string) (ending, bool) {
+	repo.write(".git/hooks/reference-transaction", fmt.Sprintf(`#!/bin/sh
+[ $1 = prepared ] && grep refs/pncc/ | grep -qv refs/pncc/staging/ || exit 0
+echo >>"$WORK/transactions"
+[ $(wc -l <"$WORK/transactions") -ne %d ] || kill -s KILL -- -$GROUP
+`, n))
+	end := crashOutlast(repo.command("sh", append([]string{"-c", `export GROUP=$$; exec git-pncc "$@"`, "sh"}, args...)...))
+	repo.sh("rm .git/hooks/reference-transaction")
+	return end, end.exit == -1
+}
+
 // faultGC runs a whole "git gc" just before the nth Git process that we start,
 // while those that we keep running have files open. It must change nothing.
 func faultGC(repo place, n int, args []string) (ending, bool) {
@@ -70,7 +88,8 @@ func TestFaultGCBesideRuns(t *testing.T) {
 	}
 	repo.sh(": >../done")
 	collector.wait()
-	repo.git("gc", "--quiet", "--prune=now")
+	// While the command runs, nothing of ours is without a ref.
+	repo.pncc(crashRun("git gc --quiet --prune=now")...).exits(0)
 	for i, receipt := range receipts {
 		repo.pncc(crashRun(crashWork, "--id", strconv.Itoa(i), "--allow-descendant")...).exits(0).has("replayed=true", "receipt_id="+receipt)
 	}
