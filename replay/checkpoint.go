@@ -29,6 +29,10 @@ func (s *session) checkpoint(ctx context.Context, status git.Status, named bool)
 	if status.Operation != "" {
 		return git.Commit{}, verify.CleanAt(status, start) // a commit now would seal conflict markers
 	}
+	if len(status.Hidden) > 0 {
+		refusal := verify.CleanAt(git.Status{Head: start, Hidden: status.Hidden}, start)
+		return git.Commit{}, refusal.With(refusal.Detail + "\nNo commit takes such an edit: undo it, or clear the flag with git update-index.")
+	}
 	adopted := named && status.Clean()
 	if !adopted {
 		if err := s.commit(named); err != nil {
@@ -117,7 +121,12 @@ func (e *Engine) salvage(id objects.SessionID, start git.Place, head git.Commit,
 	if start.Branch != "" {
 		branch = e.repo().Objects.Resolve(start.Branch)
 	}
-	return e.Store.SaveSalvage(id, start.Head, head, files, staged, e.repo().Objects.Resolve(refs.Salvage.Ref(id)), branch)
+	earlier := e.repo().Objects.Resolve(refs.Salvage.Ref(id))
+	atStart := head.ID == start.Head && cmp.Or(branch, head.ID) == head.ID
+	if earlier != "" && atStart && files == head.Tree && cmp.Or(staged, files) == files {
+		return earlier, nil // a repeated rollback must not bury the work under an empty commit
+	}
+	return e.Store.SaveSalvage(id, start.Head, head, files, staged, earlier, branch)
 }
 
 func (e *Engine) noticeSalvage(id objects.SessionID) {

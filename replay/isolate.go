@@ -67,8 +67,11 @@ func (s *session) isolate(ctx context.Context, commit objects.ID, setup string, 
 	}
 	// The site comes first, so that a crash at any later point can be tidied up.
 	s.site.Top, s.site.Isolated, s.site.Disposable = dir, true, true
-	if err := errors.Join(s.write(s.site), os.Mkdir(dir, 0o700)); err != nil {
+	if err := s.write(s.site); err != nil {
 		return err
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return objects.Refuse(objects.WriteFailed, "a temporary work tree cannot be made: %v", err).Then("set TMPDIR to a writable directory")
 	}
 	tree, err := s.repo().AddWorktree(ctx, dir, commit)
 	if err != nil {

@@ -94,6 +94,16 @@ func TestRunTimeoutEndsTheWholeTree(t *testing.T) {
 	}
 }
 
+func TestRunTimeoutOutlastsAStalledReader(t *testing.T) {
+	t.Parallel()
+	running := newRepo(t).command("git-pncc", "run", "--keep-output", "--timeout", "300ms", "--", "yes")
+	running.Stdout = nil
+	if _, err := running.StdoutPipe(); err != nil {
+		t.Fatal(err)
+	}
+	running.start().wait().exits(124).says("TIMED_OUT (exit 124), receipt")
+}
+
 // A shell that execs us hands over its children, such as the tee of our own log.
 func TestRunTimeoutSparesWhatTheCommandDidNotStart(t *testing.T) {
 	t.Parallel()

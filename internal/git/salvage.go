@@ -185,9 +185,12 @@ func (r *Repo) reset(now Status, start Place) error {
 			return err
 		}
 	}
-	err := r.git("reset", "--quiet", "--hard", "--no-recurse-submodules", string(start.Head)).trusting().durable().run()
-	if err != nil {
-		return err
+	// A hard reset alone would delete the user's ignored files that the command
+	// has added. The mixed one makes all that it added untracked first.
+	for _, mode := range []string{"--mixed", "--hard"} {
+		if err := r.git("reset", "--quiet", mode, "--no-recurse-submodules", string(start.Head), "--").trusting().durable().run(); err != nil {
+			return err
+		}
 	}
 	return r.SyncBranch(start.Branch)
 }

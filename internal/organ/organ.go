@@ -71,10 +71,9 @@ func Run(ctx context.Context, c Command) (End, error) {
 	}
 	stderr, err := newRelay(c.Stderr, c.WatchErr)
 	if err != nil {
-		stdout.finish()
+		stdout.finish(ctx)
 		return End{}, err
 	}
-	defer stderr.finish()
 
 	signals := listen()
 	defer signals.stop()
@@ -84,13 +83,28 @@ func Run(ctx context.Context, c Command) (End, error) {
 		Dir: c.Dir, Env: c.Env, Files: []uintptr{c.Stdin.Fd(), stdout.child.Fd(), stderr.child.Fd()},
 	})
 	if err != nil {
-		stdout.finish()
+		stdout.finish(ctx)
+		stderr.finish(ctx)
 		return End{}, cannotStart(c.Args[0], err)
 	}
 	crash.Point()
 	end := supervise(ctx, tree{root: pid, born: birth(pid), spare: c.Spare}, signals, c.Timeout)
-	end.OutputCut = !stdout.finish()
-	return end, nil
+	return drain(ctx, end, stdout, stderr), nil
+}
+
+// drain passes on the last of the output. A reader that has stalled holds us up
+// as it would the command: until a signal comes, and not past a time-out.
+func drain(ctx context.Context, end End, stdout, stderr *relay) End {
+	if end.Stopped {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), grace)
+		defer cancel()
+	}
+	end.OutputCut = !stdout.finish(ctx)
+	if whole := stderr.finish(ctx) && !end.OutputCut; !whole && !end.Stopped && ctx.Err() != nil {
+		return cancelled(ctx) // what the watchers missed may have told of a failure
+	}
+	return end
 }
 
 func supervise(ctx context.Context, processes tree, signals listener, timeout time.Duration) End {

@@ -1,9 +1,11 @@
 package organ
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -22,6 +24,9 @@ type relay struct {
 	child *os.File
 	pipe  *os.File
 	whole chan bool
+	// watcher is nil once finish has given up, and mu guards it.
+	mu      sync.Mutex
+	watcher io.Writer
 }
 
 // newRelay hands the command the destination itself if nobody watches.
@@ -34,11 +39,11 @@ func newRelay(destination *os.File, watcher io.Writer) (*relay, error) {
 		return nil, err
 	}
 	widen(child)
-	r := &relay{child: child, pipe: pipe, whole: make(chan bool, 1)}
+	r := &relay{child: child, pipe: pipe, whole: make(chan bool, 1), watcher: watcher}
 	go func() {
 		// Closing gives the command SIGPIPE, as it would get without us.
 		defer pipe.Close()
-		r.whole <- r.copy(io.MultiWriter(watcher, destination))
+		r.whole <- r.copy(destination)
 	}()
 	return r, nil
 }
@@ -51,12 +56,21 @@ func (r *relay) copy(to io.Writer) (whole bool) {
 			// What the command wrote before it ended is at most a pipe's worth.
 			n = r.readWithoutWaiting(buffer)
 		}
+		r.show(buffer[:n])
 		if _, writeErr := to.Write(buffer[:n]); writeErr != nil && n > 0 {
 			return false
 		}
 		if err != nil {
 			return true
 		}
+	}
+}
+
+func (r *relay) show(p []byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.watcher != nil {
+		_, _ = r.watcher.Write(p) // a watcher has no say in what passes
 	}
 }
 
@@ -67,12 +81,20 @@ func (r *relay) readWithoutWaiting(buffer []byte) (n int) {
 	return max(n, 0)
 }
 
-// finish waits for the rest of the stream, and reports whether all of it passed.
-func (r *relay) finish() (whole bool) {
+// finish waits for the rest of the stream until ctx ends, and reports whether
+// all of it passed. The watcher sees nothing afterwards.
+func (r *relay) finish(ctx context.Context) (whole bool) {
 	if r.pipe == nil {
 		return true
 	}
 	_ = r.child.Close()
 	_ = r.pipe.SetReadDeadline(time.Now().Add(linger))
-	return <-r.whole
+	select {
+	case whole = <-r.whole:
+	case <-ctx.Done():
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.watcher = nil
+	return whole
 }

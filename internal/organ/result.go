@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"github.com/go-json-experiment/json"
@@ -19,7 +20,11 @@ const maxResult = 64 << 10
 
 // NewResultFile makes an empty one, outside the repository.
 func NewResultFile() (ResultFile, error) {
-	file, err := os.CreateTemp("", "pncc-result-")
+	dir, err := filepath.Abs(os.TempDir()) // the command may change its directory
+	if err != nil {
+		return "", noTemporaryFile(err)
+	}
+	file, err := os.CreateTemp(dir, "pncc-result-")
 	if err != nil {
 		return "", noTemporaryFile(err)
 	}
@@ -30,8 +35,10 @@ func NewResultFile() (ResultFile, error) {
 func (f ResultFile) Remove() { _ = os.Remove(string(f)) }
 
 // Read returns the failure that the command named, if it wrote anything. The
-// error does not repeat what it wrote.
+// error does not repeat what it wrote. It removes the file, lest a TMPDIR in the
+// work tree bring it into the checkpoint.
 func (f ResultFile) Read() (*objects.Failure, error) {
+	defer f.Remove()
 	// The command may have put anything there, a FIFO too.
 	file, err := os.OpenFile(string(f), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, os.ErrNotExist) {
