@@ -138,8 +138,8 @@ func ledgerSession(key objects.Key, entry objects.Entry) *Session {
 
 func wantMarks(key objects.Key, entries objects.Tree, files *fetches) []*Mark {
 	var marks []*Mark
-	budget := new(objects.MaxSession)
 	for _, entry := range entries {
+		budget := new(objects.MaxRecord) // its own: a bad mark must not take its revocation with it
 		name, signature := strings.CutSuffix(entry.Name, ".sig")
 		if last := len(marks) - 1; signature && last >= 0 && marks[last].name == name+".json" {
 			files.add(entry, budget, &marks[last].Signature, &marks[last].Err)

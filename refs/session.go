@@ -5,9 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/filemode"
-
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 )
@@ -47,33 +44,6 @@ func (s *Store) OpenSessions(tips Tips, keep func(objects.SessionID) bool) []*Se
 	}
 	s.readSessions(sessions)
 	return sessions
-}
-
-// fetches gathers blobs to read in one round trip.
-type fetches struct {
-	wants  []git.Want
-	into   []*objects.Object
-	failed []*error
-}
-
-func (f *fetches) add(entry objects.Entry, budget *int, into *objects.Object, failed *error) {
-	if entry.Mode != filemode.Regular {
-		*failed = objects.Refuse(objects.RecordInvalid, "%q is not a plain file", entry.Name)
-		return
-	}
-	f.wants = append(f.wants, git.Want{Name: string(entry.ID), Limit: objects.MaxRecord, Budget: budget})
-	f.into, f.failed = append(f.into, into), append(f.failed, failed)
-}
-
-func (f *fetches) run(reader *git.Reader) {
-	for i, got := range reader.ReadAll(f.wants) {
-		if got.Err == nil && got.Type != plumbing.BlobObject {
-			got.Err = objects.Refuse(objects.ObjectCorrupt, "object %s is not a blob", got.ID)
-		}
-		if *f.into[i] = got.Object; *f.failed[i] == nil {
-			*f.failed[i] = got.Err
-		}
-	}
 }
 
 // readSessions fills in sessions from their trees, in three round trips for all.

@@ -6,19 +6,28 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/organ"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
-// recordOutcome makes the outcome durable, and meanwhile reads the state that
-// the command left the tree in.
-func (s *session) recordOutcome(o outcome) (status git.Status, err error) {
+func (s *session) knownOutcome() (outcome, bool) {
+	status, event := s.saved.Journal.Outcome()
+	return outcome{End: organ.End{ExitCode: event.Data.ExitCode, Failure: event.Data.Error}}, status != ""
+}
+
+func (s *session) addOutcome(o outcome) {
 	if o.Failure == nil {
 		s.add(objects.OrganSucceeded, objects.EventData{OutputSHA256: o.output, Usage: o.usage})
 	} else {
 		s.add(objects.OrganFailed, objects.EventData{Error: o.Failure, ExitCode: o.ExitCode, Usage: o.usage})
 	}
+}
+
+// saveOutcome makes the outcome durable, and meanwhile reads the state that the
+// command left the tree in.
+func (s *session) saveOutcome() (status git.Status, err error) {
 	var group errgroup.Group
 	group.Go(s.save)
 	if s.request.Kind != objects.Publish {
@@ -73,6 +82,10 @@ func (s *session) unclosed(o outcome, cause error) (Result, error) {
 			Then("mend that, then git pncc recover %s", s.id)
 	case why.Code == objects.CheckpointFailed:
 		refusal = why
+	case why.Code == objects.WriteFailed && s.request.Kind == objects.Run:
+		refusal.Next = "free some space or mend what Git reports above; then " + unfinished(s.saved).Next
+	case why.Code == objects.WriteFailed:
+		refusal.Next = why.Next
 	case s.request.Kind == objects.Check:
 		refusal.Next = "a check must leave the tree as it found it: restore or ignore what it writes, then run it again"
 	case s.request.Kind == objects.Publish:

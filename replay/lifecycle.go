@@ -108,13 +108,16 @@ func (p *pass) lifecycle(ctx context.Context) (Result, error) {
 	if err := p.open(ctx, s); err != nil {
 		return Result{}, err
 	}
-	ended, err := p.work.perform(ctx, s)
-	if err != nil {
-		return Result{Session: s.id}, p.withdraw(ctx, s, err)
+	ended, known := s.knownOutcome() // a publication may have been cut off after it
+	if !known {
+		if ended, err = p.work.perform(ctx, s); err != nil {
+			return Result{Session: s.id}, p.withdraw(ctx, s, err)
+		}
+		s.addOutcome(ended)
 	}
 
 	// 5. Make the outcome durable, and checkpoint or roll back.
-	status, err := s.recordOutcome(ended)
+	status, err := s.saveOutcome()
 	var end git.Commit
 	if err == nil {
 		end, err = p.work.settle(ctx, s, status)

@@ -10,6 +10,7 @@ import (
 	"example.com/git-pncc/internal/lock"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
@@ -33,6 +34,10 @@ func (e *Engine) Checkpoint(ctx context.Context, ref, message string) (result Re
 		if open.Verdict() != verify.Unproven || open.Kind() != objects.Run || open.InLedger() ||
 			!open.Journal.Has(objects.OrganSucceeded) || open.Journal.Has(objects.LeaseReleased, objects.WentDormant, objects.CheckpointCommitted) {
 			return wrongState(open, "only a run whose command succeeded, and that has not closed, takes a checkpoint")
+		}
+		if e.repo().Objects.Resolve(refs.Salvage.Ref(open.ID)) != "" {
+			return objects.Refuse(objects.WrongState, "the work of session %s has been rolled back to %s", open.ID, refs.Salvage.Ref(open.ID)).
+				Then("git pncc abandon --rollback %s", open.ID)
 		}
 		if err := errors.Join(e.checkSigner(policy, true), l.bequeath()); err != nil {
 			return err
