@@ -75,6 +75,23 @@ func TestPublishResumesAfterKill(t *testing.T) {
 	}
 }
 
+// The outcome is on disk, and the write of the receipt is refused.
+func TestPublishClosesWithTheOutcomeItHas(t *testing.T) {
+	t.Parallel()
+	repo := publishRepo(t)
+	repo.pncc("check").exits(0)
+	repo.write(".git/hooks/reference-transaction", `#!/bin/sh
+while read -r old new ref; do
+	case $1:$ref in prepared:refs/pncc/open/*) ! git cat-file -e "$new:receipt.json" 2>/dev/null || exit 1 ;; esac
+done
+`)
+	session := repo.pncc("publish", "--json").exits(1).says("PUBLISHED_VERIFIED").has("receipt=null").field("session")
+	repo.sh("rm .git/hooks/reference-transaction")
+	repo.pncc("publish", "--json").exits(0).has("session="+session, "receipt.publication.state=PUBLISHED_VERIFIED")
+	repo.pncc("verify", "--json", "--clone", "../remote.git").exits(0).has("sessions=2")
+	repo.ran(2)
+}
+
 func TestPublishSendsTheReceiptThatAKillKeptBack(t *testing.T) {
 	t.Parallel()
 	repo := publishRepo(t)
