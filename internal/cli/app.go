@@ -3,8 +3,8 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -40,75 +40,105 @@ type command struct {
 
 const unlimited = 1 << 30
 
-func commands() []command {
-	return []command{
-		runCommand(), inspectCommand(), logCommand(), diffCommand(), noteCommand(),
-		recoverCommand(), checkpointCommand(), abandonCommand(), revokeCommand(), forgetCommand(),
-		checkCommand(), verifyCommand(), fetchCommand(), pushCommand(), syncCommand(), publishCommand(), reportCommand(),
+// A group is the commands that the help lists under one title.
+type group struct {
+	title    string
+	commands []command
+}
+
+// groups is the table of commands. The help, the man page, the reference and the
+// completions are all made from it.
+//
+//go:generate go test -run TestGenerated -update
+func groups() []group {
+	return []group{
+		{"Run work once", []command{runCommand(), noteCommand()}},
+		{"See what happened", []command{logCommand(), inspectCommand(), diffCommand()}},
+		{"Tidy up", []command{recoverCommand(), checkpointCommand(), abandonCommand(), revokeCommand(), forgetCommand()}},
+		{"Check and gate", []command{checkCommand(), verifyCommand(), publishCommand(), reportCommand()}},
+		{"Share receipts", []command{fetchCommand(), pushCommand(), syncCommand()}},
+		{"Set up", []command{doctorCommand(), completionCommand(), helpCommand(), versionCommand()}},
 	}
+}
+
+func commands() (all []command) {
+	for _, g := range groups() {
+		all = append(all, g.commands...)
+	}
+	return all
+}
+
+func commandNames() (names []string) {
+	for _, cmd := range commands() {
+		if names = append(names, cmd.name); cmd.alias != "" {
+			names = append(names, cmd.alias)
+		}
+	}
+	return names
+}
+
+func findCommand(name string) (command, error) {
+	for _, cmd := range commands() {
+		if name == cmd.name || name == cmd.alias && name != "" {
+			return cmd, nil
+		}
+	}
+	refusal := objects.Refuse(objects.BadUsage, "%q is not a command of git pncc", name).Then("git pncc -h")
+	if strings.HasPrefix(name, "-") {
+		refusal.Cause += "; flags go after the command"
+	} else if meant := likeliest(name, commandNames()); meant != "" {
+		refusal.Cause += "; did you mean " + meant + "?"
+	}
+	return command{}, refusal
+}
+
+func (cmd command) allFlags() []cli.Flag {
+	return append(slices.Clip(cmd.flags), boolFlag("json", "print one JSON document on stdout"))
 }
 
 // Main runs the command that args name, and returns the exit status.
 func Main(args []string) int {
 	c := &call{ctx: context.Background()}
-	all := commands()
-	app := newApp(all, c)
-	if len(args) > 1 {
-		i := slices.IndexFunc(all, func(cmd command) bool { return args[1] == cmd.name || args[1] == cmd.alias && cmd.alias != "" })
-		if i >= 0 {
-			c.command = all[i]
-			flags, operands := splitArgs(app.Commands[i].Flags, args[2:], c.command.name == "run")
-			c.json = slices.Contains(flags, "--json")
-			if args = slices.Concat(args[:2], flags); len(operands) > 0 {
-				args = slices.Concat(args, []string{"--"}, operands)
-			}
-		}
+	if len(args) < 2 {
+		c.printErr(newManual().Overview())
+		return exitUsage
 	}
-	err := app.Run(args)
-	if _, usage := errors.AsType[cli.ExitCoder](err); usage {
-		err = c.usage("%v", err)
-	}
-	return c.conclude(err)
+	return c.conclude(c.dispatch(args[1], args[2:]))
 }
 
-func newApp(all []command, c *call) *cli.App {
-	badUsage := func(_ *cli.Context, err error, _ bool) error { return c.usage("%v", err) }
+func (c *call) dispatch(name string, args []string) (err error) {
+	name = cmp.Or(map[string]string{"-h": "help", "--help": "help", "-v": "version", "--version": "version"}[name], name)
+	if c.command, err = findCommand(name); err != nil {
+		c.json = name == "--json" || slices.Contains(args, "--json")
+		return err
+	}
+	defined := c.command.allFlags()
+	flags, operands := splitArgs(defined, args, c.command.name == "run")
+	c.json = slices.Contains(flags, "--json")
+	if slices.Contains(flags, "-h") || slices.Contains(flags, "--help") {
+		return c.emitText(c.command.describe("").Help())
+	}
+	if err := c.checkFlags(defined, flags); err != nil {
+		return err
+	}
+	if len(operands) > 0 {
+		flags = slices.Concat(flags, []string{"--"}, operands)
+	}
 	app := &cli.App{
-		Name: "git pncc", HelpName: "git pncc", Version: currentVersion(),
-		Usage:  "run a command once, store how it ended in Git, and replay it",
-		Writer: os.Stdout, ErrWriter: os.Stderr,
+		Name: "git pncc", Flags: defined, Action: c.start, HideHelp: true, HideHelpCommand: true, HideVersion: true,
+		Writer: os.Stderr, ErrWriter: os.Stderr,
 		// A file's name may hold a comma, and only Main may exit.
 		DisableSliceFlagSeparator: true, ExitErrHandler: func(*cli.Context, error) {},
-		OnUsageError: badUsage,
-		Action: func(ctx *cli.Context) error {
-			if !ctx.Args().Present() {
-				ctx.App.Writer = os.Stderr
-				_ = cli.ShowAppHelp(ctx)
-				return exitStatus(exitUsage)
-			}
-			return c.usage("%q is not a command of git pncc", ctx.Args().First())
-		},
+		OnUsageError: func(_ *cli.Context, err error, _ bool) error { return c.usage("%v", err) },
 	}
-	for _, cmd := range all {
-		entry := &cli.Command{
-			Name: cmd.name, Usage: cmd.summary, ArgsUsage: cmd.operands,
-			Description:     cmd.about + "\n\nExample:\n  " + cmd.example,
-			Flags:           append(cmd.flags, &cli.BoolFlag{Name: "json", Usage: "print one JSON document on stdout", DisableDefaultText: true}),
-			HideHelpCommand: true, OnUsageError: badUsage, Action: c.start,
-		}
-		if cmd.alias != "" {
-			entry.Aliases = []string{cmd.alias}
-		}
-		app.Commands = append(app.Commands, entry)
-	}
-	return app
+	return app.Run(slices.Concat([]string{name}, flags))
 }
 
 // start runs the command once its flags are parsed.
 func (c *call) start(ctx *cli.Context) error {
 	c.Context, c.json = ctx, ctx.Bool("json")
 	if n := ctx.NArg(); n < c.command.min || n > c.command.max {
-		return c.usage("usage: git pncc %s [flags] %s", c.command.name, c.command.operands)
+		return c.usage("usage: %s", c.command.describe("").Synopsis())
 	}
 	if c.command.traps {
 		c.ctx = organ.Trap()

@@ -29,6 +29,8 @@ func splitArgs(defined []cli.Flag, args []string, wrapped bool) (flags, operands
 			return flags, args[i:]
 		case arg == "-" || !strings.HasPrefix(arg, "-"):
 			operands = append(operands, arg)
+		case takesValue("-n") && isCount(strings.TrimPrefix(arg[1:], "n")): // -n5 and -5, as for git log
+			flags = append(flags, "-n="+strings.TrimPrefix(arg[1:], "n"))
 		case takesValue(arg) && (i+1 == len(args) || args[i+1] == "--"):
 			return append(flags, arg), nil // the parser says that the value is missing
 		case takesValue(arg):
@@ -38,6 +40,26 @@ func splitArgs(defined []cli.Flag, args []string, wrapped bool) (flags, operands
 		}
 	}
 	return flags, operands
+}
+
+func isCount(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+
+// checkFlags refuses a flag that is not defined, and names the one that was meant.
+func (c *call) checkFlags(defined []cli.Flag, flags []string) error {
+	var names []string
+	for _, flag := range defined {
+		names = append(names, flag.Names()...)
+	}
+	for _, flag := range flags {
+		typed, _, _ := strings.Cut(flag, "=")
+		if name := strings.TrimLeft(typed, "-"); slices.Contains(names, name) {
+			continue
+		} else if meant := likeliest(name, names); meant != "" {
+			return c.usage("%s is not a flag of %s; did you mean --%s?", typed, c.command.name, meant)
+		}
+		return c.usage("%s is not a flag of %s", typed, c.command.name)
+	}
+	return nil
 }
 
 func boolFlag(name, usage string) cli.Flag {

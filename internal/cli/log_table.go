@@ -28,12 +28,13 @@ func logTable(rows []history.Row, s screen) *table {
 		t.columns[4].most = 20
 	}
 	for _, r := range rows {
-		session, started, took := string(r.Session), "", ""
+		session, started, took, result := string(r.Session), "", "", resultCell(r)
 		if r.StartedAt != nil {
 			started = r.StartedAt.Time().Local().Format(layout)
 		}
 		if narrow {
 			session, started = session[:8], strings.TrimPrefix(started, time.Now().Format("2006-"))
+			result.text = strings.TrimPrefix(result.text, string(objects.Failed)+" ")
 		}
 		if r.FinishedAt != nil {
 			took = briefly(r.Took())
@@ -41,7 +42,7 @@ func logTable(rows []history.Row, s screen) *table {
 		usage := history.Value(r.Usage)
 		cells := []cell{
 			{session, yellow}, {text: started}, {text: took}, {text: string(r.Kind)}, {text: requestName(r)}, {text: history.Value(r.Persona).ID},
-			verdictCell(r.Verdict), resultCell(r), {text: thousands(usage.InputTokens + usage.OutputTokens)}, {text: dollars(usage.CostMicroUSD)},
+			verdictCell(r.Verdict), result, {text: thousands(usage.InputTokens + usage.OutputTokens)}, {text: dollars(usage.CostMicroUSD)},
 			{text: notes(r)},
 		}
 		if r.Superseded {

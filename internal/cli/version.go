@@ -15,3 +15,16 @@ func currentVersion() string {
 	}
 	return "(devel)"
 }
+
+func versionCommand() command {
+	return command{
+		name: "version", anywhere: true, summary: "print the version",
+		about:   "git pncc --version does the same.",
+		example: "git pncc version",
+		action: func(c *call) error {
+			return emit(&c.output, struct {
+				Version string `json:"version"`
+			}{currentVersion()}, "git pncc version "+currentVersion()+"\n")
+		},
+	}
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"cmp"
+	"flag"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"example.com/git-pncc/internal/doctor"
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+)
+
+func doctorCommand() command {
+	return command{
+		name: "doctor", anywhere: true, action: (*call).doctor,
+		summary: "find and explain what is wrong with a set-up",
+		about: "It looks at Git, the settings, the repository, the policy, signing, hooks, open sessions, locks, refs and refspecs. " +
+			"It changes nothing and asks no remote. Exits 1 if it finds a problem; warnings and notes do not count.",
+		example: "git pncc doctor",
+	}
+}
+
+func (c *call) doctor() error {
+	findings := doctor.Examine(readSettings)
+	t, count := &table{columns: make([]column, 3)}, map[doctor.Level]int{}
+	colours := map[doctor.Level]colour{doctor.OK: green, doctor.Note: cyan, doctor.Warning: yellow, doctor.Problem: red}
+	for _, f := range findings {
+		count[f.Level]++
+		t.add(cell{string(f.Level), colours[f.Level]}, cell{text: f.Check}, cell{text: f.Message})
+		for _, line := range f.Details {
+			t.add(cell{}, cell{}, cell{text: "  " + line})
+		}
+		if f.Next != "" {
+			t.add(cell{}, cell{}, cell{"next: " + f.Next, bold})
+		}
+	}
+	ok := count[doctor.Problem] == 0
+	if err := emit(&c.output, struct {
+		OK       bool             `json:"ok"`
+		Findings []doctor.Finding `json:"findings"`
+	}{ok, findings}, t.render(newScreen())); err != nil {
+		return err
+	}
+	if c.say("%s, %s", text.Count(count[doctor.Problem], "problem"), text.Count(count[doctor.Warning], "warning")); !ok {
+		return exitStatus(exitFailed)
+	}
+	return nil
+}
+
+// readSettings reads the settings as a run with no flags would.
+func readSettings(repo *git.Repo) (s doctor.Settings) {
+	set := flag.NewFlagSet("run", flag.ContinueOnError)
+	run := &call{Context: cli.NewContext(nil, set, nil), command: runCommand(), repo: repo}
+	for _, f := range run.command.flags {
+		_ = f.Apply(set) // only a flag with a variable or a file of its own can fail
+	}
+	_ = set.Parse([]string{"true"}) // an operand alone cannot fail
+	settingErr := run.applySettings(repo.Config)
+	_, requestErr := run.runRequest()
+	attribution, attributionErr := run.attribution(repo.Config)
+	key, signerErr := signer(repo)
+	s.Human, s.Signer = attribution.Human, key
+	s.Faults = slices.DeleteFunc([]error{cmp.Or(settingErr, requestErr), attributionErr, signerErr}, func(err error) bool { return err == nil })
+
+	known := append(settings(), "sign")
+	for _, setting := range repo.Config {
+		name, ours := strings.CutPrefix(setting.Key, "pncc.")
+		if ours && !slices.ContainsFunc(known, func(k string) bool { return name == k || name == strings.ReplaceAll(k, "-", "") }) {
+			unknown := objects.Refuse(objects.BadUsage, "%s is not a setting, and is ignored", setting.Key).Then("git config --unset %s", text.Shell(setting.Key))
+			if meant := likeliest(name, known); meant != "" {
+				unknown = unknown.Then("did you mean pncc.%s?", meant)
+			}
+			s.Unknown = append(s.Unknown, unknown)
+		}
+	}
+	return s
+}

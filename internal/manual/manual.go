@@ -1,0 +1,90 @@
+// Package manual writes all that describes the command line from one table of
+// commands: the help, the man page, the reference and the shells' completions.
+package manual
+
+import (
+	"slices"
+	"strings"
+)
+
+// Purpose says in a line what the program is for.
+const Purpose = "run a command once, store how it ended in Git, and replay it"
+
+// A Manual is the table of commands.
+type Manual struct {
+	Commands []Command
+	// Settings names the flags that the environment and Git's config can give.
+	Settings []string
+}
+
+// A Command is one subcommand. Those of a Group stand together.
+type Command struct {
+	Name, Alias, Group string
+	// Operands is the synopsis after the flags, and Operand what they can be.
+	Operands       string
+	Operand        Value
+	Summary, About string
+	Examples       []string
+	Flags          []Flag
+}
+
+// A Flag is one of a command's. One without a Placeholder takes no value.
+type Flag struct {
+	Name, Short, Placeholder, Usage string
+	Value                           Value
+}
+
+// A Value is what a shell can offer for an argument: some words, or a Source's.
+type Value struct {
+	Words  []string
+	Source Source
+}
+
+// A Source is a set of values that only the moment can tell.
+type Source string
+
+// The sources of values.
+const (
+	Files     Source = "files"
+	Programs  Source = "programs"
+	Remotes   Source = "remotes"
+	Revisions Source = "revisions"
+	Sessions  Source = "sessions"
+)
+
+// listSessions is the command by which a shell learns the Sessions.
+const listSessions = "git pncc completion refs 2>/dev/null"
+
+func (c Command) names() []string {
+	return slices.DeleteFunc([]string{c.Name, c.Alias}, func(name string) bool { return name == "" })
+}
+
+// Synopsis shows how the command is typed.
+func (c Command) Synopsis() string {
+	return strings.TrimSpace("git pncc " + c.Name + " [flags] " + c.Operands)
+}
+
+func (c Command) about() string {
+	about := strings.Join(strings.Fields(c.About), " ")
+	if c.Alias != "" {
+		about += " Another name for it is " + c.Alias + "."
+	}
+	return about
+}
+
+func (f Flag) spellings() []string {
+	if f.Short != "" {
+		return []string{"-" + f.Short, "--" + f.Name}
+	}
+	return []string{"--" + f.Name}
+}
+
+func (f Flag) synopsis() string {
+	return strings.TrimSpace(strings.Join(f.spellings(), ", ") + " " + f.Placeholder)
+}
+
+func sentence(s string) string { return strings.ToUpper(s[:1]) + s[1:] + "." }
+
+func variable(setting string) string {
+	return "PNCC_" + strings.ToUpper(strings.ReplaceAll(setting, "-", "_"))
+}

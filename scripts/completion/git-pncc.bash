@@ -1,0 +1,141 @@
+# Completion of git pncc for bash, from "git pncc completion bash". It needs Git's own.
+
+_git_pncc() {
+	local at=$((${__git_cmd_idx:-1} + 1)) flag=$prev i
+	[[ ${words[0]} == *git-pncc ]] && at=1
+	if ((cword <= at)); then
+		__gitcomp 'run note log inspect show diff recover checkpoint abandon revoke forget check verify publish report fetch push sync doctor completion help version'
+		return
+	fi
+	for ((i = at + 1; i < cword; i++)); do
+		if [[ ${words[at]},${words[i]} == run,-- ]]; then
+			((i + 1 == cword)) && __gitcomp_nl "$(compgen -c -- "$cur")"
+			return
+		fi
+	done
+	if [[ $cur == --*=* ]]; then
+		flag=${cur%%=*}
+		local cur=${cur#*=}
+	fi
+	case ${words[at]},$flag in
+	run,--id) __gitcomp '' ;;
+	run,--input) : ;;
+	run,--env) __gitcomp '' ;;
+	run,--after) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
+	run,--stdin) __gitcomp 'auto wait none' ;;
+	run,--title) __gitcomp '' ;;
+	run,--message) __gitcomp '' ;;
+	run,--agent) __gitcomp 'auto codex claude gemini none' ;;
+	run,--timeout) __gitcomp '' ;;
+	run,--retry-on) __gitcomp 'transient COMMAND_FAILED COMMAND_KILLED TIMED_OUT CANCELLED PROVIDER_AUTH PROVIDER_RATE_LIMITED PROVIDER_QUOTA PROVIDER_CONTEXT_LENGTH PROVIDER_UNAVAILABLE PROVIDER_ERROR AGENT_LIMIT' ;;
+	run,--max-attempts) __gitcomp '' ;;
+	run,--setup) __gitcomp '' ;;
+	run,--branch) __gitcomp '' ;;
+	run,--remote) __gitcomp_nl "$(__git_remotes)" ;;
+	run,--claim-owner) __gitcomp '' ;;
+	run,--wait-timeout) __gitcomp '' ;;
+	run,--human) __gitcomp '' ;;
+	run,--persona) __gitcomp '' ;;
+	run,--runtime) __gitcomp '' ;;
+	run,--development-id) __gitcomp '' ;;
+	run,--authorization-scope) __gitcomp '' ;;
+	run,--source-anchor) __gitcomp '' ;;
+	log,-n|log,--max-count) __gitcomp '' ;;
+	log,--since) __gitcomp 'today yesterday' ;;
+	log,--status) __gitcomp 'succeeded failed' ;;
+	log,--verdict) __gitcomp 'bound unbound active claimed queued interrupted unproven abandoned revoked conflict invalid' ;;
+	log,--code) __gitcomp 'COMMAND_FAILED COMMAND_KILLED TIMED_OUT CANCELLED PROVIDER_AUTH PROVIDER_RATE_LIMITED PROVIDER_QUOTA PROVIDER_CONTEXT_LENGTH PROVIDER_UNAVAILABLE PROVIDER_ERROR AGENT_LIMIT' ;;
+	log,--kind) __gitcomp 'run check publish' ;;
+	log,--id) __gitcomp '' ;;
+	log,--persona) __gitcomp '' ;;
+	log,--human) __gitcomp '' ;;
+	log,--development-id) __gitcomp '' ;;
+	log,--sum-by) __gitcomp 'persona human development-id id program kind status verdict code day' ;;
+	recover,--wait-timeout) __gitcomp '' ;;
+	recover,--remote) __gitcomp_nl "$(__git_remotes)" ;;
+	checkpoint,--wait-timeout) __gitcomp '' ;;
+	checkpoint,--message) __gitcomp '' ;;
+	checkpoint,--human) __gitcomp '' ;;
+	checkpoint,--remote) __gitcomp_nl "$(__git_remotes)" ;;
+	abandon,--reason) __gitcomp '' ;;
+	abandon,--remote) __gitcomp_nl "$(__git_remotes)" ;;
+	abandon,--human) __gitcomp '' ;;
+	abandon,--wait-timeout) __gitcomp '' ;;
+	revoke,--reason) __gitcomp '' ;;
+	revoke,--remote) __gitcomp_nl "$(__git_remotes)" ;;
+	revoke,--human) __gitcomp '' ;;
+	forget,--older-than) __gitcomp '' ;;
+	forget,--remote) __gitcomp_nl "$(__git_remotes)" ;;
+	check,--rev) __git_complete_revlist ;;
+	check,--policy) __git_complete_revlist ;;
+	check,--wait-timeout) __gitcomp '' ;;
+	check,--human) __gitcomp '' ;;
+	check,--persona) __gitcomp '' ;;
+	check,--runtime) __gitcomp '' ;;
+	check,--development-id) __gitcomp '' ;;
+	check,--authorization-scope) __gitcomp '' ;;
+	check,--source-anchor) __gitcomp '' ;;
+	verify,--clone) __gitcomp '' ;;
+	verify,--range) __git_complete_revlist ;;
+	verify,--rev) __git_complete_revlist ;;
+	verify,--require) __gitcomp '' ;;
+	verify,--policy) __git_complete_revlist ;;
+	publish,--branch) __gitcomp '' ;;
+	publish,--title) __gitcomp '' ;;
+	publish,--wait-timeout) __gitcomp '' ;;
+	publish,--human) __gitcomp '' ;;
+	publish,--persona) __gitcomp '' ;;
+	publish,--runtime) __gitcomp '' ;;
+	publish,--development-id) __gitcomp '' ;;
+	publish,--authorization-scope) __gitcomp '' ;;
+	publish,--source-anchor) __gitcomp '' ;;
+	*)
+		case ${words[at]},$cur in
+		run,-*) __gitcomp '--id --input --env --after --stdin --title --message --agent --timeout --keep-output --record-args --rollback --retry --force --retry-on --max-attempts --allow-descendant --restore --isolate --setup --branch --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		note,-*) __gitcomp '--json' ;;
+		log,-*) __gitcomp '--max-count --since --status --verdict --code --kind --id --persona --human --development-id --sum-by --json' ;;
+		inspect,-*|show,-*) __gitcomp '--json' ;;
+		diff,-*) __gitcomp '--json' ;;
+		recover,-*) __gitcomp '--no-wait --wait-timeout --remote --json' ;;
+		checkpoint,-*) __gitcomp '--no-wait --wait-timeout --message --human --remote --json' ;;
+		abandon,-*) __gitcomp '--reason --rollback --force --remote --human --no-wait --wait-timeout --json' ;;
+		revoke,-*) __gitcomp '--reason --remote --human --json' ;;
+		forget,-*) __gitcomp '--older-than --remote --json' ;;
+		check,-*) __gitcomp '--rev --policy --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		verify,-*) __gitcomp '--strict --fetch --clone --range --rev --require --policy --allow-empty --json' ;;
+		publish,-*) __gitcomp '--branch --title --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		report,-*) __gitcomp '--json' ;;
+		fetch,-*) __gitcomp '--json' ;;
+		push,-*) __gitcomp '--json' ;;
+		sync,-*) __gitcomp '--repair --json' ;;
+		doctor,-*) __gitcomp '--json' ;;
+		completion,-*) __gitcomp '--json' ;;
+		help,-*) __gitcomp '--man --json' ;;
+		version,-*) __gitcomp '--json' ;;
+		run,*) __gitcomp_nl "$(compgen -c -- "$cur")" ;;
+		note,*) __gitcomp '' ;;
+		log,*) __gitcomp '' ;;
+		inspect,*|show,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
+		diff,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
+		recover,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
+		checkpoint,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
+		abandon,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
+		revoke,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
+		forget,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
+		check,*) __gitcomp '' ;;
+		verify,*) __gitcomp_nl "$(__git_remotes)" ;;
+		publish,*) __gitcomp_nl "$(__git_remotes)" ;;
+		report,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
+		fetch,*) __gitcomp_nl "$(__git_remotes)" ;;
+		push,*) __gitcomp_nl "$(__git_remotes)" ;;
+		sync,*) __gitcomp_nl "$(__git_remotes)" ;;
+		doctor,*) __gitcomp '' ;;
+		completion,*) __gitcomp 'bash zsh fish refs' ;;
+		help,*) __gitcomp 'run note log inspect show diff recover checkpoint abandon revoke forget check verify publish report fetch push sync doctor completion help version' ;;
+		version,*) __gitcomp '' ;;
+		esac
+		;;
+	esac
+}
+
+if declare -F __git_complete >/dev/null; then __git_complete git-pncc _git_pncc; fi
