@@ -159,19 +159,24 @@ func TestTamperLimitsUnderAMemoryCap(t *testing.T) {
 	if s.command("sh", "-c", limit+"git pncc verify").start().wait().exit != 0 {
 		t.Skip("this build cannot run under the cap at all, as with the race detector")
 	}
-	zeros := func(mebibytes int) string {
-		return s.sh(fmt.Sprintf("dd if=/dev/zero bs=1048576 count=%d 2>/dev/null | git -c core.compression=1 hash-object -w --stdin", mebibytes))
+	zeros := func(kibibytes int) string {
+		return fmt.Sprintf("dd if=/dev/zero bs=1024 count=%d 2>/dev/null | git -c core.compression=1 hash-object -w --stdin\n", kibibytes)
 	}
-	events := func(n int, blob string) string {
+	events := func(n int, blobs ...string) string {
 		var b strings.Builder
-		for seq := 1; seq <= n; seq++ {
-			fmt.Fprintf(&b, "M 100644 %s %s/journal/%06d.json\n", blob, s.path, seq)
+		for i := range n {
+			fmt.Fprintf(&b, "M 100644 %s %s/journal/%06d.json\n", blobs[i%len(blobs)], s.path, i+1)
 		}
 		return b.String()
 	}
-	mebibyte := zeros(1)
+	var large strings.Builder // a blob that is repeated is read, and counted, only once
+	for i := range 17 {
+		large.WriteString(zeros(1024 - i))
+	}
 	for what, files := range map[string]string{
-		"record": "M 100644 " + zeros(128) + " " + s.path + "/receipt.json\n", "session": events(1000, mebibyte), "events": events(10_001, zeros(0)),
+		"record":  "M 100644 " + s.sh(zeros(128<<10)) + " " + s.path + "/receipt.json\n",
+		"session": events(1000, strings.Fields(s.sh(large.String()))...),
+		"events":  events(10_001, s.sh(zeros(0))),
 	} {
 		s.fastImport(s.commit(s.ref, s.files) + files)
 		for _, args := range [][]string{s.run, {"inspect", "--json", "job"}, {"verify", "--json"}} {
