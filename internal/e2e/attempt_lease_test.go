@@ -167,7 +167,16 @@ func TestAttemptOrphanYieldsToAbandonForce(t *testing.T) {
 	repo.ran(2)
 }
 
-// No lock names a process, so none can be mistaken for a later one of that id.
+// A lock file that a crash left holds nothing, not even with a living process's id in it.
+func TestAttemptLeaseOfADeadHolderIsFree(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t)
+	attemptCrash(repo, attemptGate, "--id", "a")
+	repo.sh(`ls .git/pncc/key-*; for lock in .git/pncc/worktree .git/pncc/key-* .git/pncc/owner-*; do echo $PPID >"$lock"; done`)
+	attemptOpen(repo)
+	repo.pncc(attemptArgs(attemptGate, "--id", "a", "--retry", "--no-wait")...).exits(0)
+}
+
 func TestAttemptBackgroundChildDoesNotKeepTheLease(t *testing.T) {
 	t.Parallel()
 	repo := newRepo(t)

@@ -25,7 +25,7 @@ func Find(name, dir string) (string, error) {
 			candidates = append(candidates, filepath.Join(folder, name))
 		}
 	}
-	var cause error = fs.ErrNotExist
+	cause := fs.ErrNotExist
 	for _, path := range candidates {
 		if !filepath.IsAbs(path) {
 			path = dir + "/" + path
