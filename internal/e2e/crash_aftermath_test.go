@@ -113,6 +113,10 @@ func crashFollow(repo place, end ending) string {
 		if command == "" {
 			break
 		}
+		if strings.HasPrefix(command, "git merge") {
+			// A fast-forward that was cut short leaves files, which Git asks to have moved.
+			repo.git("stash", "--quiet", "--include-untracked")
+		}
 		end = repo.command("sh", "-c", command).start().wait()
 		if repo.t.Logf("%s: %s", command, end.stderr); end.exit == 0 {
 			return command
