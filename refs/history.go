@@ -12,6 +12,7 @@ import (
 
 // A Growth is what one commit of the ledger added.
 type Growth struct {
+	// Time is zero for a tip that cannot be read.
 	Time time.Time
 	Keys []objects.Key
 	// Damaged is set if the commit or one of its folders cannot be read, or is
@@ -44,7 +45,7 @@ func (s *Store) Growth(shards Shards) iter.Seq[Growth] {
 		for shard, id := range shards {
 			if id != "" && tips[id].err == nil {
 				enqueue(shard, id, tips[id])
-			} else if !yield(Growth{Time: time.Now(), Damaged: true}) {
+			} else if !yield(Growth{Damaged: true}) {
 				return
 			}
 		}
@@ -75,7 +76,7 @@ func (s *Store) Growth(shards Shards) iter.Seq[Growth] {
 func (s *Store) Recent(shards Shards) iter.Seq2[time.Time, []objects.Key] {
 	return func(yield func(time.Time, []objects.Key) bool) {
 		for growth := range s.Growth(shards) {
-			if !yield(growth.Time, growth.Keys) {
+			if !growth.Time.IsZero() && !yield(growth.Time, growth.Keys) {
 				return
 			}
 		}

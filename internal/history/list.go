@@ -89,7 +89,7 @@ func (q Query) walk(reader verify.Reader, tips refs.Tips) (rows []Row, complete 
 		batch = min(q.Limit, maxBatch)
 	}
 	for growth := range reader.Store.Growth(tips.Ledger) {
-		if growth.Damaged || len(pending) >= batch && !prove() {
+		if growth.Time.IsZero() || len(pending) >= batch && !prove() {
 			return nil, false
 		}
 		// All that is still unread began before this.
@@ -100,7 +100,7 @@ func (q Query) walk(reader verify.Reader, tips refs.Tips) (rows []Row, complete 
 		for _, key := range growth.Keys {
 			want(key.Prefix())
 		}
-		if len(seen) > maxWalk {
+		if growth.Damaged || len(seen) > maxWalk {
 			return nil, false
 		}
 	}
