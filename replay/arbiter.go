@@ -68,8 +68,8 @@ func (a *arbiter) claim(ctx context.Context, p *pass, s *session) error {
 		return err
 	}
 	if a.losses++; a.losses == maxLosses {
-		return objects.Refuse(objects.RemoteRefused, "%s took none of %d claims", p.Remote.Name, maxLosses).
-			Then("make sure that it fetches from and pushes to the same repository, and try again")
+		return objects.Refuse(objects.RemoteRefused, "%s is so busy that %d claims in a row came too late", p.Remote.Name, maxLosses).
+			Then("try again")
 	}
 	if err := exchange.Pause(ctx, 10*time.Millisecond<<min(a.losses-1, 6)); err != nil {
 		return err
@@ -93,7 +93,7 @@ func (a *arbiter) report(ctx context.Context, session objects.SessionID) {
 	}
 	remote := a.engine.Remote
 	// Side refs go first, so that whoever sees the receipt finds them.
-	if a.share {
+	if a.share || remote.SharePending(session) {
 		if err := remote.Share(ctx, session); err != nil {
 			a.engine.warn("the checkpoint and output are not shared; the next replay or git pncc sync tries again", err)
 		}

@@ -12,7 +12,7 @@ import (
 
 func fetchCommand() command {
 	return command{
-		name: "fetch", operands: "[REMOTE]", max: 1,
+		name: "fetch", operands: "[REMOTE]", max: 1, traps: true,
 		action:  func(c *call) error { return c.sync(exchange.Plan{Fetch: true}) },
 		summary: "merge a remote's receipts into this ledger",
 		about:   "What is new is proven. An invalid session is reported, and blocks only its own request.",
@@ -22,7 +22,7 @@ func fetchCommand() command {
 
 func pushCommand() command {
 	return command{
-		name: "push", operands: "[REMOTE]", max: 1,
+		name: "push", operands: "[REMOTE]", max: 1, traps: true,
 		action:  func(c *call) error { return c.sync(exchange.Plan{Push: true}) },
 		summary: "add this ledger's receipts to a remote's",
 		about:   "It pushes only the shards that changed, never by force, and sends no project code.",
@@ -32,7 +32,7 @@ func pushCommand() command {
 
 func syncCommand() command {
 	return command{
-		name: "sync", operands: "[REMOTE]", max: 1,
+		name: "sync", operands: "[REMOTE]", max: 1, traps: true,
 		action:  func(c *call) error { return c.sync(exchange.Plan{Fetch: true, Push: true, Repair: c.Bool("repair")}) },
 		summary: "fetch and push receipts",
 		about:   "A remote that has dropped or changed what we saw there is LEDGER_REWRITTEN.",
@@ -61,6 +61,8 @@ func (c *call) sync(plan exchange.Plan) error {
 		refusal := objects.AsRefusal(summary.Err())
 		return cmp.Or[error](emit(&c.output, resultDocument{Status: refused, ExitCode: exitFailed, Code: &refusal.Code, Message: message(refusal)}, ""),
 			exitStatus(exitFailed))
+	case summary.Fetched+summary.Pushed == 0 && plan.Repair:
+		c.say("fetched the whole ledger again from %s", remote.Name)
 	case summary.Fetched+summary.Pushed == 0:
 		c.say("nothing to exchange with %s", remote.Name)
 	default:

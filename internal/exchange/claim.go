@@ -19,7 +19,7 @@ const (
 	// Unknown means that the remote may or may not hold the claim.
 	Unknown Claim = iota
 	Won
-	// Lost means that the remote does not hold the claim, and never will.
+	// Lost means that the remote does not hold the claim.
 	Lost
 )
 
@@ -32,40 +32,40 @@ func (r *Remote) Claim(ctx context.Context, tip objects.ID, session objects.Sess
 	if err != nil {
 		return Lost, err
 	}
-	before := r.store.Repo.Objects.Resolve(r.seenPrefix() + string(shard))
 	for stalls := 1; ; stalls++ {
 		result, err := r.Push(ctx, git.Refs{refs.Ledger(shard): commit})
 		if err != nil {
 			return Unknown, err
-		}
-		if result.OK() {
-			err := r.store.Update(git.Update{Name: refs.Ledger(shard), Old: tip, New: commit})
-			if errors.Is(err, refs.ErrMoved) {
-				return Won, r.FetchShards(ctx, shard)
-			} else if err != nil {
-				return Won, err
-			}
-			return Won, r.Pushed(ctx, refs.Shards{shard: commit})
+		} else if result.OK() {
+			return Won, r.enter(ctx, shard, tip, commit)
 		}
 		// The push may have taken effect and only its answer been lost.
 		if err := r.FetchShards(ctx, shard); err != nil {
 			return Unknown, err
 		}
-		now := r.store.Repo.Objects.Resolve(r.seenPrefix() + string(shard))
-		if now != before {
+		if now := r.store.Repo.Objects.Resolve(refs.Ledger(shard)); now != tip {
 			return r.holds(now, claim.Key, session)
 		}
-		// Git's own rejection means that the remote was ahead of tip all along.
-		if rejection, rejected := result.Rejected[refs.Ledger(shard)]; rejected && !rejection.ByServer {
-			return Lost, nil
-		}
 		if stalls == maxStalls {
-			return Lost, r.Refusal(result)
+			seen := r.store.Repo.Objects.Resolve(r.seenPrefix() + string(shard))
+			return Lost, r.refusal(result, refs.Shards{shard: seen}, refs.Shards{shard: commit})
 		}
-		if err := Pause(ctx, 50*time.Millisecond); err != nil {
-			return Lost, err
+		if err := Pause(ctx, 25*time.Millisecond<<(2*stalls-2)); err != nil {
+			return Unknown, err
 		}
 	}
+}
+
+// enter brings a claim that has won into our ledger.
+func (r *Remote) enter(ctx context.Context, shard objects.Shard, tip, commit objects.ID) error {
+	won := refs.Shards{shard: commit}
+	err := r.record(ctx, won, git.Update{Name: refs.Ledger(shard), Old: tip, New: commit})
+	if errors.Is(err, refs.ErrMoved) { // another session of this clone has ended meanwhile
+		if err = r.record(ctx, won); err == nil {
+			_, err = r.Unpushed(shard)
+		}
+	}
+	return err
 }
 
 func (r *Remote) holds(tip objects.ID, key objects.Key, session objects.SessionID) (Claim, error) {

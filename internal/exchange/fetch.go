@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -20,9 +21,16 @@ type merge struct {
 	prove bool
 
 	report  verify.Report
-	updated int
+	updated []objects.Shard
 	// refused holds the shards that could not be merged, and why.
 	refused map[objects.Shard]error
+}
+
+func (m *merge) refuse(shard objects.Shard, err error) {
+	if m.refused == nil {
+		m.refused = map[objects.Shard]error{}
+	}
+	m.refused[shard] = err
 }
 
 func (m *merge) err() error {
@@ -47,6 +55,18 @@ func (r *Remote) fetch(ctx context.Context, shards []objects.Shard, m *merge) er
 		return err
 	}
 	defer held.Release()
+	v, err := r.stage(ctx, shards)
+	for err == nil {
+		if err = r.absorb(v, v.staged, m, v.unstage(r)...); !errors.Is(err, refs.ErrMoved) {
+			break
+		}
+		v, err = r.look(shards) // a session of this clone has just ended
+	}
+	return err
+}
+
+// stage fetches shards to the staging refs, with every object that they reach.
+func (r *Remote) stage(ctx context.Context, shards []objects.Shard) (view, error) {
 	r.store.Repo.ClearStaleLocks(r.stagingPrefix() + "*")
 	var copies []git.Copy
 	for _, shard := range orAll(shards) {
@@ -54,48 +74,39 @@ func (r *Remote) fetch(ctx context.Context, shards []objects.Shard, m *merge) er
 	}
 	prepared := make(chan error, 1)
 	go func() { prepared <- r.store.Prepare() }()
-	if err := errors.Join(r.Mirror(ctx, "refs/pncc/", copies...), <-prepared); err != nil {
-		return err
+	if err := errors.Join(r.Mirror(ctx, []string{refs.LedgerPrefix, r.seenPrefix()}, copies...), <-prepared); err != nil {
+		return view{}, cmp.Or(r.brokenHere(), err)
 	}
-	for {
-		v, err := r.look(shards)
-		if err != nil {
-			return err
-		}
-		if err := r.absorb(v, v.staged, m); errors.Is(err, refs.ErrMoved) {
-			continue // a session of this clone has just ended
-		} else if err != nil {
-			return err
-		}
-		var leftovers []git.Update
-		for shard, id := range v.staged {
-			leftovers = append(leftovers, git.Update{Name: r.stagingPrefix() + string(shard), Old: id})
-		}
-		_ = r.store.Update(leftovers...) // the next fetch replaces any that stay
-		return nil
+	v, err := r.look(shards)
+	if err == nil && r.store.Repo.Partial() && !maps.Equal(v.staged, v.seen) {
+		err = r.Complete(ctx, commits(v.staged), commits(v.seen), copies...)
 	}
+	return v, err
 }
 
 // absorb merges the remote's shards, as theirs has them, into the ledger, and
-// records them as seen. It leaves v as it has made the refs.
-func (r *Remote) absorb(v view, theirs refs.Shards, m *merge) error {
-	var ledger, seen []git.Update
+// records them as seen, in one transaction with the further updates. It leaves
+// v.ours as it has made the ledger.
+//
+// A crash can leave a shard seen and not merged. That is safe: what we have seen
+// is merged again before any push.
+func (r *Remote) absorb(v view, theirs refs.Shards, m *merge, updates ...git.Update) error {
 	var batch []objects.Object
 	merged := refs.Shards{}
 	for _, shard := range union(v.ours, v.seen, theirs) {
+		if m.refused[shard] != nil {
+			continue
+		}
 		tip, fresh, err := r.mergeShard(shard, v, theirs[shard], m.repair)
 		if err != nil {
-			if m.refused == nil {
-				m.refused = map[objects.Shard]error{}
-			}
-			m.refused[shard] = err
+			m.refuse(shard, err)
 			continue
 		}
 		if batch = append(batch, fresh...); tip != v.ours[shard] {
-			merged[shard], ledger = tip, append(ledger, git.Update{Name: refs.Ledger(shard), Old: v.ours[shard], New: tip})
+			merged[shard], updates = tip, append(updates, git.Update{Name: refs.Ledger(shard), Old: v.ours[shard], New: tip})
 		}
 		if theirs[shard] != v.seen[shard] {
-			seen = append(seen, git.Update{Name: r.seenPrefix() + string(shard), Old: v.seen[shard], New: theirs[shard]})
+			updates = append(updates, git.Update{Name: r.seenPrefix() + string(shard), Old: v.seen[shard], New: theirs[shard]})
 		}
 	}
 	if len(batch) > 0 {
@@ -105,31 +116,37 @@ func (r *Remote) absorb(v view, theirs refs.Shards, m *merge) error {
 	}
 	var report verify.Report
 	if m.prove {
-		changes := map[objects.Shard][]refs.Change{}
-		for shard, tip := range merged {
-			var err error
-			if changes[shard], err = r.store.Diff(v.ours[shard], tip); err != nil {
-				return err
-			}
+		var err error
+		if report, err = r.prove(v.ours, merged); err != nil {
+			return err
 		}
-		report = verify.Reader{Store: r.store, Policy: r.Policy}.Additions(merged, changes)
 	}
-	// The ledger comes first: what is recorded as seen must never be missing from it.
-	if err := r.store.Update(ledger...); err != nil {
+	if err := r.store.Update(updates...); err != nil {
 		return err
 	}
 	maps.Copy(v.ours, merged)
 	report.Sessions += m.report.Sessions
 	m.report.Add(report)
-	m.updated += len(ledger)
-	return r.store.Update(seen...)
+	m.updated = append(m.updated, union(merged)...)
+	return nil
+}
+
+// prove proves what the shards after hold that those before do not.
+func (r *Remote) prove(before, after refs.Shards) (_ verify.Report, err error) {
+	changes := map[objects.Shard][]refs.Change{}
+	for shard, tip := range after {
+		if changes[shard], err = r.store.Diff(before[shard], tip); err != nil {
+			return verify.Report{}, err
+		}
+	}
+	return verify.Reader{Store: r.store, Policy: r.Policy}.Additions(after, changes), nil
 }
 
 // mergeShard returns the union of our shard and theirs.
 func (r *Remote) mergeShard(shard objects.Shard, v view, theirs objects.ID, repair bool) (objects.ID, []objects.Object, error) {
 	ours, exists := v.ours[shard]
 	if exists && ours == "" {
-		return "", nil, objects.Refuse(objects.ObjectCorrupt, "the ref %s cannot be read", refs.Ledger(shard)).Then("git pncc sync --repair")
+		return "", nil, brokenRef(refs.Ledger(shard))
 	}
 	if seen := v.seen[shard]; seen != "" && seen != theirs && !repair {
 		changes, err := r.store.Diff(seen, theirs)
@@ -155,13 +172,4 @@ func (r *Remote) mergeShard(shard objects.Shard, v view, theirs objects.ID, repa
 		return c.Old
 	})
 	return tip, fresh, errors.Join(err, rewritten)
-}
-
-func union(sets ...refs.Shards) []objects.Shard {
-	var shards []objects.Shard
-	for _, set := range sets {
-		shards = slices.AppendSeq(shards, maps.Keys(set))
-	}
-	slices.Sort(shards)
-	return slices.Compact(shards)
 }

@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,9 @@ const (
 
 // PushShards pushes what the remote lacks of these shards, or of all.
 func (r *Remote) PushShards(ctx context.Context, shards ...objects.Shard) error {
+	if len(shards) == 1 && r.inStep(shards[0]) {
+		return nil // as on nearly every replay
+	}
 	var m merge
 	if _, err := r.push(ctx, shards, &m); err != nil {
 		return err
@@ -60,63 +64,87 @@ func (r *Remote) unpushed(shards []objects.Shard, m *merge) (pending, seen refs.
 // push returns how many shards it pushed. After any failure it fetches, which
 // tells a lost race and a lost answer from a refusal.
 func (r *Remote) push(ctx context.Context, shards []objects.Shard, m *merge) (pushed int, err error) {
-	var failure git.Push
-	var before refs.Shards
-	for races, stalls := 0, 0; ; races++ {
-		pending, seen, err := r.unpushed(shards, m)
-		if err != nil || len(pending) == 0 {
-			return pushed, err
+	pending, seen, err := r.unpushed(shards, m)
+	for races, stalls := 0, 0; err == nil && len(pending) > 0; races++ {
+		var failure git.Push
+		sent, before := len(pending), seen
+		if failure, err = r.send(ctx, pending); err != nil || len(pending) == 0 {
+			return pushed + sent - len(pending), err
 		}
-		shards = union(pending)
-		if races > 0 && !slices.ContainsFunc(shards, func(s objects.Shard) bool { return seen[s] != before[s] }) {
-			stalls++
+		failed, refused := union(pending), len(m.refused)
+		if err = Pause(ctx, 10*time.Millisecond<<min(races+2*stalls, 6)); err == nil {
+			err = r.fetch(ctx, failed, m)
 		}
-		if races == maxRaces || stalls == maxStalls {
-			return pushed, r.Refusal(failure)
+		if err == nil {
+			pending, seen, err = r.unpushed(failed, m)
 		}
-		var failed []objects.Shard
-		for i, batch := range slices.Collect(slices.Chunk(shards, pushBatch)) {
-			r.progress(fmt.Sprintf("pushing shards to %s: %d/%d", r.Name, i*pushBatch, len(shards)))
-			sent := refs.Shards{}
-			for _, shard := range batch {
-				sent[shard] = pending[shard]
-			}
-			result, err := r.Push(ctx, sent.Refs())
-			if err != nil {
-				return pushed, err
-			}
-			for _, shard := range batch {
-				if !result.Took(refs.Ledger(shard)) {
-					failure, failed = result, append(failed, shard)
-					delete(sent, shard)
-				}
-			}
-			if err := r.Pushed(ctx, sent); err != nil {
-				return pushed, err
-			}
-			pushed += len(sent)
+		pushed += sent - len(pending) - (len(m.refused) - refused)
+		if stalls++; slices.ContainsFunc(failed, func(s objects.Shard) bool { return seen[s] != before[s] }) {
+			stalls = 0
 		}
-		if len(failed) == 0 {
-			return pushed, nil
-		}
-		if err := Pause(ctx, 10*time.Millisecond<<min(races, 6)); err != nil {
-			return pushed, err
-		}
-		shards, before = failed, seen
-		if err := r.fetch(ctx, failed, m); err != nil {
-			return pushed, err
+		if err == nil && len(pending) > 0 && (races == maxRaces || stalls == maxStalls) {
+			err = r.refusal(failure, seen, pending)
 		}
 	}
+	return pushed, err
 }
 
-// Pushed records that the remote has taken these shards, which the ledger holds.
-func (r *Remote) Pushed(ctx context.Context, shards refs.Shards) error {
+// send pushes each shard once, and removes those that arrive from pending. It
+// returns the last push that failed.
+func (r *Remote) send(ctx context.Context, pending refs.Shards) (failure git.Push, err error) {
+	shards := union(pending)
+	for i, batch := range slices.Collect(slices.Chunk(shards, pushBatch)) {
+		if len(shards) > 1 {
+			r.progress(fmt.Sprintf("pushing shards to %s: %d/%d", r.Name, i*pushBatch, len(shards)))
+		}
+		sent := refs.Shards{}
+		for _, shard := range batch {
+			sent[shard] = pending[shard]
+		}
+		result, err := r.Push(ctx, sent.Refs())
+		if err != nil {
+			return failure, err
+		}
+		for _, shard := range batch {
+			if result.Took(refs.Ledger(shard)) {
+				delete(pending, shard)
+			} else {
+				failure = result
+				delete(sent, shard)
+			}
+		}
+		if err := r.Pushed(ctx, sent); err != nil {
+			return failure, err
+		}
+	}
+	return failure, nil
+}
+
+// refusal names the cause of a push that no race explains. It may lie here, in
+// an object that Git cannot read and so cannot send.
+func (r *Remote) refusal(failure git.Push, seen, sent refs.Shards) error {
+	report, err := r.prove(seen, sent)
+	if err != nil {
+		return err
+	}
+	for _, finding := range slices.Concat(report.Problems, report.Warnings) {
+		if finding.Code == objects.ObjectCorrupt {
+			return finding.Then("%s", cmp.Or(finding.Next, "git pncc sync --repair"))
+		}
+	}
+	return r.Refusal(failure)
+}
+
+// Pushed records that the remote has taken these shards.
+func (r *Remote) Pushed(ctx context.Context, shards refs.Shards) error { return r.record(ctx, shards) }
+
+// record notes shards as seen, in one transaction with the further updates.
+func (r *Remote) record(ctx context.Context, shards refs.Shards, updates ...git.Update) error {
 	held, err := r.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer held.Release()
-	var updates []git.Update
 	for shard, id := range shards {
 		name := r.seenPrefix() + string(shard)
 		updates = append(updates, git.Update{Name: name, Old: r.store.Repo.Objects.Resolve(name), New: id})

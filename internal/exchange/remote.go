@@ -46,31 +46,6 @@ func (r *Remote) seenPrefix() string { return refs.RemotesPrefix + r.id + "/" }
 // stagingPrefix holds what has been fetched and not yet compared or merged.
 func (r *Remote) stagingPrefix() string { return "refs/pncc/staging/" + r.id + "/" }
 
-// A view is the same shards here, as last seen on the remote, and as fetched.
-type view struct{ ours, seen, staged refs.Shards }
-
-// look lists the given shards, or all if there are none.
-func (r *Remote) look(shards []objects.Shard) (view, error) {
-	var names []string
-	for _, prefix := range []string{refs.LedgerPrefix, r.seenPrefix(), r.stagingPrefix()} {
-		for _, shard := range orAll(shards) {
-			names = append(names, prefix+string(shard))
-		}
-	}
-	listed, err := r.store.Repo.Refs(names...)
-	return view{
-		refs.ShardsOf(listed, refs.LedgerPrefix), refs.ShardsOf(listed, r.seenPrefix()), refs.ShardsOf(listed, r.stagingPrefix()),
-	}, err
-}
-
-// orAll gives the empty shard, with which every shard's name starts, for none.
-func orAll(shards []objects.Shard) []objects.Shard {
-	if len(shards) == 0 {
-		return []objects.Shard{""}
-	}
-	return shards
-}
-
 // lock keeps this clone's other processes from the remote's staging refs, and
 // from recording a newer state than the one that we are about to compare.
 func (r *Remote) lock(ctx context.Context) (*lock.Lock, error) {

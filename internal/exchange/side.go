@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -13,55 +14,91 @@ import (
 	"example.com/git-pncc/refs"
 )
 
-// pendingPrefix starts the names of the empty files that stand for sessions
-// whose side refs are still to be shared with this remote.
-func (r *Remote) pendingPrefix() string { return "share-" + r.id + "-" }
+// A shareState is a folder of empty files, one for each session whose side refs
+// are in that state with this remote.
+type shareState string
 
-// Share pushes a session's checkpoint and kept refs, if it has any. If that
-// fails, the next sync tries again.
-func (r *Remote) Share(ctx context.Context, session objects.SessionID) error {
-	side, err := r.store.Repo.Refs(refs.Checkpoint.Ref(session), refs.Kept.Ref(session))
-	if err != nil {
+const (
+	// sharePending: asked for, and not yet known to have arrived.
+	sharePending shareState = "pending"
+	// shareDone: the remote has had them. They are never sent again, or a replay
+	// in any clone would bring back a secret that "forget" has removed.
+	shareDone shareState = "done"
+)
+
+func (r *Remote) sharePath(state shareState, session objects.SessionID) string {
+	return r.store.LocalPath(filepath.Join("share-"+r.id, string(state), string(session)))
+}
+
+func (r *Remote) shareIs(state shareState, session objects.SessionID) bool {
+	_, err := os.Stat(r.sharePath(state, session))
+	return err == nil
+}
+
+func (r *Remote) noteShare(state shareState, session objects.SessionID) error {
+	path := r.sharePath(state, session)
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	pending := r.store.LocalPath(r.pendingPrefix() + string(session))
-	if len(side) > 0 {
-		if err := os.WriteFile(pending, nil, 0o666); err != nil {
+	return os.WriteFile(path, nil, 0o666)
+}
+
+// SharePending reports whether an earlier Share of the session has failed.
+func (r *Remote) SharePending(session objects.SessionID) bool {
+	return r.shareIs(sharePending, session)
+}
+
+// Share pushes a session's checkpoint and kept refs, if it has any that the
+// remote never had. If that fails, the next sync tries again.
+func (r *Remote) Share(ctx context.Context, session objects.SessionID) error {
+	side := git.Refs{}
+	for _, name := range []string{refs.Checkpoint.Ref(session), refs.Kept.Ref(session)} {
+		if id := r.store.Repo.Objects.Resolve(name); id != "" {
+			side[name] = id
+		}
+	}
+	if len(side) > 0 && !r.shareIs(shareDone, session) {
+		if err := r.noteShare(sharePending, session); err != nil {
 			return err
 		}
-		maps.DeleteFunc(side, func(_ string, id objects.ID) bool { return id == "" }) // pushing no id would delete
 		if err := r.set(ctx, side); err != nil {
 			return err
 		}
-	}
-	return os.RemoveAll(pending)
-}
-
-func (r *Remote) sharePending(ctx context.Context) error {
-	entries, _ := os.ReadDir(filepath.Dir(r.store.LocalPath("-"))) // absent until something is stored
-	for _, entry := range entries {
-		if session, ok := strings.CutPrefix(entry.Name(), r.pendingPrefix()); ok && objects.SessionID(session).Valid() {
-			if err := r.Share(ctx, objects.SessionID(session)); err != nil {
-				return err
-			}
+		if err := r.noteShare(shareDone, session); err != nil {
+			return err
 		}
 	}
-	return nil
+	return os.RemoveAll(r.sharePath(sharePending, session))
+}
+
+func (r *Remote) shareAllPending(ctx context.Context) error {
+	entries, _ := os.ReadDir(r.sharePath(sharePending, "")) // absent until something is shared
+	var failure error
+	for _, entry := range entries {
+		if session := objects.SessionID(entry.Name()); session.Valid() {
+			failure = cmp.Or(failure, r.Share(ctx, session))
+		}
+	}
+	return failure
 }
 
 // set pushes refs that nobody races for.
 func (r *Remote) set(ctx context.Context, side git.Refs) error {
-	if len(side) == 0 {
-		return nil
-	}
 	result, err := r.Push(ctx, side)
 	if err != nil || result.OK() {
 		return err
 	}
-	if _, err := r.List(ctx, "HEAD"); err != nil {
+	// The push may have taken effect and only its answer been lost.
+	there, err := r.Sides(ctx)
+	if err != nil {
 		return err
 	}
-	return r.Refusal(result)
+	for name, id := range side {
+		if there[name] != id {
+			return r.Refusal(result)
+		}
+	}
+	return nil
 }
 
 // FetchSide fetches one of a session's side refs, if it was shared. What it
@@ -69,12 +106,21 @@ func (r *Remote) set(ctx context.Context, side git.Refs) error {
 func (r *Remote) FetchSide(ctx context.Context, side refs.Side, session objects.SessionID) error {
 	name := side.Ref(session)
 	r.store.Repo.ClearStaleLocks(name)
-	return r.FetchInto(ctx, git.Copy{From: name, To: name})
+	if err := r.FetchInto(ctx, git.Copy{From: name, To: name}); err != nil || r.store.Repo.Objects.Resolve(name) == "" {
+		return err
+	}
+	return r.noteShare(shareDone, session)
 }
 
 // Sides lists the side refs that the remote holds.
 func (r *Remote) Sides(ctx context.Context) (git.Refs, error) {
-	return r.List(ctx, string(refs.Checkpoint)+"*", string(refs.Kept)+"*")
+	// Salvage is never shared, but "git push --mirror" sends it.
+	sides := []refs.Side{refs.Checkpoint, refs.Kept, refs.Salvage}
+	listed, err := r.List(ctx, "refs/pncc/*")
+	maps.DeleteFunc(listed, func(name string, _ objects.ID) bool {
+		return !slices.ContainsFunc(sides, func(side refs.Side) bool { return strings.HasPrefix(name, string(side)) })
+	})
+	return listed, err
 }
 
 // Delete removes side refs from the remote.

@@ -1,12 +1,11 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
-	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -26,16 +25,66 @@ type Plan struct {
 type Summary struct {
 	verify.Report
 	Fetched, Pushed int
+
+	refused error
 }
 
-// Sync exchanges the shards that differ. With nothing new on either side it
-// costs one "git ls-remote".
+// Sync exchanges the shards that differ, and proves what comes in. With nothing
+// new on either side it costs one "git ls-remote".
 func (r *Remote) Sync(ctx context.Context, plan Plan) (Summary, error) {
+	m := merge{repair: plan.Repair, prove: true}
+	var summary Summary
+	var err error
 	if plan.Repair {
-		if err := r.repair(ctx); err != nil {
-			return Summary{}, err
+		err = r.repair(ctx, &m)
+	}
+	if err == nil {
+		summary.Pushed, err = r.exchange(ctx, plan, &m)
+	}
+	slices.Sort(m.updated)
+	summary.Report, summary.Fetched, summary.refused = m.report, len(slices.Compact(m.updated)), m.err()
+	for _, shard := range slices.Sorted(maps.Keys(m.refused)) {
+		summary.Problems = append(summary.Problems, verify.Finding{Refusal: objects.AsRefusal(m.refused[shard])})
+	}
+	return summary, err
+}
+
+// FetchAll merges all of the remote's ledger into ours. It leaves the proofs to
+// those who read it.
+func (r *Remote) FetchAll(ctx context.Context) error {
+	var m merge
+	_, err := r.exchange(ctx, Plan{Fetch: true}, &m)
+	return cmp.Or(err, m.err())
+}
+
+func (r *Remote) exchange(ctx context.Context, plan Plan, m *merge) (pushed int, err error) {
+	stale, differing, err := r.survey(ctx, plan)
+	if err != nil {
+		return 0, err
+	}
+	if len(stale) > 0 {
+		r.progress("fetching " + text.Count(len(stale), "shard") + " from " + r.Name)
+		if err := r.fetch(ctx, stale, m); err != nil {
+			return 0, err
 		}
 	}
+	if !plan.Push {
+		// Our ledger may lack what we have seen before.
+		if rest := slices.DeleteFunc(differing, func(s objects.Shard) bool { return slices.Contains(stale, s) }); len(rest) > 0 {
+			_, _, err = r.unpushed(rest, m)
+		}
+		return 0, err
+	}
+	shareErr := r.shareAllPending(ctx) // first, so that whoever sees a receipt finds them
+	if len(differing) > 0 {
+		pushed, err = r.push(ctx, differing, m)
+	}
+	return pushed, cmp.Or(err, shareErr)
+}
+
+// survey lists the shards that have moved on the remote since we saw them, and
+// those that differ from ours. A push alone minds only the shards that we have.
+func (r *Remote) survey(ctx context.Context, plan Plan) (stale, differing []objects.Shard, err error) {
 	r.progress("asking " + r.Name)
 	var v view
 	looked := make(chan error, 1)
@@ -45,101 +94,25 @@ func (r *Remote) Sync(ctx context.Context, plan Plan) (Summary, error) {
 		looked <- err
 	}()
 	listed, err := r.List(ctx, refs.LedgerPrefix+"*")
-	if err := errors.Join(err, <-looked); err != nil {
-		return Summary{}, err
+	if err := cmp.Or(err, <-looked); err != nil {
+		return nil, nil, err
 	}
 	theirs := refs.ShardsOf(listed, refs.LedgerPrefix)
-	var stale, differing []objects.Shard
 	for _, shard := range union(v.ours, v.seen, theirs) {
 		ours, exists := v.ours[shard]
-		if theirs[shard] != v.seen[shard] && (plan.Fetch || ours != v.seen[shard]) {
+		if !exists && !plan.Fetch {
+			continue
+		}
+		if theirs[shard] != v.seen[shard] {
 			stale = append(stale, shard)
 		}
-		if ours != theirs[shard] && (plan.Fetch || ours != v.seen[shard]) || exists && ours == "" {
+		if ours != theirs[shard] || exists && ours == "" {
 			differing = append(differing, shard)
 		}
 	}
-
-	m := merge{repair: plan.Repair, prove: true}
-	var summary Summary
-	if len(stale) > 0 {
-		r.progress("fetching " + text.Count(len(stale), "shard") + " from " + r.Name)
-		err = r.fetch(ctx, stale, &m)
-	}
-	switch {
-	case err != nil:
-	case plan.Push:
-		shareErr := r.sharePending(ctx)
-		if len(differing) > 0 {
-			summary.Pushed, err = r.push(ctx, differing, &m)
-		}
-		err = errors.Join(err, shareErr)
-	case len(differing) > len(stale):
-		_, _, err = r.unpushed(differing, &m) // our ledger may lack what we have seen before
-	}
-	summary.Report, summary.Fetched = m.report, m.updated
-	for _, shard := range slices.Sorted(maps.Keys(m.refused)) {
-		summary.Problems = append(summary.Problems, verify.Finding{Refusal: objects.AsRefusal(m.refused[shard])})
-	}
-	return summary, err
+	return stale, differing, nil
 }
 
 // Err returns the first cause for which a shard could not be exchanged. An
 // invalid session is none: it blocks only its own key.
-func (s Summary) Err() error {
-	for _, problem := range s.Problems {
-		if problem.Session == "" {
-			return problem.Refusal
-		}
-	}
-	return nil
-}
-
-// repair mends this clone, so that the merge that follows can mend the remote.
-func (r *Remote) repair(ctx context.Context) error {
-	repo := r.store.Repo
-	r.progress("fetching the whole ledger again from " + r.Name)
-	if err := r.Refetch(ctx, refs.LedgerPrefix); err != nil {
-		return err
-	}
-	listed, err := repo.Refs(refs.LedgerPrefix, refs.RemotesPrefix, r.stagingPrefix())
-	if err != nil {
-		return err
-	}
-	for name, id := range listed {
-		if id == "" {
-			if err := repo.RemoveBrokenRef(name); err != nil {
-				return err
-			}
-		}
-	}
-	for shard, tip := range refs.ShardsOf(listed, refs.LedgerPrefix) {
-		if tip == "" {
-			continue
-		}
-		losses, err := verify.Shard{Store: r.store, Name: shard, Tip: tip}.EverLost(tip)
-		if err != nil {
-			return err
-		} else if len(losses) == 0 {
-			continue
-		}
-		var lost []refs.Change
-		for _, loss := range losses {
-			lost = append(lost, loss.Change)
-		}
-		restored, err := r.store.Restore(tip, lost)
-		if err != nil {
-			return err
-		}
-		if err := r.store.Update(git.Update{Name: refs.Ledger(shard), Old: tip, New: restored}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// FetchAll merges all of the remote's ledger into ours.
-func (r *Remote) FetchAll(ctx context.Context) error {
-	summary, err := r.Sync(ctx, Plan{Fetch: true})
-	return errors.Join(err, summary.Err())
-}
+func (s Summary) Err() error { return s.refused }

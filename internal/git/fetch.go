@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"example.com/git-pncc/objects"
 )
 
 // A Copy says where refs of the remote go. Both names are the starts of refs'
@@ -17,10 +19,32 @@ import (
 type Copy struct{ From, To string }
 
 // Mirror makes the refs here equal to the remote's, deleting those that it
-// lacks. Only refs that start with related are offered as history that we have,
-// which spares a walk through the project's.
-func (m *Remote) Mirror(ctx context.Context, related string, copies ...Copy) error {
-	return m.fetch(ctx, []string{"--prune", "--negotiation-tip=" + related + "*"}, refspecs(copies...))
+// lacks. Only refs that start with a related prefix are offered as history that
+// we have, which spares a walk through the project's.
+func (m *Remote) Mirror(ctx context.Context, related []string, copies ...Copy) error {
+	options := []string{"--prune"}
+	for _, prefix := range related {
+		options = append(options, "--negotiation-tip="+prefix+"*")
+	}
+	return m.fetch(ctx, options, refspecs(copies...))
+}
+
+// Complete fetches the copies anew if the tips reach an object that is absent,
+// and that the whole ones do not reach. The user's own fetch into a partial clone
+// brings commits without their blobs, and Git then believes that it has them all.
+func (m *Remote) Complete(ctx context.Context, tips, whole []objects.ID, copies ...Copy) error {
+	var revisions strings.Builder
+	for _, id := range tips {
+		revisions.WriteString(string(id) + "\n")
+	}
+	for _, id := range whole {
+		revisions.WriteString("^" + string(id) + "\n")
+	}
+	missing, err := m.repo.git("rev-list", "--objects", "--quiet", "--missing=print", "--stdin").input(revisions.String()).output()
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	return m.fetch(ctx, []string{"--refetch", "--no-prune"}, refspecs(copies...))
 }
 
 // FetchInto durably copies the refs that the remote has.
@@ -49,8 +73,13 @@ func (m *Remote) fetch(ctx context.Context, options, specs []string) error {
 	err := m.git(ctx, slices.Concat([]string{"fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head",
 		"--no-recurse-submodules", "--no-auto-maintenance", "--no-write-commit-graph", "--no-show-forced-updates"},
 		options, []string{alias})...).
-		durable().config("fetch.pruneTags=false", "advice.fetchShowForcedUpdates=false").input(strings.Join(specs, "\n") + "\n").run()
-	if err != nil {
+		// A blob over the threshold goes to disk without being held in memory.
+		durable().config("core.bigFileThreshold=1m", "fetch.pruneTags=false", "advice.fetchShowForcedUpdates=false").
+		input(strings.Join(specs, "\n") + "\n").run()
+	if exitedWith(err, 1) { // a failure of the transport is 128
+		return objects.Refuse(objects.GitFailed, "%s answered, but Git could not store here what it sent", m.Name).
+			With(m.redact(said(err))).Then("mend what Git reports above; for a damaged ref or object, git pncc sync --repair")
+	} else if err != nil {
 		return m.unavailable(ctx, err)
 	}
 	return m.repo.syncObjectDirs(start)

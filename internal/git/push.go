@@ -97,6 +97,10 @@ func (m *Remote) Refusal(p Push) *objects.Refusal {
 			With(p.Said).Then("get write access, then git pncc push")
 	}
 	name := slices.Min(slices.Collect(maps.Keys(p.Rejected)))
+	if !p.Rejected[name].ByServer {
+		return objects.Refuse(objects.RemoteRefused, "%s shows another %s to a push than to a fetch: %s", m.Name, name, p.Rejected[name].Reason).
+			Then("make sure that it fetches from and pushes to one repository, which does not hide refs/pncc/")
+	}
 	return objects.Refuse(objects.RemoteRefused, "%s refused %s: %s", m.Name, name, p.Rejected[name].Reason).
 		With(p.Said).Then("have the server accept refs under refs/pncc/ from this login, then git pncc push")
 }

@@ -25,7 +25,7 @@ type Remote struct {
 	address    string
 	// settings define alias: the remote without its refspecs, which would let
 	// a push move our ledger, and without a filter, which would withhold blobs.
-	// They go by the environment, where other users cannot read a password.
+	// They go by the environment, to keep a password off our command lines.
 	settings []Setting
 }
 
@@ -56,7 +56,7 @@ func (r *Repo) Remote(name string) (*Remote, error) {
 	section := "remote." + name + "."
 	urls := r.Config.All(section + "url")
 	m := &Remote{Name: name, repo: r, configured: len(urls) > 0, address: append(urls, name)[0]}
-	if before, _, remote := strings.Cut(m.address, ":"); !remote || strings.Contains(before, "/") {
+	if r.isPath(m.address) {
 		if !filepath.IsAbs(m.address) && !strings.HasPrefix(m.address, "~") {
 			m.address = filepath.Join(r.dir, m.address)
 		}
@@ -77,6 +77,14 @@ func (r *Repo) Remote(name string) (*Remote, error) {
 	return m, nil
 }
 
+// isPath reports whether Git takes address, as it stands, for a path.
+func (r *Repo) isPath(address string) bool {
+	before, _, colon := strings.Cut(address, ":")
+	return (!colon || strings.Contains(before, "/")) && !slices.ContainsFunc(r.Config, func(s Setting) bool {
+		return strings.HasPrefix(s.Key, "url.") && strings.HasSuffix(s.Key, ".insteadof") && strings.HasPrefix(address, s.Value)
+	})
+}
+
 // withoutCredentials drops a URL's login and query. Over HTTP the user's name
 // may be the token, and over SSH it differs between those who share a remote.
 func withoutCredentials(address string) string {
@@ -84,7 +92,8 @@ func withoutCredentials(address string) string {
 	if !isURL {
 		return address
 	}
-	if parsed, err := url.Parse(address); err == nil {
+	// A remote helper's "NAME::URL" parses as opaque.
+	if parsed, err := url.Parse(address); err == nil && parsed.Opaque == "" {
 		parsed.User, parsed.RawQuery = nil, ""
 		return parsed.String()
 	}
