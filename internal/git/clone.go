@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -60,7 +61,15 @@ func (m *Remote) Clone(ctx context.Context, dir, branch string) (*Remote, error)
 		}
 	}
 	if m.URL != m.address { // so that no password is on the command line or in the clone's config
-		place.env = append(place.env, place.git().setting(Setting{"url." + m.address + ".insteadOf", m.URL}).env...)
+		rewrites := []Setting{{"url." + m.address + ".insteadOf", m.URL}}
+		// A submodule with a relative URL would inherit the login from a plain clone.
+		if u, err := url.Parse(m.address); err == nil && u.User != nil {
+			server := url.URL{Scheme: u.Scheme, Host: u.Host, Path: "/"}
+			withLogin := server
+			withLogin.User = u.User
+			rewrites = append(rewrites, Setting{"url." + withLogin.String() + ".insteadOf", server.String()})
+		}
+		place.env = append(place.env, place.git().setting(rewrites...).env...)
 	}
 	if err := clone.run(); err != nil {
 		return nil, m.unavailable(ctx, err)

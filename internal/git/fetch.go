@@ -76,11 +76,16 @@ func (m *Remote) fetch(ctx context.Context, options, specs []string) error {
 		// A blob over the threshold goes to disk without being held in memory.
 		durable().config("core.bigFileThreshold=1m", "fetch.pruneTags=false", "advice.fetchShowForcedUpdates=false").
 		input(strings.Join(specs, "\n") + "\n").run()
-	if exitedWith(err, 1) { // a failure of the transport is 128
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return err
+	case exitedWith(err, 1): // a failure of the transport is 128, as are some here
 		return objects.Refuse(objects.GitFailed, "%s answered, but Git could not store here what it sent", m.Name).
 			With(m.redact(said(err))).Then("mend what Git reports above; for a damaged ref or object, git pncc sync --repair")
-	} else if err != nil {
-		return m.unavailable(ctx, err)
+	case err != nil:
+		return objects.Refuse(objects.RemoteUnavailable,
+			"%s cannot be read: it is unreachable or refused the login, or Git cannot store here what it sends", m.Name).
+			With(m.redact(said(err))).Then("mend what Git reports above, here or on the remote, and try again")
 	}
 	return m.repo.syncObjectDirs(start)
 }
