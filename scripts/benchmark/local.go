@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"fmt"
 	"log"
 	"os/exec"
 	"strconv"
@@ -64,12 +63,8 @@ func history(b bench) {
 // ledger shows what 100,000 stored sessions cost.
 func ledger(b bench) {
 	large, medium, small := b.withSessions(100_000), b.withSessions(10_000), b.withSessions(10)
-	size := func(r repo) float64 {
-		kib, err := strconv.ParseFloat(r.output("sh", "-c", "git count-objects -v | sed -n 's/size-pack: //p'"), 64)
-		must(err)
-		return kib * 1024
-	}
-	amount("Packed size of a session, with the pack's index", (size(large)-size(small))/100_000/1000, 4, " KB")
+	medium.packedSize("Packed size of a session, of 10,000", 10_000)
+	large.packedSize("Packed size of a session, of 100,000", 100_000)
 
 	t := interleave(101, large.replay(), small.replay(), large.firstRun(), small.firstRun(), large.trial("git", "pncc", "log", "-n", "20"))
 	row("Replay, 100,000 sessions", "the same with 10", t[0], t[1], 1.2)
@@ -82,19 +77,35 @@ func ledger(b bench) {
 	large.memory("Memory of `verify`, 100,000 sessions", 256, "verify")
 }
 
-// gate judges 1,000 checkpoints, where they were made and after a rebase.
+// packedSize prints what the ledger takes in packs, for each of its sessions.
+func (r repo) packedSize(what string, sessions float64) {
+	size, err := strconv.ParseFloat(r.output("git", "rev-list", "--objects", "--disk-usage", "--glob=refs/pncc/ledger"), 64)
+	must(err)
+	amount(what, size/sessions/1000, 4, " KB")
+}
+
+// gate judges 1,000 checkpoints, where they were made and after a rebase. Our
+// cost is by the commit and Git's by the diff, so there are two sizes of commit.
 func gate(b bench) {
-	r := b.kept("attributed", func(r repo) {
-		r.fill(100)
-		r.sh(`printf '[gate]\nattribution = "exact"\n' >>.pncc.toml && git commit -qam Policy && git tag base`)
-		for i := range 1000 {
-			r.run("git", "pncc", "run", "--", "sh", "-c", fmt.Sprintf("seq %d %d >>src/000/%05d.txt", i, i+9, 5+i%95))
+	for _, size := range []struct{ dir, name, edit string }{
+		{"attributed", "10 lines in one file", "seq $1 $(($1 + 9)) >>src/000/$(printf %05d $((5 + $1 % 95))).txt"},
+		{"attributed-larger", "30 lines in each of 3 files of 300", `for n in 0 1 2; do
+			awk -v task=$1 'BEGIN { for (i = 0; i < 300; i++) print "\tresult[" i "] = compute(input, " (i % 10 ? i : task) ")" }' \
+				>src/000/$(printf %05d $((5 + (3 * $1 + n) % 95))).txt
+		done`},
+	} {
+		r := b.kept(size.dir, func(r repo) {
+			r.fill(100)
+			r.sh(`printf '[gate]\nattribution = "exact"\n' >>.pncc.toml && git commit -qam Policy && git tag base`)
+			for i := range 1000 {
+				r.run("git", "-c", "gc.auto=0", "pncc", "run", "--", "sh", "-c", size.edit, "sh", strconv.Itoa(i))
+			}
+			r.sh("git switch -qc rebased && git -c gc.auto=0 rebase -q --force-rebase base && git switch -q main && git gc -q --prune=now")
+		})
+		for _, branch := range [][2]string{{"main", ""}, {"rebased", ", rebased"}} {
+			t := interleave(11, r.trial("git", "pncc", "verify", "--range", "base.."+branch[0]), r.trial("git", "log", "-p", "base.."+branch[0]))
+			row("Gate over 1,000 commits of "+size.name+branch[1], "`git log -p`", t[0], t[1], 3)
 		}
-		r.sh("git switch -qc rebased && git rebase -q --force-rebase base && git switch -q main && git -c gc.autoDetach=false gc -q --prune=now")
-	})
-	for _, branch := range [][2]string{{"main", ""}, {"rebased", ", rebased"}} {
-		t := interleave(11, r.trial("git", "pncc", "verify", "--range", "base.."+branch[0]), r.trial("git", "log", "-p", "base.."+branch[0]))
-		row("Gate over 1,000 attributed commits"+branch[1], "`git log -p`", t[0], t[1], 3)
 	}
 }
 
