@@ -118,13 +118,19 @@ func (t Time) Time() time.Time {
 
 func (t Time) valid() bool { return len(t) == len(timeLayout) && At(t.Time()) == t }
 
+// isHex looks digits up, where comparing them would mispredict at every other one.
 func isHex[T ~string](s T, length int) bool {
 	for i := range len(s) {
-		if c := s[i]; (c < '0' || c > '9') && (c < 'a' || c > 'f') {
+		if !hexDigits[s[i]] {
 			return false
 		}
 	}
 	return len(s) == length
+}
+
+var hexDigits = [256]bool{
+	'0': true, '1': true, '2': true, '3': true, '4': true, '5': true, '6': true, '7': true,
+	'8': true, '9': true, 'a': true, 'b': true, 'c': true, 'd': true, 'e': true, 'f': true,
 }
 
 func randomHex(bytes int) string {

@@ -195,17 +195,25 @@ func (s *Session) KeyHead() objects.ID {
 	return cmp.Or(s.Journal.Find(objects.SessionOpened).Data.KeyHead, s.Request.StartHead)
 }
 
+// encodes reports whether blob is exactly this record. Where it is, as nearly
+// always, there is nothing left for decoding it to find.
+func encodes(blob objects.Object, record objects.Record) bool {
+	data, err := objects.Encode(record)
+	return err == nil && bytes.Equal(data, blob.Data)
+}
+
 func (s *Session) proveReceipt() error {
-	stored := new(objects.Receipt)
-	if err := objects.Decode(s.Stored.Receipt.Data, stored); err != nil {
-		return err
-	}
 	due := s.due()
-	due.Ext = stored.Ext
-	if data, _ := objects.Encode(due); !bytes.Equal(data, s.Stored.Receipt.Data) {
-		return objects.Refuse(objects.ReceiptMismatch, "the receipt does not follow from the request and the journal")
+	if !encodes(s.Stored.Receipt, due) {
+		var stored objects.Receipt
+		if err := objects.Decode(s.Stored.Receipt.Data, &stored); err != nil {
+			return err
+		}
+		if due.Ext = stored.Ext; !encodes(s.Stored.Receipt, due) {
+			return objects.Refuse(objects.ReceiptMismatch, "the receipt does not follow from the request and the journal")
+		}
 	}
-	s.receipt = stored
+	s.receipt = due
 	return nil
 }
 
@@ -221,6 +229,10 @@ func (s *Session) proveBinding() error {
 	if s.receipt == nil || s.Stored.Binding.ID == "" {
 		return objects.Refuse(objects.BindingPartial, "the session has only one of receipt and binding")
 	}
+	due := s.receipt.Binding(s.Stored.Receipt.ID)
+	if encodes(s.Stored.Binding, due) {
+		return nil
+	}
 	var stored objects.Binding
 	if err := objects.AsRefusal(objects.Decode(s.Stored.Binding.Data, &stored)); err != nil {
 		if err.Code == objects.RecordInvalid {
@@ -228,8 +240,7 @@ func (s *Session) proveBinding() error {
 		}
 		return err
 	}
-	stored.Ext = ""
-	if stored != *s.receipt.Binding(s.Stored.Receipt.ID) {
+	if due.Ext = stored.Ext; stored != *due {
 		return objects.Refuse(objects.BindingPartial, "the binding does not tie this receipt to this session")
 	}
 	return nil

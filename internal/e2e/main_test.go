@@ -31,7 +31,7 @@ func buildAndRun(m *testing.M) (status int, err error) {
 	if binDir, err = os.MkdirTemp("", "pncc-bin-"); err != nil {
 		return 0, err
 	}
-	defer os.RemoveAll(binDir)
+	defer func() { _ = os.RemoveAll(binDir) }()
 	if err := os.Chmod(binDir, 0o755); err != nil { // some tests drop privileges
 		return 0, err
 	}
