@@ -138,11 +138,6 @@ func (w *publish) perform(ctx context.Context, s *session) (outcome, error) {
 	} else {
 		s.notice("resuming %s from %s: %s to %s", queue.ID, queue.State, w.commit.ID.Short(), w.target())
 	}
-	if status, _ := s.saved.Journal.Outcome(); status != "" {
-		// Only the receipt is missing. Once it is bound, the next pass replays it.
-		_, err := s.close(w.commit)
-		return outcome{}, cmp.Or(err, errAgain)
-	}
 	var err error
 	if !s.saved.Journal.Has(objects.Published) {
 		err = w.gateAndPush(ctx, s)

@@ -206,3 +206,13 @@ func TestPublishUsesTheUsersLogin(t *testing.T) {
 		})
 	}
 }
+
+// A submodule that is named relative to the remote needs the same login.
+func TestPublishLogsInForSubmodules(t *testing.T) {
+	t.Parallel()
+	repo := publishRepo(t)
+	host := publishServer(repo)
+	repo.git("remote", "set-url", "origin", "http://dev:"+publishPassword+"@"+host+"/remote.git")
+	repo.sh("git clone -q --bare . ../library.git && git submodule -q add ../library.git && git commit -qm Library")
+	repo.pncc("publish").exits(0)
+}
