@@ -58,6 +58,24 @@ func LoadPolicy(repo *git.Repo, commit git.Commit) (*Policy, error) {
 	return p, nil
 }
 
+// CheckPolicy refuses a commit whose policy could not judge a change to it.
+func CheckPolicy(repo *git.Repo, commit git.Commit) error {
+	p, err := LoadPolicy(repo, commit)
+	if err != nil {
+		return err
+	}
+	required, err := p.Checks(p.Rules.Require)
+	if err != nil {
+		return err
+	}
+	for _, check := range required {
+		if _, err := CheckSemantics(repo, check, commit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // committedFile returns nil for a file that the commit lacks.
 func committedFile(repo *git.Repo, commit git.Commit, path string) ([]byte, error) {
 	entry, err := repo.Entry(commit.Tree, path)

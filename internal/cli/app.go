@@ -55,7 +55,7 @@ func groups() []group {
 		{"Run work once", []command{runCommand(), noteCommand()}},
 		{"See what happened", []command{logCommand(), inspectCommand(), diffCommand()}},
 		{"Tidy up", []command{recoverCommand(), checkpointCommand(), abandonCommand(), revokeCommand(), forgetCommand()}},
-		{"Check and gate", []command{checkCommand(), verifyCommand(), publishCommand(), reportCommand()}},
+		{"Check and gate", []command{checkCommand(), verifyCommand(), publishCommand(), hooksCommand(), reportCommand()}},
 		{"Share receipts", []command{fetchCommand(), pushCommand(), syncCommand()}},
 		{"Set up", []command{doctorCommand(), completionCommand(), helpCommand(), versionCommand()}},
 	}

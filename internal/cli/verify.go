@@ -146,6 +146,11 @@ func (c *call) prove() (report verify.Report, err error) {
 		report.Warnings = append(report.Warnings, verify.Finding{Refusal: objects.Refuse(objects.PolicyInvalid,
 			"the trusted commit has no .pncc.toml, so the gate requires nothing")})
 	}
+	if change.Tip.ID != reader.Policy.Commit {
+		if broken := objects.AsRefusal(verify.CheckPolicy(c.repo, change.Tip)); broken != nil {
+			report.Warnings = append(report.Warnings, verify.Finding{Refusal: broken})
+		}
+	}
 	return report, nil
 }
 

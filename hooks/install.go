@@ -1,0 +1,159 @@
+package hooks
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+)
+
+// A hook that was there before moves to a directory beside the hooks', where it
+// keeps its name and its depth and has a link to each sibling. So whatever it
+// derives from its own path, in any language, still leads to the same files.
+const shim = `#!/bin/sh
+# Written by "git pncc hooks install". "git pncc hooks uninstall" removes it.
+hooks=$(CDPATH= cd -P -- "$(dirname -- "$0")" && pwd) || exit
+kept=$hooks.pncc-HOOK
+input=$(cat && echo .) || exit
+
+# The hook that was here before runs first, among links to its old siblings.
+if [ -d "$kept" ]; then
+	for file in "$hooks"/* "$hooks"/.[!.]*; do
+		name=${file##*/}
+		[ "$name" = HOOK ] || [ ! -e "$file" ] || [ -e "$kept/$name" ] ||
+			ln -s "../${hooks##*/}/$name" "$kept/$name" 2>/dev/null
+	done
+	[ ! -x "$kept/HOOK" ] || printf %s "${input%.}" | "$kept/HOOK" "$@" || exit
+fi
+
+if ! command -v git-pncc >/dev/null; then
+	printf 'pncc: git-pncc is not on PATH. Install it, or delete %s\n' "$hooks/HOOK" >&2
+	[ ! -d "$kept" ] || printf 'pncc: and move %s back in its place\n' "$kept/HOOK" >&2
+	exit 1
+fi
+printf %s "${input%.}" | git pncc hooks run HOOK -- "$@"
+`
+
+func (h Hook) shim() string { return strings.ReplaceAll(shim, "HOOK", string(h)) }
+
+func (s Status) keptDir() string { return filepath.Dir(s.Path) + ".pncc-" + string(s.Hook) }
+
+func (s Status) keptPath() string { return filepath.Join(s.keptDir(), string(s.Hook)) }
+
+// ignoreAll hides the kept hook's directory, in case it is in the work tree.
+const ignoreAll = ".gitignore"
+
+// Install makes a hook apply the gate, and keeps the one that was there running.
+// It refuses a hook that another manages. It can be repeated.
+func Install(repo *git.Repo, hook Hook) (Status, error) {
+	s, err := Inspect(repo, hook)
+	switch {
+	case err != nil || s.State == Installed:
+		return s, err
+	case s.State == Managed:
+		return s, s.Advice()
+	}
+	if err := s.writeShim(); err != nil {
+		return s, writeFailed(hook, err)
+	}
+	return Inspect(repo, hook)
+}
+
+func writeFailed(hook Hook, err error) error {
+	return objects.Refuse(objects.WriteFailed, "the %s hook cannot be changed: %v", hook, err).
+		Then("make that path writable, or point core.hooksPath at a directory that is")
+}
+
+// writeShim moves nothing until the shim is whole.
+func (s Status) writeShim() error {
+	dir := filepath.Dir(s.Path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, ".pncc-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }() // gone already, unless a step failed
+	_, err = file.WriteString(s.Hook.shim())
+	if err := errors.Join(err, file.Chmod(0o755), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if s.State == Foreign {
+		if err := s.keep(); err != nil {
+			return err
+		}
+	}
+	return os.Rename(file.Name(), s.Path)
+}
+
+func (s Status) keep() error {
+	if err := os.MkdirAll(s.keptDir(), 0o777); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(s.keptDir(), ignoreAll), []byte("*\n"), 0o666); err != nil {
+		return err
+	}
+	// A tool has written its hook over our shim. That one counts now, and the
+	// one that we kept earlier is set aside.
+	if s.Kept != "" {
+		if err := os.Rename(s.Kept, freeName(s.Kept)); err != nil {
+			return err
+		}
+	}
+	return os.Rename(s.Path, s.keptPath())
+}
+
+// freeName returns path, with a number after it if it is taken.
+func freeName(path string) string {
+	name := path
+	for n := 1; exists(name); n++ {
+		name = path + ".old-" + strconv.Itoa(n)
+	}
+	return name
+}
+
+// Uninstall removes our shim and puts back the hook that was there before. It
+// touches no other hook, so one that calls us by another's hand stays Installed.
+// It can be repeated.
+func Uninstall(repo *git.Repo, hook Hook) (Status, error) {
+	s, err := Inspect(repo, hook)
+	if err != nil || s.State == Installed && s.Config == s.Path {
+		return s, err
+	}
+	if script, _ := os.ReadFile(s.Path); string(script) == hook.shim() {
+		err = os.Remove(s.Path)
+	}
+	if err == nil && exists(s.keptDir()) {
+		err = s.restore()
+	}
+	if err != nil {
+		return s, writeFailed(hook, err)
+	}
+	return Inspect(repo, hook)
+}
+
+// restore moves back the kept hook, and any file that it has made beside itself.
+func (s Status) restore() error {
+	entries, err := os.ReadDir(s.keptDir())
+	if err != nil {
+		return err
+	}
+	dir := filepath.Dir(s.Path)
+	for _, entry := range entries {
+		path := filepath.Join(s.keptDir(), entry.Name())
+		if target, _ := os.Readlink(path); entry.Name() == ignoreAll || target == filepath.Join("..", filepath.Base(dir), entry.Name()) {
+			err = os.Remove(path)
+		} else {
+			err = os.Rename(path, freeName(filepath.Join(dir, entry.Name())))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return os.Remove(s.keptDir())
+}

@@ -1,0 +1,166 @@
+package hooks
+
+import (
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/replay"
+	"example.com/git-pncc/verify"
+)
+
+// A Push is what Git tells a pre-push hook.
+type Push struct {
+	// Remote and URL are the hook's arguments, and Stdin lists the refs.
+	Remote, URL string
+	Stdin       io.Reader
+	// Ran, if set, is shown the results of each tip's checks.
+	Ran func([]replay.CheckResult)
+}
+
+// A pushGate is one run of the pre-push hook.
+type pushGate struct {
+	Push
+	engine *replay.Engine
+	repo   *git.Repo
+	remote *exchange.Remote
+	report verify.Report
+	// theirs holds the remote's HEAD and branches.
+	theirs git.Refs
+	// fetched is set once the remote's ledger has been asked for, and relied
+	// once a gate has been satisfied by a receipt.
+	fetched, relied bool
+}
+
+// RunPrePush runs or replays the required checks of each pushed tip and applies
+// the gate. If the report has no problem, the remote now has the ledger, apart
+// from the shards that the push itself carries.
+func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.Report, error) {
+	updates, err := PrePush.readUpdates(push.Stdin)
+	if err != nil {
+		return verify.Report{}, err
+	}
+	g := &pushGate{Push: push, engine: engine, repo: engine.Store.Repo}
+	if g.remote, err = exchange.Open(engine.Store, push.destination(g.repo.Config)); err != nil {
+		return verify.Report{}, err
+	}
+	for _, u := range updates {
+		tip, notCommit := g.repo.Resolve(string(u.New))
+		if !u.movesBranch() && (u.New == "" || !strings.HasPrefix(u.Name, tagPrefix) || notCommit != nil) {
+			continue
+		}
+		if g.theirs == nil {
+			if g.theirs, err = g.remote.List(ctx, "HEAD", branchPrefix+"*"); err != nil {
+				return g.report, err
+			}
+		}
+		found, err := verify.Report{}, notCommit
+		if err == nil {
+			found, err = g.judge(ctx, u, tip)
+		}
+		if ctx.Err() != nil {
+			return g.report, context.Cause(ctx)
+		}
+		u.note(&g.report, found, err)
+	}
+	if len(g.report.Problems) > 0 {
+		return g.report, nil
+	}
+	// Code must not arrive without the receipts that let it pass.
+	if err := g.pushLedger(ctx, updates); err != nil && (g.relied || ctx.Err() != nil) {
+		return g.report, err
+	} else if err != nil {
+		g.warn("the ledger is not pushed", err)
+	}
+	return g.report, nil
+}
+
+// destination is the remote's name, which brings its settings along, unless the
+// push goes elsewhere than a fetch from that name would.
+func (p Push) destination(config git.Config) string {
+	section := "remote." + p.Remote + "."
+	if len(config.All(section+"url")) == 1 && config.Get(section+"pushurl") == "" {
+		return p.Remote
+	}
+	return p.URL
+}
+
+func (g *pushGate) judge(ctx context.Context, u update, tip git.Commit) (verify.Report, error) {
+	if name := u.trustedRef(g.theirs); name != "" {
+		if _, present := g.repo.Lookup(string(g.theirs[name])); !present {
+			if err := g.remote.FetchCommits(ctx, name); err != nil {
+				return verify.Report{}, err
+			}
+		}
+	}
+	if !u.movesBranch() {
+		if fresh, err := g.bringsCommits(tip); !fresh {
+			return verify.Report{}, err
+		}
+	}
+	policy, change, err := u.terms(g.repo, g.theirs, tip)
+	if err != nil {
+		return verify.Report{}, err
+	}
+	g.fetchIfWanting(ctx, policy, change)
+	report, _, err := g.engine.Gate(ctx, policy, change, g.Ran)
+	g.relied = g.relied || report.Sessions > 0
+	return report, err
+}
+
+// bringsCommits reports whether none of the remote's branches has the commit.
+// A tag on one that is there, such as an old release, adds nothing to judge.
+func (g *pushGate) bringsCommits(tip git.Commit) (bool, error) {
+	revs := []string{string(tip.ID)}
+	for _, id := range g.theirs {
+		revs = append(revs, "^"+string(id))
+	}
+	fresh, err := g.repo.RevList(revs, "--ignore-missing", "--max-count=1")
+	return len(fresh) > 0, err
+}
+
+// fetchIfWanting fetches the remote's ledger if ours does not satisfy the gate:
+// another clone may have run the check, or made the commits.
+func (g *pushGate) fetchIfWanting(ctx context.Context, policy *verify.Policy, change verify.Change) {
+	tips, err := g.engine.Store.Tips()
+	if g.fetched || err != nil {
+		return
+	}
+	if report, _, err := g.engine.Reader(policy).Gate(tips.Ledger, change); err != nil || len(report.Problems) == 0 {
+		return // the gate proper meets the same error
+	}
+	g.fetched, g.remote.Policy = true, policy
+	if err := g.remote.FetchAll(ctx); err != nil {
+		g.warn("the remote's receipts are not fetched", err)
+	}
+}
+
+// pushLedger leaves alone the shards that the push carries. Git has already
+// noted where the remote has them, and would be refused if they moved.
+func (g *pushGate) pushLedger(ctx context.Context, updates []update) error {
+	pending, err := g.remote.Unpushed()
+	if err != nil {
+		return err
+	}
+	for _, u := range updates {
+		if shard, isShard := strings.CutPrefix(u.Name, refs.LedgerPrefix); isShard {
+			delete(pending, objects.Shard(shard))
+		}
+	}
+	if len(pending) == 0 {
+		return nil
+	}
+	return g.remote.PushShards(ctx, slices.Sorted(maps.Keys(pending))...)
+}
+
+func (g *pushGate) warn(what string, err error) {
+	warning := *objects.AsRefusal(err)
+	warning.Cause = what + ": " + warning.Cause
+	g.report.Warnings = append(g.report.Warnings, verify.Finding{Refusal: &warning})
+}

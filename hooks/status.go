@@ -1,0 +1,151 @@
+// Package hooks installs the Git hooks that apply the gate, and is what each of
+// them does: pre-push in a clone, and pre-receive on a server.
+//
+// Of the top-level packages it imports objects, refs, verify and replay.
+package hooks
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+)
+
+// A Hook is one of Git's hooks, by Git's name for it.
+type Hook string
+
+// The hooks that apply the gate.
+const (
+	PrePush    Hook = "pre-push"
+	PreReceive Hook = "pre-receive"
+)
+
+// command is how a hook calls us, before its arguments.
+func (h Hook) command() string { return "git pncc hooks run " + string(h) }
+
+// A State says whether a hook applies the gate, and if not, what is in its place.
+type State string
+
+// The states of a hook.
+const (
+	// Installed means that the hook calls us.
+	Installed State = "installed"
+	// Absent means that there is no hook, or only ours and not executable.
+	Absent State = "absent"
+	// Foreign means that there is another hook, which Install would keep running.
+	Foreign State = "foreign"
+	// Managed means that the hook is not ours to write: its Manager's config
+	// lacks the Line, or the manager has not installed its hooks in this clone.
+	Managed State = "managed"
+)
+
+// A Manager is whoever writes a hook, if Install does not.
+type Manager string
+
+// The managers.
+const (
+	Husky    Manager = "husky"
+	Lefthook Manager = "lefthook"
+	// User keeps a script that is committed, serves as other hooks too, or
+	// already calls us.
+	User Manager = "user"
+)
+
+// A Status describes one hook of a repository.
+type Status struct {
+	Hook  Hook
+	State State
+	// Path is the file that Git runs.
+	Path string
+	// Kept is the hook that was there before ours and now runs first, if any.
+	Kept string
+	// Manager, if there is one, calls us once its Config file holds Line, which
+	// may be several lines.
+	Manager      Manager
+	Config, Line string
+}
+
+// Inspect describes a hook, and changes nothing.
+func Inspect(repo *git.Repo, hook Hook) (Status, error) {
+	dir, err := repo.HooksDir(hook == PreReceive)
+	if err != nil {
+		return Status{}, err
+	}
+	s := Status{Hook: hook, State: Absent, Path: filepath.Join(dir, string(hook))}
+	script, err := os.ReadFile(s.Path)
+	if errors.Is(err, fs.ErrPermission) {
+		return s, objects.Refuse(objects.InputUnreadable, "the hook cannot be read: %v", err).Then("make it readable")
+	}
+	if exists(s.keptPath()) {
+		s.Kept = s.keptPath()
+	}
+	ours := string(script) == hook.shim()
+	if !ours {
+		s.findManager(repo, string(script))
+	}
+	switch {
+	case (ours || s.Manager != "" && s.configured()) && executable(s.Path):
+		s.State = Installed
+	case s.Manager != "":
+		s.State = Managed
+	case !ours && exists(s.Path):
+		s.State = Foreign
+	}
+	return s, nil
+}
+
+// Advice says what it takes to install the hook. It is nil if it is installed.
+func (s Status) Advice() *objects.Refusal {
+	install := "git pncc hooks install"
+	if s.Hook == PreReceive {
+		install += " --server"
+	}
+	switch {
+	case s.State == Installed:
+		return nil
+	case s.State == Absent:
+		return objects.Refuse(objects.WrongState, "no %s hook applies the gate", s.Hook).Then("%s", install)
+	case s.State == Foreign:
+		return objects.Refuse(objects.WrongState, "the hook %q does not apply the gate", s.Path).Then("%s, which keeps it running", install)
+	case s.Manager == User && s.configured():
+		return objects.Refuse(objects.WrongState, "the hook %q is not executable, so Git ignores it", s.Path).Then("chmod +x it")
+	case s.Manager == User:
+		return objects.Refuse(objects.WrongState, "the hook %q is committed or serves as other hooks too, so it is left as it is", s.Path).
+			With(s.Line).Then("add the line above to it, where it has not yet read its stdin")
+	case s.configured():
+		return objects.Refuse(objects.WrongState, "%q calls git pncc, but %s has not installed its hooks in this clone", s.Config, s.Manager).
+			Then("%s", s.Manager.installer())
+	}
+	return objects.Refuse(objects.WrongState, "%s manages the hooks here, and would overwrite ours", s.Manager).
+		With(s.Line).Then("add the above to %q, then run %s", s.Config, s.Manager.installer())
+}
+
+func (s Status) configured() bool {
+	config, _ := os.ReadFile(s.Config) // an absent one calls nothing
+	return s.Hook.calledBy(string(config))
+}
+
+// calledBy reports whether a script or a config calls us, outside a comment.
+func (h Hook) calledBy(content string) bool {
+	for line := range strings.Lines(content) {
+		before, _, found := strings.Cut(line, strings.TrimPrefix(h.command(), "git "))
+		if found && !strings.HasPrefix(strings.TrimSpace(before), "#") {
+			return true
+		}
+	}
+	return false
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func executable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&0o111 != 0
+}

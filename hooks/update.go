@@ -1,0 +1,97 @@
+package hooks
+
+import (
+	"bufio"
+	"io"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+const (
+	branchPrefix = "refs/heads/"
+	tagPrefix    = "refs/tags/"
+)
+
+// An update is what a push does to one ref of the receiving repository. Old is
+// empty for a new ref, and New for a deletion.
+type update git.Update
+
+// readUpdates reads the lines that Git gives a hook on stdin.
+func (h Hook) readUpdates(stdin io.Reader) ([]update, error) {
+	var updates []update
+	lines := bufio.NewScanner(stdin)
+	for lines.Scan() {
+		// Only ASCII blanks part the fields: a ref's name may hold any other.
+		fields := strings.FieldsFunc(lines.Text(), func(r rune) bool { return r == ' ' })
+		var u update
+		switch n := len(fields); {
+		case n == 0:
+			continue
+		case h == PreReceive && n == 3:
+			u = update{Old: objects.ID(fields[0]), New: objects.ID(fields[1]), Name: fields[2]}
+		case h == PrePush && n >= 4: // the source comes first as it was typed, spaces and all
+			u = update{New: objects.ID(fields[n-3]), Name: fields[n-2], Old: objects.ID(fields[n-1])}
+		}
+		if !u.Old.Valid() || !u.New.Valid() {
+			return nil, objects.Refuse(objects.BadUsage, "%q is not a line that Git gives a %s hook", lines.Text(), h).
+				Then("pass the hook's stdin on unchanged")
+		}
+		u.Old, u.New = unlessZero(u.Old), unlessZero(u.New)
+		updates = append(updates, u)
+	}
+	return updates, lines.Err()
+}
+
+func unlessZero(id objects.ID) objects.ID {
+	if strings.Trim(string(id), "0") == "" {
+		return ""
+	}
+	return id
+}
+
+func (u update) movesBranch() bool { return u.New != "" && strings.HasPrefix(u.Name, branchPrefix) }
+
+// trustedRef picks, of the receiver's refs, the one whose policy judges the
+// update. A tag's old value is no authority.
+func (u update) trustedRef(theirs git.Refs) string {
+	if u.movesBranch() {
+		return exchange.TrustedRef(theirs, u.Name)
+	}
+	return defaultRef(theirs)
+}
+
+func defaultRef(theirs git.Refs) string { return exchange.TrustedRef(theirs, "HEAD") }
+
+// terms returns the policy that judges an update, and the change that it judges.
+func (u update) terms(repo *git.Repo, theirs git.Refs, tip git.Commit) (*verify.Policy, verify.Change, error) {
+	branch := exchange.Branch{Tip: u.Old, Trusted: theirs[u.trustedRef(theirs)]}
+	change := branch.Change(tip)
+	// What a branch merges in from the default one has been judged there.
+	if main, err := repo.Resolve(string(theirs[defaultRef(theirs)])); err == nil && !slices.Contains(change.Known, main.ID) {
+		change.Known = append(change.Known, main.ID)
+	}
+	policy, err := branch.Policy(repo, tip)
+	if err == nil && u.movesBranch() {
+		// The tip's policy judges the next push, so a broken one would lock the branch.
+		err = verify.CheckPolicy(repo, tip)
+	}
+	return policy, change, err
+}
+
+// note adds to a report what was found about one ref, or what stopped the search.
+func (u update) note(report *verify.Report, found verify.Report, err error) {
+	if err != nil {
+		found.Problems = append(found.Problems, verify.Finding{Refusal: objects.AsRefusal(err)})
+	}
+	for i, problem := range found.Problems {
+		named := *problem.Refusal
+		named.Cause = u.Name + ": " + named.Cause
+		found.Problems[i].Refusal = &named
+	}
+	report.Add(found)
+}

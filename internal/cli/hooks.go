@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"example.com/git-pncc/hooks"
+	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/replay"
+	"example.com/git-pncc/verify"
+)
+
+func hooksCommand() command {
+	return command{
+		name: "hooks", operands: "install | uninstall | run HOOK [ARG...]", min: 1, max: 4, action: (*call).hooks,
+		summary: "install or remove the hooks that apply the gate to a push",
+		about: "pre-push runs or replays the required checks of each pushed tip, applies the gate, and pushes the ledger.\n" +
+			"pre-receive, for a server, keeps the ledger add-only and refuses a branch that fails the gate.\n" +
+			"A hook that is already there keeps running. The hooks, and hook managers, call \"hooks run\".",
+		example: "git pncc hooks install",
+		flags:   []cli.Flag{boolFlag("server", "install or uninstall only pre-receive, in a repository that is pushed to")},
+	}
+}
+
+func (c *call) hooks() error {
+	switch verb, hook, n := c.Args().First(), hooks.Hook(c.Args().Get(1)), c.NArg(); {
+	case verb == "install" && n == 1:
+		return c.installHook()
+	case verb == "uninstall" && n == 1:
+		return c.uninstallHooks()
+	case verb == "run" && hook == hooks.PrePush && n == 4:
+		return c.hookVerdict(c.prePush(c.Args().Get(2), c.Args().Get(3)))
+	case verb == "run" && hook == hooks.PreReceive && n == 2:
+		return c.hookVerdict(hooks.RunPreReceive(c.store, os.Stdin))
+	}
+	return c.usage("usage: git pncc hooks install [--server] | uninstall | run pre-push REMOTE URL | run pre-receive")
+}
+
+// A hookDocument is the JSON of a hook's status.
+type hookDocument struct {
+	Hook    hooks.Hook     `json:"hook"`
+	State   hooks.State    `json:"state"`
+	Path    string         `json:"path"`
+	Kept    *string        `json:"kept"`
+	Manager *hooks.Manager `json:"manager"`
+}
+
+func (c *call) emitHooks(statuses ...hooks.Status) error {
+	var documents []hookDocument
+	for _, s := range statuses {
+		documents = append(documents, hookDocument{s.Hook, s.State, s.Path, null(s.Kept), null(s.Manager)})
+	}
+	return emit(&c.output, struct {
+		Hooks []hookDocument `json:"hooks"`
+	}{documents}, "")
+}
+
+func (c *call) installHook() error {
+	hook := hooks.PrePush
+	if c.Bool("server") {
+		hook = hooks.PreReceive
+	}
+	s, err := hooks.Install(c.repo, hook)
+	if err != nil {
+		return err
+	}
+	c.say("the %s hook is installed in %q", hook, cmp.Or(s.Config, s.Path))
+	if s.Kept != "" && s.Manager == "" {
+		c.say("the hook that was there runs first, from %q", s.Kept)
+	}
+	if hook == hooks.PrePush && c.repo.Top == "" {
+		c.say("to judge the pushes that this repository receives: git pncc hooks install --server")
+	}
+	return c.emitHooks(s)
+}
+
+func (c *call) uninstallHooks() error {
+	all := []hooks.Hook{hooks.PrePush, hooks.PreReceive}
+	if c.Bool("server") {
+		all = all[1:]
+	}
+	var statuses []hooks.Status
+	found := false
+	for _, hook := range all {
+		before, err := hooks.Inspect(c.repo, hook)
+		if err != nil {
+			return err
+		}
+		after, err := hooks.Uninstall(c.repo, hook)
+		switch {
+		case err != nil:
+			return err
+		case after.State == hooks.Installed:
+			return objects.Refuse(objects.WrongState, "%q calls git pncc, and is not ours to edit", after.Config).
+				Then("remove the call of git pncc hooks run from it")
+		case before.State == hooks.Installed && before.Kept != "":
+			c.say("the %s hook is removed, and the one that was there before is back", hook)
+		case before.State == hooks.Installed:
+			c.say("the %s hook is removed", hook)
+		}
+		statuses, found = append(statuses, after), found || before.State == hooks.Installed
+	}
+	if !found {
+		c.say("no hook of ours is installed")
+	}
+	return c.emitHooks(statuses...)
+}
+
+func (c *call) prePush(remote, url string) (verify.Report, error) {
+	engine, err := c.engine()
+	if err != nil {
+		return verify.Report{}, err
+	}
+	engine.Stdout = os.Stderr // stdout is that of git push, which programs read
+	c.ctx = organ.Trap()
+	return hooks.RunPrePush(c.ctx, engine, hooks.Push{
+		Remote: remote, URL: url, Stdin: os.Stdin, Ran: func(results []replay.CheckResult) { c.summarize(results) },
+	})
+}
+
+// hookVerdict ends a hook, which has nothing to add to a push that it allows.
+func (c *call) hookVerdict(report verify.Report, err error) error {
+	document := c.document(report)
+	switch {
+	case err != nil:
+		return err
+	case document.OK:
+		return emit(&c.output, document, "")
+	}
+	c.say("the push is refused for %s", text.Count(len(report.Problems), "problem"))
+	return cmp.Or[error](emit(&c.output, document, ""), exitStatus(exitFailed))
+}
