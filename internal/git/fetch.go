@@ -98,7 +98,7 @@ func (m *Remote) Refetch(ctx context.Context, prefix string) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { _ = os.RemoveAll(dir) }()
 	scratch, err := m.initAt(dir, "--bare")
 	if err != nil {
 		return err
