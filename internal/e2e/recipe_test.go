@@ -203,3 +203,28 @@ func TestRecipeJobIsSafeToRerun(t *testing.T) {
 	recipeEqual(t, "starts", recipeStarts(repo), 2)
 	recipeEqual(t, "the branch", repo.at("remote.git").git("rev-parse", "agent/fix"), second.git("rev-parse", "HEAD"))
 }
+
+func TestRecipeRemovalLeavesOnlyTheCommits(t *testing.T) {
+	t.Parallel()
+	repo := recipeRepo(t)
+	repo.sh(`git clone -q --bare . ../remote.git && git remote add origin ../remote.git
+		git pncc hooks install
+		git config pncc.keepOutput true
+		git pncc run --remote origin --share -- sh -c 'echo made | tee made'
+		git worktree add -q ../linked && (cd ../linked && git pncc run --rollback -- sh -c 'touch half; exit 1' || true)
+		git push -q origin main`)
+	const branches = "git for-each-ref refs/heads; git ls-remote --heads origin"
+	const traces = `git for-each-ref refs/pncc; git ls-remote origin 'refs/pncc/*'
+		find .git -name '*pncc*' ! -path '.git/refs/*'; grep -rls pncc .git/config .git/hooks || true`
+	before := repo.sh(branches)
+	if repo.sh(traces) == "" {
+		t.Fatal("there is nothing to remove")
+	}
+	for range 2 {
+		recipeStart(repo, "remove-here.sh").wait().exits(0)
+		recipeStart(repo, "remove-there.sh", "origin").wait().exits(0)
+		recipeEqual(t, "traces", repo.sh(traces), "")
+	}
+	recipeEqual(t, "branches", repo.sh(branches), before)
+	repo.git("fsck", "--strict")
+}
