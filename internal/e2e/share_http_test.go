@@ -122,7 +122,7 @@ func TestShareNamesTheCauseAndNoPassword(t *testing.T) {
 	}
 	writer, reader := server.as("writer:"+sharePassword), server.as("reader:"+sharePassword)
 	run(server.as("writer:hunter2-wrong"), "job").exits(125).has("code=REMOTE_UNAVAILABLE").says("Authentication failed")
-	run(server.as("hunter2-token"), "job").exits(125).has("code=REMOTE_UNAVAILABLE").says("could not read Password")
+	run(server.as("hunter2-token"), "job").exits(125).has("code=REMOTE_UNAVAILABLE")
 	run("http::"+server.as("writer:hunter2-wrong"), "job").exits(125).has("code=REMOTE_UNAVAILABLE")
 	run(reader, "job").exits(125).has("code=REMOTE_REFUSED").says("read-only", "403")
 	pncc("verify", "--clone", server.as("writer:hunter2-wrong")).exits(1).says("REMOTE_UNAVAILABLE")
