@@ -75,7 +75,7 @@ func Examine(read func(*git.Repo) Settings) []Finding {
 		{"settings", true, e.settingsValid}, {"identity", true, e.identity}, {"temp", true, e.tempDir},
 		{"repository", true, e.repository}, {"writable", false, e.writable}, {"work tree", false, e.workTree},
 		{"history", false, e.history}, {"policy", false, e.loadPolicy}, {"signing", true, e.signing},
-		{"sessions", false, e.sessions}, {"locks", false, e.locks}, {"refs", false, e.refsReadable},
+		{"hooks", false, e.hook}, {"sessions", false, e.sessions}, {"locks", false, e.locks}, {"refs", false, e.refsReadable},
 		{"refspecs", false, e.refspecs}, {"sharing", false, e.sharing},
 	} {
 		if e.check = check.name; check.anywhere || e.repo.GitDir != "" {

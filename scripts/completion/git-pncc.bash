@@ -4,7 +4,7 @@ _git_pncc() {
 	local at=$((${__git_cmd_idx:-1} + 1)) flag=$prev i
 	[[ ${words[0]} == *git-pncc ]] && at=1
 	if ((cword <= at)); then
-		__gitcomp 'run note log inspect show diff recover checkpoint abandon revoke forget check verify publish report fetch push sync doctor completion help version'
+		__gitcomp 'run note log inspect show diff recover checkpoint abandon revoke forget check verify publish hooks report fetch push sync doctor completion help version'
 		return
 	fi
 	for ((i = at + 1; i < cword; i++)); do
@@ -104,6 +104,7 @@ _git_pncc() {
 		check,-*) __gitcomp '--rev --policy --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		verify,-*) __gitcomp '--strict --fetch --clone --range --rev --require --policy --allow-empty --json' ;;
 		publish,-*) __gitcomp '--branch --title --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		hooks,-*) __gitcomp '--server --json' ;;
 		report,-*) __gitcomp '--json' ;;
 		fetch,-*) __gitcomp '--json' ;;
 		push,-*) __gitcomp '--json' ;;
@@ -125,13 +126,14 @@ _git_pncc() {
 		check,*) __gitcomp '' ;;
 		verify,*) __gitcomp_nl "$(__git_remotes)" ;;
 		publish,*) __gitcomp_nl "$(__git_remotes)" ;;
+		hooks,*) __gitcomp 'install uninstall run' ;;
 		report,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
 		fetch,*) __gitcomp_nl "$(__git_remotes)" ;;
 		push,*) __gitcomp_nl "$(__git_remotes)" ;;
 		sync,*) __gitcomp_nl "$(__git_remotes)" ;;
 		doctor,*) __gitcomp '' ;;
 		completion,*) __gitcomp 'bash zsh fish refs' ;;
-		help,*) __gitcomp 'run note log inspect show diff recover checkpoint abandon revoke forget check verify publish report fetch push sync doctor completion help version' ;;
+		help,*) __gitcomp 'run note log inspect show diff recover checkpoint abandon revoke forget check verify publish hooks report fetch push sync doctor completion help version' ;;
 		version,*) __gitcomp '' ;;
 		esac
 		;;
