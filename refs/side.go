@@ -17,6 +17,7 @@ const (
 )
 
 // SetSide points a session's side ref at commit, wherever it pointed before.
+// An empty commit deletes it.
 func (s *Store) SetSide(side Side, session objects.SessionID, commit objects.ID) error {
 	return s.swap(side.Ref(session), func(objects.ID) (objects.ID, error) { return commit, nil })
 }

@@ -91,7 +91,7 @@ func (p *pass) withdraw(ctx context.Context, s *session, cause error) error {
 		err = p.giveUp(s.saved, s.request.Key, "its command could not be started")
 		p.arbiter.report(ctx, s.id)
 	} else {
-		err = p.Store.Drop(s.saved.Stored)
+		err = errors.Join(p.Store.SetSide(refs.Kept, s.id, ""), p.Store.Drop(s.saved.Stored))
 	}
 	if s.finished = err == nil; err != nil {
 		p.warn("session "+string(s.id)+" stays open", err)

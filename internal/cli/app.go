@@ -112,7 +112,7 @@ func (c *call) dispatch(name string, args []string) (err error) {
 		c.json = name == "--json" || slices.Contains(args, "--json")
 		return err
 	}
-	defined := c.command.allFlags()
+	defined := named(c.command.allFlags())
 	flags, operands := splitArgs(defined, args, c.command.name == "run")
 	c.json = slices.Contains(flags, "--json")
 	if slices.Contains(flags, "-h") || slices.Contains(flags, "--help") {
@@ -125,11 +125,14 @@ func (c *call) dispatch(name string, args []string) (err error) {
 		flags = slices.Concat(flags, []string{"--"}, operands)
 	}
 	app := &cli.App{
-		Name: "git pncc", Flags: defined, Action: c.start, HideHelp: true, HideHelpCommand: true, HideVersion: true,
+		Name: "git pncc", Action: c.start, HideHelp: true, HideHelpCommand: true, HideVersion: true,
 		Writer: os.Stderr, ErrWriter: os.Stderr,
 		// A file's name may hold a comma, and only Main may exit.
 		DisableSliceFlagSeparator: true, ExitErrHandler: func(*cli.Context, error) {},
 		OnUsageError: func(_ *cli.Context, err error, _ bool) error { return c.usage("%v", err) },
+	}
+	for _, flag := range defined {
+		app.Flags = append(app.Flags, flag)
 	}
 	return app.Run(slices.Concat([]string{name}, flags))
 }

@@ -11,14 +11,32 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
+// A namedFlag remembers its names. The library works them out with a regular
+// expression, for every flag on every lookup, which costs a replay a millisecond.
+type namedFlag struct {
+	cli.Flag
+	names   []string
+	boolean bool
+}
+
+func (f namedFlag) Names() []string { return f.names }
+
+func named(flags []cli.Flag) []namedFlag {
+	all := make([]namedFlag, len(flags))
+	for i, flag := range flags {
+		_, boolean := flag.(*cli.BoolFlag)
+		all[i] = namedFlag{flag, flag.Names(), boolean}
+	}
+	return all
+}
+
 // splitArgs sorts a command line into flags and operands, so that flags may
 // follow operands, which the parser alone would take for more operands. If
 // wrapped is set, the first operand starts another program's command line.
-func splitArgs(defined []cli.Flag, args []string, wrapped bool) (flags, operands []string) {
+func splitArgs(defined []namedFlag, args []string, wrapped bool) (flags, operands []string) {
 	takesValue := func(arg string) bool {
-		return slices.ContainsFunc(defined, func(flag cli.Flag) bool {
-			_, boolean := flag.(*cli.BoolFlag)
-			return !boolean && slices.Contains(flag.Names(), strings.TrimLeft(arg, "-"))
+		return slices.ContainsFunc(defined, func(flag namedFlag) bool {
+			return !flag.boolean && slices.Contains(flag.Names(), strings.TrimLeft(arg, "-"))
 		})
 	}
 	for i := 0; i < len(args); i++ {
@@ -45,7 +63,7 @@ func splitArgs(defined []cli.Flag, args []string, wrapped bool) (flags, operands
 func isCount(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
 // checkFlags refuses a flag that is not defined, and names the one that was meant.
-func (c *call) checkFlags(defined []cli.Flag, flags []string) error {
+func (c *call) checkFlags(defined []namedFlag, flags []string) error {
 	var names []string
 	for _, flag := range defined {
 		names = append(names, flag.Names()...)

@@ -69,8 +69,8 @@ func TestExamplesUseRealFlags(t *testing.T) {
 			words := strings.Fields(example)
 			shown, err := findCommand(words[0])
 			if err == nil {
-				flags, _ := splitArgs(shown.allFlags(), words[1:], shown.name == "run")
-				err = (&call{command: shown}).checkFlags(shown.allFlags(), flags)
+				flags, _ := splitArgs(named(shown.allFlags()), words[1:], shown.name == "run")
+				err = (&call{command: shown}).checkFlags(named(shown.allFlags()), flags)
 			}
 			if err != nil {
 				t.Errorf("the example of %s: %v", cmd.name, err)

@@ -37,14 +37,17 @@ func setting(config git.Config, name string) (value, source string) {
 
 // applySettings fills in the flags that the command line left out.
 func (c *call) applySettings(config git.Config) error {
-	for _, flag := range c.command.flags {
-		name := flag.Names()[0]
+	for _, name := range settings() {
 		value, source := setting(config, name)
-		if value == "" || c.IsSet(name) || !slices.Contains(settings(), name) || c.command.filters {
+		if value == "" || c.IsSet(name) || c.command.filters {
+			continue
+		}
+		i := slices.IndexFunc(c.command.flags, func(flag cli.Flag) bool { return flag.Names()[0] == name })
+		if i < 0 {
 			continue
 		}
 		c.fromSettings = append(c.fromSettings, name)
-		if _, boolean := flag.(*cli.BoolFlag); boolean {
+		if _, boolean := c.command.flags[i].(*cli.BoolFlag); boolean {
 			if truth, ok := git.ParseBool(value); ok {
 				value = strconv.FormatBool(truth)
 			}
