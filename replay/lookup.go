@@ -102,6 +102,13 @@ func (p *pass) adoptEarlierKey(tips refs.Tips) (bool, error) {
 	var candidates []*verify.Session
 	if id := p.checkpointOf(); id != "" {
 		found, err := reader.Prefixes(tips, id.Prefix())
+		if err == nil && !slices.ContainsFunc(found, func(e *verify.Evidence) bool { return e.Session(id) != nil }) {
+			// We lack its key's lock, and one listing can miss a session as it closes.
+			if tips, err = p.Store.Tips(id.Shard()); err != nil {
+				return false, err
+			}
+			found, err = reader.Prefixes(tips, id.Prefix())
+		}
 		if err != nil {
 			// Damage blocks this request only if its key could be behind it.
 			candidates = append(candidates, &verify.Session{ID: id, Err: objects.AsRefusal(err)})
@@ -151,9 +158,12 @@ func (p *pass) repeats(s *verify.Session) (bool, error) {
 	if s.InLedger() {
 		return false, nil
 	}
-	// An open ref can outlive its session's entry in the ledger.
-	if target, err := p.Reader(p.policy).Resolve(string(s.ID)); err != nil || target.Named.InLedger() {
+	// An open ref can outlive its session's entry in the ledger, and the session
+	// may have closed since it was listed.
+	if target, err := p.Reader(p.policy).Resolve(string(s.ID)); err != nil {
 		return false, err
+	} else if target.Named.InLedger() {
+		return p.repeats(target.Named)
 	}
 	return p.repo().IsAncestor(s.Request.StartHead, p.head.ID)
 }
