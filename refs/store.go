@@ -3,6 +3,7 @@ package refs
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/git"
@@ -86,6 +87,18 @@ type Tips struct {
 
 // Tips lists the given shards, or all if none is given, and all open sessions.
 func (s *Store) Tips(shards ...objects.Shard) (Tips, error) {
+	tips, err := s.listTips(shards)
+	// Git reads the ledger before the open refs, so it misses a session that
+	// moves from one to the other meanwhile. That session moved its shard, and a
+	// second listing has it.
+	moved := func(shard objects.Shard) bool { return s.reader.Resolve(Ledger(shard)) != tips.Ledger[shard] }
+	if err == nil && slices.ContainsFunc(shards, moved) {
+		return s.listTips(shards)
+	}
+	return tips, err
+}
+
+func (s *Store) listTips(shards []objects.Shard) (Tips, error) {
 	names := []string{openPrefix}
 	for _, shard := range shards {
 		names = append(names, Ledger(shard))

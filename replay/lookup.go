@@ -102,13 +102,6 @@ func (p *pass) adoptEarlierKey(tips refs.Tips) (bool, error) {
 	var candidates []*verify.Session
 	if id := p.checkpointOf(); id != "" {
 		found, err := reader.Prefixes(tips, id.Prefix())
-		if err == nil && !slices.ContainsFunc(found, func(e *verify.Evidence) bool { return e.Session(id) != nil }) {
-			// We lack its key's lock, and one listing can miss a session as it closes.
-			if tips, err = p.Store.Tips(id.Shard()); err != nil {
-				return false, err
-			}
-			found, err = reader.Prefixes(tips, id.Prefix())
-		}
 		if err != nil {
 			// Damage blocks this request only if its key could be behind it.
 			candidates = append(candidates, &verify.Session{ID: id, Err: objects.AsRefusal(err)})
