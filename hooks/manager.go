@@ -11,7 +11,7 @@ import (
 
 // findManager fills in who owns a hook that is not our shim, if anyone does.
 func (s *Status) findManager(repo *git.Repo, script string) {
-	line := s.Hook.command() + ` "$@" || exit`
+	line := s.Hook.line()
 	if s.Hook.calledBy(script) {
 		s.Manager, s.Config, s.Line = User, s.Path, line
 		return
@@ -23,6 +23,7 @@ func (s *Status) findManager(repo *git.Repo, script string) {
 		}
 		if config := lefthookConfig(repo.Top, script); config != "" {
 			s.Manager, s.Config, s.Line = Lefthook, config, lefthookLines(config)
+			s.script = filepath.Join(repo.Top, lefthookScript)
 			return
 		}
 	}
@@ -60,7 +61,7 @@ func lefthookConfig(top, script string) string {
 	for _, name := range []string{"lefthook", ".lefthook", ".config/lefthook", "lefthook-local", ".lefthook-local", ".config/lefthook-local"} {
 		for _, extension := range []string{".yml", ".yaml", ".toml", ".json", ".jsonc"} {
 			path := filepath.Join(top, name+extension)
-			if config, err := os.ReadFile(path); err == nil && PrePush.calledBy(string(config)) {
+			if config, err := os.ReadFile(path); err == nil && mentions(string(config), lefthookScriptName) {
 				return path
 			} else if err == nil {
 				found = append(found, path)
@@ -75,16 +76,23 @@ func lefthookConfig(top, script string) string {
 	return ""
 }
 
+// lefthookScript is what calls us under lefthook. An entry under "commands" will
+// not do: lefthook skips those if the checked-out branch has nothing to push,
+// whatever is being pushed, and splits a URL at its spaces.
+const (
+	lefthookScriptName = "pncc.sh"
+	lefthookScript     = ".lefthook/pre-push/" + lefthookScriptName
+)
+
 // lefthookLines is our entry, in the syntax of the config file.
 func lefthookLines(config string) string {
-	run := PrePush.command() + " '{1}' '{2}'"
 	switch filepath.Ext(config) {
 	case ".toml":
-		return "[pre-push.commands.pncc]\nrun = \"" + run + "\"\nuse_stdin = true"
+		return `[pre-push.scripts."` + lefthookScriptName + "\"]\nrunner = \"sh\"\nuse_stdin = true"
 	case ".json", ".jsonc":
-		return `"pre-push": {"commands": {"pncc": {"run": "` + run + `", "use_stdin": true}}}`
+		return `"pre-push": {"scripts": {"` + lefthookScriptName + `": {"runner": "sh", "use_stdin": true}}}`
 	}
-	return "pre-push:\n  commands:\n    pncc:\n      run: " + run + "\n      use_stdin: true"
+	return "pre-push:\n  scripts:\n    " + lefthookScriptName + ":\n      runner: sh\n      use_stdin: true"
 }
 
 // isLinkedTo reports whether another hook is a symbolic link to this one, and

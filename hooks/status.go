@@ -27,6 +27,9 @@ const (
 // command is how a hook calls us, before its arguments.
 func (h Hook) command() string { return "git pncc hooks run " + string(h) }
 
+// line is the call for a shell script that Git gives the hook's arguments.
+func (h Hook) line() string { return h.command() + ` "$@" || exit` }
+
 // A State says whether a hook applies the gate, and if not, what is in its place.
 type State string
 
@@ -67,6 +70,9 @@ type Status struct {
 	// may be several lines.
 	Manager      Manager
 	Config, Line string
+
+	// script, if set, is the file that Line names and that must call us.
+	script string
 }
 
 // Inspect describes a hook, and changes nothing.
@@ -119,6 +125,9 @@ func (s Status) Advice() *objects.Refusal {
 	case s.configured():
 		return objects.Refuse(objects.WrongState, "%q calls git pncc, but %s has not installed its hooks in this clone", s.Config, s.Manager).
 			Then("%s", s.Manager.installer())
+	case s.script != "":
+		return objects.Refuse(objects.WrongState, "%s manages the hooks here, and would overwrite ours", s.Manager).
+			With(s.Line).Then("add the above to %q, put the line '%s' in %q, then run %s", s.Config, s.Hook.line(), s.script, s.Manager.installer())
 	}
 	return objects.Refuse(objects.WrongState, "%s manages the hooks here, and would overwrite ours", s.Manager).
 		With(s.Line).Then("add the above to %q, then run %s", s.Config, s.Manager.installer())
@@ -126,13 +135,21 @@ func (s Status) Advice() *objects.Refusal {
 
 func (s Status) configured() bool {
 	config, _ := os.ReadFile(s.Config) // an absent one calls nothing
-	return s.Hook.calledBy(string(config))
+	if s.script == "" {
+		return s.Hook.calledBy(string(config))
+	}
+	script, _ := os.ReadFile(s.script)
+	return mentions(string(config), filepath.Base(s.script)) && s.Hook.calledBy(string(script))
 }
 
-// calledBy reports whether a script or a config calls us, outside a comment.
-func (h Hook) calledBy(content string) bool {
+func (h Hook) calledBy(script string) bool {
+	return mentions(script, strings.TrimPrefix(h.command(), "git "))
+}
+
+// mentions reports whether a script or a config has the words outside a comment.
+func mentions(content, words string) bool {
 	for line := range strings.Lines(content) {
-		before, _, found := strings.Cut(line, strings.TrimPrefix(h.command(), "git "))
+		before, _, found := strings.Cut(line, words)
 		if found && !strings.HasPrefix(strings.TrimSpace(before), "#") {
 			return true
 		}

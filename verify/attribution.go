@@ -93,9 +93,15 @@ func (g *gate) requireSamePatch(rebased []moved) error {
 		if patch == nil || span[m.commit.ID] != "" || len(m.commit.Parents) == 0 {
 			continue
 		}
-		base, present := repo.Lookup(string(m.commit.ID) + "~" + strconv.Itoa(patch.Commits))
+		// The usual span is one commit, whose base is known without asking Git.
+		base, present := m.commit.Parents[0], true
+		if patch.Commits > 1 || repo.Shallow {
+			var found objects.Object
+			found, present = repo.Lookup(string(m.commit.ID) + "~" + strconv.Itoa(patch.Commits))
+			base = found.ID
+		}
 		if present {
-			spans, span[m.commit.ID] = append(spans, git.Span{Base: base.ID, Tip: m.commit.ID}), m.session.ID
+			spans, span[m.commit.ID] = append(spans, git.Span{Base: base, Tip: m.commit.ID}), m.session.ID
 		} else if repo.Shallow {
 			return ShallowHistory("commit " + m.commit.ID.Short() + " cannot be compared with what came before it")
 		}
