@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -37,6 +38,7 @@ func verifyCommand() command {
 }
 
 func (c *call) verify() error {
+	debug.SetGCPercent(400) // proving makes much garbage and keeps little
 	switch {
 	case c.IsSet("range") && c.IsSet("rev"):
 		return c.usage("give --range or --rev, and not both")
