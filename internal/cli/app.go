@@ -118,7 +118,7 @@ func (c *call) dispatch(name string, args []string) (err error) {
 	if slices.Contains(flags, "-h") || slices.Contains(flags, "--help") {
 		return c.emitText(c.command.describe("").Help())
 	}
-	if err := c.checkFlags(defined, flags); err != nil {
+	if err := cmp.Or(c.checkFlags(defined, flags), c.checkEmpty(flags, operands)); err != nil {
 		return err
 	}
 	if len(operands) > 0 {

@@ -80,6 +80,25 @@ func (c *call) checkFlags(defined []namedFlag, flags []string) error {
 	return nil
 }
 
+// checkEmpty refuses an empty value where a name belongs. It is most often an
+// unset shell variable, and taking it for "none" would drop a claim or a policy.
+func (c *call) checkEmpty(flags, operands []string) error {
+	for _, flag := range flags {
+		if typed, value, valued := strings.Cut(flag, "="); valued && value == "" && !isFreeText(strings.TrimLeft(typed, "-")) {
+			return c.usage("%s is empty", typed)
+		}
+	}
+	if slices.Contains(operands, "") && !slices.Contains([]string{"run", "note"}, c.command.name) {
+		return c.usage("an argument of %s is empty", c.command.name)
+	}
+	return nil
+}
+
+func isFreeText(name string) bool {
+	return slices.Contains([]string{"title", "message", "reason", "setup"}, name) ||
+		slices.ContainsFunc(attributionFlags(), func(flag cli.Flag) bool { return flag.Names()[0] == name })
+}
+
 func boolFlag(name, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
 }

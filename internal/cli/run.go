@@ -85,8 +85,6 @@ func (c *call) runRequest() (r replay.Run, err error) {
 		}
 	}
 	switch {
-	case c.IsSet("id") && r.ID == "":
-		return r, c.usage("--id is empty")
 	case r.Args[0] == "":
 		return r, c.usage("the command's name is empty")
 	case !slices.Contains([]organ.StdinMode{organ.StdinAuto, organ.StdinWait, organ.StdinNone}, r.Stdin):

@@ -173,13 +173,14 @@ func (c *call) change() (change verify.Change, trusted string, err error) {
 	return change, cmp.Or(c.String("policy"), trusted), err
 }
 
-// parseRange reads A..B, in which an end that is left out is HEAD.
+// parseRange reads A..B, in which B is HEAD if it is left out. A may not be: an
+// unset variable there would let the change judge itself.
 func (c *call) parseRange(spec string) (base, tip git.Commit, err error) {
 	a, b, found := strings.Cut(spec, "..")
-	if !found || strings.HasPrefix(b, ".") {
+	if !found || a == "" || strings.HasPrefix(b, ".") {
 		return base, tip, c.usage("a range is written A..B, and not %q", spec)
 	}
-	if base, err = c.repo.Resolve(cmp.Or(a, "HEAD")); err == nil {
+	if base, err = c.repo.Resolve(a); err == nil {
 		tip, err = c.repo.Resolve(cmp.Or(b, "HEAD"))
 	}
 	return base, tip, c.shallow(err)
