@@ -46,9 +46,26 @@ func (m *Remote) Push(ctx context.Context, refs Refs) (Push, error) {
 func (m *Remote) PushAtomic(ctx context.Context, refs Refs, env []string) (Push, error) {
 	push := m.git(ctx, "push", "--atomic", alias)
 	if m.configured {
-		push = m.git(ctx, "push", "--atomic", "--", m.Name).config("remote." + m.Name + ".mirror=false")
+		// After a push Git sets, by force, whatever the fetch refspecs map the
+		// pushed refs to. That would rewind a shard that has grown meanwhile.
+		specs := m.repo.Config.All("remote." + m.Name + ".fetch")
+		if !slices.ContainsFunc(specs, reachesOurRefs) {
+			push = m.git(ctx, "push", "--atomic", "--", m.Name).config("remote." + m.Name + ".mirror=false")
+		} else {
+			for _, spec := range slices.DeleteFunc(specs, reachesOurRefs) {
+				push.setting(Setting{"remote." + alias + ".fetch", spec})
+			}
+		}
 	}
 	return m.push(ctx, push.environ(env...), refs)
+}
+
+// reachesOurRefs reports whether a fetch refspec can write under refs/pncc/.
+func reachesOurRefs(refspec string) bool {
+	const ours = "refs/pncc/"
+	_, destination, _ := strings.Cut(refspec, ":")
+	start, _, pattern := strings.Cut(destination, "*")
+	return strings.HasPrefix(start, ours) || pattern && strings.HasPrefix(ours, start)
 }
 
 // Accepts tries whether the server would hear an atomic push, and a plain one.
