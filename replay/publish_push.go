@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 )
 
 // maxPushes bounds the atomic pushes that may lose a race for a shard.
@@ -60,7 +62,7 @@ func (w *publish) gateAndPush(ctx context.Context, s *session) error {
 				}
 				continue
 			}
-			if err := w.Remote.Pushed(ctx, shards); err != nil {
+			if err := w.confirm(ctx, s, shards); err != nil {
 				return err
 			}
 		}
@@ -75,6 +77,18 @@ func (w *publish) gateAndPush(ctx context.Context, s *session) error {
 		}
 		return nil
 	}
+}
+
+// confirm records a push that went through. One that went to another address
+// counts only if it shows where the readback will clone from.
+func (w *publish) confirm(ctx context.Context, s *session, shards refs.Shards) error {
+	if !w.Remote.PushesApart() {
+		return w.Remote.Pushed(ctx, shards)
+	}
+	if _, contained, err := w.onRemote(ctx, s.repo()); !contained {
+		return cmp.Or(err, w.Remote.NotShown(w.ref))
+	}
+	return w.Remote.ReadBack(ctx, shards)
 }
 
 // judge returns the branch as the gate is to see it. If an earlier attempt has

@@ -36,6 +36,12 @@ func (r *Remote) Claim(ctx context.Context, tip objects.ID, session objects.Sess
 		result, err := r.Push(ctx, git.Refs{refs.Ledger(shard): commit})
 		if err != nil {
 			return Unknown, err
+		} else if result.OK() && r.PushesApart() {
+			// Winning counts only in the repository that the rivals read.
+			if err := r.ReadBack(ctx, refs.Shards{shard: commit}); err != nil {
+				return Unknown, err
+			}
+			return Won, nil
 		} else if result.OK() {
 			return Won, r.enter(ctx, shard, tip, commit)
 		}

@@ -138,6 +138,32 @@ func (r *Remote) refusal(failure git.Push, seen, sent refs.Shards) error {
 // Pushed records that the remote has taken these shards.
 func (r *Remote) Pushed(ctx context.Context, shards refs.Shards) error { return r.record(ctx, shards) }
 
+// ReadBack fetches shards that a push has delivered, and requires them to be there.
+func (r *Remote) ReadBack(ctx context.Context, shards refs.Shards) error {
+	if len(shards) == 0 {
+		return nil
+	}
+	if err := r.FetchShards(ctx, union(shards)...); err != nil {
+		return err
+	}
+	for _, shard := range union(shards) {
+		seen := r.store.Repo.Objects.Resolve(r.seenPrefix() + string(shard))
+		if seen == "" {
+			return r.NotShown(refs.Ledger(shard))
+		}
+		if there, err := r.store.Repo.IsAncestor(shards[shard], seen); !there {
+			return cmp.Or(err, r.NotShown(refs.Ledger(shard)))
+		}
+	}
+	return nil
+}
+
+// NotShown refuses a remote that took a push to ref, and does not show it to a fetch.
+func (r *Remote) NotShown(ref string) error {
+	return objects.Refuse(objects.RemoteRefused, "the push URL of %s took %s, but a fetch does not show it: the two URLs lead to different repositories, or one lags",
+		r.Name, ref).Then("name a remote that fetches from and pushes to one repository; git remote -v shows the URLs")
+}
+
 // record notes shards as seen, in one transaction with the further updates.
 func (r *Remote) record(ctx context.Context, shards refs.Shards, updates ...git.Update) error {
 	held, err := r.lock(ctx)

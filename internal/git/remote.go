@@ -80,8 +80,13 @@ func (r *Repo) Remote(name string) (*Remote, error) {
 // isPath reports whether Git takes address, as it stands, for a path.
 func (r *Repo) isPath(address string) bool {
 	before, _, colon := strings.Cut(address, ":")
-	return (!colon || strings.Contains(before, "/")) && !slices.ContainsFunc(r.Config, func(s Setting) bool {
-		return strings.HasPrefix(s.Key, "url.") && strings.HasSuffix(s.Key, ".insteadof") && strings.HasPrefix(address, s.Value)
+	return (!colon || strings.Contains(before, "/")) && !r.rewrites(address, "insteadof")
+}
+
+// rewrites reports whether a setting url.<base>.<name> applies to address.
+func (r *Repo) rewrites(address, name string) bool {
+	return slices.ContainsFunc(r.Config, func(s Setting) bool {
+		return strings.HasPrefix(s.Key, "url.") && strings.HasSuffix(s.Key, "."+name) && strings.HasPrefix(address, s.Value)
 	})
 }
 
@@ -102,6 +107,13 @@ func withoutCredentials(address string) string {
 
 // Local reports whether the remote is a path on this machine.
 func (m *Remote) Local() bool { return filepath.IsAbs(m.URL) || strings.HasPrefix(m.URL, "file://") }
+
+// PushesApart reports whether a push may go to another address than a fetch.
+// Only reading back what was pushed tells whether both lead to one repository.
+func (m *Remote) PushesApart() bool {
+	return slices.ContainsFunc(m.settings, func(s Setting) bool { return s.Key == "remote."+alias+".pushurl" }) ||
+		m.repo.rewrites(m.address, "pushinsteadof")
+}
 
 // setting gives a command settings by the environment, after those it inherits.
 func (c *command) setting(settings ...Setting) *command {
