@@ -108,7 +108,7 @@ func (g *pushGate) judge(ctx context.Context, u update, tip git.Commit) (verify.
 	if err != nil {
 		return verify.Report{}, err
 	}
-	g.fetchIfWanting(ctx, policy, change)
+	g.fetchLedger(ctx, policy)
 	report, _, err := g.engine.Gate(ctx, policy, change, g.Ran)
 	g.relied = g.relied || report.Sessions > 0
 	return report, err
@@ -125,15 +125,11 @@ func (g *pushGate) bringsCommits(tip git.Commit) (bool, error) {
 	return len(fresh) > 0, err
 }
 
-// fetchIfWanting fetches the remote's ledger if ours does not satisfy the gate:
-// another clone may have run the check, or made the commits.
-func (g *pushGate) fetchIfWanting(ctx context.Context, policy *verify.Policy, change verify.Change) {
-	tips, err := g.engine.Store.Tips()
-	if g.fetched || err != nil {
+// fetchLedger takes in the remote's ledger, once. Another clone may have run a
+// check or made the commits, or revoked a receipt that would pass here.
+func (g *pushGate) fetchLedger(ctx context.Context, policy *verify.Policy) {
+	if g.fetched {
 		return
-	}
-	if report, _, err := g.engine.Reader(policy).Gate(tips.Ledger, change); err != nil || len(report.Problems) == 0 {
-		return // the gate proper meets the same error
 	}
 	g.fetched, g.remote.Policy = true, policy
 	if err := g.remote.FetchAll(ctx); err != nil {
