@@ -8,7 +8,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -35,10 +34,14 @@ func checkCommand() command {
 func (c *call) check() error {
 	request := replay.Checks{Attempts: replay.Attempts{Retry: c.Bool("retry"), Force: c.Bool("force")}}
 	var err error
-	if request.Commit, err = c.repo.Resolve(cmp.Or(c.String("rev"), "HEAD")); err != nil {
+	if request.Commit, err = c.resolve(cmp.Or(c.String("rev"), "HEAD")); err != nil {
 		return err
 	}
-	if request.Policy, err = policyAt(c.repo, cmp.Or(c.String("policy"), string(request.Commit.ID))); err != nil {
+	trusted, err := c.trustedCommit(request.Commit)
+	if err != nil {
+		return err
+	}
+	if request.Policy, err = verify.LoadPolicy(c.repo, trusted); err != nil {
 		return err
 	}
 	if request.Checks = request.Policy.Rules.Checks; len(request.Checks) == 0 {
@@ -68,14 +71,6 @@ func (c *call) check() error {
 		return context.Cause(c.ctx)
 	}
 	return exitStatus(status)
-}
-
-func policyAt(repo *git.Repo, rev string) (*verify.Policy, error) {
-	commit, err := repo.Resolve(rev)
-	if err != nil {
-		return nil, err
-	}
-	return verify.LoadPolicy(repo, commit)
 }
 
 // summarize says how each check ended, what ran, and what replaying saved.

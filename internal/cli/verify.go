@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -56,18 +57,18 @@ func (c *call) verify() error {
 		}
 		if c.Bool("fetch") {
 			if err := c.fetchToVerify(); err != nil {
-				return c.verdict(failed(err))
+				return c.verdict(failed(err), "")
 			}
 		}
 	}
-	report, err := c.prove()
+	report, terms, err := c.prove()
 	if err != nil && objects.AsRefusal(err).Code != objects.BadUsage && c.ctx.Err() == nil {
 		report, err = failed(err), nil
 	}
 	if err != nil {
 		return err
 	}
-	return c.verdict(report)
+	return c.verdict(report, terms)
 }
 
 func failed(err error) verify.Report {
@@ -106,19 +107,23 @@ func (c *call) fetchToVerify() error {
 	return remote.FetchAll(c.ctx)
 }
 
-func (c *call) prove() (report verify.Report, err error) {
+// prove also returns the terms that a gate applied, in words.
+func (c *call) prove() (report verify.Report, terms string, err error) {
 	gated := c.IsSet("range") || c.IsSet("rev") || c.IsSet("require")
 	var change verify.Change
-	trusted := cmp.Or(c.String("policy"), "HEAD")
+	trusted, _ := c.repo.Head() // an unborn branch has no policy
 	if gated {
 		if change, trusted, err = c.change(); err != nil {
-			return report, err
+			return report, "", err
 		}
 	}
+	if trusted, err = c.trustedCommit(trusted); err != nil {
+		return report, "", err
+	}
 	reader := verify.Reader{Store: c.store, Policy: verify.NoPolicy()}
-	if _, unborn := c.repo.Head(); unborn == nil || trusted != "HEAD" {
-		if reader.Policy, err = policyAt(c.repo, trusted); err != nil {
-			return report, c.shallow(err)
+	if trusted.ID != "" {
+		if reader.Policy, err = c.trustedPolicy(trusted); err != nil {
+			return report, "", err
 		}
 	}
 	if !gated || c.Bool("strict") {
@@ -130,8 +135,18 @@ func (c *call) prove() (report verify.Report, err error) {
 		})
 	}
 	if !gated || err != nil {
-		return report, err
+		return report, "", err
 	}
+	if trusted.ID == change.Tip.ID {
+		c.say("the policy is that of the commit under test; a gate should name a trusted one with --policy")
+	}
+	gate, err := c.gate(reader, change)
+	report.Add(gate)
+	required := slices.Compact(slices.Sorted(slices.Values(slices.Concat(reader.Policy.Rules.Require, change.Require))))
+	return report, fmt.Sprintf(" by the policy of %s; checks required: %s", trusted.ID.Short(), cmp.Or(strings.Join(required, ", "), "none")), err
+}
+
+func (c *call) gate(reader verify.Reader, change verify.Change) (report verify.Report, err error) {
 	tips, err := c.store.Tips()
 	if err != nil {
 		return report, err
@@ -148,50 +163,25 @@ func (c *call) prove() (report verify.Report, err error) {
 		report.Warnings = append(report.Warnings, verify.Finding{Refusal: objects.Refuse(objects.PolicyInvalid,
 			"the trusted commit has no .pncc.toml, so the gate requires nothing")})
 	}
+	// Once merged, the tip's policy judges the next change, and a broken one passes none.
 	if change.Tip.ID != reader.Policy.Commit {
-		if broken := objects.AsRefusal(verify.CheckPolicy(c.repo, change.Tip)); broken != nil {
-			report.Warnings = append(report.Warnings, verify.Finding{Refusal: broken})
+		if err := verify.CheckPolicy(c.repo, change.Tip); err != nil {
+			report.Add(failed(err))
 		}
 	}
 	return report, nil
 }
 
-// change reads what the gate judges, and the revision whose policy it trusts.
-func (c *call) change() (change verify.Change, trusted string, err error) {
+// change reads what the gate judges, and the commit at which it starts.
+func (c *call) change() (change verify.Change, start git.Commit, err error) {
 	change = verify.Change{TipOnly: !c.IsSet("range"), Require: c.StringSlice("require")}
-	tip := cmp.Or(c.String("rev"), "HEAD")
-	if trusted = tip; !change.TipOnly {
-		base, end, err := c.parseRange(c.String("range"))
-		if err != nil {
-			return change, "", err
-		}
-		tip, trusted, change.Known = string(end.ID), string(base.ID), []objects.ID{base.ID}
-	} else if !c.IsSet("policy") {
-		c.say("the policy is that of the commit under test; a gate should name a trusted one with --policy")
+	if change.TipOnly {
+		change.Tip, err = c.resolve(cmp.Or(c.String("rev"), "HEAD"))
+		return change, change.Tip, err
 	}
-	change.Tip, err = c.repo.Resolve(tip)
-	return change, cmp.Or(c.String("policy"), trusted), err
-}
-
-// parseRange reads A..B, in which B is HEAD if it is left out. A may not be: an
-// unset variable there would let the change judge itself.
-func (c *call) parseRange(spec string) (base, tip git.Commit, err error) {
-	a, b, found := strings.Cut(spec, "..")
-	if !found || a == "" || strings.HasPrefix(b, ".") {
-		return base, tip, c.usage("a range is written A..B, and not %q", spec)
-	}
-	if base, err = c.repo.Resolve(a); err == nil {
-		tip, err = c.repo.Resolve(cmp.Or(b, "HEAD"))
-	}
-	return base, tip, c.shallow(err)
-}
-
-// shallow blames a commit that is not found on a shallow clone, if this is one.
-func (c *call) shallow(err error) error {
-	if r := objects.AsRefusal(err); r != nil && r.Code == objects.NotFound && c.repo.Shallow {
-		return verify.ShallowHistory(r.Cause)
-	}
-	return err
+	start, change.Tip, err = c.parseRange(c.String("range"))
+	change.Known = []objects.ID{start.ID}
+	return change, start, err
 }
 
 // A findingDocument is the JSON of a problem or a warning.
@@ -225,12 +215,12 @@ func (c *call) document(report verify.Report) reportDocument {
 }
 
 // verdict ends the call with what a verification found.
-func (c *call) verdict(report verify.Report) error {
+func (c *call) verdict(report verify.Report, terms string) error {
 	document := c.document(report)
 	if !document.OK {
 		c.say("verification failed with %s", text.Count(len(report.Problems), "problem"))
 		return cmp.Or[error](emit(&c.output, document, ""), exitStatus(exitFailed))
 	}
-	c.say("verified %s", text.Count(report.Sessions, "session"))
+	c.say("verified %s%s", text.Count(report.Sessions, "session"), terms)
 	return emit(&c.output, document, "")
 }

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// resolve finds a commit, and points to a branch that only origin has, as a
+// fresh clone has nearly all.
+func (c *call) resolve(rev string) (git.Commit, error) {
+	commit, err := c.repo.Resolve(rev)
+	if refusal := objects.AsRefusal(err); refusal != nil && refusal.Code == objects.NotFound {
+		if _, known := c.repo.Lookup("refs/remotes/origin/" + rev); known {
+			return commit, refusal.Then("the clone knows it as origin/%s", rev)
+		}
+	}
+	return commit, err
+}
+
+// resolveTrusted finds a commit whose policy is to judge another. Of refs that
+// share a name Git prefers the tag, which whoever may push a tag could have made.
+func (c *call) resolveTrusted(rev string) (git.Commit, error) {
+	commit, err := c.resolve(rev)
+	name, _, _ := strings.Cut(rev, "@{")
+	if i := strings.IndexAny(name, "~^"); i >= 0 {
+		name = name[:i]
+	}
+	if err != nil || name == "" || name == "HEAD" || strings.HasPrefix(name, "refs/") || name == string(commit.ID) {
+		return commit, err
+	}
+	meanings := []string{"refs/" + name, "refs/tags/" + name, "refs/heads/" + name, "refs/remotes/" + name, "refs/remotes/" + name + "/HEAD"}
+	listed, err := c.repo.Refs(meanings...)
+	if meanings = slices.DeleteFunc(meanings, func(ref string) bool { return listed[ref] == "" }); len(meanings) > 1 {
+		return commit, objects.Refuse(objects.BadUsage, "%q is ambiguous: it could be %s", name, strings.Join(meanings, " or ")).
+			Then("give the full name of the one that you trust")
+	}
+	return commit, err
+}
+
+// parseRange reads A..B, in which B is HEAD if it is left out. A may not be: an
+// unset variable there would let the change judge itself.
+func (c *call) parseRange(spec string) (base, tip git.Commit, err error) {
+	a, b, found := strings.Cut(spec, "..")
+	if !found || a == "" || strings.HasPrefix(b, ".") {
+		return base, tip, c.usage("a range is written A..B, and not %q", spec)
+	}
+	if base, err = c.resolveTrusted(a); err == nil {
+		tip, err = c.resolve(cmp.Or(b, "HEAD"))
+	}
+	return base, tip, c.shallow(err)
+}
+
+// shallow blames a commit that is not found on a shallow clone, if this is one.
+func (c *call) shallow(err error) error {
+	if r := objects.AsRefusal(err); r != nil && r.Code == objects.NotFound && c.repo.Shallow {
+		return verify.ShallowHistory(r.Cause)
+	}
+	return err
+}
+
+// trustedCommit is the commit that --policy names, or else the given one.
+func (c *call) trustedCommit(otherwise git.Commit) (git.Commit, error) {
+	if !c.IsSet("policy") {
+		return otherwise, nil
+	}
+	commit, err := c.resolveTrusted(c.String("policy"))
+	return commit, c.shallow(err)
+}
+
+// trustedPolicy reads a policy, and names the way past one that is broken.
+func (c *call) trustedPolicy(commit git.Commit) (*verify.Policy, error) {
+	policy, err := verify.LoadPolicy(c.repo, commit)
+	if refusal := objects.AsRefusal(err); refusal != nil && refusal.Code == objects.PolicyInvalid {
+		return nil, refusal.Then("%s; until that has landed, name a commit with a valid policy: --policy REV", refusal.Next)
+	}
+	return policy, err
+}
