@@ -106,7 +106,8 @@ func (g *pushGate) judge(ctx context.Context, u update, tip git.Commit) (verify.
 	}
 	policy, change, err := u.terms(g.repo, g.theirs, tip)
 	if err != nil {
-		return verify.Report{}, err
+		return verify.Report{}, wayOut(g.repo, g.theirs[u.trustedRef(g.theirs)], err,
+			"judge the fix by a valid policy with git pncc verify --rev FIX --policy REV, then git push --no-verify")
 	}
 	g.fetchLedger(ctx, policy)
 	report, _, err := g.engine.Gate(ctx, policy, change, g.Ran)
@@ -156,7 +157,5 @@ func (g *pushGate) pushLedger(ctx context.Context, updates []update) error {
 }
 
 func (g *pushGate) warn(what string, err error) {
-	warning := *objects.AsRefusal(err)
-	warning.Cause = what + ": " + warning.Cause
-	g.report.Warnings = append(g.report.Warnings, verify.Finding{Refusal: &warning})
+	g.report.Warnings = append(g.report.Warnings, warning(what, err))
 }

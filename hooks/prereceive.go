@@ -74,8 +74,11 @@ func (g *receiveGate) judgeLedger(updates []update) error {
 		if err != nil {
 			return err
 		}
-		if reader.Policy, err = verify.LoadPolicy(g.store.Repo, main); err != nil {
-			return err
+		// A broken policy must not keep out receipts, least of all those of its fix.
+		if policy, err := verify.LoadPolicy(g.store.Repo, main); err == nil {
+			reader.Policy = policy
+		} else {
+			g.report.Warnings = append(g.report.Warnings, warning("signers are not judged", err))
 		}
 	}
 	g.report.Add(reader.Additions(g.ledger, changes))
@@ -132,7 +135,8 @@ func (g *receiveGate) judgeBranch(u update) (verify.Report, error) {
 	}
 	policy, change, err := u.terms(g.store.Repo, g.ours, tip)
 	if err != nil {
-		return verify.Report{}, err
+		return verify.Report{}, wayOut(g.store.Repo, g.ours[u.trustedRef(g.ours)], err,
+			"an administrator brings in the fix on the server, where a fetch runs no hook: git fetch URL FIX:"+u.trustedRef(g.ours))
 	}
 	report, _, err := verify.Reader{Store: g.store, Policy: policy}.Gate(g.ledger, change)
 	return report, err
