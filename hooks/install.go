@@ -11,11 +11,15 @@ import (
 	"example.com/git-pncc/objects"
 )
 
+// shimMarker starts the shim of every release, so that each can replace or remove
+// another's. It must never change.
+const shimMarker = `#!/bin/sh
+# Written by "git pncc hooks install".`
+
 // A hook that was there before moves to a directory beside the hooks', where it
 // keeps its name and its depth and has a link to each sibling. So whatever it
 // derives from its own path, in any language, still leads to the same files.
-const shim = `#!/bin/sh
-# Written by "git pncc hooks install". "git pncc hooks uninstall" removes it.
+const shim = shimMarker + ` "git pncc hooks uninstall" removes it.
 hooks=$(CDPATH= cd -P -- "$(dirname -- "$0")" && pwd) || exit
 kept=$hooks.pncc-HOOK
 input=$(cat && echo .) || exit
@@ -40,6 +44,19 @@ printf %s "${input%.}" | git pncc hooks run HOOK -- "$@"
 
 func (h Hook) shim() string { return strings.ReplaceAll(shim, "HOOK", string(h)) }
 
+func (h Hook) isShim(script string) bool {
+	return strings.HasPrefix(script, shimMarker) && h.calledBy(script)
+}
+
+// saveOtherShim copies a shim that is not this release's to a name that Git does
+// not run, since the difference may be the user's own edit.
+func (s Status) saveOtherShim() error {
+	if s.shim == "" || s.shim == s.Hook.shim() {
+		return nil
+	}
+	return os.WriteFile(freeName(s.Path), []byte(s.shim), 0o666)
+}
+
 func (s Status) keptDir() string { return filepath.Dir(s.Path) + ".pncc-" + string(s.Hook) }
 
 func (s Status) keptPath() string { return filepath.Join(s.keptDir(), string(s.Hook)) }
@@ -48,11 +65,12 @@ func (s Status) keptPath() string { return filepath.Join(s.keptDir(), string(s.H
 const ignoreAll = ".gitignore"
 
 // Install makes a hook apply the gate, and keeps the one that was there running.
-// It refuses a hook that another manages. It can be repeated.
+// It refuses a hook that another manages, and replaces another release's shim. It
+// can be repeated.
 func Install(repo *git.Repo, hook Hook) (Status, error) {
 	s, err := Inspect(repo, hook)
 	switch {
-	case err != nil || s.State == Installed:
+	case err != nil || s.State == Installed && (s.shim == "" || s.shim == hook.shim()):
 		return s, err
 	case s.State == Managed:
 		return s, s.Advice()
@@ -81,6 +99,9 @@ func (s Status) writeShim() error {
 	defer func() { _ = os.Remove(file.Name()) }() // gone already, unless a step failed
 	_, err = file.WriteString(s.Hook.shim())
 	if err := errors.Join(err, file.Chmod(0o755), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := s.saveOtherShim(); err != nil {
 		return err
 	}
 	if s.State == Foreign {
@@ -125,7 +146,7 @@ func Uninstall(repo *git.Repo, hook Hook) (Status, error) {
 	if err != nil || s.State == Installed && s.Config == s.Path {
 		return s, err
 	}
-	if script, _ := os.ReadFile(s.Path); string(script) == hook.shim() {
+	if err = s.saveOtherShim(); err == nil && s.shim != "" {
 		err = os.Remove(s.Path)
 	}
 	if err == nil && exists(s.keptDir()) {

@@ -73,6 +73,8 @@ type Status struct {
 
 	// script, if set, is the file that Line names and that must call us.
 	script string
+	// shim is the content of Path, if that is a shim of any release.
+	shim string
 }
 
 // Inspect describes a hook, and changes nothing.
@@ -89,8 +91,10 @@ func Inspect(repo *git.Repo, hook Hook) (Status, error) {
 	if exists(s.keptPath()) {
 		s.Kept = s.keptPath()
 	}
-	ours := string(script) == hook.shim()
-	if !ours {
+	ours := hook.isShim(string(script))
+	if ours {
+		s.shim = string(script)
+	} else {
 		s.findManager(repo, string(script))
 	}
 	switch {

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -69,6 +71,9 @@ func (c *call) installHook() error {
 		return err
 	}
 	c.say("the %s hook is installed in %q", hook, cmp.Or(s.Config, s.Path))
+	if dir := c.repo.Config.Get("core.hookspath"); filepath.IsAbs(dir) || strings.HasPrefix(dir, "~") {
+		c.say("this hooks every repository that shares core.hooksPath: all of yours, if that setting is global")
+	}
 	if s.Kept != "" && s.Manager == "" {
 		c.say("the hook that was there runs first, from %q", s.Kept)
 	}
