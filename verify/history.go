@@ -119,18 +119,7 @@ func (r Reader) Additions(tips refs.Shards, changes map[objects.Shard][]refs.Cha
 		}
 	}
 	err := r.Each(refs.Tips{Ledger: tips}, keys, func(e *Evidence) {
-		if j := Judge(e); j.Verdict == Conflict {
-			report.warn(j.Session.ID, objects.Refuse(objects.ReceiptConflict, "the receipts of session %s and its rivals disagree", j.Session.ID).
-				Then("repeat the request with --retry"))
-		}
-		for _, s := range e.Sessions {
-			if !added[s.ID] {
-				continue
-			}
-			if report.record(s); s.InLedger() {
-				report.Sessions++
-			}
-		}
+		report.tally(e, func(id objects.SessionID) bool { return added[id] })
 	})
 	if err != nil {
 		report.fail("", err)

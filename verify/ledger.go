@@ -50,13 +50,26 @@ func (r *Report) sort() {
 	slices.SortFunc(r.Warnings, order)
 }
 
-// record notes a session that is invalid. Once revoked, it is only a warning.
-func (r *Report) record(s *Session) {
-	switch {
-	case s.Err != nil && s.Revocation != nil:
-		r.warn(s.ID, s.Refusal().Then(""))
-	case s.Err != nil:
-		r.fail(s.ID, s.Refusal())
+// tally warns if a key's receipts disagree, counts its chosen sessions, and notes
+// those that are invalid. Once revoked, such a one is only a warning.
+func (r *Report) tally(e *Evidence, chosen func(objects.SessionID) bool) {
+	if j := Judge(e); j.Verdict == Conflict {
+		r.warn(j.Session.ID, objects.Refuse(objects.ReceiptConflict, "the receipts of session %s and its rivals disagree", j.Session.ID).
+			Then("repeat the request with --retry"))
+	}
+	for _, s := range e.Sessions {
+		if !chosen(s.ID) {
+			continue
+		}
+		switch {
+		case s.Err != nil && s.Revocation != nil:
+			r.warn(s.ID, s.Refusal().Then(""))
+		case s.Err != nil:
+			r.fail(s.ID, s.Refusal())
+		}
+		if s.InLedger() {
+			r.Sessions++
+		}
 	}
 }
 
@@ -96,14 +109,8 @@ func (r Reader) Ledger(ctx context.Context, options Options) (Report, error) {
 	unreadable := r.Scan(tips, func(batch []*Evidence, done float64) {
 		var receipts []*Session
 		for _, e := range batch {
-			if j := Judge(e); j.Verdict == Conflict {
-				report.warn(j.Session.ID, objects.Refuse(objects.ReceiptConflict, "the receipts of session %s and its rivals disagree", j.Session.ID).
-					Then("repeat the request with --retry"))
-			}
+			report.tally(e, func(objects.SessionID) bool { return true })
 			for _, s := range e.Sessions {
-				if report.record(s); s.InLedger() {
-					report.Sessions++
-				}
 				if s.Verdict() != Bound {
 					continue
 				}
