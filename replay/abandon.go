@@ -73,13 +73,21 @@ func (e *Engine) breakOrphan(ctx context.Context, ref string) error {
 	}
 	at := e.readSite(id)
 	paths := []string{e.keyLockPath(id.Prefix()), e.sitePath(id)}
-	if at.GitDir != "" {
+	locked := at.GitDir != "" && exists(treeLockPath(at.GitDir))
+	if locked {
 		paths = append(paths, treeLockPath(at.GitDir))
 	}
 	for _, path := range paths {
 		if err := os.RemoveAll(path); err != nil {
 			return err
 		}
+	}
+	if locked { // a linked tree is known again by its lock file
+		fresh, err := lock.Open(treeLockPath(at.GitDir))
+		if err != nil {
+			return err
+		}
+		fresh.Release()
 	}
 	seat, err := e.sit(id)
 	if err != nil {
@@ -91,7 +99,7 @@ func (e *Engine) breakOrphan(ctx context.Context, ref string) error {
 
 // undo rolls back the work of a dead run. A temporary tree is left to sweep.
 func (e *Engine) undo(l *lease, dead *verify.Session) error {
-	if dead.Kind() != objects.Run || !dead.Journal.Has(objects.OrganActivated) || dead.Journal.Find(objects.LeaseAcquired).Data.Isolated {
+	if dead.Kind() != objects.Run || !dead.Journal.Has(objects.OrganActivated) || dead.Isolated() {
 		return nil
 	}
 	s, err := e.resume(dead)
@@ -127,14 +135,10 @@ func (e *Engine) undo(l *lease, dead *verify.Session) error {
 
 // checkNothingLater keeps a rollback from undoing other sessions' checkpoints.
 func (s *session) checkNothingLater(head objects.ID) error {
-	commits, err := s.commitsUpTo(head)
-	for _, commit := range commits {
-		for _, other := range commit.Message.Sessions() {
-			if other != s.id {
-				return objects.Refuse(objects.HeadMoved, "a rollback would also undo %s, the checkpoint of session %s", commit.ID.Short(), other).
-					Then("git pncc abandon %s, without --rollback", s.id)
-			}
-		}
+	commit, other, err := s.laterCheckpoint(head)
+	if other != "" {
+		return objects.Refuse(objects.HeadMoved, "a rollback would also undo %s, the checkpoint of session %s", commit.Short(), other).
+			Then("git pncc abandon %s, without --rollback", s.id)
 	}
 	return err
 }

@@ -3,7 +3,6 @@ package replay
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -53,7 +52,10 @@ func (s *session) checkpoint(ctx context.Context, status git.Status, named bool)
 	group.Go(func() (err error) { status, err = s.tree.Status(); return err })
 	group.Go(func() (err error) { patch, err = s.repo().Patch(git.Span{Base: start, Tip: end.ID}, end); return err })
 	group.Go(func() error {
-		if err := errors.Join(s.repo().SyncCommits(start, end.ID), s.tree.SyncBranch(branch)); err != nil {
+		if err := s.repo().SyncCommits(start, end.ID); err != nil {
+			return err
+		}
+		if err := s.tree.SyncBranch(branch); err != nil {
 			return err
 		}
 		return s.Store.SetSide(refs.Checkpoint, s.id, end.ID)
@@ -100,6 +102,14 @@ func (e *Engine) rollBack(id objects.SessionID, tree *git.Repo, now git.Status, 
 	if err != nil {
 		return "", err
 	}
+	tip := now.Head // of what the rollback resets
+	if start.Branch != "" && start.Branch != now.Branch {
+		tip = e.repo().Objects.Resolve(start.Branch)
+		if holder, err := tree.CheckedOutIn(start.Branch); err != nil || holder != "" {
+			return "", cmp.Or[error](err, objects.Refuse(objects.WrongState, "a rollback would reset %s, which is checked out in %s", placeName(start.Branch), text.Shell(holder)).
+				Then("switch that work tree to another branch, or git pncc abandon %s, without --rollback", id))
+		}
+	}
 	var saved objects.ID
 	err = tree.RollBack(now, start, func(files, staged objects.ID) (err error) {
 		if files != saved {
@@ -108,10 +118,30 @@ func (e *Engine) rollBack(id objects.SessionID, tree *git.Repo, now git.Status, 
 		}
 		return err
 	})
+	if err == nil && tree == e.repo() {
+		e.noticeMoves(now, start, tip)
+	}
 	if salvage != "" {
 		e.noticeSalvage(id)
 	}
 	return salvage, err
+}
+
+// noticeMoves tells what a rollback has done to the user's HEAD and branch.
+func (e *Engine) noticeMoves(was git.Status, start git.Place, tip objects.ID) {
+	if was.Branch != start.Branch {
+		e.notice("switched from %s back to %s", placeName(was.Branch), placeName(start.Branch))
+	}
+	if leftAlone := start.Branch == "" && was.Branch != ""; !leftAlone && tip != "" && tip != start.Head {
+		e.notice("reset %s from %s to %s, which undoes any commits between them", placeName(start.Branch), tip.Short(), start.Head.Short())
+	}
+}
+
+func placeName(branch string) string {
+	if branch == "" {
+		return "a detached HEAD"
+	}
+	return "the branch " + strings.TrimPrefix(branch, "refs/heads/")
 }
 
 // salvage saves files on top of head, with every commit that going back to

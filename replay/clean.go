@@ -44,7 +44,7 @@ func (p *pass) explainDirt(refusal *objects.Refusal, status git.Status) error {
 		}
 	}
 	for _, id := range p.sites() {
-		if p.live(id) || p.readSite(id).GitDir != p.repo().GitDir {
+		if p.live(id) || !p.readSite(id).isIn(p.repo()) {
 			continue
 		}
 		if dead, err := p.openSession(id); err == nil && dead.Kind() == objects.Run && dead.Receipt == nil {

@@ -110,7 +110,7 @@ func (r *run) restore(ctx context.Context, p *pass, s *verify.Session) error {
 			return err
 		}
 	}
-	if err := p.repo().FastForward(checkpoint.ID, nil); err != nil {
+	if err := p.repo().FastForward(checkpoint.ID); err != nil {
 		return objects.Refuse(objects.HeadMoved, "HEAD cannot be fast-forwarded to the checkpoint %s", checkpoint.ID.Short()).
 			With(objects.AsRefusal(err).Detail).Then("git merge %s", checkpoint.ID.Short())
 	}

@@ -66,7 +66,7 @@ func (s *session) isolate(ctx context.Context, commit objects.ID, setup string, 
 		return err
 	}
 	// The site comes first, so that a crash at any later point can be tidied up.
-	s.site.Top, s.site.Isolated, s.site.Disposable = dir, true, true
+	s.site.CommonDir, s.site.Top, s.site.Isolated, s.site.Disposable = s.repo().CommonDir, dir, true, true
 	if err := s.write(s.site); err != nil {
 		return err
 	}
@@ -77,7 +77,13 @@ func (s *session) isolate(ctx context.Context, commit objects.ID, setup string, 
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.workIn(tree, ""), s.isolated.lockTree(tree, lock.Exclusive), s.isolated.bequeath()); err != nil {
+	if err := s.workIn(tree, ""); err != nil {
+		return err
+	}
+	if err := s.isolated.lockTree(tree, lock.Exclusive); err != nil {
+		return err
+	}
+	if err := s.isolated.bequeath(); err != nil {
 		return err
 	}
 	if setup != "" {
@@ -158,6 +164,12 @@ func (s *session) fastForwardHome(ctx context.Context, commit objects.ID) error 
 		if branch, err := home.Branch(); err != nil || branch != s.site.LandOn || head.ID != s.request.StartHead {
 			return cmp.Or[error](err, objects.Refuse(objects.HeadMoved, "HEAD has moved since it began"))
 		}
-		return errors.Join(l.bequeath(), home.FastForward(commit, nil), home.SyncBranch(s.site.LandOn))
+		if err := l.bequeath(); err != nil {
+			return err
+		}
+		if err := home.FastForward(commit); err != nil {
+			return err
+		}
+		return home.SyncBranch(s.site.LandOn)
 	})
 }

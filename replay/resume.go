@@ -3,7 +3,7 @@ package replay
 import (
 	"cmp"
 	"context"
-	"errors"
+	"path/filepath"
 	"slices"
 
 	"example.com/git-pncc/internal/git"
@@ -39,7 +39,10 @@ func (e *Engine) Checkpoint(ctx context.Context, ref, message string) (result Re
 			return objects.Refuse(objects.WrongState, "the work of session %s has been rolled back to %s", open.ID, refs.Salvage.Ref(open.ID)).
 				Then("git pncc abandon --rollback %s", open.ID)
 		}
-		if err := errors.Join(e.checkSigner(policy, true), l.bequeath()); err != nil {
+		if err := e.checkSigner(policy, true); err != nil {
+			return err
+		}
+		if err := l.bequeath(); err != nil {
 			return err
 		}
 		s, err := e.resume(open)
@@ -70,6 +73,11 @@ func (s *session) finishCheckpoint(ctx context.Context, l *lease) (Result, error
 	if err != nil {
 		return Result{}, err
 	}
+	if !named {
+		if err := s.checkOwnWork(status); err != nil {
+			return Result{}, err
+		}
+	}
 	end, err := s.checkpoint(ctx, status, named)
 	var result Result
 	if err == nil {
@@ -81,28 +89,78 @@ func (s *session) finishCheckpoint(ctx context.Context, l *lease) (Result, error
 	return result, s.unlanded
 }
 
+// checkOwnWork refuses a tree that lacks the session's work, or has another's.
+func (s *session) checkOwnWork(status git.Status) error {
+	start := s.request.StartHead
+	if s.saved.Journal.Has(objects.CheckpointRefused) && verify.CleanAt(status, start) == nil {
+		return objects.Refuse(objects.WrongState, "session %s left work to commit, and the tree no longer has it", s.id).
+			Then("bring it back, as with git stash pop, then git pncc checkpoint %[1]s; or git pncc abandon %[1]s", s.id)
+	}
+	commit, other, err := s.laterCheckpoint(status.Head)
+	if other != "" {
+		return objects.Refuse(objects.HeadMoved, "a checkpoint here would also claim %s, the checkpoint of session %s", commit.Short(), other).
+			Then("take the work to a branch at %s, then git pncc checkpoint %[2]s; or git pncc abandon %[2]s", start.Short(), s.id)
+	}
+	return err
+}
+
+// laterCheckpoint finds another session's checkpoint between the start and head.
+func (s *session) laterCheckpoint(head objects.ID) (objects.ID, objects.SessionID, error) {
+	commits, err := s.commitsUpTo(head)
+	for _, commit := range commits {
+		for _, other := range commit.Message.Sessions() {
+			if other != s.id {
+				return commit.ID, other, nil
+			}
+		}
+	}
+	return "", "", err
+}
+
 // reenter locks the work tree that a dead session worked in.
 func (s *session) reenter(l *lease) (err error) {
-	switch isolated := s.saved.Journal.Find(objects.LeaseAcquired).Data.Isolated; {
-	case isolated:
-		if s.tree, err = git.OpenAt(s.site.Top); err != nil || s.tree.GitDir != s.site.GitDir {
-			return objects.Refuse(objects.WrongState, "the temporary work tree of session %s is gone", s.id).Then("git pncc abandon %s", s.id)
-		}
-		l = &s.isolated
-	case s.site.GitDir != "" && s.site.GitDir != s.repo().GitDir && exists(s.site.GitDir):
-		return objects.Refuse(objects.WrongState, "session %s ran in another work tree", s.id).Then("repeat this in %s", text.Shell(s.site.Top))
-	default:
-		if err := s.repo().NeedWorktree(); err != nil {
-			return err
-		}
-		if err := s.workIn(s.repo(), s.site.Branch); err != nil {
-			return err
-		}
+	if s.saved.Isolated() {
+		err, l = s.reopenIsolated(), &s.isolated
+	} else {
+		err = s.reopenInPlace()
+	}
+	if err != nil {
+		return err
 	}
 	if err := l.lockTree(s.tree, lock.Exclusive); err != nil {
 		return err
 	}
 	return l.tree.Bequeath()
+}
+
+func (s *session) reopenIsolated() error {
+	if tree, err := git.OpenAt(s.site.Top); err == nil {
+		if tree.CommonDir == s.repo().CommonDir && s.site.isIn(tree) {
+			s.tree = tree
+			return nil
+		}
+		tree.Close()
+	}
+	return objects.Refuse(objects.WrongState, "the temporary work tree of session %s is gone, or is another repository's", s.id).
+		Then("git pncc abandon %s", s.id)
+}
+
+func (s *session) reopenInPlace() error {
+	if name := s.site.worktree(); name != "" {
+		// A linked tree that was removed and added again lacks the session's lock file.
+		stands := name == "." || exists(treeLockPath(filepath.Join(s.repo().CommonDir, name)))
+		switch here := s.site.isIn(s.repo()); {
+		case stands && !here && exists(s.site.Top):
+			return objects.Refuse(objects.WrongState, "session %s ran in another work tree", s.id).Then("repeat this in %s", text.Shell(s.site.Top))
+		case !stands || !here:
+			return objects.Refuse(objects.WrongState, "session %s ran in the work tree %s, which is gone", s.id, text.Shell(s.site.Top)).
+				Then("git pncc abandon %s, without --rollback; if that tree was only moved, repeat this there", s.id)
+		}
+	}
+	if err := s.repo().NeedWorktree(); err != nil {
+		return err
+	}
+	return s.workIn(s.repo(), s.site.Branch)
 }
 
 // headIsCheckpoint reports whether HEAD already names the session. It refuses a

@@ -71,11 +71,16 @@ func (s *session) takeSeat() (err error) {
 // workIn makes repo the session's work tree.
 func (s *session) workIn(repo *git.Repo, branch string) error {
 	s.tree, s.site.GitDir, s.site.Top, s.site.Branch = repo, repo.GitDir, repo.Top, branch
+	s.site.CommonDir = repo.CommonDir
 	return s.write(s.site)
 }
 
 // release ends this process's part in the session.
 func (s *session) release() {
+	if s.site.Isolated && s.treeIsForeign() {
+		s.leave(false)
+		return
+	}
 	open := s.saved != nil && !s.finished
 	keep := s.site.Isolated && !s.leaveIsolation(open && s.awaitsCheckpoint())
 	if s.request != nil && s.request.Kind == objects.Publish {

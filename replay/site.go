@@ -9,13 +9,19 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/lock"
 	"example.com/git-pncc/objects"
 )
 
 // A site is what only this machine needs to know of a session that has not
-// entered the ledger. It is no evidence: losing it costs convenience alone.
+// entered the ledger. It is no evidence, and no proof rests on it. But without
+// it a temporary tree cannot be found again, and checkpoint and abandon take the
+// work tree and branch that they are run in for the session's.
 type site struct {
+	// CommonDir is where the repository was. It may since have been moved or
+	// copied, and this file with it.
+	CommonDir string
 	// GitDir and Top are those of the work tree that the session holds.
 	GitDir, Top string
 	// Branch was checked out there at the start.
@@ -29,6 +35,21 @@ type site struct {
 	NewBranch    bool
 	// Message is for the checkpoint.
 	Message string
+}
+
+// worktree names the session's work tree within its repository: "." for the
+// main one, and "" if that is unknown.
+func (at site) worktree() string {
+	if at.GitDir == "" {
+		return ""
+	}
+	name, _ := filepath.Rel(at.CommonDir, at.GitDir)
+	return name
+}
+
+// isIn reports whether tree is the session's work tree, wherever the repository is now.
+func (at site) isIn(tree *git.Repo) bool {
+	return at.worktree() != "" && filepath.Join(tree.CommonDir, at.worktree()) == tree.GitDir
 }
 
 // A sitting is a hold on a session's site file. Children inherit its lock,

@@ -37,6 +37,21 @@ func (s *session) leaveIsolation(needed bool) bool {
 	return err == nil
 }
 
+// treeIsForeign reports whether the temporary tree belongs to another
+// repository, of which this one is a copy. A command may be running in it.
+func (s *session) treeIsForeign() bool {
+	if s.site.CommonDir == s.repo().CommonDir {
+		return false
+	}
+	if exists(filepath.Join(s.site.Top, ".git")) {
+		if tree, err := git.OpenAt(s.site.Top); err == nil {
+			defer tree.Close()
+			return tree.CommonDir != s.repo().CommonDir
+		}
+	}
+	return exists(s.site.CommonDir) // a tree that is half made cannot tell
+}
+
 // salvageIsolated makes sure that removing the temporary tree loses nothing.
 func (s *session) salvageIsolated() (err error) {
 	if s.site.Disposable || s.request == nil {

@@ -45,9 +45,9 @@ func (r *Repo) SyncBranch(branch string) error { return r.syncRefs(cmp.Or(branch
 
 // FastForward moves the checked-out branch and the work tree to commit. Edits
 // and ignored files that are in the way make it fail.
-func (r *Repo) FastForward(commit objects.ID, env []string) error {
+func (r *Repo) FastForward(commit objects.ID) error {
 	return r.git("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", string(commit)).
-		durable().config("maintenance.auto=false").environ(env...).run()
+		durable().config("maintenance.auto=false").run()
 }
 
 // Maintain lets Git pack the repository if it finds that due. Unreachable

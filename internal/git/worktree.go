@@ -58,6 +58,11 @@ func (r *Repo) WorktreeHead(dir string) objects.ID {
 	return r.Objects.Resolve("worktrees/" + filepath.Base(dir) + "/HEAD")
 }
 
+// CheckedOutIn returns the work tree that has branch checked out, or "".
+func (r *Repo) CheckedOutIn(branch string) (string, error) {
+	return r.git("for-each-ref", "--format=%(worktreepath)", branch).line()
+}
+
 func (r *Repo) initSubmodules(ctx context.Context, settings ...string) error {
 	if _, err := os.Lstat(filepath.Join(r.Top, ".gitmodules")); os.IsNotExist(err) {
 		return nil
