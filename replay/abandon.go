@@ -6,6 +6,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/lock"
+	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -37,6 +38,8 @@ func (e *Engine) Abandon(ctx context.Context, a Abandon) (id objects.SessionID, 
 		switch {
 		case s.Err != nil || s.Revocation != nil || s.Receipt != nil:
 			return wrongState(s, "only a session without a receipt can be abandoned; git pncc revoke withdraws a bound one")
+		case s.Abandonment != nil && !open && a.Rollback:
+			return e.checkNothingToUndo(s)
 		case s.Abandonment != nil && !open:
 			return nil
 		}
@@ -89,6 +92,11 @@ func (e *Engine) breakOrphan(ctx context.Context, ref string) error {
 		}
 		fresh.Release()
 	}
+	if at.Isolated {
+		e.notice("warning: the command of session %s still runs in %s; that tree is salvaged and removed, and what it writes from now on is lost", id, text.Shell(at.Top))
+	} else {
+		e.notice("warning: the command of session %s still runs, and may yet change the work tree", id)
+	}
 	seat, err := e.sit(id)
 	if err != nil {
 		return err
@@ -97,9 +105,30 @@ func (e *Engine) breakOrphan(ctx context.Context, ref string) error {
 	return seat.write(at)
 }
 
+func ranInPlace(s *verify.Session) bool {
+	return s.Kind() == objects.Run && s.Journal.Has(objects.OrganActivated) && !s.Isolated()
+}
+
+// checkNothingToUndo answers a rollback of a session that was given up before.
+// Where it worked is forgotten, so only a repeat that has nothing to do succeeds.
+func (e *Engine) checkNothingToUndo(s *verify.Session) error {
+	if ranInPlace(s) && e.repo().Top != "" {
+		status, err := e.repo().Status()
+		if err != nil {
+			return err
+		}
+		if verify.CleanAt(status, s.Request.StartHead) != nil {
+			return objects.Refuse(objects.WrongState, "session %s was abandoned before, and can no longer be rolled back", s.ID).
+				Then("it began at %s; put aside what is left of it with git stash -u", s.Request.StartHead.Short())
+		}
+	}
+	e.notice("session %s was abandoned before; nothing is rolled back now", s.ID)
+	return nil
+}
+
 // undo rolls back the work of a dead run. A temporary tree is left to sweep.
 func (e *Engine) undo(l *lease, dead *verify.Session) error {
-	if dead.Kind() != objects.Run || !dead.Journal.Has(objects.OrganActivated) || dead.Isolated() {
+	if !ranInPlace(dead) {
 		return nil
 	}
 	s, err := e.resume(dead)
@@ -129,8 +158,17 @@ func (e *Engine) undo(l *lease, dead *verify.Session) error {
 			return err
 		}
 	}
-	_, err = e.rollBack(s.id, s.tree, status, git.Place{Head: s.request.StartHead, Branch: s.site.Branch})
-	return err
+	if _, err := e.rollBack(s.id, s.tree, status, git.Place{Head: s.request.StartHead, Branch: s.site.Branch}); err != nil {
+		return err
+	}
+	if status, err = s.tree.Status(); err != nil {
+		return err
+	}
+	if refusal := verify.CleanAt(status, s.request.StartHead); refusal != nil {
+		refusal.Cause = "session " + string(s.id) + " is rolled back as far as a commit can save it, but " + refusal.Cause
+		return refusal.Then("move away or undo what is left and repeat this, or git pncc abandon %s, without --rollback", s.id)
+	}
+	return nil
 }
 
 // checkNothingLater keeps a rollback from undoing other sessions' checkpoints.

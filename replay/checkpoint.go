@@ -75,7 +75,7 @@ func (s *session) checkpoint(ctx context.Context, status git.Status, named bool)
 // work in the tree.
 func (s *session) commit(amend bool) error {
 	r := s.request
-	message := cmp.Or(strings.TrimSpace(s.site.Message), r.Title, strings.TrimSuffix("Run "+r.Program+": "+r.ID, ": "))
+	message := cmp.Or(strings.TrimSpace(s.site.Message), strings.TrimSpace(r.Title), strings.TrimSuffix("Run "+r.Program+": "+r.ID, ": "))
 	err := s.tree.CommitAll(git.CommitOptions{
 		Message: message + "\n\n" + r.Attribution.Trailers(s.id), Amend: amend,
 		Author: r.Attribution.Human, Env: s.variables(),

@@ -18,7 +18,7 @@ func (r *run) holds(ctx context.Context, p *pass, s *verify.Session, result *Res
 		}
 	}
 	// An isolated failure left nothing anywhere, so there is no state to prove.
-	if !r.Isolate || s.Receipt.Status == objects.Succeeded {
+	if !r.Isolate || !s.Isolated() || s.Receipt.Status == objects.Succeeded {
 		if err := r.holdsAtHead(ctx, p, s); err != nil {
 			return err
 		}
@@ -31,9 +31,15 @@ func (r *run) holds(ctx context.Context, p *pass, s *verify.Session, result *Res
 func (r *run) holdsAtHead(ctx context.Context, p *pass, s *verify.Session) error {
 	repo, recorded := p.repo(), s.Receipt.Repository
 	where, tip := "HEAD", p.head
-	if r.Branch != "" {
+	failed := s.Receipt.Status != objects.Succeeded
+	if r.Branch != "" && !failed { // a failure makes no branch
 		where = "the branch " + r.Branch
 		tip, _ = repo.Resolve("refs/heads/" + r.Branch) // an absent one is at no commit
+	}
+	if tip.ID == "" && r.AllowDescendant && !r.Restore {
+		if merged, _ := repo.IsAncestor(recorded.Head, p.head.ID); merged { // an absent checkpoint is not
+			tip = p.head
+		}
 	}
 	matches := tip.ID == recorded.Head
 	if !matches && r.AllowDescendant && tip.ID != "" {
@@ -58,16 +64,20 @@ func (r *run) holdsAtHead(ctx context.Context, p *pass, s *verify.Session) error
 	}
 	refusal := objects.Refuse(objects.HeadMoved, "session %s %s at %s, but %s is at %s", s.ID,
 		Describe(s.Receipt.Status, s.Receipt.ExitCode, s.Receipt.Error), recorded.Head.Short(), where, cmp.Or(tip.ID.Short(), "no commit"))
+	again := "--force"
+	if failed {
+		again = "--retry"
+	}
 	if restorable {
-		return refusal.Then("add --restore to fast-forward to its checkpoint, or --force to run the command again")
+		return refusal.Then("add --restore to fast-forward to its checkpoint, or %s to run the command again", again)
 	}
 	if descends, _ := repo.IsAncestor(recorded.Head, tip.ID); descends {
-		return refusal.Then("add --allow-descendant if later commits are fine, or --force to run the command again")
+		return refusal.Then("add --allow-descendant if later commits are fine, or %s to run the command again", again)
 	}
 	if _, present := repo.Lookup(string(recorded.Head)); present && recorded.Head != recorded.StartHead {
-		return refusal.Then("git merge %s and add --allow-descendant, or add --force to run the command again", recorded.Head.Short())
+		return refusal.Then("git merge %s and add --allow-descendant, or add %s to run the command again", recorded.Head.Short(), again)
 	}
-	return refusal.Then("check out a history that holds %s, or add --force to run the command again", recorded.Head.Short())
+	return refusal.Then("check out a history that holds %s, or add %s to run the command again", recorded.Head.Short(), again)
 }
 
 func (p *pass) headHasMoved() bool {

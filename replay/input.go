@@ -23,6 +23,7 @@ type inputFile struct {
 
 func (r *run) digestInputs(e *Engine) ([]objects.NamedDigest, error) {
 	var digests []objects.NamedDigest
+	named := map[string]inputFile{}
 	for _, path := range r.Inputs {
 		input, err := readInput(path)
 		if err != nil {
@@ -30,6 +31,12 @@ func (r *run) digestInputs(e *Engine) ([]objects.NamedDigest, error) {
 				Then("give --input a readable file; for a directory give each file, and for a stream use standard input")
 		}
 		input.name = inputName(e.repo(), path)
+		// The request could not tell which of the two has which content.
+		if twin, taken := named[input.name]; taken && !os.SameFile(twin.info, input.info) {
+			return nil, objects.Refuse(objects.BadUsage, "the inputs %q and %q would both be recorded as %q", twin.path, path, input.name).
+				Then("rename one, or give --input a symbolic link to it that has another name")
+		}
+		named[input.name] = input
 		r.inputs, digests = append(r.inputs, input), append(digests, objects.NamedDigest{Name: text.Name(input.name), SHA256: input.digest})
 	}
 	slices.SortFunc(digests, func(a, b objects.NamedDigest) int {
@@ -83,15 +90,23 @@ func (r *run) checkInputs() error {
 	return nil
 }
 
-// checkInputsIn does so for a temporary tree, which lacks the user's edits.
-func (r *run) checkInputsIn(top string) error {
+// checkInputsIn does so for a temporary tree, which lacks the user's edits and
+// has other neighbours. The command runs in its directory prefix.
+func (r *run) checkInputsIn(top, prefix string) error {
 	for _, input := range r.inputs {
-		if !filepath.IsLocal(input.name) {
+		relative, path := !filepath.IsAbs(input.path), filepath.Join(top, input.name)
+		if relative {
+			path = filepath.Join(top, prefix, input.path)
+		} else if !filepath.IsLocal(input.name) {
 			continue
 		}
-		if there, err := readInput(filepath.Join(top, input.name)); err == nil && there.digest != input.digest {
+		switch there, err := readInput(path); {
+		case err != nil && relative:
+			return objects.Refuse(objects.InputUnreadable, "the input %q is not in the temporary tree, where the command would read it", input.path).
+				Then("commit it, or give it to --input and to the command by an absolute path")
+		case err == nil && there.digest != input.digest:
 			return objects.Refuse(objects.InputUnreadable, "the input %q has other content in the temporary tree, where the command would read it", input.path).
-				Then("commit it, or keep it outside the repository")
+				Then("commit it, or keep it outside the repository and give its absolute path")
 		}
 	}
 	return nil

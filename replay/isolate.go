@@ -30,7 +30,17 @@ func (r *run) prepareIsolated(ctx context.Context, p *pass, s *session) (err err
 	if err := s.isolate(ctx, p.head.ID, r.Setup, nil); err != nil {
 		return err
 	}
-	return r.checkInputsIn(s.tree.Top)
+	s.warnOfMissingHooks()
+	return r.checkInputsIn(s.tree.Top, p.repo().Prefix)
+}
+
+// warnOfMissingHooks tells of hooks that are ignored files, as husky's are: Git
+// skips a hook that it does not find without a word.
+func (s *session) warnOfMissingHooks() {
+	hooks := s.repo().Config.Get("core.hookspath")
+	if hooks != "" && !filepath.IsAbs(hooks) && exists(filepath.Join(s.repo().Top, hooks)) && !exists(filepath.Join(s.tree.Top, hooks)) {
+		s.notice("warning: core.hooksPath is %q, which the temporary tree lacks, so no commit hook will run; install the hooks with --setup", hooks)
+	}
 }
 
 // checkNewBranch refuses a name that could not be given to a branch once the
