@@ -3,7 +3,6 @@ package hooks
 import (
 	"bufio"
 	"io"
-	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/exchange"
@@ -69,18 +68,12 @@ func defaultRef(theirs git.Refs) string { return exchange.TrustedRef(theirs, "HE
 
 // terms returns the policy that judges an update, and the change that it judges.
 func (u update) terms(repo *git.Repo, theirs git.Refs, tip git.Commit) (*verify.Policy, verify.Change, error) {
-	branch := exchange.Branch{Tip: u.Old, Trusted: theirs[u.trustedRef(theirs)]}
-	change := branch.Change(tip)
-	// What a branch merges in from the default one has been judged there.
-	if main, err := repo.Resolve(string(theirs[defaultRef(theirs)])); err == nil && !slices.Contains(change.Known, main.ID) {
-		change.Known = append(change.Known, main.ID)
+	if u.movesBranch() {
+		return exchange.BranchAmong(theirs, u.Name).Terms(repo, tip)
 	}
-	policy, err := branch.Policy(repo, tip)
-	if err == nil && u.movesBranch() {
-		// The tip's policy judges the next push, so a broken one would lock the branch.
-		err = verify.CheckPolicy(repo, tip)
-	}
-	return policy, change, err
+	main := exchange.BranchAmong(theirs, "HEAD")
+	policy, err := main.Policy(repo, tip)
+	return policy, main.Change(repo, tip), err
 }
 
 // note adds to a report what was found about one ref, or what stopped the search.

@@ -106,7 +106,7 @@ func (w *publish) judge(ctx context.Context, s *session, branch exchange.Branch,
 		}
 		for _, earlier := range evidence.Sessions {
 			if gate := earlier.Journal.Find(objects.GatePassed).Data.Gate; gate != nil && earlier.Err == nil && earlier.Revocation == nil {
-				return exchange.Branch{Trusted: gate.Base}, w.obtain(ctx, s, gate.Base)
+				return exchange.Branch{Trusted: gate.Base, Default: branch.Default}, w.obtain(ctx, s, gate.Base)
 			}
 		}
 	}
@@ -138,11 +138,11 @@ func (w *publish) gate(ctx context.Context, s *session, branch exchange.Branch, 
 	if err != nil {
 		return err
 	}
-	policy, err := branch.Policy(s.repo(), w.commit)
+	policy, change, err := branch.Terms(s.repo(), w.commit)
 	if err != nil {
 		return err
 	}
-	report, gate, err := s.Gate(ctx, policy, branch.Change(w.commit), nil)
+	report, gate, err := s.Gate(ctx, policy, change, nil)
 	if err != nil {
 		return err
 	}

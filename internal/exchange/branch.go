@@ -19,20 +19,33 @@ type Branch struct {
 	// Trusted is the commit whose policy judges a change to the branch: its tip,
 	// or else the default branch's. It is empty for a remote with no branch.
 	Trusted objects.ID
+	// Default is the default branch's tip, if that is another commit than Trusted.
+	Default objects.ID
 }
 
-// Branch asks the remote about a ref, and fetches the trusted commit if need be.
+// BranchAmong returns what a repository's refs say about a change to ref.
+func BranchAmong(listed git.Refs, ref string) Branch {
+	b := Branch{Tip: listed[ref], Trusted: listed[TrustedRef(listed, ref)]}
+	if main := listed[TrustedRef(listed, "HEAD")]; main != b.Trusted {
+		b.Default = main
+	}
+	return b
+}
+
+// Branch asks the remote about a ref, and fetches the commits that judge it if need be.
 func (r *Remote) Branch(ctx context.Context, ref string) (Branch, error) {
 	listed, err := r.List(ctx, "HEAD", "refs/heads/*", ref)
 	if err != nil {
 		return Branch{}, err
 	}
-	name := TrustedRef(listed, ref)
-	b := Branch{Tip: listed[ref], Trusted: listed[name]}
-	if _, present := r.store.Repo.Lookup(string(b.Trusted)); b.Trusted != "" && !present {
-		err = r.FetchCommits(ctx, name)
+	for _, name := range []string{TrustedRef(listed, ref), TrustedRef(listed, "HEAD")} {
+		if _, present := r.store.Repo.Lookup(string(listed[name])); name != "" && !present {
+			if err := r.FetchCommits(ctx, name); err != nil {
+				return Branch{}, err
+			}
+		}
 	}
-	return b, err
+	return BranchAmong(listed, ref), nil
 }
 
 // TrustedRef picks, among a repository's refs, the one whose policy judges a
@@ -45,6 +58,17 @@ func TrustedRef(listed git.Refs, ref string) string {
 		}
 	}
 	return ""
+}
+
+// Terms returns the policy that judges moving the branch to tip, and the change
+// that it judges. The tip's own policy will judge the next change, so one that
+// could not is refused: it would lock the branch.
+func (b Branch) Terms(repo *git.Repo, tip git.Commit) (*verify.Policy, verify.Change, error) {
+	policy, err := b.Policy(repo, tip)
+	if err == nil {
+		err = verify.CheckPolicy(repo, tip)
+	}
+	return policy, b.Change(repo, tip), err
 }
 
 // Policy returns the policy that judges moving the branch to tip. Where the
@@ -62,9 +86,16 @@ func (b Branch) Policy(repo *git.Repo, tip git.Commit) (*verify.Policy, error) {
 }
 
 // Change is what a gate judges when the branch moves to tip.
-func (b Branch) Change(tip git.Commit) verify.Change {
-	if b.Trusted == "" {
-		return verify.Change{Tip: tip}
+func (b Branch) Change(repo *git.Repo, tip git.Commit) verify.Change {
+	change := verify.Change{Tip: tip}
+	if b.Trusted != "" {
+		change.Known = append(change.Known, b.Trusted)
 	}
-	return verify.Change{Tip: tip, Known: []objects.ID{b.Trusted}}
+	// What a branch merges in from the default one has been judged there.
+	if b.Default != "" {
+		if main, err := repo.Resolve(string(b.Default)); err == nil {
+			change.Known = append(change.Known, main.ID)
+		}
+	}
+	return change
 }
