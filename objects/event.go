@@ -52,6 +52,7 @@ type Event struct {
 // EventData holds an event's particulars. Each type has its own few fields.
 type EventData struct {
 	Adopted      bool     `json:"adopted,omitzero"` // HEAD already named the session
+	Base         ID       `json:"base,omitzero"`    // the remote's commit whose policy was to judge
 	By           Identity `json:"by,omitzero"`
 	Code         Code     `json:"code,omitzero"`
 	Commit       ID       `json:"commit,omitzero"`
@@ -118,7 +119,7 @@ func (d EventData) valid(t EventType) bool {
 	case GatePassed:
 		return d == EventData{Gate: d.Gate} && d.Gate != nil && d.Gate.valid()
 	case PublicationDelayed:
-		return d == EventData{Code: d.Code} && d.Code.Valid()
+		return d == EventData{Base: d.Base, Code: d.Code} && optionalID(d.Base) && d.Code.Valid()
 	}
 	return false
 }

@@ -31,6 +31,8 @@ type publish struct {
 	Publish
 	ref    string
 	commit git.Commit
+	// base is the remote's trusted commit as the session first saw it.
+	base objects.ID
 	// lap is when the stage under way began.
 	lap time.Time
 	// fetched is set once the remote has been asked for this request's receipts.
@@ -133,6 +135,7 @@ func (w *publish) activate(s *session) {
 // leaves it queued; only the readback can make it fail.
 func (w *publish) perform(ctx context.Context, s *session) (outcome, error) {
 	queue := s.saved.Publication()
+	w.base = s.saved.Journal.Find(objects.PublicationDelayed).Data.Base
 	if w.fresh {
 		w.show(s, objects.Queued, "%s, %s to %s", queue.ID, w.commit.ID.Short(), w.target())
 	} else {
@@ -175,8 +178,9 @@ func (w *publish) delay(s *session, cause error) error {
 		return cause
 	}
 	refusal := objects.AsRefusal(cause)
-	if s.pending = nil; s.saved.Journal.Last().Data.Code != refusal.Code && s.hasRoom(0) {
-		s.add(objects.PublicationDelayed, objects.EventData{Code: refusal.Code})
+	delayed := objects.EventData{Base: w.base, Code: refusal.Code}
+	if s.pending = nil; s.saved.Journal.Last().Data != delayed && s.hasRoom(0) {
+		s.add(objects.PublicationDelayed, delayed)
 		_ = s.save() // the cause matters more than the failure to note it
 	}
 	queued := fmt.Sprintf("%s stays queued for the next %s", s.saved.Publication().ID, w.command())

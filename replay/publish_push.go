@@ -91,25 +91,18 @@ func (w *publish) confirm(ctx context.Context, s *session, shards refs.Shards) e
 	return w.Remote.ReadBack(ctx, shards)
 }
 
-// judge returns the branch as the gate is to see it. If an earlier attempt has
-// pushed the commit, that is as it was before: a change that weakens the policy
-// must not become its own judge by failing once.
+// judge returns the branch as the gate is to see it. If the commit is on it
+// already, that is as it was before: a change that weakens the policy must not
+// become its own judge by failing once.
 func (w *publish) judge(ctx context.Context, s *session, branch exchange.Branch, contained bool) (exchange.Branch, error) {
 	if contained {
-		tips, err := s.Store.Tips(s.id.Shard())
+		base, err := w.formerBase(s)
 		if err != nil {
 			return branch, err
 		}
-		evidence, err := s.Reader(nil).Key(tips, s.request.Key)
-		if err != nil {
-			return branch, err
-		}
-		for _, earlier := range evidence.Sessions {
-			if gate := earlier.Journal.Find(objects.GatePassed).Data.Gate; gate != nil && earlier.Err == nil && earlier.Revocation == nil {
-				return exchange.Branch{Trusted: gate.Base, Default: branch.Default}, w.obtain(ctx, s, gate.Base)
-			}
-		}
+		return exchange.Branch{Trusted: base, Default: branch.Default}, w.obtain(ctx, s, base)
 	}
+	w.base = cmp.Or(w.base, branch.Trusted)
 	if branch.Tip == "" {
 		return branch, nil
 	}
@@ -119,6 +112,26 @@ func (w *publish) judge(ctx context.Context, s *session, branch exchange.Branch,
 			w.target(), branch.Tip.Short(), w.commit.ID.Short()).Then("git pull --rebase, and publish the result")
 	}
 	return branch, err
+}
+
+// formerBase returns what a commit that the remote already has is judged by: the
+// base of an earlier attempt's gate, or else the first that this session saw, or
+// else, for want of any other, the commit itself.
+func (w *publish) formerBase(s *session) (objects.ID, error) {
+	tips, err := s.Store.Tips(s.id.Shard())
+	if err != nil {
+		return "", err
+	}
+	evidence, err := s.Reader(nil).Key(tips, s.request.Key)
+	if err != nil {
+		return "", err
+	}
+	for _, earlier := range evidence.Sessions {
+		if gate := earlier.Journal.Find(objects.GatePassed).Data.Gate; gate != nil && earlier.Err == nil && earlier.Revocation == nil {
+			return gate.Base, nil
+		}
+	}
+	return cmp.Or(w.base, w.commit.ID), nil
 }
 
 // obtain fetches a commit that a journal names, if this repository lacks it.

@@ -153,6 +153,9 @@ func (pub *Publication) findings() (verified, unverified []markup) {
 			"Every required check ran again in that clone, and passed.",
 			"That the commit works for others: not every required check passed in a fresh clone.")
 	}
+	if pub.Gate.Base == pub.Receipt.Publication.Commit {
+		unverified = append(unverified, "That an earlier policy allows the commit: the remote already had it, so it was judged by its own.")
+	}
 	note(len(pub.Runs) > 0,
 		"Each session that the commits name has a proven receipt.",
 		"Who made the commits: the gate relied on no run's receipt.")
