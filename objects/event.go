@@ -54,6 +54,7 @@ type EventData struct {
 	Adopted      bool     `json:"adopted,omitzero"` // HEAD already named the session
 	Base         ID       `json:"base,omitzero"`    // the remote's commit whose policy was to judge
 	By           Identity `json:"by,omitzero"`
+	Check        string   `json:"check,omitzero"` // at which a readback failed
 	Code         Code     `json:"code,omitzero"`
 	Commit       ID       `json:"commit,omitzero"`
 	Error        *Failure `json:"error,omitzero"`
@@ -97,7 +98,7 @@ func (d EventData) valid(t EventType) bool {
 	case LeaseAcquired:
 		return d == EventData{Lease: d.Lease, Isolated: d.Isolated} && d.Lease.valid()
 	case Note:
-		return d == EventData{Text: d.Text} && d.Text != ""
+		return d == EventData{Check: d.Check, Text: d.Text} && validFields(d.Check) && d.Text != ""
 	case OrganSucceeded:
 		return d == EventData{OutputSHA256: d.OutputSHA256, Usage: d.Usage} && optional(d.OutputSHA256) && d.Usage.valid()
 	case OrganFailed:

@@ -50,7 +50,7 @@ func (w *publish) readBack(ctx context.Context, s *session) (fault *objects.Refu
 			break
 		}
 		if err = w.runInClone(ctx, s, clone.Store, check); err != nil {
-			s.add(objects.Note, objects.EventData{Text: verify.ReadbackNote(check.Name)})
+			s.add(objects.Note, objects.EventData{Check: check.Name, Text: "the readback failed at the check " + check.Name})
 		}
 	}
 	switch fault = objects.AsRefusal(err); {

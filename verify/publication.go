@@ -1,8 +1,6 @@
 package verify
 
 import (
-	"strings"
-
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -17,17 +15,8 @@ func gateDigest(policy objects.Digest, commit objects.ID, satisfied []satisfier)
 	return objects.Sum(objects.LabelGate, parts...)
 }
 
-// ReadbackNote is the text of the NOTE by which a failed publication names the
-// check at which its readback stopped.
-func ReadbackNote(check string) string { return "the readback failed at the check " + check }
-
-// ReadbackFailedAt returns the check that a publication's ReadbackNote names, or "".
-func (s *Session) ReadbackFailedAt() string {
-	if check, named := strings.CutPrefix(s.Journal.Find(objects.Note).Data.Text, ReadbackNote("")); named {
-		return check
-	}
-	return ""
-}
+// ReadbackFailedAt returns the check at which a publication's readback failed, or "".
+func (s *Session) ReadbackFailedAt() string { return s.Journal.Find(objects.Note).Data.Check }
 
 // Satisfiers returns the proven sessions that a gate relied on, in its order.
 func (r Reader) Satisfiers(tips refs.Tips, gate *objects.Gate) ([]*Session, error) {
