@@ -155,7 +155,11 @@ func (w *publish) perform(ctx context.Context, s *session) (outcome, error) {
 	if fault != nil {
 		s.notice("the readback failed: %s", fault.Cause)
 		s.detail(fault)
-		s.notice("the commit stays on the remote; publish a fix, or repeat the readback with %s --retry", w.command())
+		if fault.Next == "" {
+			s.notice("the commit stays on the remote; publish a fix, or repeat the readback with %s --retry", w.command())
+		} else {
+			s.notice("the commit stays on the remote; %s; then repeat the readback with %s --retry", fault.Next, w.command())
+		}
 		return outcome{End: organ.End{ExitCode: 1, Failure: &objects.Failure{Code: objects.ReadbackFailed}}}, nil
 	}
 	s.add(objects.PublishedVerified, objects.EventData{})

@@ -1,8 +1,10 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,15 +12,21 @@ import (
 )
 
 // stranger returns a repository-less place to run Git, which borrows nothing
-// from ours but the settings that hold the user's way to the remote.
+// from ours but the settings that hold the user's way to the remote, and the
+// flaws in old history that they have told git fsck to accept.
 func (m *Remote) stranger() *Repo {
-	login := slices.DeleteFunc(slices.Clone(m.repo.localConfig()), func(s Setting) bool {
+	kept := slices.DeleteFunc(slices.Clone(m.repo.localConfig()), func(s Setting) bool {
 		section, _, _ := strings.Cut(s.Key, ".")
-		return !slices.Contains([]string{"credential", "http", "url", "ssh", "protocol"}, section) &&
+		return !slices.Contains([]string{"credential", "http", "url", "ssh", "protocol", "fsck"}, section) && !strings.HasPrefix(s.Key, "fetch.fsck.") &&
 			!slices.Contains([]string{"core.sshcommand", "core.askpass", "core.gitproxy"}, s.Key)
 	})
+	for i, s := range kept {
+		if strings.HasSuffix(s.Key, "fsck.skiplist") && s.Value != "" && !filepath.IsAbs(s.Value) && !strings.HasPrefix(s.Value, "~") {
+			kept[i].Value = filepath.Join(cmp.Or(m.repo.Top, m.repo.dir), s.Value)
+		}
+	}
 	place := &Repo{program: m.repo.program, dir: m.repo.dir, env: Environ()}
-	place.env = append(place.env, place.git().setting(login...).env...)
+	place.env = append(place.env, place.git().setting(kept...).env...)
 	return place
 }
 
