@@ -47,14 +47,15 @@ func (e *Engine) Publish(ctx context.Context, request Publish) (Result, error) {
 	if err := errors.Join(e.repo().NeedWorktree(), objects.CheckField("--title", request.Title)); err != nil {
 		return Result{}, err
 	}
-	w := &publish{Publish: request, ref: "refs/heads/" + request.Branch, lap: time.Now()}
+	name := strings.TrimPrefix(request.Branch, "refs/heads/")
+	w := &publish{Publish: request, ref: "refs/heads/" + name, lap: time.Now()}
 	var err error
 	if request.Branch == "" {
 		if w.ref, err = e.repo().Branch(); w.ref == "" {
 			return Result{}, cmp.Or[error](err, objects.Refuse(objects.BadUsage, "HEAD is detached, so there is no branch to publish to").
 				Then("git pncc publish --branch NAME"))
 		}
-	} else if !e.repo().ValidBranch(request.Branch) {
+	} else if strings.HasPrefix(name, "refs/") || !e.repo().ValidBranch(name) {
 		return Result{}, objects.Refuse(objects.BadUsage, "%q cannot be the name of a branch", request.Branch).Then("give --branch another name")
 	}
 	result, err := (&invocation{Engine: e, work: w, attempts: w.Attempts}).carryOut(ctx)

@@ -37,7 +37,7 @@ func (p *pass) newSession() (*session, error) {
 	if _, err := p.human(); err != nil {
 		return nil, err
 	}
-	if err := p.checkSigner(p.policy, p.request.Kind == objects.Run); err != nil {
+	if err := p.checkSigner(p.policy, p.request.Kind != objects.Check); err != nil {
 		return nil, err
 	}
 	if err := p.bequeath(); err != nil {

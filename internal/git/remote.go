@@ -60,10 +60,14 @@ func (r *Repo) Remote(name string) (*Remote, error) {
 		if !filepath.IsAbs(m.address) && !strings.HasPrefix(m.address, "~") {
 			m.address = filepath.Join(r.dir, m.address)
 		}
+		m.address = cleanPath(m.address)
 		if _, err := os.Stat(m.address); !m.configured && !strings.Contains(name, "/") && err != nil {
 			return nil, objects.Refuse(objects.RemoteUnavailable, "there is no remote %q", name).
 				Then("name one that git remote lists, or give a URL")
 		}
+	} else if bare := strings.TrimRight(m.address, "/"); !strings.HasSuffix(bare, ":") &&
+		r.rewrites(bare, "insteadof") == r.rewrites(m.address, "insteadof") {
+		m.address = bare // one remote has one spelling in keys and ref names
 	}
 	if m.URL = withoutCredentials(m.address); !m.configured {
 		m.Name = withoutCredentials(name)
@@ -75,6 +79,18 @@ func (r *Repo) Remote(name string) (*Remote, error) {
 		}
 	}
 	return m, nil
+}
+
+// cleanPath gives a path its shortest spelling, unless that leads elsewhere, as
+// it does with ".." after a symbolic link.
+func cleanPath(path string) string {
+	clean := filepath.Clean(path)
+	if meant, err := os.Stat(path); err == nil {
+		if found, err := os.Stat(clean); err != nil || !os.SameFile(meant, found) {
+			return path
+		}
+	}
+	return clean
 }
 
 // isPath reports whether Git takes address, as it stands, for a path.
