@@ -155,6 +155,8 @@ func (c *call) forget() error {
 	c.say("deleted %s here", text.Count(len(forgotten.Here), "ref"))
 	if engine.Remote != nil {
 		c.say("deleted %s on %s", text.Count(len(forgotten.Remote), "ref"), engine.Remote.Name)
+	} else {
+		c.say("a remote may still have what was shared; --remote REMOTE deletes it there")
 	}
 	if len(forgotten.Here)+len(forgotten.Remote) > 0 {
 		c.say("the objects stay until Git prunes them, as git gc --prune=now does; other clones keep their own copies")

@@ -48,6 +48,9 @@ func (c *call) sync(plan exchange.Plan) error {
 	}
 	remote.Policy = c.reader().Policy
 	summary, err := remote.Sync(c.ctx, plan)
+	for _, session := range summary.Shared {
+		c.say("sent the checkpoint and kept refs of session %s to %s, as an earlier --share asked", session, remote.Name)
+	}
 	document := struct {
 		reportDocument
 		Fetched int `json:"fetched_shards"`
@@ -63,7 +66,7 @@ func (c *call) sync(plan exchange.Plan) error {
 			exitStatus(exitFailed))
 	case summary.Fetched+summary.Pushed == 0 && plan.Repair:
 		c.say("fetched the whole ledger again from %s", remote.Name)
-	case summary.Fetched+summary.Pushed == 0:
+	case summary.Fetched+summary.Pushed+len(summary.Shared) == 0:
 		c.say("nothing to exchange with %s", remote.Name)
 	default:
 		c.say("%s: fetched %s in %s, pushed %s", remote.Name,

@@ -21,8 +21,8 @@ type shareState string
 const (
 	// sharePending: asked for, and not yet known to have arrived.
 	sharePending shareState = "pending"
-	// shareDone: the remote has had them. They are never sent again, or a replay
-	// in any clone would bring back a secret that "forget" has removed.
+	// shareDone: the remote has had them. This clone never sends them again, or
+	// a replay would bring back a secret that "forget" has removed.
 	shareDone shareState = "done"
 )
 
@@ -71,15 +71,17 @@ func (r *Remote) Share(ctx context.Context, session objects.SessionID) error {
 	return os.RemoveAll(r.sharePath(sharePending, session))
 }
 
-func (r *Remote) shareAllPending(ctx context.Context) error {
+// shareAllPending returns the sessions whose side refs it has sent.
+func (r *Remote) shareAllPending(ctx context.Context) (sent []objects.SessionID, failure error) {
 	entries, _ := os.ReadDir(r.sharePath(sharePending, "")) // absent until something is shared
-	var failure error
 	for _, entry := range entries {
-		if session := objects.SessionID(entry.Name()); session.Valid() {
-			failure = cmp.Or(failure, r.Share(ctx, session))
+		if session := objects.SessionID(entry.Name()); session.Valid() && !r.shareIs(shareDone, session) {
+			if failure = cmp.Or(failure, r.Share(ctx, session)); r.shareIs(shareDone, session) {
+				sent = append(sent, session)
+			}
 		}
 	}
-	return failure
+	return sent, failure
 }
 
 // set pushes refs that nobody races for.

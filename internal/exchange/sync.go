@@ -25,6 +25,8 @@ type Plan struct {
 type Summary struct {
 	verify.Report
 	Fetched, Pushed int
+	// Shared lists the sessions whose side refs an earlier --share had left unsent.
+	Shared []objects.SessionID
 
 	refused error
 }
@@ -39,7 +41,7 @@ func (r *Remote) Sync(ctx context.Context, plan Plan) (Summary, error) {
 		err = r.repair(ctx, &m)
 	}
 	if err == nil {
-		summary.Pushed, err = r.exchange(ctx, plan, &m)
+		err = r.exchange(ctx, plan, &m, &summary)
 	}
 	slices.Sort(m.updated)
 	summary.Report, summary.Fetched, summary.refused = m.report, len(slices.Compact(m.updated)), m.err()
@@ -53,19 +55,19 @@ func (r *Remote) Sync(ctx context.Context, plan Plan) (Summary, error) {
 // those who read it.
 func (r *Remote) FetchAll(ctx context.Context) error {
 	var m merge
-	_, err := r.exchange(ctx, Plan{Fetch: true}, &m)
+	err := r.exchange(ctx, Plan{Fetch: true}, &m, new(Summary))
 	return cmp.Or(err, m.err())
 }
 
-func (r *Remote) exchange(ctx context.Context, plan Plan, m *merge) (pushed int, err error) {
+func (r *Remote) exchange(ctx context.Context, plan Plan, m *merge, summary *Summary) error {
 	stale, differing, err := r.survey(ctx, plan)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	if len(stale) > 0 {
 		r.progress("fetching " + text.Count(len(stale), "shard") + " from " + r.Name)
 		if err := r.fetch(ctx, stale, m); err != nil {
-			return 0, err
+			return err
 		}
 	}
 	if !plan.Push {
@@ -73,13 +75,14 @@ func (r *Remote) exchange(ctx context.Context, plan Plan, m *merge) (pushed int,
 		if rest := slices.DeleteFunc(differing, func(s objects.Shard) bool { return slices.Contains(stale, s) }); len(rest) > 0 {
 			_, _, err = r.unpushed(rest, m)
 		}
-		return 0, err
+		return err
 	}
-	shareErr := r.shareAllPending(ctx) // first, so that whoever sees a receipt finds them
+	var shareErr error
+	summary.Shared, shareErr = r.shareAllPending(ctx) // first, so that whoever sees a receipt finds them
 	if len(differing) > 0 {
-		pushed, err = r.push(ctx, differing, m)
+		summary.Pushed, err = r.push(ctx, differing, m)
 	}
-	return pushed, cmp.Or(err, shareErr)
+	return cmp.Or(err, shareErr)
 }
 
 // survey lists the shards that have moved on the remote since we saw them, and
