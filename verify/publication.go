@@ -18,8 +18,8 @@ func gateDigest(policy objects.Digest, commit objects.ID, satisfied []satisfier)
 // ReadbackFailedAt returns the check at which a publication's readback failed, or "".
 func (s *Session) ReadbackFailedAt() string { return s.Journal.Find(objects.Note).Data.Check }
 
-// Satisfiers returns the proven sessions that a gate relied on, in its order.
-func (r Reader) Satisfiers(tips refs.Tips, gate *objects.Gate) ([]*Session, error) {
+// reliedOn returns the proven sessions that a gate relied on, in its order.
+func (r Reader) reliedOn(tips refs.Tips, gate *objects.Gate) ([]*Session, error) {
 	var prefixes []string
 	for _, receipt := range gate.Receipts {
 		prefixes = append(prefixes, receipt.Session.Prefix())
@@ -42,14 +42,23 @@ func (r Reader) Satisfiers(tips refs.Tips, gate *objects.Gate) ([]*Session, erro
 }
 
 // ProveGate recomputes a publication's gate_sha256 from the ledger, and its
-// policy's digest from the commit that held the policy. It reports whether
-// this repository has that commit.
-func (r Reader) ProveGate(tips refs.Tips, publication *Session) (policySeen bool, err error) {
+// policy's digest from the commit that held the policy, if this repository has
+// that. It returns the proven sessions that the gate relied on, in its order.
+func (r Reader) ProveGate(tips refs.Tips, publication *Session) ([]*Session, error) {
+	sessions, _, err := r.proveGate(tips, publication)
+	return sessions, err
+}
+
+func (r Reader) proveGate(tips refs.Tips, publication *Session) (sessions []*Session, policySeen bool, err error) {
 	gate := publication.Journal.Find(objects.GatePassed).Data.Gate
-	sessions, err := r.Satisfiers(tips, gate)
-	if err != nil {
-		return false, err
+	if sessions, err = r.reliedOn(tips, gate); err == nil {
+		policySeen, err = r.gateFollows(publication, gate, sessions)
 	}
+	return sessions, policySeen, err
+}
+
+// gateFollows requires the gate to follow from its policy and these sessions.
+func (r Reader) gateFollows(publication *Session, gate *objects.Gate, sessions []*Session) (policySeen bool, err error) {
 	satisfied := make([]satisfier, len(sessions))
 	for i, s := range sessions {
 		satisfied[i] = satisfier{gate.Receipts[i], s.Stored.Receipt.Data}
@@ -96,7 +105,7 @@ func (r Reader) ProveGate(tips refs.Tips, publication *Session) (policySeen bool
 }
 
 func (r Reader) recomputeGate(tips refs.Tips, publication *Session, report *Report) {
-	if policySeen, err := r.ProveGate(tips, publication); err != nil {
+	if _, policySeen, err := r.proveGate(tips, publication); err != nil {
 		report.fail(publication.ID, err)
 	} else if !policySeen {
 		report.warn(publication.ID, objects.Refuse(objects.ShallowHistory,

@@ -42,14 +42,11 @@ const (
 
 // publicationOf proves the gate of s again, and gathers what it relied on.
 func publicationOf(r verify.Reader, tips refs.Tips, s *verify.Session) (*Publication, error) {
-	if _, err := r.ProveGate(tips, s); err != nil {
-		return nil, err
-	}
-	asked, gate := s.Request.Semantics, s.Journal.Find(objects.GatePassed).Data.Gate
-	satisfiers, err := r.Satisfiers(tips, gate)
+	satisfiers, err := r.ProveGate(tips, s)
 	if err != nil {
 		return nil, err
 	}
+	asked, gate := s.Request.Semantics, s.Journal.Find(objects.GatePassed).Data.Gate
 	p := &Publication{Session: sessionOf(s), Remote: asked.Remote, Ref: asked.Ref, Gate: gate}
 	failedAt := slices.Index(gate.Checks(), s.ReadbackFailedAt())
 	for _, satisfier := range satisfiers {
