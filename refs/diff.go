@@ -18,8 +18,8 @@ type Change struct {
 	Err error
 }
 
-// A Step is two trees of one shard. Either may be empty.
-type Step struct{ Old, New objects.ID }
+// A treePair is two trees of one shard. Either may be empty.
+type treePair struct{ Old, New objects.ID }
 
 // Diff lists the changes between two commits of a shard. Either may be empty.
 // A folder that only one has is a change even if it cannot be read.
@@ -30,7 +30,7 @@ func (s *Store) Diff(from, to objects.ID) ([]Change, error) {
 			return nil, damaged("the ledger", commit.err)
 		}
 	}
-	changes := s.DiffTrees([]Step{{commits[from].value.Tree, commits[to].value.Tree}})[0]
+	changes := s.diffTrees([]treePair{{commits[from].value.Tree, commits[to].value.Tree}})[0]
 	for _, change := range changes {
 		if change.Err != nil && (change.Path == "" || change.Old.ID != "" && change.New.ID != "") {
 			return nil, change.Err
@@ -39,13 +39,13 @@ func (s *Store) Diff(from, to objects.ID) ([]Change, error) {
 	return changes, nil
 }
 
-// DiffTrees lists the changes of each step. It reads only trees that differ,
+// diffTrees lists the changes of each step. It reads only trees that differ,
 // one level of all steps in each round trip.
-func (s *Store) DiffTrees(steps []Step) [][]Change {
+func (s *Store) diffTrees(steps []treePair) [][]Change {
 	type folder struct {
 		step int
 		path Path
-		Step
+		treePair
 	}
 	var level []folder
 	for i, step := range steps {
@@ -70,7 +70,7 @@ func (s *Store) DiffTrees(steps []Step) [][]Change {
 			for was, is := range before.value.Differences(after.value) {
 				path := f.path.join(max(was.Name, is.Name))
 				if (was.IsDir() || is.IsDir()) && path.isFolder() {
-					next = append(next, folder{f.step, path, Step{was.ID, is.ID}})
+					next = append(next, folder{f.step, path, treePair{was.ID, is.ID}})
 				} else {
 					changes[f.step] = append(changes[f.step], Change{Path: path, Old: was, New: is})
 				}

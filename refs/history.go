@@ -52,15 +52,15 @@ func (s *Store) Growth(shards Shards) iter.Seq[Growth] {
 		for len(queue) > 0 {
 			next := queue[len(queue)-1]
 			queue = queue[:len(queue)-1]
-			var steps []Step
+			var steps []treePair
 			for id, parent := range s.commits(next.Parents) {
 				enqueue(next.shard, id, parent)
-				steps = append(steps, Step{parent.value.Tree, next.Tree})
+				steps = append(steps, treePair{parent.value.Tree, next.Tree})
 			}
 			if len(steps) == 0 {
-				steps = []Step{{New: next.Tree}}
+				steps = []treePair{{New: next.Tree}}
 			}
-			diffs := s.DiffTrees(steps)
+			diffs := s.diffTrees(steps)
 			damaged := slices.ContainsFunc(slices.Concat(diffs...), func(c Change) bool {
 				return c.Err != nil || c.New.ID != "" && c.Path.Key(next.shard) == ""
 			})
@@ -114,19 +114,19 @@ func (s *Store) EverGone(tip objects.ID, past []objects.ID) ([]Change, error) {
 		return nil, damaged("the ledger's history", err)
 	}
 	// Whatever is gone was dropped by some commit, or is in a past tip.
-	var steps []Step
+	var steps []treePair
 	for _, node := range graph {
 		for _, parent := range node.Parents {
-			steps = append(steps, Step{graph[parent].Tree, node.Tree})
+			steps = append(steps, treePair{graph[parent].Tree, node.Tree})
 		}
 	}
 	for _, id := range past {
-		steps = append(steps, Step{graph[id].Tree, graph[tip].Tree})
+		steps = append(steps, treePair{graph[id].Tree, graph[tip].Tree})
 	}
 	var dropped []Change
 	steppedAside := map[Change]bool{}
 	for batch := range slices.Chunk(steps, 512) {
-		for _, change := range slices.Concat(s.DiffTrees(batch)...) {
+		for _, change := range slices.Concat(s.diffTrees(batch)...) {
 			if change.Err != nil && change.Old.ID != "" {
 				return nil, change.Err
 			}

@@ -150,7 +150,8 @@ func (m *Remote) git(ctx context.Context, args ...string) *command {
 	return m.repo.git(args...).attended(ctx).setting(m.settings...)
 }
 
-// redact removes the remote's credentials from what Git said.
+// redact removes the remote's credentials from what Git said, and its warning
+// about an option of ours that matches nothing in a clone with no ledger yet.
 func (m *Remote) redact(words string) string {
 	words = strings.ReplaceAll(words, m.address, m.URL)
 	if parsed, err := url.Parse(m.address); err == nil {
@@ -158,6 +159,7 @@ func (m *Remote) redact(words string) string {
 			words = strings.ReplaceAll(words, password, "***")
 		}
 	}
+	words = regexp.MustCompile(`(?m)^.*--negotiation-tip=.*\n?`).ReplaceAllString(words, "")
 	return regexp.MustCompile(`://[^/\s]*@`).ReplaceAllString(words, "://")
 }
 
