@@ -205,8 +205,8 @@ func TestAttemptKilledAfterItsCommitIsAdopted(t *testing.T) {
 	running := attemptStart(repo, "echo x >>README", "--id", "a")
 	running.killGroup()
 	running.wait()
+	attemptOpen(repo) // with no terminal, the commit and its hook outlive the group
 	attemptAwaitVerdict(repo, "a", "UNPROVEN")
-	attemptOpen(repo)
 	head := repo.git("rev-parse", "HEAD")
 	repo.pncc(attemptArgs("echo x >>README")...).exits(125).has("code=CLOSURE_UNPROVEN")
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"syscall"
 	"testing"
 )
 
@@ -169,4 +170,17 @@ func TestFaultReadOnly(t *testing.T) {
 			repo.pncc(fresh...).exits(0).has("replayed=false")
 		})
 	}
+}
+
+func TestFaultGroupKilledInTheCheckpointCommit(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t)
+	repo.write(".git/hooks/reference-transaction", `#!/bin/sh
+		if [ "$1" = prepared ] && grep -q refs/heads/main; then kill -s KILL -- "-$GROUP"; fi`)
+	job := repo.command("sh", "-c", `export GROUP=$$; exec git-pncc run --id job -- sh -c 'echo work >file'`)
+	job.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // as under a CI runner, which has no terminal
+	job.start().wait().exits(-1)
+	repo.eventually("Git to finish", func() bool { return repo.pncc("inspect", "--json", "job").field("verdict") == "UNPROVEN" })
+	repo.sh(`rm .git/hooks/reference-transaction; test -z "$(find .git -name '*.lock')"`)
+	repo.pncc("checkpoint", "--json", "job").exits(0).has("receipt.patch.commits=1")
 }

@@ -27,6 +27,8 @@ type command struct {
 	stderr  tail
 	// ctx is set for a command that acts for the user: see attended.
 	ctx context.Context
+	// detached keeps even such a command out of our process group.
+	detached bool
 }
 
 func (r *Repo) git(args ...string) *command { return &command{repo: r, args: args} }
@@ -62,6 +64,16 @@ func (c *command) attended(ctx context.Context) *command {
 	return c
 }
 
+// sheltered detaches an attended command if there is no terminal to prompt at.
+// That is where a supervisor kills whole process groups, and a Git killed so
+// would leave its locks in the user's way.
+func (c *command) sheltered() *command {
+	tty, err := os.Open("/dev/tty")
+	c.detached = err != nil
+	_ = tty.Close()
+	return c
+}
+
 func (c *command) build() *exec.Cmd {
 	var cmd *exec.Cmd
 	if c.ctx != nil {
@@ -69,8 +81,8 @@ func (c *command) build() *exec.Cmd {
 		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	} else {
 		cmd = exec.Command(c.repo.program, slices.Concat([]string{"--no-replace-objects"}, c.options, c.args)...)
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: c.ctx == nil || c.detached}
 	cmd.Dir, cmd.Env = c.repo.dir, slices.Concat(c.repo.env, c.env)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.stdin, c.stdout, &c.stderr
 	// A hook's or ssh's background child may keep stderr open for good.

@@ -25,7 +25,7 @@ func (r *Repo) CommitAll(options CommitOptions) error {
 		return err
 	}
 	commit := r.git("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-").
-		attended(ctx).durable().config("i18n.commitEncoding=UTF-8", "maintenance.auto=false").
+		attended(ctx).sheltered().durable().config("i18n.commitEncoding=UTF-8", "maintenance.auto=false").
 		environ(options.Env...).input(options.Message)
 	if options.Amend {
 		commit.args = append(commit.args, "--amend")
