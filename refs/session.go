@@ -176,3 +176,14 @@ func (s *Store) Write(batch []objects.Object) error {
 func (s *Store) Drop(d *Session) error {
 	return s.Update(git.Update{Name: openRef(d.ID), Old: d.Commit})
 }
+
+// DropIfUnreadable deletes d's open ref if it leads to no commit.
+func (s *Store) DropIfUnreadable(d *Session) error {
+	if d.Commit == "" {
+		return s.Repo.RemoveBrokenRef(openRef(d.ID))
+	}
+	if _, readable := s.Repo.Lookup(string(d.Commit)); readable {
+		return nil
+	}
+	return s.Drop(d)
+}

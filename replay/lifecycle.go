@@ -46,6 +46,8 @@ type invocation struct {
 	// ended holds the sessions that had ended when the invocation first looked.
 	// It supersedes no others, so that racing retries make one attempt.
 	ended map[objects.SessionID]bool
+	// first is the request as it was at that look.
+	first identity
 }
 
 // A pass is one go at the lifecycle, from taking the locks to letting them go.

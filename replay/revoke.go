@@ -59,13 +59,7 @@ func receipted(sessions []*verify.Session) []string {
 // it keeps nothing, and would make the user's own git gc and git fetch fail.
 func (e *Engine) finishRevoking(ctx context.Context, s *verify.Session) error {
 	if open := s.Stored; open != nil && !s.InLedger() && s.Err != nil && !s.Live {
-		var err error
-		if open.Commit == "" {
-			err = e.repo().RemoveBrokenRef("refs/pncc/open/" + string(s.ID))
-		} else if _, readable := e.repo().Lookup(string(open.Commit)); !readable {
-			err = e.Store.Drop(open)
-		}
-		if err != nil {
+		if err := e.Store.DropIfUnreadable(open); err != nil {
 			e.warn("the broken ref of session "+string(s.ID)+" stays", err)
 		}
 	}

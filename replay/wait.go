@@ -75,7 +75,7 @@ func (e *Engine) describeHolder(h *held) (holder, next string) {
 	switch {
 	case id == "":
 		return "", "try again in a moment"
-	case !lock.Held(e.ownerPath(id)):
+	case !lock.Held(e.ownerPath(id)) && e.live(id): // in that order, since a session that closes lets go of both
 		return fmt.Sprintf("session %s, whose git pncc has died while its command lives on", id),
 			fmt.Sprintf("wait for that command or end it; to go on regardless, git pncc abandon --force %s", id)
 	}
@@ -107,6 +107,8 @@ func (e *Engine) withLease(ctx context.Context, do func(*lease) error) error {
 			}
 		} else if !errors.Is(err, errAgain) {
 			return err
+		} else if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
 	}
 }
