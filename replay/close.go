@@ -102,7 +102,7 @@ func (s *session) unclosed(o outcome, cause error) (Result, error) {
 // bind enters a proven receipt in the ledger. A run in place must still have
 // its tree clean at its head, which status tells.
 func (e *Engine) bind(s *verify.Session, status func() (git.Status, error)) error {
-	if s.Kind() == objects.Run && !s.Journal.Find(objects.LeaseAcquired).Data.Isolated {
+	if s.Kind() == objects.Run && !s.Isolated() {
 		now, err := status()
 		if err != nil {
 			return err
