@@ -130,7 +130,7 @@ func (h *history) attribute() ([]Commit, error) {
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(commit.Message.Sessions()))) {
 			tie := Commit{Origin: Unproven, Run: h.runs[id]}
 			if tie.Run != nil {
-				tie.Origin = origin(tie.Run.Receipt, commit.ID, patches[commit.ID])
+				tie.Origin = origin(tie.Run.Receipt, commit.ID, tie.Run == h.movedRun(commit), patches[commit.ID])
 			}
 			named[commit.ID] = append(named[commit.ID], tie)
 			if (tie.Origin == Exact || tie.Origin == SamePatch) && tie.Run.Receipt.Patch != nil {
@@ -161,14 +161,25 @@ func (h *history) attribute() ([]Commit, error) {
 	return rows, nil
 }
 
-func origin(r *objects.Receipt, commit, patch objects.ID) Origin {
+func origin(r *objects.Receipt, commit objects.ID, moved bool, patch objects.ID) Origin {
 	switch {
 	case r.Repository.Head == commit:
 		return Exact
-	case r.Patch != nil && r.Patch.ID == patch:
+	case moved && r.Patch.ID == patch:
 		return SamePatch
 	}
 	return NamedOnly
+}
+
+// movedRun returns the run whose change a commit may be, though it is not its
+// checkpoint. As at the gate, only the first such run that it names can be.
+func (h *history) movedRun(commit git.Commit) *Session {
+	for _, id := range commit.Message.Sessions() {
+		if run := h.runs[id]; run != nil && run.Receipt.Patch != nil && run.Receipt.Repository.Head != commit.ID {
+			return run
+		}
+	}
+	return nil
 }
 
 // patches identifies the change that ends in each commit that names a run and
@@ -176,12 +187,8 @@ func origin(r *objects.Receipt, commit, patch objects.ID) Origin {
 func (h *history) patches() (map[objects.ID]objects.ID, error) {
 	var spans []git.Span
 	for _, commit := range h.commits {
-		named := commit.Message.Sessions()
-		if len(named) == 0 {
-			continue
-		}
-		run := h.runs[named[len(named)-1]]
-		if run == nil || run.Receipt.Patch == nil || run.Receipt.Repository.Head == commit.ID {
+		run := h.movedRun(commit)
+		if run == nil || len(commit.Parents) == 0 {
 			continue
 		}
 		if base, present := h.Store.Repo.Lookup(string(commit.ID) + "~" + strconv.Itoa(run.Receipt.Patch.Commits)); present {
