@@ -127,9 +127,8 @@ func (c *call) dispatch(name string, args []string) (err error) {
 	app := &cli.App{
 		Name: "git pncc", Action: c.start, HideHelp: true, HideHelpCommand: true, HideVersion: true,
 		Writer: os.Stderr, ErrWriter: os.Stderr,
-		// A file's name may hold a comma, and only Main may exit.
-		DisableSliceFlagSeparator: true, ExitErrHandler: func(*cli.Context, error) {},
-		OnUsageError: func(_ *cli.Context, err error, _ bool) error { return c.usage("%v", err) },
+		ExitErrHandler: func(*cli.Context, error) {}, // only Main may exit
+		OnUsageError:   func(_ *cli.Context, err error, _ bool) error { return c.usage("%v", err) },
 	}
 	for _, flag := range defined {
 		app.Flags = append(app.Flags, flag)

@@ -9,7 +9,7 @@ import (
 
 // words splits the values of a list flag at commas.
 func (c *call) words(name string) (words []string) {
-	for _, value := range c.StringSlice(name) {
+	for _, value := range c.list(name) {
 		for word := range strings.SplitSeq(value, ",") {
 			words = append(words, strings.TrimSpace(word))
 		}

@@ -106,7 +106,25 @@ func boolFlag(name, usage string) cli.Flag {
 func stringFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
 
 func listFlag(name, usage string) cli.Flag {
-	return &cli.StringSliceFlag{Name: name, Usage: usage, KeepSpace: true}
+	return &cli.GenericFlag{Name: name, Usage: usage, Value: new(values)}
+}
+
+// values are those of a repeated flag, each whole. The library's own list
+// splits at commas unless the app reaches it, which a namedFlag prevents.
+type values []string
+
+func (l *values) String() string { return "" }
+
+func (l *values) Set(value string) error {
+	*l = append(*l, value)
+	return nil
+}
+
+func (c *call) list(name string) []string {
+	if l, ok := c.Generic(name).(*values); ok {
+		return *l
+	}
+	return nil
 }
 
 func durationFlag(name, usage string) cli.Flag {

@@ -105,12 +105,12 @@ func (c *call) logQuery() (q history.Query, err error) {
 	}
 	// An unset variable in a script must not select everything, or nothing.
 	for _, name := range []string{"status", "verdict", "code", "kind", "id", "persona", "human", "development-id"} {
-		if slices.Contains(c.StringSlice(name), "") {
+		if slices.Contains(c.list(name), "") {
 			return q, c.usage("--%s is empty", name)
 		}
 	}
-	q.IDs, q.DevelopmentIDs = c.StringSlice("id"), c.StringSlice("development-id")
-	q.Personas, q.Humans = c.StringSlice("persona"), c.StringSlice("human")
+	q.IDs, q.DevelopmentIDs = c.list("id"), c.list("development-id")
+	q.Personas, q.Humans = c.list("persona"), c.list("human")
 	for _, word := range c.words("code") {
 		code := objects.Code(strings.ToUpper(word))
 		if q.Codes = append(q.Codes, code); !code.Valid() {

@@ -69,7 +69,7 @@ func (c *call) run() error {
 
 func (c *call) runRequest() (r replay.Run, err error) {
 	r = replay.Run{
-		Args: c.Args().Slice(), ID: c.String("id"), Inputs: c.StringSlice("input"), Env: c.StringSlice("env"), After: c.StringSlice("after"),
+		Args: c.Args().Slice(), ID: c.String("id"), Inputs: c.list("input"), Env: c.list("env"), After: c.list("after"),
 		Stdin: cmp.Or(organ.StdinMode(c.String("stdin")), organ.StdinAuto), Title: c.String("title"), Message: c.String("message"),
 		Timeout: c.duration("timeout"), KeepOutput: c.Bool("keep-output"), RecordArgs: c.Bool("record-args"), Rollback: c.Bool("rollback"),
 		AllowDescendant: c.Bool("allow-descendant"), Restore: c.Bool("restore"),
@@ -77,7 +77,7 @@ func (c *call) runRequest() (r replay.Run, err error) {
 		Share: c.Bool("share"), ClaimOwner: c.String("claim-owner"),
 		Attempts: replay.Attempts{Retry: c.Bool("retry"), Force: c.Bool("force"), Max: c.Int("max-attempts")},
 	}
-	for _, name := range strings.FieldsFunc(strings.Join(c.StringSlice("retry-on"), ","), func(r rune) bool { return r == ',' || r == ' ' }) {
+	for _, name := range strings.FieldsFunc(strings.Join(c.list("retry-on"), ","), func(r rune) bool { return r == ',' || r == ' ' }) {
 		if code := objects.Code(name); code.Valid() {
 			r.RetryOn = append(r.RetryOn, code)
 		} else if r.Transient = name == "transient"; !r.Transient {

@@ -174,7 +174,7 @@ func (c *call) gate(reader verify.Reader, change verify.Change) (report verify.R
 
 // change reads what the gate judges, and the commit at which it starts.
 func (c *call) change() (change verify.Change, start git.Commit, err error) {
-	change = verify.Change{TipOnly: !c.IsSet("range"), Require: c.StringSlice("require")}
+	change = verify.Change{TipOnly: !c.IsSet("range"), Require: c.list("require")}
 	if change.TipOnly {
 		change.Tip, err = c.resolve(cmp.Or(c.String("rev"), "HEAD"))
 		return change, change.Tip, err

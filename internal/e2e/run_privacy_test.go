@@ -23,7 +23,7 @@ func TestRunStoresNoCanary(t *testing.T) {
 			repo := newRepo(t).with("SECRET=" + canary)
 			repo.write("../input", canary)
 			repo.write("../job", count+`; cat; echo "$1" >&2; echo "$SECRET" >"$PNCC_RESULT"; `+c.end)
-			line := `echo "$SECRET" | git pncc run --env SECRET --input ../input ` + c.flags + ` -- sh "$WORK/job" "$SECRET"`
+			line := `echo "$SECRET" | git pncc run --env SECRET --input "$WORK/input" ` + c.flags + ` -- sh "$WORK/job" "$SECRET"`
 			if first := repo.command("sh", "-c", line).start().wait().exits(c.exit).says(canary); first.stdout != canary+"\n" {
 				t.Fatalf("the command did not get its input: %v", first)
 			}
