@@ -50,10 +50,13 @@ func (r *Repo) FastForward(commit objects.ID) error {
 		durable().config("maintenance.auto=false").run()
 }
 
-// Maintain lets Git pack the repository if it finds that due. Unreachable
-// objects go into a cruft pack: left loose, they would soon make it give up.
+// Maintain lets Git pack the repository if it finds that due.
+//
+// Git gives up for a day when a gc ends with many objects still loose. So
+// unreachable ones go into a cruft pack, and the note by which it gives up is
+// passed over, since sessions that run during a gc are enough to cause one.
 func (r *Repo) Maintain() {
 	if auto, _ := ParseBool(cmp.Or(r.Config.Get("maintenance.auto"), "true")); auto {
-		_ = r.git("maintenance", "run", "--auto", "--quiet").config("gc.cruftPacks=true").run()
+		_ = r.git("maintenance", "run", "--auto", "--quiet").config("gc.cruftPacks=true", "gc.logExpiry=now").run()
 	}
 }
