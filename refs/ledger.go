@@ -119,9 +119,38 @@ func (s *Store) Propose(tip objects.ID, add Addition) (objects.ID, error) {
 }
 
 // Enter makes the addition to its shard with one compare-and-swap, repeated
-// for as long as other writers come first.
+// for as long as other writers come first. Its sessions' open refs then go.
 func (s *Store) Enter(add Addition) error {
-	return s.swap(Ledger(add.Key.Shard()), func(tip objects.ID) (objects.ID, error) { return s.Propose(tip, add) })
+	err := s.swap(Ledger(add.Key.Shard()), func(tip objects.ID) (objects.ID, error) { return s.Propose(tip, add) })
+	if err == nil {
+		s.dropEntered(add)
+	}
+	return err
+}
+
+// EnterAt is Enter for an addition that may only follow tip. It returns the
+// shard's new commit, or ErrMoved if another writer came first.
+func (s *Store) EnterAt(tip objects.ID, add Addition) (objects.ID, error) {
+	commit, err := s.Propose(tip, add)
+	if err != nil {
+		return "", err
+	}
+	return commit, s.advance(tip, commit, add)
+}
+
+// advance moves the shard from tip to the commit that makes the addition.
+func (s *Store) advance(tip, commit objects.ID, add Addition) error {
+	err := s.Update(git.Update{Name: Ledger(add.Key.Shard()), Old: tip, New: commit})
+	if err == nil {
+		s.dropEntered(add)
+	}
+	return err
+}
+
+func (s *Store) dropEntered(add Addition) {
+	for _, d := range add.Sessions {
+		_ = s.Drop(d) // an open ref beside its ledger entry is harmless
+	}
 }
 
 // Bind ends a session in two durable steps: first the receipt under the open
@@ -139,12 +168,9 @@ func (s *Store) Bind(d *Session, binding objects.Object, key objects.Key, subjec
 	if draftErr != nil {
 		return draftErr
 	}
-	err := s.Update(git.Update{Name: Ledger(key.Shard()), Old: tip, New: batch[len(batch)-1].ID})
-	if errors.Is(err, ErrMoved) {
-		err = s.Enter(add)
+	bound.Commit = d.Commit // the receipt has moved the open ref
+	if err := s.advance(tip, batch[len(batch)-1].ID, add); !errors.Is(err, ErrMoved) {
+		return err
 	}
-	if err == nil {
-		_ = s.Drop(d) // an open ref beside its ledger entry is harmless
-	}
-	return err
+	return s.Enter(add)
 }

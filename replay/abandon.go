@@ -188,13 +188,8 @@ func (e *Engine) giveUp(s *verify.Session, key objects.Key, reason string) error
 		return err
 	}
 	add := refs.Addition{Key: key, Marks: []*refs.Mark{mark}, Subject: objects.Message("Abandon " + s.ID)}
-	if s.Stored == nil || s.InLedger() {
-		return e.Store.Enter(add)
+	if s.Stored != nil && !s.InLedger() {
+		add.Sessions = []*refs.Session{s.Stored}
 	}
-	add.Sessions = []*refs.Session{s.Stored}
-	if err := e.Store.Enter(add); err != nil {
-		return err
-	}
-	_ = e.Store.Drop(s.Stored) // an open ref beside its ledger entry is harmless
-	return nil
+	return e.Store.Enter(add)
 }

@@ -124,7 +124,6 @@ func (e *Engine) bind(s *verify.Session, status func() (git.Status, error)) erro
 	if err := e.Store.Enter(refs.Addition{Key: s.Request.Key, Sessions: []*refs.Session{bound}, Subject: subject("Bind", s.Request)}); err != nil {
 		return err
 	}
-	_ = e.Store.Drop(bound) // an open ref beside its ledger entry is harmless
 	e.sweep()
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -63,19 +62,13 @@ func (p *pass) abandonDead(next *session) error {
 		return nil
 	}
 	// A claim must rest on the very commit that was judged, so nothing may slip in between.
-	tip, err := p.Store.Propose(p.evidence.Tip, add)
-	if err == nil {
-		err = p.Store.Update(git.Update{Name: refs.Ledger(add.Key.Shard()), Old: p.evidence.Tip, New: tip})
-	}
+	tip, err := p.Store.EnterAt(p.evidence.Tip, add)
 	if errors.Is(err, refs.ErrMoved) {
 		return errAgain
 	} else if err != nil {
 		return err
 	}
 	p.evidence.Tip = tip
-	for _, stored := range add.Sessions {
-		_ = p.Store.Drop(stored) // an open ref beside its ledger entry is harmless
-	}
 	p.sweep()
 	return nil
 }
