@@ -34,13 +34,12 @@ func (e *Engine) Abandon(ctx context.Context, a Abandon) (id objects.SessionID, 
 	err = e.withSession(ctx, a.Ref, func(l *lease, target verify.Target, policy *verify.Policy) error {
 		s := target.Named
 		id = s.ID
-		open := s.Stored != nil && !s.InLedger()
 		switch {
 		case s.Err != nil || s.Revocation != nil || s.Receipt != nil:
 			return wrongState(s, "only a session without a receipt can be abandoned; git pncc revoke withdraws a bound one")
-		case s.Abandonment != nil && !open && a.Rollback:
+		case s.Abandonment != nil && !s.IsOpen() && a.Rollback:
 			return e.checkNothingToUndo(s)
-		case s.Abandonment != nil && !open:
+		case s.Abandonment != nil && !s.IsOpen():
 			return nil
 		}
 		if _, err := e.human(); err != nil {
@@ -49,7 +48,7 @@ func (e *Engine) Abandon(ctx context.Context, a Abandon) (id objects.SessionID, 
 		if err := e.checkSigner(policy, s.Kind() == objects.Run); err != nil {
 			return err
 		}
-		if a.Rollback && open {
+		if a.Rollback && s.IsOpen() {
 			if err := e.undo(l, s); err != nil {
 				return err
 			}
@@ -188,7 +187,7 @@ func (e *Engine) giveUp(s *verify.Session, key objects.Key, reason string) error
 		return err
 	}
 	add := refs.Addition{Key: key, Marks: []*refs.Mark{mark}, Subject: objects.Message("Abandon " + s.ID)}
-	if s.Stored != nil && !s.InLedger() {
+	if s.IsOpen() {
 		add.Sessions = []*refs.Session{s.Stored}
 	}
 	return e.Store.Enter(add)

@@ -37,7 +37,7 @@ func (p *pass) decide() (step, error) {
 	switch {
 	case !counts(p.Verdict):
 		return startAttempt, nil
-	case p.Verdict == verify.Invalid && s.Err != nil && s.Request == nil && s.Stored != nil && !s.InLedger():
+	case p.Verdict == verify.Invalid && s.Err != nil && s.Request == nil && s.IsOpen():
 		// Its id alone cannot lead back to the key that a mark belongs under.
 		return 0, s.Refusal().Then("git pncc revoke %s --reason damaged", p.request.Key)
 	case p.Verdict == verify.Invalid && s.Err != nil:

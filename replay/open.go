@@ -45,16 +45,15 @@ func (p *pass) open(ctx context.Context, s *session) error {
 func (p *pass) abandonDead(next *session) error {
 	add := refs.Addition{Key: p.request.Key, Subject: subject("Make way for", next.request)}
 	for _, s := range p.Current {
-		open := s.Stored != nil && !s.InLedger()
 		// An unsigned check would abandon the same session again and again.
-		if s.Receipt != nil || s.Revocation != nil || !open && (s.Abandonment != nil || s.Kind() != objects.Run) {
+		if s.Receipt != nil || s.Revocation != nil || !s.IsOpen() && (s.Abandonment != nil || s.Kind() != objects.Run) {
 			continue
 		}
 		mark, err := p.mark(objects.Mark{Type: objects.Abandoned, Key: add.Key, Session: s.ID, Reason: "superseded by session " + string(next.id)})
 		if err != nil {
 			return err
 		}
-		if add.Marks = append(add.Marks, mark); open {
+		if add.Marks = append(add.Marks, mark); s.IsOpen() {
 			add.Sessions = append(add.Sessions, s.Stored)
 		}
 	}

@@ -58,8 +58,8 @@ func receipted(sessions []*verify.Session) []string {
 // finishRevoking shares the mark, and removes an open ref that leads nowhere:
 // it keeps nothing, and would make the user's own git gc and git fetch fail.
 func (e *Engine) finishRevoking(ctx context.Context, s *verify.Session) error {
-	if open := s.Stored; open != nil && !s.InLedger() && s.Err != nil && !s.Live {
-		if err := e.Store.DropIfUnreadable(open); err != nil {
+	if s.IsOpen() && s.Err != nil && !s.Live {
+		if err := e.Store.DropIfUnreadable(s.Stored); err != nil {
 			e.warn("the broken ref of session "+string(s.ID)+" stays", err)
 		}
 	}

@@ -130,7 +130,7 @@ func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
 		case s.Err == nil && s.InLedger() && !abandoned[s.ID]:
 			s.Err = objects.Refuse(objects.BindingPartial, "the session has no receipt and no binding, and was never abandoned")
 		}
-		s.Live = r.Live != nil && s.Stored != nil && !s.InLedger() && r.Live(s.ID)
+		s.Live = r.Live != nil && s.IsOpen() && r.Live(s.ID)
 	}
 	slices.SortFunc(e.Sessions, func(a, b *Session) int {
 		return cmp.Or(cmp.Compare(a.Attempt(), b.Attempt()), cmp.Compare(a.StartedAt(), b.StartedAt()), cmp.Compare(a.ID, b.ID))

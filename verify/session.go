@@ -119,6 +119,13 @@ func (s *Session) Proofs() []Proof {
 // InLedger reports whether the session's directory has entered its shard.
 func (s *Session) InLedger() bool { return s.Stored != nil && s.Stored.Key != "" }
 
+// IsOpen reports whether the session is under an open ref, and not in its shard.
+func (s *Session) IsOpen() bool { return s.Stored != nil && s.Stored.Key == "" }
+
+// Isolated reports whether the journal says that the session worked in a
+// temporary work tree.
+func (s *Session) Isolated() bool { return s.Journal.Find(objects.LeaseAcquired).Data.Isolated }
+
 // Signer is the fingerprint of the key that signed the receipt, or "".
 func (s *Session) Signer() string {
 	if s.signature == nil {

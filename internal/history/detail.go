@@ -81,7 +81,7 @@ func resolve(reader verify.Reader, ref string) (verify.Target, error) {
 	var before objects.ID
 	for {
 		target, err := reader.Resolve(ref)
-		if s := target.Named; err != nil || s.Stored == nil || s.InLedger() || s.Live || s.Stored.Commit == before {
+		if s := target.Named; err != nil || !s.IsOpen() || s.Live || s.Stored.Commit == before {
 			return target, err
 		}
 		before = target.Named.Stored.Commit

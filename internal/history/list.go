@@ -163,7 +163,7 @@ func Open(reader verify.Reader) ([]verify.Target, error) {
 	var open []verify.Target
 	err = reader.Each(tips, prefixes, func(e *verify.Evidence) {
 		for _, s := range e.Sessions {
-			if s.Stored != nil && !s.InLedger() {
+			if s.IsOpen() {
 				open = append(open, verify.Target{Evidence: e, Judgement: verify.Judge(e), Named: s})
 			}
 		}
