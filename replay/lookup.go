@@ -43,8 +43,8 @@ func (p *pass) look(ctx context.Context) error {
 		}
 	}
 	p.noteEnded()
-	if holder, ok := errors.AsType[*held](blocked); ok && p.Verdict == verify.Active {
-		if holder.session = p.Session; !p.attempts.Force && p.mismatch() != nil {
+	if h, ok := errors.AsType[*held](blocked); ok && p.Verdict == verify.Active {
+		if h.session = p.Session; !p.attempts.Force && p.mismatch() != nil {
 			return p.mismatch() // no need to wait for that answer
 		}
 	}

@@ -95,8 +95,7 @@ func Explain(t verify.Target) *objects.Refusal {
 	case verify.Active:
 		return objects.Refuse(objects.LeaseHeld, "session %s is running", s.ID).Then("repeat the request, which waits for its result")
 	case verify.Claimed:
-		holder, next := describeClaim(s)
-		return objects.Refuse(objects.LeaseHeld, "the lease is held by %s", holder).Then("%s", next)
+		return claimant(s).refusal()
 	case verify.Queued:
 		return objects.Refuse(objects.SessionInterrupted, "the publication of session %s is queued", s.ID).Then("git pncc publish")
 	case verify.Interrupted, verify.Unproven:

@@ -37,8 +37,7 @@ func (e *Engine) withSession(ctx context.Context, ref string, do func(*lease, ve
 	}
 	id := target.Named.ID
 	if target.Named.Live {
-		holder, next := e.describeHolder(&held{session: target.Named})
-		return objects.Refuse(objects.LeaseHeld, "the lease is held by %s", holder).Then("%s", next)
+		return e.holderOf(&held{session: target.Named}).refusal()
 	}
 	return e.withLease(ctx, func(l *lease) error {
 		if err := l.lockKey(id.Prefix()); err != nil {

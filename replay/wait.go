@@ -34,14 +34,14 @@ func (e *Engine) await(ctx context.Context, w *waiting, h *held) error {
 		w.pause, longest = max(w.pause, 200*time.Millisecond), 5*time.Second // each look is a fetch
 	}
 	for {
-		holder, next := e.describeHolder(h)
+		holder := e.holderOf(h)
 		waited := time.Since(w.since)
-		if e.Wait.Never && (holder != "" || waited > replayPatience) || e.Wait.Timeout > 0 && waited >= e.Wait.Timeout {
-			return objects.Refuse(objects.LeaseHeld, "the lease is held by %s", cmp.Or(holder, "another git pncc")).Then("%s", next)
+		if e.Wait.Never && (holder.name != "" || waited > replayPatience) || e.Wait.Timeout > 0 && waited >= e.Wait.Timeout {
+			return holder.refusal()
 		}
-		if holder != "" && holder != w.announced {
-			w.announced = holder
-			e.notice("waiting for %s", holder)
+		if holder.name != "" && holder.name != w.announced {
+			w.announced = holder.name
+			e.notice("waiting for %s", holder.name)
 		}
 		pause := w.pause
 		if e.Wait.Timeout > 0 {
@@ -56,13 +56,19 @@ func (e *Engine) await(ctx context.Context, w *waiting, h *held) error {
 	}
 }
 
-// describeHolder names the session that is in the way, if there is one, and
-// says what the user can do about it.
-func (e *Engine) describeHolder(h *held) (holder, next string) {
+// A holder is the session that is in the way, in words, and what the user can
+// do about it. Its name is empty if no session holds the lock.
+type holder struct{ name, next string }
+
+func (h holder) refusal() *objects.Refusal {
+	return objects.Refuse(objects.LeaseHeld, "the lease is held by %s", cmp.Or(h.name, "another git pncc")).Then("%s", h.next)
+}
+
+func (e *Engine) holderOf(h *held) holder {
 	var id objects.SessionID
 	switch s := h.session; {
 	case s != nil && s.Stored == nil:
-		return describeClaim(s)
+		return claimant(s)
 	case s != nil:
 		id = s.ID
 	default:
@@ -74,20 +80,23 @@ func (e *Engine) describeHolder(h *held) (holder, next string) {
 	}
 	switch {
 	case id == "":
-		return "", "try again in a moment"
+		return holder{next: "try again in a moment"}
 	case !lock.Held(e.ownerPath(id)) && e.live(id): // in that order, since a session that closes lets go of both
-		return fmt.Sprintf("session %s, whose git pncc has died while its command lives on", id),
-			fmt.Sprintf("wait for that command or end it; to go on regardless, git pncc abandon --force %s", id)
+		return holder{
+			fmt.Sprintf("session %s, whose git pncc has died while its command lives on", id),
+			fmt.Sprintf("wait for that command or end it; to go on regardless, git pncc abandon --force %s", id),
+		}
 	}
-	return "session " + string(id), fmt.Sprintf("wait for it; git pncc inspect %s shows how far it is", id)
+	return holder{"session " + string(id), fmt.Sprintf("wait for it; git pncc inspect %s shows how far it is", id)}
 }
 
-func describeClaim(s *verify.Session) (holder, next string) {
-	holder = fmt.Sprintf("session %s, claimed by %s at %s", s.ID, s.Claim.By, s.Claim.At)
+// claimant is the holder of another clone's claim.
+func claimant(s *verify.Session) holder {
+	name := fmt.Sprintf("session %s, claimed by %s at %s", s.ID, s.Claim.By, s.Claim.At)
 	if s.Claim.Owner != "" {
-		holder += " for " + s.Claim.Owner
+		name += " for " + s.Claim.Owner
 	}
-	return holder, fmt.Sprintf("wait for it; if it is dead, git pncc abandon --remote REMOTE %s, or --retry with its --claim-owner", s.ID)
+	return holder{name, fmt.Sprintf("wait for it; if it is dead, git pncc abandon --remote REMOTE %s, or --retry with its --claim-owner", s.ID)}
 }
 
 // errAgain ends a go that has learnt something which the next must start from.
@@ -101,8 +110,8 @@ func (e *Engine) withLease(ctx context.Context, do func(*lease) error) error {
 		l := &lease{engine: e}
 		err := do(l)
 		l.release()
-		if holder, isHeld := errors.AsType[*held](err); isHeld {
-			if err := e.await(ctx, &w, holder); err != nil {
+		if h, isHeld := errors.AsType[*held](err); isHeld {
+			if err := e.await(ctx, &w, h); err != nil {
 				return err
 			}
 		} else if !errors.Is(err, errAgain) {
