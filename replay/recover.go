@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/lock"
 	"example.com/git-pncc/objects"
@@ -66,7 +67,7 @@ func (e *Engine) Recover(ctx context.Context, ref string) (Recovery, error) {
 
 func (e *Engine) recoverOne(l *lease, t verify.Target) (bound bool, err error) {
 	s := t.Named
-	if refusal := Explain(t); refusal != nil {
+	if refusal := explain(t, e.Remote); refusal != nil {
 		return false, refusal
 	}
 	if s.Verdict() != verify.Unbound {
@@ -86,7 +87,9 @@ func (e *Engine) recoverOne(l *lease, t verify.Target) (bound bool, err error) {
 
 // Explain returns the refusal that the verdict on a session stands for, or nil
 // if it has a receipt to replay or stands in nobody's way.
-func Explain(t verify.Target) *objects.Refusal {
+func Explain(t verify.Target) *objects.Refusal { return explain(t, nil) }
+
+func explain(t verify.Target, remote *exchange.Remote) *objects.Refusal {
 	switch s := t.Named; t.VerdictOf(s) {
 	case verify.Invalid:
 		return s.Refusal()
@@ -95,7 +98,7 @@ func Explain(t verify.Target) *objects.Refusal {
 	case verify.Active:
 		return objects.Refuse(objects.LeaseHeld, "session %s is running", s.ID).Then("repeat the request, which waits for its result")
 	case verify.Claimed:
-		return claimant(s).refusal()
+		return claimant(s, remote).refusal()
 	case verify.Queued:
 		return objects.Refuse(objects.SessionInterrupted, "the publication of session %s is queued", s.ID).Then("git pncc publish")
 	case verify.Interrupted, verify.Unproven:

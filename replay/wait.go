@@ -9,6 +9,7 @@ import (
 
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/lock"
+	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -68,7 +69,7 @@ func (e *Engine) holderOf(h *held) holder {
 	var id objects.SessionID
 	switch s := h.session; {
 	case s != nil && s.Stored == nil:
-		return claimant(s)
+		return claimant(s, e.Remote)
 	case s != nil:
 		id = s.ID
 	default:
@@ -90,13 +91,18 @@ func (e *Engine) holderOf(h *held) holder {
 	return holder{"session " + string(id), fmt.Sprintf("wait for it; git pncc inspect %s shows how far it is", id)}
 }
 
-// claimant is the holder of another clone's claim.
-func claimant(s *verify.Session) holder {
+// claimant is the holder of another clone's claim. The remote may be nil: a
+// claim does not say where it was made.
+func claimant(s *verify.Session, remote *exchange.Remote) holder {
 	name := fmt.Sprintf("session %s, claimed by %s at %s", s.ID, s.Claim.By, s.Claim.At)
 	if s.Claim.Owner != "" {
 		name += " for " + s.Claim.Owner
 	}
-	return holder{name, fmt.Sprintf("wait for it; if it is dead, git pncc abandon --remote REMOTE %s, or --retry with its --claim-owner", s.ID)}
+	where := "REMOTE"
+	if remote != nil {
+		where = text.Shell(remote.Name)
+	}
+	return holder{name, fmt.Sprintf("wait for it; if it is dead, git pncc abandon --remote %s %s, or --retry with its --claim-owner", where, s.ID)}
 }
 
 // errAgain ends a go that has learnt something which the next must start from.
