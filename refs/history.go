@@ -71,18 +71,6 @@ func (s *Store) Growth(shards Shards) iter.Seq[Growth] {
 	}
 }
 
-// Recent yields the time and the keys of each Growth, for a reader that does
-// not mind what damage hides.
-func (s *Store) Recent(shards Shards) iter.Seq2[time.Time, []objects.Key] {
-	return func(yield func(time.Time, []objects.Key) bool) {
-		for growth := range s.Growth(shards) {
-			if !growth.Time.IsZero() && !yield(growth.Time, growth.Keys) {
-				return
-			}
-		}
-	}
-}
-
 // addedToAll lists the keys in which a commit has something that no parent has.
 func addedToAll(shard objects.Shard, diffs [][]Change) []objects.Key {
 	var keys []objects.Key

@@ -15,9 +15,6 @@ func gateDigest(policy objects.Digest, commit objects.ID, satisfied []satisfier)
 	return objects.Sum(objects.LabelGate, parts...)
 }
 
-// ReadbackFailedAt returns the check at which a publication's readback failed, or "".
-func (s *Session) ReadbackFailedAt() string { return s.Journal.Find(objects.Note).Data.Check }
-
 // reliedOn returns the proven sessions that a gate relied on, in its order.
 func (r Reader) reliedOn(tips refs.Tips, gate *objects.Gate) ([]*Session, error) {
 	var prefixes []string

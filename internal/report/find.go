@@ -96,12 +96,15 @@ func lastPublication(r verify.Reader, commit objects.ID) (*verify.Session, error
 			}
 		})
 	}
-	for entered, added := range r.Store.Recent(tips.Ledger) {
+	for growth := range r.Store.Growth(tips.Ledger) {
+		if growth.Time.IsZero() {
+			continue
+		}
 		// A session enters the ledger after it ends.
-		if last != nil && entered.Unix() < last.Journal.Last().At.Time().Unix() {
+		if last != nil && growth.Time.Unix() < last.Journal.Last().At.Time().Unix() {
 			break
 		}
-		for _, key := range added {
+		for _, key := range growth.Keys {
 			keys = append(keys, string(key))
 		}
 		if len(keys) >= keysAtOnce {

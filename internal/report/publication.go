@@ -48,7 +48,7 @@ func publicationOf(r verify.Reader, tips refs.Tips, s *verify.Session) (*Publica
 	}
 	asked, gate := s.Request.Semantics, s.Journal.Find(objects.GatePassed).Data.Gate
 	p := &Publication{Session: sessionOf(s), Remote: asked.Remote, Ref: asked.Ref, Gate: gate}
-	failedAt := slices.Index(gate.Checks(), s.ReadbackFailedAt())
+	failedAt := slices.Index(gate.Checks(), s.Journal.Find(objects.Note).Data.Check) // a failed readback notes its check
 	for _, satisfier := range satisfiers {
 		if satisfier.Revocation != nil {
 			p.Revoked = append(p.Revoked, satisfier.ID)
