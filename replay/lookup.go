@@ -51,6 +51,14 @@ func (p *pass) look(ctx context.Context) error {
 	return blocked
 }
 
+// readHead makes HEAD the pass's head, and its policy the pass's.
+func (p *pass) readHead() (err error) {
+	if p.head, err = p.repo().Head(); err == nil {
+		p.policy, err = verify.LoadPolicy(p.repo(), p.head)
+	}
+	return err
+}
+
 // ask sets what the pass asks for.
 func (p *pass) ask(request objects.Request) (err error) {
 	request.Schema, request.StartHead = objects.RequestSchema, p.head.ID

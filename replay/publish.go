@@ -72,15 +72,12 @@ func (e *Engine) Publish(ctx context.Context, request Publish) (Result, error) {
 
 func (*publish) treeLock() lock.Mode { return lock.Shared }
 
-func (w *publish) identify(ctx context.Context, p *pass) (err error) {
-	if p.head, err = p.repo().Head(); err != nil {
-		return err
-	}
-	if p.policy, err = verify.LoadPolicy(p.repo(), p.head); err != nil {
+func (w *publish) identify(ctx context.Context, p *pass) error {
+	if err := p.readHead(); err != nil {
 		return err
 	}
 	w.commit = p.head
-	err = p.ask(objects.Request{
+	err := p.ask(objects.Request{
 		Kind: objects.Publish, Program: "git", Title: w.Title, Attribution: p.ownAttribution(),
 		Semantics: objects.Semantics{Remote: text.Name(w.Remote.URL), Ref: text.Name(w.ref), Commit: p.head.ID},
 	})

@@ -16,7 +16,6 @@ import (
 	"example.com/git-pncc/internal/lock"
 	"example.com/git-pncc/internal/organ"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/verify"
 )
 
 // A Run asks for a command to be run once.
@@ -86,11 +85,8 @@ func (r *run) treeLock() lock.Mode {
 	return lock.Exclusive
 }
 
-func (r *run) identify(_ context.Context, p *pass) (err error) {
-	if p.head, err = p.repo().Head(); err != nil {
-		return err
-	}
-	if p.policy, err = verify.LoadPolicy(p.repo(), p.head); err != nil {
+func (r *run) identify(_ context.Context, p *pass) error {
+	if err := p.readHead(); err != nil {
 		return err
 	}
 	p.args = r.Args
