@@ -16,7 +16,7 @@ func warning(what string, err error) verify.Finding {
 // wayOut gives err another next step if the trusted commit's policy is broken,
 // because then no push can pass, not even the fix.
 func wayOut(repo *git.Repo, trusted objects.ID, err error, next string) error {
-	if commit, absent := repo.Resolve(string(trusted)); trusted != "" && absent == nil {
+	if commit, unread := repo.Resolve(string(trusted)); trusted != "" && unread == nil {
 		if _, broken := verify.LoadPolicy(repo, commit); broken != nil {
 			return objects.AsRefusal(broken).Then("%s", next)
 		}

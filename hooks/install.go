@@ -72,7 +72,7 @@ func Install(repo *git.Repo, hook Hook) (Status, error) {
 	switch {
 	case err != nil || s.State == Installed && (s.shim == "" || s.shim == hook.shim()):
 		return s, err
-	case s.State == Managed:
+	case s.State == managed:
 		return s, s.Advice()
 	}
 	if err := s.writeShim(); err != nil {
@@ -104,7 +104,7 @@ func (s Status) writeShim() error {
 	if err := s.saveOtherShim(); err != nil {
 		return err
 	}
-	if s.State == Foreign {
+	if s.State == foreign {
 		if err := s.keep(); err != nil {
 			return err
 		}

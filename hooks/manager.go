@@ -13,27 +13,27 @@ import (
 func (s *Status) findManager(repo *git.Repo, script string) {
 	line := s.Hook.line()
 	if s.Hook.calledBy(script) {
-		s.Manager, s.Config, s.Line = User, s.Path, line
+		s.Manager, s.Config, s.entry = user, s.Path, line
 		return
 	}
 	if s.Hook == PrePush && repo.Top != "" {
 		if dir := huskyDir(repo, filepath.Dir(s.Path)); dir != "" {
-			s.Manager, s.Config, s.Line = Husky, filepath.Join(dir, string(s.Hook)), line
+			s.Manager, s.Config, s.entry = husky, filepath.Join(dir, string(s.Hook)), line
 			return
 		}
 		if config := lefthookConfig(repo.Top, script); config != "" {
-			s.Manager, s.Config, s.Line = Lefthook, config, lefthookLines(config)
+			s.Manager, s.Config, s.entry = lefthook, config, lefthookLines(config)
 			s.script = filepath.Join(repo.Top, lefthookScript)
 			return
 		}
 	}
 	if exists(s.Path) && (repo.Tracks(s.Path) || isLinkedTo(s.Path)) {
-		s.Manager, s.Config, s.Line = User, s.Path, line
+		s.Manager, s.Config, s.entry = user, s.Path, line
 	}
 }
 
 func (m Manager) installer() string {
-	if m == Husky {
+	if m == husky {
 		return "npx husky"
 	}
 	return "lefthook install"

@@ -37,13 +37,13 @@ type State string
 const (
 	// Installed means that the hook calls us.
 	Installed State = "installed"
-	// Absent means that there is no hook, or only ours and not executable.
-	Absent State = "absent"
-	// Foreign means that there is another hook, which Install would keep running.
-	Foreign State = "foreign"
-	// Managed means that the hook is not ours to write: its Manager's config
-	// lacks the Line, or the manager has not installed its hooks in this clone.
-	Managed State = "managed"
+	// absent means that there is no hook, or only ours and not executable.
+	absent State = "absent"
+	// foreign means that there is another hook, which Install would keep running.
+	foreign State = "foreign"
+	// managed means that the hook is not ours to write: its Manager's config
+	// lacks the entry, or the manager has not installed its hooks in this clone.
+	managed State = "managed"
 )
 
 // A Manager is whoever writes a hook, if Install does not.
@@ -51,11 +51,11 @@ type Manager string
 
 // The managers.
 const (
-	Husky    Manager = "husky"
-	Lefthook Manager = "lefthook"
-	// User keeps a script that is committed, serves as other hooks too, or
+	husky    Manager = "husky"
+	lefthook Manager = "lefthook"
+	// user keeps a script that is committed, serves as other hooks too, or
 	// already calls us.
-	User Manager = "user"
+	user Manager = "user"
 )
 
 // A Status describes one hook of a repository.
@@ -66,12 +66,13 @@ type Status struct {
 	Path string
 	// Kept is the hook that was there before ours and now runs first, if any.
 	Kept string
-	// Manager, if there is one, calls us once its Config file holds Line, which
-	// may be several lines.
-	Manager      Manager
-	Config, Line string
+	// Manager, if there is one, calls us once its Config file holds our entry.
+	Manager Manager
+	Config  string
 
-	// script, if set, is the file that Line names and that must call us.
+	// entry is what Config must hold. It may be several lines.
+	entry string
+	// script, if set, is the file that entry names and that must call us.
 	script string
 	// shim is the content of Path, if that is a shim of any release.
 	shim string
@@ -83,7 +84,7 @@ func Inspect(repo *git.Repo, hook Hook) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	s := Status{Hook: hook, State: Absent, Path: filepath.Join(dir, string(hook))}
+	s := Status{Hook: hook, State: absent, Path: filepath.Join(dir, string(hook))}
 	script, err := os.ReadFile(s.Path)
 	if errors.Is(err, fs.ErrPermission) {
 		return s, objects.Refuse(objects.InputUnreadable, "the hook cannot be read: %v", err).Then("make it readable")
@@ -101,9 +102,9 @@ func Inspect(repo *git.Repo, hook Hook) (Status, error) {
 	case (ours || s.Manager != "" && s.configured()) && executable(s.Path):
 		s.State = Installed
 	case s.Manager != "":
-		s.State = Managed
+		s.State = managed
 	case !ours && exists(s.Path):
-		s.State = Foreign
+		s.State = foreign
 	}
 	return s, nil
 }
@@ -117,24 +118,24 @@ func (s Status) Advice() *objects.Refusal {
 	switch {
 	case s.State == Installed:
 		return nil
-	case s.State == Absent:
+	case s.State == absent:
 		return objects.Refuse(objects.WrongState, "no %s hook applies the gate", s.Hook).Then("%s", install)
-	case s.State == Foreign:
+	case s.State == foreign:
 		return objects.Refuse(objects.WrongState, "the hook %q does not apply the gate", s.Path).Then("%s, which keeps it running", install)
-	case s.Manager == User && s.configured():
+	case s.Manager == user && s.configured():
 		return objects.Refuse(objects.WrongState, "the hook %q is not executable, so Git ignores it", s.Path).Then("chmod +x it")
-	case s.Manager == User:
+	case s.Manager == user:
 		return objects.Refuse(objects.WrongState, "the hook %q is committed or serves as other hooks too, so it is left as it is", s.Path).
-			With(s.Line).Then("add the line above to it, where it has not yet read its stdin")
+			With(s.entry).Then("add the line above to it, where it has not yet read its stdin")
 	case s.configured():
 		return objects.Refuse(objects.WrongState, "%q calls git pncc, but %s has not installed its hooks in this clone", s.Config, s.Manager).
 			Then("%s", s.Manager.installer())
 	case s.script != "":
 		return objects.Refuse(objects.WrongState, "%s manages the hooks here, and would overwrite ours", s.Manager).
-			With(s.Line).Then("add the above to %q, put the line '%s' in %q, then run %s", s.Config, s.Hook.line(), s.script, s.Manager.installer())
+			With(s.entry).Then("add the above to %q, put the line '%s' in %q, then run %s", s.Config, s.Hook.line(), s.script, s.Manager.installer())
 	}
 	return objects.Refuse(objects.WrongState, "%s manages the hooks here, and would overwrite ours", s.Manager).
-		With(s.Line).Then("add the above to %q, then run %s", s.Config, s.Manager.installer())
+		With(s.entry).Then("add the above to %q, then run %s", s.Config, s.Manager.installer())
 }
 
 func (s Status) configured() bool {

@@ -20,23 +20,25 @@ type Label string
 
 // The labels of format version 1. docs/format.md gives each one's parts.
 const (
-	LabelArguments   Label = "pncc.arguments/1"
-	LabelCommand     Label = "pncc.command/1"
-	LabelContents    Label = "pncc.contents/1"
-	LabelEnv         Label = "pncc.env/1"
-	LabelFingerprint Label = "pncc.fingerprint/1"
-	LabelGate        Label = "pncc.gate/1"
-	LabelInput       Label = "pncc.input/1"
-	LabelKeyContent  Label = "pncc.key.content/1"
-	LabelKeyHead     Label = "pncc.key.head/1"
-	LabelKeyID       Label = "pncc.key.id/1"
-	LabelOutput      Label = "pncc.output/1"
-	LabelPaths       Label = "pncc.paths/1"
-	LabelPolicy      Label = "pncc.policy/1"
-	LabelRemote      Label = "pncc.remote/1"
-	LabelSetup       Label = "pncc.setup/1"
-	LabelStdin       Label = "pncc.stdin/1"
-	LabelTools       Label = "pncc.tools/1"
+	LabelArguments Label = "pncc.arguments/1"
+	LabelCommand   Label = "pncc.command/1"
+	LabelContents  Label = "pncc.contents/1"
+	LabelEnv       Label = "pncc.env/1"
+	LabelGate      Label = "pncc.gate/1"
+	LabelInput     Label = "pncc.input/1"
+	LabelOutput    Label = "pncc.output/1"
+	LabelPaths     Label = "pncc.paths/1"
+	LabelPolicy    Label = "pncc.policy/1"
+	LabelRemote    Label = "pncc.remote/1"
+	LabelSetup     Label = "pncc.setup/1"
+	LabelStdin     Label = "pncc.stdin/1"
+	LabelTools     Label = "pncc.tools/1"
+
+	// Semantics.Fingerprint and DeriveKey are the only way to these digests.
+	labelFingerprint Label = "pncc.fingerprint/1"
+	labelKeyContent  Label = "pncc.key.content/1"
+	labelKeyHead     Label = "pncc.key.head/1"
+	labelKeyID       Label = "pncc.key.id/1"
 )
 
 // Sum digests the label and then the parts, each behind its length as eight

@@ -8,7 +8,6 @@ import (
 
 // The limits of format version 1.
 const (
-	MaxField   = 1024     // bytes of an id, a title or an attribution field
 	MaxRecord  = 1 << 20  // bytes of one record
 	MaxSession = 16 << 20 // bytes of all the records of a session
 	MaxEvents  = 10_000   // events of a session
@@ -18,6 +17,8 @@ const (
 	// MaxInteger is the largest integer that RFC 8785 holds exactly.
 	MaxInteger = 1<<53 - 1
 
+	// maxField bounds the bytes of an id, a title or an attribution field.
+	maxField = 1024
 	// maxExtDepth bounds the nesting of ext. Sorting moves a value once for
 	// each object around it, and many JSON parsers recurse.
 	maxExtDepth = 32
@@ -27,8 +28,8 @@ const (
 // field. The refusal calls it what.
 func CheckField(what, value string) error {
 	switch {
-	case len(value) > MaxField:
-		return Refuse(LimitExceeded, "%s has %d bytes, and the limit is %d", what, len(value), MaxField).
+	case len(value) > maxField:
+		return Refuse(LimitExceeded, "%s has %d bytes, and the limit is %d", what, len(value), maxField).
 			Then("shorten %s", what)
 	case !utf8.ValidString(value):
 		return Refuse(LimitExceeded, "%s is not UTF-8 text: %q", what, value).Then("give %s in UTF-8", what)

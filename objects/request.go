@@ -122,16 +122,16 @@ func (s *Semantics) Fingerprint(kind Kind) (Digest, error) {
 	if err != nil {
 		return "", Refuse(LimitExceeded, "the request holds a name that is not UTF-8 text: %v", err).Then("rename it")
 	}
-	return Sum(LabelFingerprint, []byte(kind), data), nil
+	return Sum(labelFingerprint, []byte(kind), data), nil
 }
 
 // DeriveKey gives a request's key. Only a run uses id, and without one, head.
 func DeriveKey(kind Kind, id string, fingerprint Digest, head ID) Key {
 	switch {
 	case kind != Run:
-		return Key(Sum(LabelKeyContent, fingerprint))
+		return Key(Sum(labelKeyContent, fingerprint))
 	case id != "":
-		return Key(Sum(LabelKeyID, id))
+		return Key(Sum(labelKeyID, id))
 	}
-	return Key(Sum(LabelKeyHead, string(fingerprint), string(head)))
+	return Key(Sum(labelKeyHead, string(fingerprint), string(head)))
 }

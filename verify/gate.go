@@ -57,7 +57,7 @@ func (r Reader) Gate(tips refs.Shards, change Change) (Report, *objects.Gate, er
 			return Report{}, nil, err
 		}
 	}
-	record := &objects.Gate{Policy: r.Policy.Commit, PolicySHA256: r.Policy.Digest}
+	record := &objects.Gate{Policy: r.Policy.Commit, PolicySHA256: r.Policy.digest}
 	for _, s := range g.satisfied {
 		record.Receipts = append(record.Receipts, s.GateReceipt)
 	}

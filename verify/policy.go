@@ -21,15 +21,15 @@ type Policy struct {
 	// Rules is empty, and Commit is too, if there is no such file.
 	Rules  policy.Policy
 	Commit objects.ID
-	// Digest covers the bytes of both files.
-	Digest objects.Digest
 
+	// digest covers the bytes of both files.
+	digest  objects.Digest
 	signers *trust.Signers
 }
 
 // NoPolicy requires nothing and trusts everyone.
 func NoPolicy() *Policy {
-	return &Policy{Rules: policy.Policy{Attribution: policy.Off}, Digest: objects.Sum(objects.LabelPolicy, "", "")}
+	return &Policy{Rules: policy.Policy{Attribution: policy.Off}, digest: objects.Sum(objects.LabelPolicy, "", "")}
 }
 
 // LoadPolicy reads the policy that commit holds.
@@ -54,7 +54,7 @@ func LoadPolicy(repo *git.Repo, commit git.Commit) (*Policy, error) {
 			return nil, inCommit(commit, err)
 		}
 	}
-	p.Digest = objects.Sum(objects.LabelPolicy, data, allowed)
+	p.digest = objects.Sum(objects.LabelPolicy, data, allowed)
 	return p, nil
 }
 

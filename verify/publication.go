@@ -76,7 +76,7 @@ func (r Reader) gateFollows(publication *Session, gate *objects.Gate, sessions [
 			return true, err
 		}
 	}
-	if policy.Digest != gate.PolicySHA256 {
+	if policy.digest != gate.PolicySHA256 {
 		return true, wrong("the gate's policy is not that of the commit it names")
 	}
 	checks, err := policy.Checks(policy.Rules.Require)

@@ -37,7 +37,7 @@ func TestPublishGateThatLiesIsFoundOut(t *testing.T) {
 	}
 	for want, lie := range map[string]func(*objects.Gate){
 		"gate_sha256 does not follow":       func(g *objects.Gate) { g.SHA256 = g.PolicySHA256 },
-		"policy is not that of the commit":  func(g *objects.Gate) { g.PolicySHA256 = verify.NoPolicy().Digest; redigest(g) },
+		"policy is not that of the commit":  func(g *objects.Gate) { g.PolicySHA256 = objects.Sum(objects.LabelPolicy, "", ""); redigest(g) },
 		"no receipt for the required check": func(g *objects.Gate) { g.Receipts = nil; redigest(g) },
 		"is for other content": func(g *objects.Gate) {
 			g.Receipts[0].Session, g.Receipts[0].Receipt = objects.SessionID(stale.field("checks.0.session")), objects.ID(stale.field("checks.0.receipt_id"))
