@@ -29,8 +29,8 @@ type field struct{ name, value string }
 // the diff of two prompts shows the line that differs.
 const longLine = 80
 
-// Add appends a line, unless the value is empty.
-func Add[T ~string](s *Side, name string, value T) {
+// add appends a line, unless the value is empty.
+func add[T ~string](s *Side, name string, value T) {
 	if value == "" {
 		return
 	}
@@ -52,11 +52,11 @@ func Add[T ~string](s *Side, name string, value T) {
 func (s *Side) AddSemantics(m objects.Semantics, args []string) {
 	digest := func(name string, d objects.Digest) {
 		if d != "" {
-			Add(s, name, "digest "+d.Short())
+			add(s, name, "digest "+d.Short())
 		}
 	}
 	for _, arg := range args {
-		Add(s, "argument", text.Shell(arg))
+		add(s, "argument", text.Shell(arg))
 	}
 	if args == nil {
 		digest("arguments", m.Arguments)
@@ -67,24 +67,24 @@ func (s *Side) AddSemantics(m objects.Semantics, args []string) {
 	}
 	for _, variable := range m.Env {
 		if digest("env "+variable.Name, variable.SHA256); variable.SHA256 == "" {
-			Add(s, "env "+variable.Name, "not set")
+			add(s, "env "+variable.Name, "not set")
 		}
 	}
 	for _, receipt := range m.After {
-		Add(s, "after", "receipt "+receipt.Short())
+		add(s, "after", "receipt "+receipt.Short())
 	}
-	Add(s, "directory", m.Directory)
-	Add(s, "persona", m.Persona)
-	Add(s, "authorization scope", m.AuthorizationScope)
-	Add(s, "check", m.Name)
+	add(s, "directory", m.Directory)
+	add(s, "persona", m.Persona)
+	add(s, "authorization scope", m.AuthorizationScope)
+	add(s, "check", m.Name)
 	digest("command", m.Command)
 	digest("setup", m.Setup)
 	digest("tools", m.Tools)
 	digest("paths", m.Paths)
-	Add(s, "tree", m.Tree)
-	Add(s, "remote", m.Remote)
-	Add(s, "ref", m.Ref)
-	Add(s, "commit", m.Commit)
+	add(s, "tree", m.Tree)
+	add(s, "remote", m.Remote)
+	add(s, "ref", m.Ref)
+	add(s, "commit", m.Commit)
 }
 
 // Unified returns a unified diff from a to b, which is empty if they are equal.

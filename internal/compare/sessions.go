@@ -74,43 +74,43 @@ func resultOf(s *verify.Session) result {
 func describe(t verify.Target, kept map[objects.Digest][]string) *Side {
 	s := t.Named
 	side := &Side{Name: "session " + string(s.ID)}
-	Add(side, "kind", s.Kind())
+	add(side, "kind", s.Kind())
 	if fingerprint := s.Fingerprint(); fingerprint != "" {
-		Add(side, "fingerprint", "digest "+fingerprint.Short())
-		Add(side, "attempt", strconv.Itoa(s.Attempt()))
+		add(side, "fingerprint", "digest "+fingerprint.Short())
+		add(side, "attempt", strconv.Itoa(s.Attempt()))
 	}
 	if r := s.Request; r != nil {
-		Add(side, "id", r.ID)
-		Add(side, "title", r.Title)
-		Add(side, "program", r.Program)
+		add(side, "id", r.ID)
+		add(side, "title", r.Title)
+		add(side, "program", r.Program)
 		side.AddSemantics(r.Semantics, kept[r.Semantics.Arguments])
-		Add(side, "human", r.Attribution.Human.String())
-		Add(side, "runtime", r.Attribution.Runtime)
-		Add(side, "development id", r.Attribution.DevelopmentID)
-		Add(side, "source anchor", r.Attribution.SourceAnchor)
-		Add(side, "start head", r.StartHead)
+		add(side, "human", r.Attribution.Human.String())
+		add(side, "runtime", r.Attribution.Runtime)
+		add(side, "development id", r.Attribution.DevelopmentID)
+		add(side, "source anchor", r.Attribution.SourceAnchor)
+		add(side, "start head", r.StartHead)
 	}
-	Add(side, "verdict", t.VerdictOf(s))
+	add(side, "verdict", t.VerdictOf(s))
 	if p := s.Publication(); p != nil {
-		Add(side, "stage", p.State)
+		add(side, "stage", p.State)
 	}
 	r := resultOf(s)
 	if r.status == "" {
 		return side
 	}
-	Add(side, "status", r.status)
-	Add(side, "code", r.code)
-	Add(side, "exit code", strconv.Itoa(r.exitCode))
-	Add(side, "end head", s.Journal.Find(objects.WentDormant).Data.Head)
-	Add(side, "end tree", r.tree)
+	add(side, "status", r.status)
+	add(side, "code", r.code)
+	add(side, "exit code", strconv.Itoa(r.exitCode))
+	add(side, "end head", s.Journal.Find(objects.WentDormant).Data.Head)
+	add(side, "end tree", r.tree)
 	if r.output != "" {
-		Add(side, "output", "digest "+r.output.Short())
+		add(side, "output", "digest "+r.output.Short())
 	}
 	if _, outcome := s.Journal.Outcome(); outcome.Data.Usage != nil {
 		u := outcome.Data.Usage
-		Add(side, "tokens", fmt.Sprintf("%d in (%d cached), %d out", u.InputTokens, u.CachedTokens, u.OutputTokens))
+		add(side, "tokens", fmt.Sprintf("%d in (%d cached), %d out", u.InputTokens, u.CachedTokens, u.OutputTokens))
 		if u.CostMicroUSD > 0 {
-			Add(side, "cost", fmt.Sprintf("$%d.%06d", u.CostMicroUSD/1e6, u.CostMicroUSD%1e6))
+			add(side, "cost", fmt.Sprintf("$%d.%06d", u.CostMicroUSD/1e6, u.CostMicroUSD%1e6))
 		}
 	}
 	return side

@@ -23,7 +23,7 @@ func NewClone(ctx context.Context, remote *git.Remote, dir, branch string) (*Clo
 		return nil, err
 	}
 	store := refs.NewStore(there.Repo())
-	c := &Clone{Over(store, there), store, dir}
+	c := &Clone{over(store, there), store, dir}
 	// A clone has no ledger of its own to merge with, and is about to be verified whole.
 	if err := there.FetchInto(ctx, git.Copy{From: refs.LedgerPrefix, To: refs.LedgerPrefix}); err != nil {
 		c.Remove()

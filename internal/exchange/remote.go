@@ -32,11 +32,11 @@ func Open(store *refs.Store, name string) (*Remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Over(store, remote), nil
+	return over(store, remote), nil
 }
 
-// Over returns the ledger that remote holds, as seen from store.
-func Over(store *refs.Store, remote *git.Remote) *Remote {
+// over returns the ledger that remote holds, as seen from store.
+func over(store *refs.Store, remote *git.Remote) *Remote {
 	return &Remote{Remote: remote, store: store, id: objects.Sum(objects.LabelRemote, remote.URL).Short()}
 }
 

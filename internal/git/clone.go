@@ -92,7 +92,7 @@ func (m *Remote) CheckOut(ctx context.Context, commit objects.ID) error {
 		return err
 	}
 	var settings []string
-	if m.Local() {
+	if m.local() {
 		settings = []string{"protocol.file.allow=always"} // its submodules are likely its neighbours
 	}
 	if err := m.repo.initSubmodules(ctx, settings...); err != nil && ctx.Err() == nil {

@@ -121,8 +121,8 @@ func withoutCredentials(address string) string {
 	return scheme + "://" + rest[strings.LastIndexByte(rest, '@')+1:]
 }
 
-// Local reports whether the remote is a path on this machine.
-func (m *Remote) Local() bool { return filepath.IsAbs(m.URL) || strings.HasPrefix(m.URL, "file://") }
+// local reports whether the remote is a path on this machine.
+func (m *Remote) local() bool { return filepath.IsAbs(m.URL) || strings.HasPrefix(m.URL, "file://") }
 
 // PushesApart reports whether a push may go to another address than a fetch.
 // Only reading back what was pushed tells whether both lead to one repository.

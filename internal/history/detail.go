@@ -49,7 +49,7 @@ func Inspect(reader verify.Reader, ref string) (Detail, error) {
 		return Detail{}, err
 	}
 	s := target.Named
-	row := NewRow(target.Judgement, s)
+	row := newRow(target.Judgement, s)
 	d := Detail{
 		Verdict: target.VerdictOf(s), Session: s.ID, Superseded: row.Superseded, Untrusted: row.Untrusted, Proofs: s.Proofs(),
 		Request: s.Request, ReceiptID: row.ReceiptID, Receipt: s.Receipt, Signer: known(s.Signer()), Publication: row.Publication,
@@ -68,7 +68,7 @@ func Inspect(reader verify.Reader, ref string) (Detail, error) {
 	}
 	for _, other := range target.Evidence.Sessions {
 		if other != s {
-			d.Attempts = append(d.Attempts, NewRow(target.Judgement, other))
+			d.Attempts = append(d.Attempts, newRow(target.Judgement, other))
 		}
 	}
 	d.SideRefs, err = reader.Store.Repo.Refs(refs.Checkpoint.Ref(s.ID), refs.Kept.Ref(s.ID), refs.Salvage.Ref(s.ID))

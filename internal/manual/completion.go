@@ -114,7 +114,7 @@ shift words
 ((CURRENT--))
 case $words[1] in
 %sesac
-`, Purpose, &names, &cases)
+`, purpose, &names, &cases)
 }
 
 // Fish is the completion for fish, whose own for Git asks for that of git-pncc.

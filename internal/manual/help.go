@@ -14,7 +14,7 @@ const (
 // Overview is the help of the program.
 func (m Manual) Overview() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "usage: git pncc COMMAND [flags] [ARG...]\n\n%s\n\n    %s\n", sentence(Purpose), m.Commands[0].Examples[0])
+	fmt.Fprintf(&b, "usage: git pncc COMMAND [flags] [ARG...]\n\n%s\n\n    %s\n", sentence(purpose), m.Commands[0].Examples[0])
 	for i, c := range m.Commands {
 		if i == 0 || c.Group != m.Commands[i-1].Group {
 			fmt.Fprintf(&b, "\n%s\n", c.Group)

@@ -28,7 +28,7 @@ func (m Manual) Man() string {
 	}
 	item := func(term, text string) { fmt.Fprintf(&b, ".TP\n\\fB%s\\fR\n%s\n", roff(term), roff(text)) }
 
-	fmt.Fprintf(&b, ".TH GIT\\-PNCC 1 \"\" git\\-pncc \"Git Manual\"\n.nh\n.ad l\n.SH NAME\ngit\\-pncc \\- %s\n", Purpose)
+	fmt.Fprintf(&b, ".TH GIT\\-PNCC 1 \"\" git\\-pncc \"Git Manual\"\n.nh\n.ad l\n.SH NAME\ngit\\-pncc \\- %s\n", purpose)
 	section("SYNOPSIS", "git pncc COMMAND [flags] [ARG...]")
 	section("DESCRIPTION",
 		"git pncc runs a command that is slow, costs money or has side effects at most once. It stores how the command ended as a receipt "+

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Purpose says in a line what the program is for.
-const Purpose = "run a command once, store how it ended in Git, and replay it"
+// purpose says in a line what the program is for.
+const purpose = "run a command once, store how it ended in Git, and replay it"
 
 // A Manual is the table of commands.
 type Manual struct {
