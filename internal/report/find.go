@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"strings"
 
 	"example.com/git-pncc/objects"
@@ -83,38 +84,48 @@ func lastPublication(r verify.Reader, commit objects.ID) (*verify.Session, error
 	} else if len(tips.Ledger) == 0 {
 		return nil, nil
 	}
+	ledger := refs.Tips{Ledger: tips.Ledger}
 	var last *verify.Session
-	var keys []string
-	consider := func() error {
-		defer func() { keys = nil }()
-		return r.Each(refs.Tips{Ledger: tips.Ledger}, keys, func(e *verify.Evidence) {
-			for _, s := range e.Sessions {
-				counts := s.Verdict() == verify.Bound || s.Verdict() == verify.Invalid
-				if counts && s.Kind() == objects.Publish && (commit == "" || s.Request.StartHead == commit) && endsAfter(s, last) {
-					last = s
-				}
+	consider := func(e *verify.Evidence) {
+		for _, s := range e.Sessions {
+			counts := s.Verdict() == verify.Bound || s.Verdict() == verify.Invalid
+			if counts && s.Kind() == objects.Publish && (commit == "" || s.Request.StartHead == commit) && endsAfter(s, last) {
+				last = s
 			}
-		})
-	}
-	for growth := range r.Store.Growth(tips.Ledger) {
-		if growth.Time.IsZero() {
-			continue
 		}
+	}
+	var keys []string
+	for growth := range r.Store.Growth(tips.Ledger) {
 		// A session enters the ledger after it ends.
 		if last != nil && growth.Time.Unix() < last.Journal.Last().At.Time().Unix() {
 			break
+		}
+		if growth.Damaged {
+			err := considerAll(r, ledger, consider)
+			return last, err
 		}
 		for _, key := range growth.Keys {
 			keys = append(keys, string(key))
 		}
 		if len(keys) >= keysAtOnce {
-			if err := consider(); err != nil {
+			if err := r.Each(ledger, keys, consider); err != nil {
 				return nil, err
 			}
+			keys = nil
 		}
 	}
-	err = consider()
+	err = r.Each(ledger, keys, consider)
 	return last, err
+}
+
+// considerAll shows consider every key, and refuses a ledger that may hide one.
+func considerAll(r verify.Reader, ledger refs.Tips, consider func(*verify.Evidence)) error {
+	unreadable := r.Scan(ledger, func(batch []*verify.Evidence, _ float64) {
+		for _, e := range batch {
+			consider(e)
+		}
+	})
+	return cmp.Or(unreadable...)
 }
 
 func endsAfter(s, other *verify.Session) bool {

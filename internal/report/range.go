@@ -236,20 +236,18 @@ func (h *history) failures() ([]Session, error) {
 		requests[r.Key], at[r.Repository.Head], before[r.Repository.StartHead] = true, true, true
 	}
 	var failures []Session
-	unreadable := h.Scan(h.tips, func(batch []*verify.Evidence, _ float64) {
-		for _, e := range batch {
-			for _, s := range e.Sessions {
-				if !proven(s) || s.Receipt.Status != objects.Failed {
-					continue
-				}
-				if start := s.Request.StartHead; requests[e.Key] || at[start] || before[start] && s.Kind() == objects.Run {
-					failures = append(failures, sessionOf(s))
-				}
+	err := considerAll(h.Reader, h.tips, func(e *verify.Evidence) {
+		for _, s := range e.Sessions {
+			if !proven(s) || s.Receipt.Status != objects.Failed {
+				continue
+			}
+			if start := s.Request.StartHead; requests[e.Key] || at[start] || before[start] && s.Kind() == objects.Run {
+				failures = append(failures, sessionOf(s))
 			}
 		}
 	})
-	if len(unreadable) > 0 {
-		return nil, unreadable[0]
+	if err != nil {
+		return nil, err
 	}
 	slices.SortFunc(failures, func(a, b Session) int { return byFinish(a.Receipt, b.Receipt) })
 	return failures, nil
