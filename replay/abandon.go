@@ -53,7 +53,11 @@ func (e *Engine) Abandon(ctx context.Context, a Abandon) (id objects.SessionID, 
 				return err
 			}
 		}
-		return e.giveUp(s, target.Evidence.Key, a.Reason)
+		if err := e.giveUp(s, target.Evidence.Key, a.Reason); err != nil {
+			return err
+		}
+		e.warnOfClaim(s)
+		return nil
 	})
 	if err != nil {
 		return id, err

@@ -19,11 +19,10 @@ import (
 // check is the work of running one of a policy's checks on a commit's content.
 type check struct {
 	policy.Check
-	policy     *verify.Policy
-	commit     git.Commit
-	semantics  objects.Semantics
-	atHead     bool
-	resultFile organ.ResultFile
+	policy    *verify.Policy
+	commit    git.Commit
+	semantics objects.Semantics
+	atHead    bool
 }
 
 // ownPersona does the work that no agent does.
@@ -73,10 +72,7 @@ func (c *check) prepare(ctx context.Context, p *pass, s *session) (err error) {
 	if err := s.requireTools(ctx, c.Check, s.tree.Top); err != nil {
 		return err
 	}
-	if c.resultFile == "" {
-		c.resultFile, err = organ.NewResultFile()
-	}
-	return err
+	return organ.ResultFileOf(s.id).Create()
 }
 
 func checkEnv(c policy.Check) []string {
@@ -120,14 +116,14 @@ func (s *session) requireTools(ctx context.Context, c policy.Check, dir string) 
 func (*check) activate(*session) {}
 
 func (c *check) perform(ctx context.Context, s *session) (outcome, error) {
-	end, err := s.executeCheck(ctx, c.Check, s.tree.Top, c.resultFile)
+	end, err := s.executeCheck(ctx, c.Check, s.tree.Top)
 	return outcome{End: end}, err
 }
 
-func (s *session) executeCheck(ctx context.Context, c policy.Check, dir string, result organ.ResultFile) (organ.End, error) {
+func (s *session) executeCheck(ctx context.Context, c policy.Check, dir string) (organ.End, error) {
 	command := organ.Shell(c.Run, dir, checkEnv(c), s.Stdout, s.Stderr)
 	command.Timeout = c.Timeout
-	return s.execute(ctx, command, result, func(end organ.End) organ.End { return end })
+	return s.execute(ctx, command, func(end organ.End) organ.End { return end })
 }
 
 func (c *check) settle(_ context.Context, s *session, status git.Status) (git.Commit, error) {

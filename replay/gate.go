@@ -39,7 +39,6 @@ func (e *Engine) Checks(ctx context.Context, request Checks) []CheckResult {
 		if c.semantics, r.Err = verify.CheckSemantics(e.repo(), definition, c.commit); r.Err == nil {
 			r.Result, r.Err = (&invocation{Engine: e, work: c, attempts: request.Attempts}).carryOut(ctx)
 		}
-		c.resultFile.Remove()
 		r.Took = time.Since(start)
 		if results = append(results, r); ctx.Err() != nil {
 			break

@@ -113,12 +113,10 @@ func (w *publish) runInClone(ctx context.Context, s *session, clone *refs.Store,
 	if err := s.requireTools(ctx, check, top); err != nil {
 		return err
 	}
-	result, err := organ.NewResultFile()
-	if err != nil {
+	if err := organ.ResultFileOf(s.id).Create(); err != nil {
 		return err
 	}
-	defer result.Remove()
-	end, err := s.executeCheck(ctx, check, top, result)
+	end, err := s.executeCheck(ctx, check, top)
 	if err != nil {
 		return err
 	}

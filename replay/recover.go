@@ -35,6 +35,7 @@ func (e *Engine) Recover(ctx context.Context, ref string) (Recovery, error) {
 		}
 	}
 	var recovery Recovery
+	var bound []*verify.Session
 	for _, target := range targets {
 		var id objects.SessionID
 		if ref == "" {
@@ -45,9 +46,9 @@ func (e *Engine) Recover(ctx context.Context, ref string) (Recovery, error) {
 			if ref == "" && (t.Named.Verdict() == verify.Queued || t.Named.Kind() == objects.Check && t.Named.Err == nil && t.Named.Receipt == nil) {
 				return nil // the next publish or check takes these up by itself
 			}
-			bound, err := e.recoverOne(l, t)
-			if bound {
-				recovery.Bound = append(recovery.Bound, id)
+			done, err := e.recoverOne(l, t)
+			if done {
+				recovery.Bound, bound = append(recovery.Bound, id), append(bound, t.Named)
 			}
 			return err
 		})
@@ -59,8 +60,8 @@ func (e *Engine) Recover(ctx context.Context, ref string) (Recovery, error) {
 		}
 	}
 	e.sweep()
-	for _, id := range recovery.Bound {
-		e.tellRemote(ctx, id)
+	for _, s := range bound {
+		e.tellRemote(ctx, s)
 	}
 	return recovery, nil
 }

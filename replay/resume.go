@@ -25,8 +25,9 @@ func (e *Engine) Checkpoint(ctx context.Context, ref, message string) (result Re
 	if err != nil {
 		return result, err
 	}
+	var open *verify.Session
 	err = e.withSession(ctx, ref, func(l *lease, target verify.Target, policy *verify.Policy) error {
-		open := target.Named
+		open = target.Named
 		if open.Verdict() == verify.Bound && open.Receipt.Status == objects.Succeeded {
 			result = resultOf(open, true)
 			return nil
@@ -56,7 +57,7 @@ func (e *Engine) Checkpoint(ctx context.Context, ref, message string) (result Re
 		return err
 	})
 	if result.Receipt != nil {
-		e.tellRemote(ctx, result.Session)
+		e.tellRemote(ctx, open)
 	}
 	return result, err
 }
@@ -92,9 +93,12 @@ func (s *session) finishCheckpoint(ctx context.Context, l *lease) (Result, error
 // checkOwnWork refuses a tree that lacks the session's work, or has another's.
 func (s *session) checkOwnWork(status git.Status) error {
 	start := s.request.StartHead
-	if s.saved.Journal.Has(objects.CheckpointRefused) && verify.CleanAt(status, start) == nil {
-		return objects.Refuse(objects.WrongState, "session %s left work to commit, and the tree no longer has it", s.id).
-			Then("bring it back, as with git stash pop, then git pncc checkpoint %[1]s; or git pncc abandon %[1]s", s.id)
+	if verify.CleanAt(status, start) == nil {
+		if s.saved.Journal.Has(objects.CheckpointRefused) || s.stashedSince() {
+			return objects.Refuse(objects.WrongState, "session %s left work to commit, and the tree no longer has it", s.id).
+				Then("bring it back, as with git stash pop, then git pncc checkpoint %[1]s; or git pncc abandon %[1]s", s.id)
+		}
+		s.notice("the tree is as session %s found it, so there is nothing to commit", s.id)
 	}
 	commit, other, err := s.laterCheckpoint(status.Head)
 	if other != "" {
@@ -102,6 +106,14 @@ func (s *session) checkOwnWork(status git.Status) error {
 			Then("take the work to a branch at %s, then git pncc checkpoint %[2]s; or git pncc abandon %[2]s", start.Short(), s.id)
 	}
 	return err
+}
+
+// stashedSince reports whether changes to the session's start were stashed after
+// its command ended. A crash leaves no other sign that there was work.
+func (s *session) stashedSince() bool {
+	stash, none := s.repo().Resolve("refs/stash")
+	_, outcome := s.saved.Journal.Outcome()
+	return none == nil && !s.saved.Isolated() && slices.Index(stash.Parents, s.request.StartHead) == 0 && stash.Time >= outcome.At.Time().Unix()
 }
 
 // laterCheckpoint finds another session's checkpoint between the start and head.

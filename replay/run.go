@@ -51,8 +51,7 @@ type run struct {
 	// inputs notices a change to an input file while the request waits.
 	inputs []inputFile
 	// dir and path are where the command runs, and its program.
-	dir, path  string
-	resultFile organ.ResultFile
+	dir, path string
 }
 
 // Run gives the result of a command: its receipt's if it has run, or else its own.
@@ -74,7 +73,6 @@ func (e *Engine) Run(ctx context.Context, request Run) (Result, error) {
 	if r.stdin != os.Stdin {
 		defer r.stdin.Close()
 	}
-	defer func() { r.resultFile.Remove() }()
 	return v.carryOut(ctx)
 }
 
@@ -110,10 +108,8 @@ func (r *run) prepare(ctx context.Context, p *pass, s *session) (err error) {
 	if r.path, err = organ.Find(r.Args[0], r.dir); err != nil {
 		return err
 	}
-	if r.resultFile == "" {
-		if r.resultFile, err = organ.NewResultFile(); err != nil {
-			return err
-		}
+	if err := organ.ResultFileOf(s.id).Create(); err != nil {
+		return err
 	}
 	return r.checkInputs()
 }
@@ -140,7 +136,7 @@ func (r *run) perform(ctx context.Context, s *session) (outcome, error) {
 	}
 	var o outcome
 	var err error
-	o.End, err = s.execute(ctx, command, r.resultFile, func(end organ.End) organ.End {
+	o.End, err = s.execute(ctx, command, func(end organ.End) organ.End {
 		if watcher == nil {
 			return end
 		}
@@ -156,7 +152,8 @@ func (r *run) perform(ctx context.Context, s *session) (outcome, error) {
 
 // execute runs a session's command. What the command writes to its result file
 // outranks what interpret makes of its end.
-func (s *session) execute(ctx context.Context, c organ.Command, result organ.ResultFile, interpret func(organ.End) organ.End) (organ.End, error) {
+func (s *session) execute(ctx context.Context, c organ.Command, interpret func(organ.End) organ.End) (organ.End, error) {
+	result := organ.ResultFileOf(s.id)
 	c.Env, c.Spare = s.environ(c.Dir, append(c.Env, "PNCC_RESULT="+string(result))...), s.spare()
 	end, err := organ.Run(ctx, c)
 	if err != nil {

@@ -59,7 +59,11 @@ func (p *pass) newSession() (*session, error) {
 // resume takes up an open session that no process runs.
 func (e *Engine) resume(open *verify.Session) (*session, error) {
 	s := &session{Engine: e, id: open.ID, request: open.Request, saved: open, site: e.readSite(open.ID)}
-	return s, s.takeSeat()
+	err := s.takeSeat()
+	if err == nil {
+		organ.ResultFileOf(s.id).Remove() // there only after a crash
+	}
+	return s, err
 }
 
 func (s *session) takeSeat() (err error) {
@@ -81,6 +85,7 @@ func (s *session) release() {
 		s.leave(false)
 		return
 	}
+	organ.ResultFileOf(s.id).Remove()
 	open := s.saved != nil && !s.finished
 	keep := s.site.Isolated && !s.leaveIsolation(open && s.awaitsCheckpoint())
 	if s.request != nil && s.request.Kind == objects.Publish {

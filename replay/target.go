@@ -59,9 +59,17 @@ func wrongState(s *verify.Session, rule string) error {
 }
 
 // tellRemote pushes a session's shard, if there is a remote, and only warns.
-func (e *Engine) tellRemote(ctx context.Context, id objects.SessionID) {
-	if e.Remote != nil {
-		(&arbiter{engine: e}).report(ctx, id)
+func (e *Engine) tellRemote(ctx context.Context, s *verify.Session) {
+	if e.warnOfClaim(s); e.Remote != nil {
+		(&arbiter{engine: e}).report(ctx, s.ID)
+	}
+}
+
+// warnOfClaim is for a session that was open until now. A rival that still sees
+// its claim would take it for dead, and run the command again.
+func (e *Engine) warnOfClaim(s *verify.Session) {
+	if e.Remote == nil && s.Claim != nil && !s.InLedger() {
+		e.notice("warning: the remote still shows session %s as claimed, so other clones wait; repeat the request, or git pncc push", s.ID)
 	}
 }
 

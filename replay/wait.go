@@ -84,8 +84,8 @@ func (e *Engine) holderOf(h *held) holder {
 		return holder{next: "try again in a moment"}
 	case !lock.Held(e.ownerPath(id)) && e.live(id): // in that order, since a session that closes lets go of both
 		return holder{
-			fmt.Sprintf("session %s, whose git pncc has died while its command lives on", id),
-			fmt.Sprintf("wait for that command or end it; to go on regardless, git pncc abandon --force %s", id),
+			fmt.Sprintf("session %s, whose git pncc has died while what it started lives on", id),
+			fmt.Sprintf("wait for that command or hook, or end it; to go on regardless, git pncc abandon --force %s", id),
 		}
 	}
 	return holder{"session " + string(id), fmt.Sprintf("wait for it; git pncc inspect %s shows how far it is", id)}

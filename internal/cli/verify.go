@@ -68,6 +68,11 @@ func (c *call) verify() error {
 	if err != nil {
 		return err
 	}
+	for _, problem := range report.Problems {
+		if problem.Code == objects.NoReceipts && (c.IsSet("clone") || c.Bool("fetch")) {
+			problem.Cause, problem.Next = "the remote has no ledger", "git pncc push where the work ran; --allow-empty accepts having none"
+		}
+	}
 	return c.verdict(report, terms)
 }
 

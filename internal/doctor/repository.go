@@ -45,6 +45,12 @@ func (e *exam) workTree() error {
 		return err
 	}
 	if dirty := verify.CleanAt(status, status.Head); dirty != nil {
+		open, _ := history.Open(e.reader()) // the examination of sessions reports an error
+		if slices.ContainsFunc(open, func(t verify.Target) bool {
+			return t.Named.Kind() == objects.Run && t.Named.Receipt == nil && !t.Named.Isolated()
+		}) {
+			dirty.Next = "first settle the open sessions below, whose work this may be"
+		}
 		e.say(Warning, "the work tree is not clean, so run refuses").with(dirty.Detail).then("%s", dirty.Next)
 	}
 	return e.otherwise("clean")

@@ -18,21 +18,24 @@ type ResultFile string
 
 const maxResult = 64 << 10
 
-// NewResultFile makes an empty one, outside the repository.
-func NewResultFile() (ResultFile, error) {
-	dir, err := filepath.Abs(os.TempDir()) // the command may change its directory
+// ResultFileOf names a session's, outside the repository. It can be found
+// again after a crash.
+func ResultFileOf(session objects.SessionID) ResultFile {
+	dir, _ := filepath.Abs(os.TempDir()) // the command may change its directory
+	return ResultFile(filepath.Join(dir, "pncc-result-"+string(session)))
+}
+
+// Create makes the file, empty and private.
+func (f ResultFile) Create() error {
+	file, err := os.OpenFile(string(f), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return "", noTemporaryFile(err)
+		return noTemporaryFile(err)
 	}
-	file, err := os.CreateTemp(dir, "pncc-result-")
-	if err != nil {
-		return "", noTemporaryFile(err)
-	}
-	return ResultFile(file.Name()), file.Close()
+	return file.Close()
 }
 
 // Remove deletes the file.
-func (f ResultFile) Remove() { _ = os.Remove(string(f)) }
+func (f ResultFile) Remove() { _ = os.RemoveAll(string(f)) }
 
 // Read returns the failure that the command named, if it wrote anything. The
 // error does not repeat what it wrote. It removes the file, lest a TMPDIR in the
