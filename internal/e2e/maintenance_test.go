@@ -6,13 +6,11 @@ import (
 	"testing"
 )
 
-func TestMaintenancePacksSessions(t *testing.T) {
+// Unreachable objects must be packed too, or Git's automatic gc soon gives up.
+func TestMaintenancePacksAllThatSessionsLeave(t *testing.T) {
 	t.Parallel()
 	repo := newRepo(t)
-	// Two packs make a gc due. The note is that of a gc which sessions outran.
-	repo.sh(`git repack -q && git commit -q --allow-empty -m Two && git repack -q
-		git config gc.autoPackLimit 1 && git config maintenance.strategy gc
-		echo 'warning: There are too many unreachable loose objects' >.git/gc.log`)
+	repo.git("config", "maintenance.loose-objects.auto", "10")
 	var first, session string
 	for n := 0; session == "" || session[len(session)-2:] >= "04"; n++ { // about 64 runs
 		result := repo.pncc("run", "--json", "--id", strconv.Itoa(n), "--", "true").exits(0)
@@ -20,9 +18,9 @@ func TestMaintenancePacksSessions(t *testing.T) {
 			first = result.field("receipt_id")
 		}
 	}
-	repo.eventually("Git's gc to pack every object", func() bool {
-		return strings.HasPrefix(repo.sh(`[ -e .git/gc.pid ] || [ -e .git/gc.log.lock ] || git count-objects`), "0 objects")
-	})
+	if loose := repo.git("count-objects"); !strings.HasPrefix(loose, "0 objects") {
+		t.Fatalf("still loose: %s", loose)
+	}
 	repo.pncc("run", "--json", "--id", "0", "--", "true").exits(0).has("replayed=true", "receipt_id="+first)
 	repo.pncc("verify", "--strict").exits(0)
 }

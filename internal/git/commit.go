@@ -49,14 +49,3 @@ func (r *Repo) FastForward(commit objects.ID) error {
 	return r.git("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", string(commit)).
 		durable().config("maintenance.auto=false").run()
 }
-
-// Maintain lets Git pack the repository if it finds that due.
-//
-// Git gives up for a day when a gc ends with many objects still loose. So
-// unreachable ones go into a cruft pack, and the note by which it gives up is
-// passed over, since sessions that run during a gc are enough to cause one.
-func (r *Repo) Maintain() {
-	if auto, _ := ParseBool(cmp.Or(r.Config.Get("maintenance.auto"), "true")); auto {
-		_ = r.git("maintenance", "run", "--auto", "--quiet").config("gc.cruftPacks=true", "gc.logExpiry=now").run()
-	}
-}

@@ -131,6 +131,7 @@ func endurance(b bench) {
 		}
 	})
 	fresh := b.project(100)
+	used.packedSize("Size of a session after 10,000 runs in a row", 10_000)
 	t := interleave(101, used.replay(), fresh.replay(), used.firstRun(), fresh.firstRun(), used.status(), fresh.status())
 	row("Replay after 10,000 runs in a row", "the same in a new repository", t[0], t[1], 1.2)
 	row("First run after 10,000 runs in a row", "the same in a new repository", t[2], t[3], 1.2)

@@ -1,0 +1,24 @@
+package git
+
+import (
+	"cmp"
+	"path/filepath"
+)
+
+// Maintain lets Git pack the repository, as far as Git finds that due.
+//
+// An automatic gc mostly leaves unreachable objects loose, and at 6,700 of them
+// it warns at every commit and gives up for a day. A session leaves several, so
+// all loose objects are packed well before that.
+func (r *Repo) Maintain() {
+	if auto, _ := ParseBool(cmp.Or(r.Config.Get("maintenance.auto"), "true")); !auto || r.Config.Get("gc.auto") == "0" {
+		return
+	}
+	const due = "maintenance.loose-objects.auto"
+	packLoose := r.git("maintenance", "run", "--auto", "--quiet", "--task=loose-objects").config(due + "=" + cmp.Or(r.Config.Get(due), "3000"))
+	if packLoose.durable().run() == nil && syncPaths([]string{filepath.Join(r.objectDir, "pack")}) == nil {
+		_ = r.git("prune-packed", "--quiet").run()
+	}
+	// Unlike "git maintenance", this goes to the background in every version.
+	_ = r.git("gc", "--auto", "--quiet").config("gc.cruftPacks=true").run()
+}
