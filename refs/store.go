@@ -2,6 +2,7 @@ package refs
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -96,6 +97,23 @@ func (s *Store) Tips(shards ...objects.Shard) (Tips, error) {
 		return s.listTips(shards)
 	}
 	return tips, err
+}
+
+// Glance reads one shard's tip without starting a process. It overlooks open
+// sessions and takes a broken ref for an absent one, so it is only a guess.
+func (s *Store) Glance(shard objects.Shard) Tips {
+	if id := s.reader.Resolve(Ledger(shard)); id != "" {
+		return Tips{Ledger: Shards{shard: id}}
+	}
+	return Tips{}
+}
+
+// SameFor reports whether both tips lead to the same records of key.
+func (t Tips) SameFor(key objects.Key, other Tips) bool {
+	ours, listed := t.Ledger[key.Shard()]
+	theirs, alsoListed := other.Ledger[key.Shard()]
+	open := slices.AppendSeq(slices.Collect(maps.Keys(t.Open)), maps.Keys(other.Open))
+	return ours == theirs && listed == alsoListed && !slices.ContainsFunc(open, key.Owns)
 }
 
 func (s *Store) listTips(shards []objects.Shard) (Tips, error) {

@@ -78,14 +78,11 @@ func (p *pass) judge(ctx context.Context) (refs.Tips, error) {
 	if err := p.arbiter.fetch(ctx, p, shards); err != nil {
 		return refs.Tips{}, err
 	}
-	tips, err := p.Store.Tips(shards...)
+	evidence, tips, err := p.Reader(p.policy).KeyNow(p.request.Key, shards...)
 	if err != nil {
 		return tips, err
 	}
-	if p.evidence, err = p.Reader(p.policy).Key(tips, p.request.Key); err != nil {
-		return tips, err
-	}
-	p.Judgement = verify.Judge(p.evidence)
+	p.evidence, p.Judgement = evidence, verify.Judge(evidence)
 	return tips, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/git-pncc/internal/trust"
 	"example.com/git-pncc/objects"
@@ -41,6 +42,24 @@ func (r Reader) Key(tips refs.Tips, key objects.Key) (*Evidence, error) {
 		evidence.Sessions = append(evidence.Sessions, e.Sessions...)
 	}
 	return evidence, nil
+}
+
+// KeyNow is Key at the present tips of the shards, which must include the key's.
+// While Git lists them it proves what they will most likely lead to.
+func (r Reader) KeyNow(key objects.Key, shards ...objects.Shard) (*Evidence, refs.Tips, error) {
+	var guess refs.Tips
+	var evidence *Evidence
+	var ahead sync.WaitGroup
+	ahead.Go(func() {
+		guess = r.Store.Glance(key.Shard())
+		evidence, _ = r.Key(guess, key) // an error is met again below
+	})
+	tips, err := r.Store.Tips(shards...)
+	ahead.Wait()
+	if err == nil && (evidence == nil || !tips.SameFor(key, guess)) {
+		evidence, err = r.Key(tips, key)
+	}
+	return evidence, tips, err
 }
 
 // Prefixes gathers the evidence for every key that starts with one of the
