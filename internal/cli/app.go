@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/sync/errgroup"
 
 	"example.com/git-pncc/internal/organ"
 	"example.com/git-pncc/objects"
@@ -142,14 +143,16 @@ func (c *call) start(ctx *cli.Context) error {
 	if n := ctx.NArg(); n < c.command.min || n > c.command.max {
 		return c.usage("usage: %s", c.command.describe("").Synopsis())
 	}
-	if c.command.traps {
-		c.ctx = organ.Trap()
-	}
 	defer c.close()
+	var group errgroup.Group
 	if !c.command.anywhere {
-		if err := c.open(); err != nil {
-			return err
-		}
+		group.Go(c.open)
+	}
+	if c.command.traps {
+		c.ctx = organ.Trap() // it starts a thread, so it is worth doing meanwhile
+	}
+	if err := group.Wait(); err != nil {
+		return err
 	}
 	return c.command.action(c)
 }

@@ -51,6 +51,10 @@ func (c *command) environ(entries ...string) *command {
 	return c
 }
 
+// unlocalized spares Git the loading of a locale, a tenth of its start-up. It
+// is only for commands that run no hook or filter of the user's.
+func (c *command) unlocalized() *command { return c.environ("LC_ALL=C") }
+
 func (c *command) input(data string) *command {
 	c.stdin = strings.NewReader(data)
 	return c

@@ -13,7 +13,7 @@ type Setting struct{ Key, Value string }
 type Config []Setting
 
 func (r *Repo) readConfig(scope ...string) (Config, error) {
-	entries, err := r.git(append([]string{"config", "--list", "-z"}, scope...)...).fields()
+	entries, err := r.git(append([]string{"config", "--list", "-z"}, scope...)...).unlocalized().fields()
 	config := make(Config, len(entries))
 	for i, entry := range entries {
 		key, value, valued := strings.Cut(entry, "\n")

@@ -20,7 +20,7 @@ type indexFlags struct {
 
 // readIndexFlags lists modes and ids only if it must: they triple the output.
 func (r *Repo) readIndexFlags(staged bool) (indexFlags, error) {
-	list := r.git("ls-files", "-v", "-z", "--sparse").trusting()
+	list := r.git("ls-files", "-v", "-z", "--sparse").trusting().unlocalized()
 	if staged {
 		list.args = append(list.args, "--stage")
 	}

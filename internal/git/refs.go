@@ -19,7 +19,7 @@ type Refs map[string]objects.ID
 // Refs lists the refs at or under the given names.
 func (r *Repo) Refs(names ...string) (Refs, error) {
 	list := r.git(append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, names...)...).
-		environ("GIT_NO_LAZY_FETCH=1")
+		environ("GIT_NO_LAZY_FETCH=1").unlocalized()
 	out, err := list.output()
 	if err != nil {
 		return nil, objects.Refuse(objects.ObjectCorrupt, "the refs cannot be listed").With(said(err)).Then("git fsck")

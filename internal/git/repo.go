@@ -86,7 +86,7 @@ func (r *Repo) locate() error {
 	const end = "--end-of-answer"
 	out, err := r.git("rev-parse", "--show-cdup", end, "--show-prefix", end, "--path-format=absolute",
 		"--git-dir", end, "--git-common-dir", end, "--git-path", "objects", end,
-		"--show-object-format", end, "--is-shallow-repository").output()
+		"--show-object-format", end, "--is-shallow-repository").unlocalized().output()
 	answers := strings.Split(string(out), end+"\n")
 	if err != nil || len(answers) != 7 {
 		return objects.Refuse(objects.NotARepository, "Git finds no repository that it can use at %q", r.dir).
