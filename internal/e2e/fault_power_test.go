@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"bytes"
+	"encoding/hex"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,12 +26,16 @@ func TestFaultPowerLoss(t *testing.T) {
 		"rollback":   {crashRun(commits+"; exit 3", "--rollback"), 3, []string{"refs/pncc/salvage/"}},
 		"isolate":    {crashRun(crashWork, "--isolate"), 0, []string{"refs/heads/main", "refs/pncc/checkpoint/"}},
 		"remote":     {crashRun(crashCount, "--remote", "origin", "--force"), 0, []string{"refs/pncc/remotes/"}},
+		// Only a clone's first fetch stays a pack.
+		"remote again": {crashRun(crashCount, "--remote", "origin", "--force"), 0, []string{"refs/pncc/remotes/"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			repo := newRepo(t)
-			if name == "remote" {
-				crashAddRemote(repo)
+			if strings.HasPrefix(name, "remote") {
+				if crashAddRemote(repo); name == "remote again" {
+					repo.pncc("run", "--id", "earlier", "--remote", "origin", "--", "true").exits(0)
+				}
 				repo.at("other").pncc(c.request...).exits(0) // so that there is something to fetch
 			}
 			// The hook puts each update's values into the trace, whatever the ref format.
@@ -129,13 +135,27 @@ func (a faultAudit) filesOf(ref string) []string {
 func (a faultAudit) objectsOf(commit string) (paths []string) {
 	old := a.repo.git("rev-list", "--objects", a.repo.git("rev-list", "--max-parents=0", "HEAD"))
 	for id := range strings.FieldsSeq(a.repo.git("rev-list", "--objects", "--no-object-names", commit)) {
-		path := filepath.Join(a.repo.dir, ".git/objects", id[:2], id[2:])
 		if strings.Contains(old, id) {
 			continue
-		} else if _, err := os.Stat(path); err != nil || a.disk.contents[path] == nil {
-			a.repo.t.Errorf("the trace has not shown the writing of object %s (%v)", id, err)
 		}
-		paths = append(paths, path)
+		for _, path := range a.filesOfObject(id) {
+			if _, err := os.Stat(path); err != nil || a.disk.contents[path] == nil {
+				a.repo.t.Errorf("the trace has not shown the writing of object %s to %s (%v)", id, path, err)
+			}
+			paths = append(paths, path)
+		}
 	}
 	return paths
+}
+
+// filesOfObject gives the pack and index that hold an object, or else its loose file.
+func (a faultAudit) filesOfObject(id string) []string {
+	indexes, _ := filepath.Glob(filepath.Join(a.repo.dir, ".git/objects/pack/*.idx"))
+	name, _ := hex.DecodeString(id)
+	for _, index := range indexes {
+		if data, _ := os.ReadFile(index); bytes.Contains(data, name) {
+			return []string{index, strings.TrimSuffix(index, ".idx") + ".pack"}
+		}
+	}
+	return []string{filepath.Join(a.repo.dir, ".git/objects", id[:2], id[2:])}
 }

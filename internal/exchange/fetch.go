@@ -50,12 +50,13 @@ func (r *Remote) FetchShards(ctx context.Context, shards ...objects.Shard) error
 }
 
 func (r *Remote) fetch(ctx context.Context, shards []objects.Shard, m *merge) error {
+	first := r.neverLocked()
 	held, err := r.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer held.Release()
-	v, err := r.stage(ctx, shards)
+	v, err := r.stage(ctx, shards, first)
 	for err == nil {
 		if err = r.absorb(v, v.staged, m, v.unstage(r)...); !errors.Is(err, refs.ErrMoved) {
 			break
@@ -66,7 +67,8 @@ func (r *Remote) fetch(ctx context.Context, shards []objects.Shard, m *merge) er
 }
 
 // stage fetches shards to the staging refs, with every object that they reach.
-func (r *Remote) stage(ctx context.Context, shards []objects.Shard) (view, error) {
+// A clone's first fetch stays a pack, as the clone itself did.
+func (r *Remote) stage(ctx context.Context, shards []objects.Shard, first bool) (view, error) {
 	r.store.Repo.ClearStaleLocks(r.stagingPrefix() + "*")
 	var copies []git.Copy
 	for _, shard := range orAll(shards) {
@@ -74,7 +76,7 @@ func (r *Remote) stage(ctx context.Context, shards []objects.Shard) (view, error
 	}
 	prepared := make(chan error, 1)
 	go func() { prepared <- r.store.Prepare() }()
-	if err := errors.Join(r.Mirror(ctx, []string{refs.LedgerPrefix, r.seenPrefix()}, copies...), <-prepared); err != nil {
+	if err := errors.Join(r.Mirror(ctx, first, []string{refs.LedgerPrefix, r.seenPrefix()}, copies...), <-prepared); err != nil {
 		return view{}, cmp.Or(r.brokenHere(), err)
 	}
 	v, err := r.look(shards)

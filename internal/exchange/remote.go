@@ -5,6 +5,7 @@ package exchange
 import (
 	"context"
 	"math/rand/v2"
+	"os"
 	"time"
 
 	"example.com/git-pncc/internal/git"
@@ -46,11 +47,19 @@ func (r *Remote) seenPrefix() string { return refs.RemotesPrefix + r.id + "/" }
 // stagingPrefix holds what has been fetched and not yet compared or merged.
 func (r *Remote) stagingPrefix() string { return "refs/pncc/staging/" + r.id + "/" }
 
+func (r *Remote) lockPath() string { return r.store.LocalPath("remote-" + r.id) }
+
+// neverLocked reports whether this clone has had no exchange with the remote.
+func (r *Remote) neverLocked() bool {
+	_, err := os.Lstat(r.lockPath())
+	return err != nil
+}
+
 // lock keeps this clone's other processes from the remote's staging refs, and
 // from recording a newer state than the one that we are about to compare.
 func (r *Remote) lock(ctx context.Context) (*lock.Lock, error) {
 	for {
-		if held, err := lock.Try(r.store.LocalPath("remote-"+r.id), lock.Exclusive); held != nil || err != nil {
+		if held, err := lock.Try(r.lockPath(), lock.Exclusive); held != nil || err != nil {
 			return held, err
 		}
 		if err := Pause(ctx, 20*time.Millisecond); err != nil {

@@ -20,9 +20,13 @@ type Copy struct{ From, To string }
 
 // Mirror makes the refs here equal to the remote's, deleting those that it
 // lacks. Only refs that start with a related prefix are offered as history that
-// we have, which spares a walk through the project's.
-func (m *Remote) Mirror(ctx context.Context, related []string, copies ...Copy) error {
+// we have, which spares a walk through the project's. With packed, even a few
+// objects stay one pack: it is quicker to sync, but many packs would slow Git.
+func (m *Remote) Mirror(ctx context.Context, packed bool, related []string, copies ...Copy) error {
 	options := []string{"--prune"}
+	if packed {
+		options = append(options, "--keep")
+	}
 	for _, prefix := range related {
 		options = append(options, "--negotiation-tip="+prefix+"*")
 	}
