@@ -19,6 +19,8 @@ func (r *Repo) Maintain() {
 	if packLoose.durable().run() == nil && syncPaths([]string{filepath.Join(r.objectDir, "pack")}) == nil {
 		_ = r.git("prune-packed", "--quiet").run()
 	}
+	// At Git's own limit of 50 packs, "git status" takes half as long again.
+	packs := cmp.Or(r.Config.Get("gc.autopacklimit"), "10")
 	// Unlike "git maintenance", this goes to the background in every version.
-	_ = r.git("gc", "--auto", "--quiet").config("gc.cruftPacks=true").run()
+	_ = r.git("gc", "--auto", "--quiet").config("gc.cruftPacks=true", "gc.autoPackLimit="+packs).run()
 }
