@@ -86,10 +86,22 @@ func (r *Repo) ClearStaleLocks(pattern string) (cleared bool) {
 	dir := filepath.Join(r.CommonDir, filepath.Dir(pattern))
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		matched, _ := filepath.Match(filepath.Base(pattern)+".lock", entry.Name())
-		if info, err := entry.Info(); matched && err == nil && time.Since(info.ModTime()).Abs() > lockPatience/2 {
-			cleared = os.Remove(filepath.Join(dir, entry.Name())) == nil || cleared
+		path := filepath.Join(dir, entry.Name())
+		if matched, _ := filepath.Match(filepath.Base(pattern)+".lock", entry.Name()); matched && outstays(path) {
+			cleared = os.Remove(path) == nil || cleared
 		}
 	}
 	return cleared
+}
+
+// outstays reports whether a lock file is still there once it is old enough to
+// be stale. It waits for that if the file is younger.
+func outstays(path string) bool {
+	before, err := os.Lstat(path)
+	if err != nil {
+		return false
+	}
+	time.Sleep(lockPatience/2 - time.Since(before.ModTime()).Abs())
+	after, err := os.Lstat(path)
+	return err == nil && after.ModTime().Equal(before.ModTime())
 }
