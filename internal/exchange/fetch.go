@@ -50,7 +50,7 @@ func (r *Remote) FetchShards(ctx context.Context, shards ...objects.Shard) error
 }
 
 func (r *Remote) fetch(ctx context.Context, shards []objects.Shard, m *merge) error {
-	first := r.neverLocked()
+	first := r.firstExchange()
 	held, err := r.lock(ctx)
 	if err != nil {
 		return err

@@ -49,8 +49,9 @@ func (r *Remote) stagingPrefix() string { return "refs/pncc/staging/" + r.id + "
 
 func (r *Remote) lockPath() string { return r.store.LocalPath("remote-" + r.id) }
 
-// neverLocked reports whether this clone has had no exchange with the remote.
-func (r *Remote) neverLocked() bool {
+// firstExchange reports whether this clone has had no exchange with the remote,
+// going by the lock file that each one leaves.
+func (r *Remote) firstExchange() bool {
 	_, err := os.Lstat(r.lockPath())
 	return err != nil
 }

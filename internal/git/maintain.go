@@ -2,6 +2,8 @@ package git
 
 import (
 	"cmp"
+	"io/fs"
+	"os"
 	"path/filepath"
 )
 
@@ -19,8 +21,12 @@ func (r *Repo) Maintain() {
 	if packLoose.durable().run() == nil && syncPaths([]string{filepath.Join(r.objectDir, "pack")}) == nil {
 		_ = r.git("prune-packed", "--quiet").run()
 	}
-	// At Git's own limit of 50 packs, "git status" takes half as long again.
-	packs := cmp.Or(r.Config.Get("gc.autopacklimit"), "10")
 	// Unlike "git maintenance", this goes to the background in every version.
-	_ = r.git("gc", "--auto", "--quiet").config("gc.cruftPacks=true", "gc.autoPackLimit="+packs).run()
+	gc := r.git("gc", "--auto", "--quiet").config("gc.cruftPacks=" + cmp.Or(r.Config.Get("gc.cruftpacks"), "true"))
+	// At Git's own limit of 50 packs, "git status" takes half as long again. Only
+	// packs of the kind made above are our reason to have it repack sooner.
+	if packs, _ := fs.Glob(os.DirFS(r.objectDir), "pack/loose-*.pack"); len(packs) > 10 {
+		gc.config("gc.autoPackLimit=" + cmp.Or(r.Config.Get("gc.autopacklimit"), "10"))
+	}
+	_ = gc.run()
 }
