@@ -25,6 +25,18 @@ func (b bench) kept(name string, fill func(repo)) repo {
 	return r
 }
 
+// sized keeps a repository only if it is large. A small one is a baseline, which
+// what an earlier benchmark left in it would slow.
+func (b bench) sized(unit string, count int, fill func(repo)) repo {
+	name := fmt.Sprint(unit, "-", count)
+	if count > 100 {
+		return b.kept(name, fill)
+	}
+	r := b.scratch(name)
+	fill(r)
+	return r
+}
+
 // scratch returns an empty directory.
 func (b bench) scratch(name string) repo {
 	dir := filepath.Join(b.dir, name)
@@ -35,7 +47,7 @@ func (b bench) scratch(name string) repo {
 
 // project returns a repository of so many files, with no ledger.
 func (b bench) project(files int) repo {
-	r := b.kept(fmt.Sprint("files-", files), func(r repo) { r.fill(files) })
+	r := b.sized("files", files, func(r repo) { r.fill(files) })
 	r.sh(`git for-each-ref --format='delete %(refname)' refs/pncc | git update-ref --stdin`)
 	return r
 }
@@ -85,7 +97,7 @@ func (r repo) importing(write func(io.Writer)) {
 
 // withHistory returns a repository of 100 files and so many commits.
 func (b bench) withHistory(commits int) repo {
-	return b.kept(fmt.Sprint("commits-", commits), func(r repo) {
+	return b.sized("commits", commits, func(r repo) {
 		r.fill(100)
 		r.importing(func(w io.Writer) {
 			fmt.Fprintln(w, "reset refs/heads/main\nfrom refs/heads/main^0")

@@ -23,6 +23,7 @@ func core(b bench) {
 		row("First run of a no-op, "+size.name, statusName, t[2], t[0], size.firstLimit)
 		row("`check` that replays, "+size.name, "a replay and two `git rev-parse`", t[3], t[1]+2*t[4], 1)
 		if _, err := exec.LookPath("turbo"); err != nil {
+			log.Print("turbo is left out, since npm is needed to install it")
 			continue
 		}
 		cached := unique()
@@ -63,8 +64,8 @@ func history(b bench) {
 // ledger shows what 100,000 stored sessions cost.
 func ledger(b bench) {
 	large, medium, small := b.withSessions(100_000), b.withSessions(10_000), b.withSessions(10)
-	medium.packedSize("Packed size of a session, of 10,000", 10_000)
-	large.packedSize("Packed size of a session, of 100,000", 100_000)
+	medium.packedSize("Packed size of a session, of 10,000")
+	large.packedSize("Packed size of a session, of 100,000")
 
 	t := interleave(101, large.replay(), small.replay(), large.firstRun(), small.firstRun(), large.trial("git", "pncc", "log", "-n", "20"))
 	row("Replay, 100,000 sessions", "the same with 10", t[0], t[1], 1.2)
@@ -78,7 +79,9 @@ func ledger(b bench) {
 }
 
 // packedSize prints what the ledger takes in packs, for each of its sessions.
-func (r repo) packedSize(what string, sessions float64) {
+func (r repo) packedSize(what string) {
+	sessions, err := strconv.ParseFloat(r.output("git", "rev-list", "--count", "--glob=refs/pncc/ledger"), 64)
+	must(err)
 	size, err := strconv.ParseFloat(r.output("git", "rev-list", "--objects", "--disk-usage", "--glob=refs/pncc/ledger"), 64)
 	must(err)
 	amount(what, size/sessions/1000, 4, " KB")
@@ -131,7 +134,7 @@ func endurance(b bench) {
 		}
 	})
 	fresh := b.project(100)
-	used.packedSize("Size of a session after 10,000 runs in a row", 10_000)
+	used.packedSize("Size of a session after 10,000 runs in a row")
 	t := interleave(101, used.replay(), fresh.replay(), used.firstRun(), fresh.firstRun(), used.status(), fresh.status())
 	row("Replay after 10,000 runs in a row", "the same in a new repository", t[0], t[1], 1.2)
 	row("First run after 10,000 runs in a row", "the same in a new repository", t[2], t[3], 1.2)

@@ -14,7 +14,7 @@ import (
 // many sessions, one to a commit and one to a minute. They are written as a run
 // writes them, but through fast-import, since running them would take an hour.
 func (b bench) withSessions(sessions int) repo {
-	return b.kept(fmt.Sprint("sessions-", sessions), func(r repo) {
+	return b.sized("sessions", sessions, func(r repo) {
 		r.fill(100)
 		head, tree := objects.ID(r.output("git", "rev-parse", "HEAD")), objects.ID(r.output("git", "rev-parse", "HEAD^{tree}"))
 		r.importing(func(w io.Writer) {
