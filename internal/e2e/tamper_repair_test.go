@@ -156,7 +156,8 @@ func TestTamperLimitsUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
 	const limit = "ulimit -d 120000 && ulimit -s 512 && GOMAXPROCS=2 " // each thread's stack counts too
 	s := newTamperSite(t, "job", false)
-	if s.command("sh", "-c", limit+"git pncc verify").start().wait().exit != 0 {
+	// Without GORACE, the detector's failure to start is not filed as a race.
+	if s.command("sh", "-c", limit+"GORACE= git pncc verify").start().wait().exit != 0 {
 		t.Skip("this build cannot run under the cap at all, as with the race detector")
 	}
 	zeros := func(kibibytes int) string {
