@@ -101,10 +101,7 @@ func modelCorrupt(p place, known modelRecords, standing []modelSession, pick int
 	p.t.Helper()
 	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(known)), func(id string) bool { return known[id].Session != standing[0].id })
 	id := ids[pick%len(ids)]
-	// A record that came in a pack first gets a file of its own.
-	p.sh(`for pack in .git/objects/pack/*.pack; do
-		[ ! -e "$pack" ] || { mv "$pack" ../moved.pack && rm -f "${pack%.pack}".* && git unpack-objects -q <../moved.pack; } || exit
-	done`)
+	p.loosen() // the record may have come in a pack
 	path, saved := filepath.Join(p.dir, ".git/objects", id[:2], id[2:]), filepath.Join(p.root, "whole")
 	if err := errors.Join(os.Rename(path, saved), os.WriteFile(path, nil, 0o444)); err != nil {
 		p.t.Fatal(err)

@@ -185,8 +185,9 @@ func (s *tamperSite) replace(path string, content []byte) []byte {
 }
 
 // loosen leaves each object in a file of its own.
-func (s *tamperSite) loosen() {
-	s.sh(`mv .git/objects/pack "$WORK/pack"; for pack in "$WORK"/pack/*.pack; do ! test -f "$pack" || git unpack-objects -q <"$pack"; done`)
+func (p place) loosen() {
+	p.sh(`aside=$(mktemp -d "$WORK/aside-XXXXXX"); mv .git/objects/pack "$aside"; mkdir .git/objects/pack
+		for pack in "$aside"/pack/*.pack; do ! test -f "$pack" || git unpack-objects -q <"$pack"; done`)
 }
 
 // tamperObjects damages, on disk, the commit, each tree and each blob.
