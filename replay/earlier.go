@@ -139,9 +139,6 @@ func (p *pass) identityBehind(id objects.SessionID) (*identity, error) {
 }
 
 func (p *pass) evidenceOf(key objects.Key) (*verify.Evidence, error) {
-	tips, err := p.Store.Tips(key.Shard())
-	if err != nil {
-		return nil, err
-	}
-	return p.Reader(p.policy).Key(tips, key)
+	evidence, _, err := p.Reader(p.policy).KeyNow(key, key.Shard())
+	return evidence, err
 }

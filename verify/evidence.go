@@ -56,7 +56,10 @@ func (r Reader) KeyNow(key objects.Key, shards ...objects.Shard) (*Evidence, ref
 	})
 	tips, err := r.Store.Tips(shards...)
 	ahead.Wait()
-	if err == nil && (evidence == nil || !tips.SameFor(key, guess)) {
+	if err != nil {
+		return nil, tips, err // the guess is unconfirmed
+	}
+	if evidence == nil || !tips.SameFor(key, guess) {
 		evidence, err = r.Key(tips, key)
 	}
 	return evidence, tips, err

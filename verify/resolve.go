@@ -78,11 +78,7 @@ func (r Reader) Resolve(ref string) (Target, error) {
 }
 
 func (r Reader) resolveKey(key objects.Key) (Target, error) {
-	tips, err := r.Store.Tips(key.Shard())
-	if err != nil {
-		return Target{}, err
-	}
-	evidence, err := r.Key(tips, key)
+	evidence, _, err := r.KeyNow(key, key.Shard())
 	if err != nil {
 		return Target{}, err
 	}
