@@ -66,6 +66,7 @@ const (
 
 // Refusals that come from the evidence.
 const (
+	ApprovalMissing     Code = "APPROVAL_MISSING"
 	AttributionMismatch Code = "ATTRIBUTION_MISMATCH"
 	BindingPartial      Code = "BINDING_PARTIAL"
 	CheckFailed         Code = "CHECK_FAILED"
@@ -82,6 +83,11 @@ const (
 	RecordInvalid       Code = "RECORD_INVALID"
 	RepositoryMismatch  Code = "REPOSITORY_MISMATCH"
 	UntrustedReceipt    Code = "UNTRUSTED_RECEIPT"
+)
+
+// Warnings that come with a gate that passed.
+const (
+	CheckWaived Code = "CHECK_WAIVED"
 )
 
 // Valid reports whether c is spelt [A-Z][A-Z0-9_]{0,63}.

@@ -9,6 +9,10 @@ const (
 	Failed    Status = "FAILED"
 )
 
+// Skipped is reported for a check whose platforms or signers rule this machine
+// out. Nothing ran, so no receipt has this status.
+const Skipped Status = "SKIPPED"
+
 // A Failure is all that is kept of why a command failed.
 type Failure struct {
 	Code      Code `json:"code"`

@@ -14,11 +14,31 @@ type Refusal struct {
 	Next string
 	// Detail is further lines, such as a diff or Git's own words.
 	Detail string
+
+	// wrapped is a pointer so that comparing two refusals cannot panic, as it
+	// would on an error of a type that has no equality.
+	wrapped *error
 }
 
-// Refuse returns a refusal whose cause is formatted as by fmt.Sprintf.
+// Refuse returns a refusal whose cause is formatted as by fmt.Errorf. The
+// refusal wraps each error that is formatted with %w.
 func Refuse(code Code, format string, args ...any) *Refusal {
-	return &Refusal{Code: code, Cause: fmt.Sprintf(format, args...)}
+	formatted := fmt.Errorf(format, args...)
+	refusal := &Refusal{Code: code, Cause: formatted.Error()}
+	if _, several := formatted.(interface{ Unwrap() []error }); several {
+		return refusal.Because(formatted)
+	}
+	return refusal.Because(errors.Unwrap(formatted))
+}
+
+// Because returns a copy of r that wraps err, and has the same text as r.
+func (r *Refusal) Because(err error) *Refusal {
+	next := *r
+	next.wrapped = nil
+	if err != nil {
+		next.wrapped = &err
+	}
+	return &next
 }
 
 // Then returns a copy of r with its next step set.
@@ -37,8 +57,16 @@ func (r *Refusal) With(detail string) *Refusal {
 
 func (r *Refusal) Error() string { return string(r.Code) + ": " + r.Cause }
 
-// AsRefusal returns the refusal in err's chain, or else err as a SystemError.
-// It returns nil for nil.
+// Unwrap returns the error that led to r, or nil if there is none.
+func (r *Refusal) Unwrap() error {
+	if r == nil || r.wrapped == nil {
+		return nil
+	}
+	return *r.wrapped
+}
+
+// AsRefusal returns the first refusal in err's chain. If there is none, it
+// wraps err as a SystemError. It returns nil for nil.
 func AsRefusal(err error) *Refusal {
 	if err == nil {
 		return nil
@@ -46,5 +74,5 @@ func AsRefusal(err error) *Refusal {
 	if r, ok := errors.AsType[*Refusal](err); ok {
 		return r
 	}
-	return Refuse(SystemError, "%v", err).Then("git pncc doctor")
+	return Refuse(SystemError, "%w", err).Then("git pncc doctor")
 }
