@@ -1,9 +1,12 @@
 // Package cli is the command line of git pncc. It is the only package that
 // prints, and the only one that picks an exit status.
+//
+// To add a command, write a file with a struct of its options and a function
+// that returns its [command], as publish.go does. Then name that function in
+// the table in commands.go, and run go generate.
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -16,147 +19,103 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// A command is one subcommand of git pncc.
-type command struct {
-	name, alias string
-	// operands is the synopsis after the flags, and min and max bound their count.
-	operands string
-	min, max int
-	summary  string
-	// about explains the command, and example shows it.
-	about, example string
-	flags          []cli.Flag
-	// wraps is set if the exit status is a wrapped command's, which leaves 125
-	// for every refusal of ours.
-	wraps bool
-	// traps is set if a signal must leave time to tidy up.
-	traps bool
-	// anywhere is set if the command opens a repository itself, or needs none.
-	anywhere bool
-	// filters is set if flags such as --persona select sessions, so that no
-	// setting may stand in for them.
-	filters bool
-	action  func(*call) error
-}
-
-const unlimited = 1 << 30
-
-// A group is the commands that the help lists under one title.
-type group struct {
-	title    string
-	commands []command
-}
-
-// groups is the table of commands. The help, the man page, the reference and the
-// completions are all made from it.
-//
-//go:generate go test -run TestGenerated -update
-func groups() []group {
-	return []group{
-		{"Run work once", []command{runCommand(), noteCommand()}},
-		{"See what happened", []command{logCommand(), inspectCommand(), diffCommand()}},
-		{"Tidy up", []command{recoverCommand(), checkpointCommand(), abandonCommand(), revokeCommand(), forgetCommand()}},
-		{"Check and gate", []command{checkCommand(), verifyCommand(), publishCommand(), hooksCommand(), reportCommand()}},
-		{"Share receipts", []command{fetchCommand(), pushCommand(), syncCommand()}},
-		{"Set up", []command{doctorCommand(), completionCommand(), helpCommand(), versionCommand()}},
-	}
-}
-
-func commands() (all []command) {
-	for _, g := range groups() {
-		all = append(all, g.commands...)
-	}
-	return all
-}
-
-func commandNames() (names []string) {
-	for _, cmd := range commands() {
-		if names = append(names, cmd.name); cmd.alias != "" {
-			names = append(names, cmd.alias)
-		}
-	}
-	return names
-}
-
-func findCommand(name string) (command, error) {
-	for _, cmd := range commands() {
-		if name == cmd.name || name == cmd.alias && name != "" {
-			return cmd, nil
-		}
-	}
-	refusal := objects.Refuse(objects.BadUsage, "%q is not a command of git pncc", name).Then("git pncc -h")
-	if strings.HasPrefix(name, "-") {
-		refusal.Cause += "; flags go after the command"
-	} else if meant := likeliest(name, commandNames()); meant != "" {
-		refusal.Cause += "; did you mean " + meant + "?"
-	}
-	return command{}, refusal
-}
-
-func (cmd command) allFlags() []cli.Flag {
-	return append(slices.Clip(cmd.flags), boolFlag("json", "print one JSON document on stdout"))
-}
-
 // Main runs the command that args name, and returns the exit status.
 func Main(args []string) int {
 	c := &call{ctx: context.Background()}
 	if len(args) < 2 {
-		c.printErr(newManual().Overview())
+		c.printErr(newManual().FirstScreen())
 		return exitUsage
 	}
 	return c.conclude(c.dispatch(args[1], args[2:]))
 }
 
+// dispatch finds the command, parses its arguments and runs it.
 func (c *call) dispatch(name string, args []string) (err error) {
-	name = cmp.Or(map[string]string{"-h": "help", "--help": "help", "-v": "version", "--version": "version"}[name], name)
-	if c.command, err = findCommand(name); err != nil {
+	switch name {
+	case "-h", "--help":
+		c.command = firstScreenCommand()
+	case "-v", "--version":
+		c.command = versionCommand()
+	default:
+		c.command, err = findCommand(name)
+	}
+	if err != nil {
 		c.json = name == "--json" || slices.Contains(args, "--json")
 		return err
 	}
-	defined := named(c.command.allFlags())
-	flags, operands := splitArgs(defined, args, c.command.name == "run")
-	c.json = slices.Contains(flags, "--json")
+	c.flags = c.command.allFlags(&c.json)
+	flags, operands := splitArgs(c.flags, args, c.command.takesCommandLine)
+	// A usage error must be JSON too, and the parser may stop before it sees --json.
+	wantsJSON := slices.Contains(flags, "--json")
+	c.json = wantsJSON
 	if slices.Contains(flags, "-h") || slices.Contains(flags, "--help") {
-		return c.emitText(c.command.describe("").Help())
+		return c.emitText(c.command.describe(group{}).Help())
 	}
-	if err := cmp.Or(c.checkFlags(defined, flags), c.checkEmpty(flags, operands)); err != nil {
+	if err := c.checkFlags(flags); err != nil {
 		return err
+	}
+	if err := c.checkEmpty(flags, operands); err != nil {
+		return err
+	}
+	if err := c.parse(flags, operands); err != nil {
+		c.json = wantsJSON
+		return err
+	}
+	return c.start()
+}
+
+// parse stores the flags' values in the command's options, and the operands in c.args.
+func (c *call) parse(flags, operands []string) error {
+	app := &cli.App{
+		Name:            "git pncc",
+		HideHelp:        true,
+		HideHelpCommand: true,
+		HideVersion:     true,
+		Writer:          os.Stderr,
+		ErrWriter:       os.Stderr,
+		ExitErrHandler:  func(*cli.Context, error) {}, // Only Main may exit.
+		OnUsageError:    func(_ *cli.Context, err error, _ bool) error { return c.usage("%v", err) },
+		Action: func(parsed *cli.Context) error {
+			c.args = parsed.Args().Slice()
+			for _, f := range c.flags {
+				if parsed.IsSet(f.name()) {
+					f.setOrigin(commandLine)
+				}
+			}
+			return nil
+		},
+	}
+	for _, f := range c.flags {
+		app.Flags = append(app.Flags, f)
 	}
 	if len(operands) > 0 {
 		flags = slices.Concat(flags, []string{"--"}, operands)
 	}
-	app := &cli.App{
-		Name: "git pncc", Action: c.start, HideHelp: true, HideHelpCommand: true, HideVersion: true,
-		Writer: os.Stderr, ErrWriter: os.Stderr,
-		ExitErrHandler: func(*cli.Context, error) {}, // only Main may exit
-		OnUsageError:   func(_ *cli.Context, err error, _ bool) error { return c.usage("%v", err) },
-	}
-	for _, flag := range defined {
-		app.Flags = append(app.Flags, flag)
-	}
-	return app.Run(slices.Concat([]string{name}, flags))
+	return app.Run(slices.Concat([]string{c.command.name}, flags))
 }
 
 // start runs the command once its flags are parsed.
-func (c *call) start(ctx *cli.Context) error {
-	c.Context, c.json = ctx, ctx.Bool("json")
-	if n := ctx.NArg(); n < c.command.min || n > c.command.max {
-		return c.usage("usage: %s", c.command.describe("").Synopsis())
+func (c *call) start() error {
+	if n := len(c.args); n < c.command.min || n > c.command.max {
+		return c.usage("usage: %s", c.command.describe(group{}).Synopsis())
 	}
 	defer c.close()
-	var group errgroup.Group
+	var opening errgroup.Group
 	if !c.command.anywhere {
-		group.Go(c.open)
+		opening.Go(c.open)
 	}
 	if c.command.traps {
-		c.ctx = organ.Trap() // it starts a thread, so it is worth doing meanwhile
+		// Trapping signals starts a thread, so it is done while the repository opens.
+		c.ctx = organ.Trap()
 	}
-	if err := group.Wait(); err != nil {
+	if err := opening.Wait(); err != nil {
 		return err
 	}
 	return c.command.action(c)
 }
 
+// usage returns the refusal of a command line that is wrong.
 func (c *call) usage(format string, args ...any) error {
-	return objects.Refuse(objects.BadUsage, format, args...).Then("%s", strings.Join(strings.Fields("git pncc "+c.command.name+" -h"), " "))
+	help := strings.Join(strings.Fields("git pncc "+c.command.name+" -h"), " ")
+	return objects.Refuse(objects.BadUsage, format, args...).Then("%s", help)
 }

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
-
-	"github.com/urfave/cli/v2"
 
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
@@ -13,16 +10,24 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-// A call is one use of a command: its flags, its repository and its output.
+// A call is one use of a command: its arguments, its repository and its output.
 type call struct {
-	*cli.Context
 	output
 	ctx     context.Context
 	command command
-	repo    *git.Repo
-	store   *refs.Store
-	// fromSettings lists the flags that a setting has filled in.
-	fromSettings []string
+	// flags are the command's and --json, and args are its operands.
+	flags []*option
+	args  []string
+	repo  *git.Repo
+	store *refs.Store
+}
+
+// arg returns an operand, or "" if there are not that many.
+func (c *call) arg(i int) string {
+	if i >= len(c.args) {
+		return ""
+	}
+	return c.args[i]
 }
 
 func (c *call) open() (err error) {
@@ -37,27 +42,6 @@ func (c *call) close() {
 	if c.store != nil {
 		c.store.Close()
 	}
-}
-
-// engine returns an engine that acts as the flags and settings say.
-func (c *call) engine() (e *replay.Engine, err error) {
-	e = &replay.Engine{
-		Store: c.store, Stdout: os.Stdout, Stderr: os.Stderr, Notice: func(line string) { c.say("%s", line) },
-		Wait: replay.Wait{Never: c.Bool("no-wait"), Timeout: c.duration("wait-timeout")},
-	}
-	if c.json {
-		e.Stdout = os.Stderr
-	}
-	if e.Attribution, err = c.attribution(c.repo.Config); err != nil {
-		return nil, err
-	}
-	if e.Signer, err = signer(c.repo); err != nil {
-		return nil, err
-	}
-	if name := c.String("remote"); name != "" {
-		e.Remote, err = c.remote(name)
-	}
-	return e, err
 }
 
 // remote opens the remote of this name. With none it is the one in the

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/urfave/cli/v2"
-
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -15,29 +13,36 @@ import (
 	"example.com/git-pncc/verify"
 )
 
+type checkOptions struct {
+	rev, policy string
+	attempts    replay.Attempts
+	engine      engineOptions
+}
+
 func checkCommand() command {
+	o := new(checkOptions)
 	return command{
-		name: "check", operands: "[NAME...]", max: unlimited, wraps: true, traps: true, action: (*call).check,
+		name: "check", operands: "[NAME...]", max: unlimited, wraps: true, traps: true, action: o.run,
 		summary: "run or replay the checks of .pncc.toml",
 		about: "A check runs once for a commit's content, and its receipt survives a reworded or squashed commit.\n" +
 			"Uncommitted edits are left alone and not checked. Exits as the first check that did not pass.",
 		example: "git pncc check test --rev HEAD~1",
-		flags: slices.Concat([]cli.Flag{
-			stringFlag("rev", "check the commit `REV` (default: HEAD)"),
-			stringFlag("policy", "read the checks from the commit `REV` (default: the one checked)"),
-			boolFlag("retry", "run a failed check again"),
-			boolFlag("force", "run a check again even if it passed"),
-		}, waitFlags(), attributionFlags()),
+		flags: slices.Concat([]*option{
+			stringFlag(&o.rev, "rev", "check the commit `REV` (default: HEAD)"),
+			stringFlag(&o.policy, "policy", "read the checks from the commit `REV` (default: the one checked)"),
+			boolFlag(&o.attempts.Retry, "retry", "run a failed check again"),
+			boolFlag(&o.attempts.Force, "force", "run a check again even if it passed"),
+		}, o.engine.wait.flags(), o.engine.who.flags()),
 	}
 }
 
-func (c *call) check() error {
-	request := replay.Checks{Attempts: replay.Attempts{Retry: c.Bool("retry"), Force: c.Bool("force")}}
+func (o *checkOptions) run(c *call) error {
+	request := replay.Checks{Attempts: o.attempts}
 	var err error
-	if request.Commit, err = c.resolve(cmp.Or(c.String("rev"), "HEAD")); err != nil {
+	if request.Commit, err = c.resolve(cmp.Or(o.rev, "HEAD")); err != nil {
 		return err
 	}
-	trusted, err := c.trustedCommit(request.Commit)
+	trusted, err := c.trustedCommit(o.policy, request.Commit)
 	if err != nil {
 		return err
 	}
@@ -48,12 +53,12 @@ func (c *call) check() error {
 		return objects.Refuse(objects.PolicyInvalid, "that commit has no %s that defines a check", policy.File).
 			Then(`commit a %s with [check.test] and run = "COMMAND"`, policy.File)
 	}
-	if c.Args().Present() {
-		if request.Checks, err = request.Policy.Checks(c.Args().Slice()); err != nil {
+	if len(c.args) > 0 {
+		if request.Checks, err = request.Policy.Checks(c.args); err != nil {
 			return err
 		}
 	}
-	engine, err := c.engine()
+	engine, err := c.engine(o.engine)
 	if err != nil {
 		return err
 	}
@@ -81,11 +86,14 @@ func (c *call) summarize(results []replay.CheckResult) []resultDocument {
 	for _, r := range results {
 		document := c.report("check "+r.Name+": ", r.Result, r.Err)
 		document.Name = r.Name
-		switch documents = append(documents, document); {
+		documents = append(documents, document)
+		switch {
 		case r.Replayed:
-			replayed, saved = replayed+1, saved+r.Receipt.FinishedAt.Time().Sub(r.Receipt.StartedAt.Time())
+			replayed++
+			saved += r.Receipt.FinishedAt.Time().Sub(r.Receipt.StartedAt.Time())
 		case r.Err == nil:
-			ran, took = ran+1, took+r.Took
+			ran++
+			took += r.Took
 		}
 	}
 	if len(results) > 0 {

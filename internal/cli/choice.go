@@ -7,9 +7,9 @@ import (
 	"github.com/xrash/smetrics"
 )
 
-// words splits the values of a list flag at commas.
-func (c *call) words(name string) (words []string) {
-	for _, value := range c.list(name) {
+// splitAtCommas gives the words in the values of a list flag.
+func splitAtCommas(values []string) (words []string) {
+	for _, value := range values {
 		for word := range strings.SplitSeq(value, ",") {
 			words = append(words, strings.TrimSpace(word))
 		}
@@ -25,15 +25,16 @@ func choose[T ~string](c *call, what, word string, choices []T) (T, error) {
 	return "", c.usage("%s takes %s, and not %q", what, alternatives(choices), word)
 }
 
-func chooseAll[T ~string](c *call, name string, choices []T, chosen *[]T) error {
-	for _, word := range c.words(name) {
-		choice, err := choose(c, "--"+name, word, choices)
+// chooseAll finds each word of a list flag among its choices.
+func chooseAll[T ~string](c *call, flag string, values []string, choices []T) (chosen []T, err error) {
+	for _, word := range splitAtCommas(values) {
+		choice, err := choose(c, flag, word, choices)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		*chosen = append(*chosen, choice)
+		chosen = append(chosen, choice)
 	}
-	return nil
+	return chosen, nil
 }
 
 func lowered[T ~string](choices []T) (words []string) {

@@ -18,11 +18,11 @@ func diffCommand() command {
 
 func (c *call) diff() error {
 	reader := c.reader()
-	from, err := reader.Resolve(c.Args().Get(0))
+	from, err := reader.Resolve(c.arg(0))
 	if err != nil {
 		return err
 	}
-	to, err := reader.Resolve(c.Args().Get(1))
+	to, err := reader.Resolve(c.arg(1))
 	if err != nil {
 		return err
 	}

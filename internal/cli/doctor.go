@@ -2,11 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"flag"
 	"slices"
 	"strings"
-
-	"github.com/urfave/cli/v2"
 
 	"example.com/git-pncc/internal/doctor"
 	"example.com/git-pncc/internal/git"
@@ -53,20 +50,16 @@ func (c *call) doctor() error {
 
 // readSettings reads the settings as a run with no flags would.
 func readSettings(repo *git.Repo) (s doctor.Settings) {
-	set := flag.NewFlagSet("run", flag.ContinueOnError)
-	run := &call{Context: cli.NewContext(nil, set, nil), command: runCommand(), repo: repo}
-	for _, f := range run.command.flags {
-		_ = f.Apply(set) // only a flag with a variable or a file of its own can fail
-	}
-	_ = set.Parse([]string{"true"}) // an operand alone cannot fail
+	options := new(runOptions)
+	run := &call{command: command{name: "run"}, flags: options.flags(), args: []string{"true"}}
 	settingErr := run.applySettings(repo.Config)
-	_, requestErr := run.runRequest()
-	attribution, attributionErr := run.attribution(repo.Config)
+	_, requestErr := options.buildRequest(run)
+	attribution, attributionErr := options.engine.who.attribution(repo.Config)
 	key, signerErr := signer(repo)
 	s.Human, s.Signer = attribution.Human, key
 	s.Faults = slices.DeleteFunc([]error{cmp.Or(settingErr, requestErr), attributionErr, signerErr}, func(err error) bool { return err == nil })
 
-	known := append(settings(), "sign")
+	known := append(settings(), flaglessSettings()...)
 	for _, setting := range repo.Config {
 		name, ours := strings.CutPrefix(setting.Key, "pncc.")
 		if ours && !slices.ContainsFunc(known, func(k string) bool { return name == k || name == strings.ReplaceAll(k, "-", "") }) {

@@ -69,8 +69,9 @@ func TestExamplesUseRealFlags(t *testing.T) {
 			words := strings.Fields(example)
 			shown, err := findCommand(words[0])
 			if err == nil {
-				flags, _ := splitArgs(named(shown.allFlags()), words[1:], shown.name == "run")
-				err = (&call{command: shown}).checkFlags(named(shown.allFlags()), flags)
+				c := &call{command: shown, flags: shown.allFlags(new(bool))}
+				flags, _ := splitArgs(c.flags, words[1:], shown.takesCommandLine)
+				err = c.checkFlags(flags)
 			}
 			if err != nil {
 				t.Errorf("the example of %s: %v", cmd.name, err)

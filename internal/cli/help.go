@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"slices"
 	"strings"
-
-	"github.com/urfave/cli/v2"
 
 	"example.com/git-pncc/internal/history"
 	"example.com/git-pncc/internal/manual"
@@ -12,29 +9,40 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-func helpCommand() command {
+type helpOptions struct {
+	man bool
+	// firstScreen is set for "git pncc -h", which explains only the everyday commands.
+	firstScreen bool
+}
+
+func helpCommand() command { return new(helpOptions).command() }
+
+func firstScreenCommand() command { return (&helpOptions{firstScreen: true}).command() }
+
+func (o *helpOptions) command() command {
 	return command{
-		name: "help", operands: "[COMMAND]", max: 1, anywhere: true, action: (*call).help,
-		summary: "explain a command, or print the man page",
+		name: "help", operands: "[COMMAND]", max: 1, anywhere: true, action: o.run,
+		summary: "list all commands, explain one, or print the man page",
 		about:   "git pncc --help works once the man page is in a man1 folder that man searches; doctor names one.",
 		example: "git pncc help run\ngit pncc help --man >~/.local/share/man/man1/git-pncc.1",
-		flags:   []cli.Flag{boolFlag("man", "print the man page, in roff")},
+		flags:   []*option{boolFlag(&o.man, "man", "print the man page, in roff")},
 	}
 }
 
-func (c *call) help() error {
-	switch name := c.Args().First(); {
-	case c.Bool("man"):
+func (o *helpOptions) run(c *call) error {
+	switch {
+	case o.man:
 		return c.emitText(newManual().Man())
-	case name == "":
+	case len(c.args) == 0 && o.firstScreen:
+		return c.emitText(newManual().FirstScreen())
+	case len(c.args) == 0:
 		return c.emitText(newManual().Overview())
-	default:
-		cmd, err := findCommand(name)
-		if err != nil {
-			return err
-		}
-		return c.emitText(cmd.describe("").Help())
 	}
+	cmd, err := findCommand(c.arg(0))
+	if err != nil {
+		return err
+	}
+	return c.emitText(cmd.describe(group{}).Help())
 }
 
 func (c *call) emitText(plain string) error {
@@ -54,7 +62,7 @@ func completionCommand() command {
 }
 
 func (c *call) completion() error {
-	what, err := choose(c, "completion", c.Args().First(), []string{"bash", "zsh", "fish", "refs"})
+	what, err := choose(c, "completion", c.arg(0), []string{"bash", "zsh", "fish", "refs"})
 	if err != nil {
 		return err
 	}
@@ -83,33 +91,42 @@ func newManual() manual.Manual {
 	m := manual.Manual{Settings: settings()}
 	for _, g := range groups() {
 		for _, cmd := range g.commands {
-			m.Commands = append(m.Commands, cmd.describe(g.title))
+			m.Commands = append(m.Commands, cmd.describe(g))
 		}
 	}
 	return m
 }
 
 // describe gives the command as the manual has it.
-func (cmd command) describe(group string) manual.Command {
+func (cmd command) describe(g group) manual.Command {
 	described := manual.Command{
-		Name: cmd.name, Alias: cmd.alias, Group: group, Operands: cmd.operands, Operand: operandValue(cmd.operands),
+		Name: cmd.name, Alias: cmd.alias, Group: g.title, Everyday: g.everyday,
+		Operands: cmd.operands, Operand: operandValue(cmd.operands),
 		Summary: cmd.summary, About: cmd.about, Examples: strings.Split(cmd.example, "\n"),
 	}
-	for _, flag := range cmd.allFlags() {
-		usage := flag.(cli.DocGenerationFlag).GetUsage()
-		f := manual.Flag{Name: flag.Names()[0], Short: strings.Join(flag.Names()[1:], ""), Usage: strings.ReplaceAll(usage, "`", "")}
-		if parts := strings.Split(usage, "`"); len(parts) > 2 {
-			f.Placeholder = parts[1]
-		}
-		if number, ok := flag.(*cli.IntFlag); ok && number.Value != 0 {
-			f.Usage += " (default: " + thousands(number.Value) + ")"
-		}
-		f.Value = flagValue(f)
-		described.Flags = append(described.Flags, f)
+	for _, f := range cmd.allFlags(new(bool)) {
+		described.Flags = append(described.Flags, f.describe())
 	}
 	return described
 }
 
+// describe gives the flag as the manual has it.
+func (f *option) describe() manual.Flag {
+	described := manual.Flag{
+		Name: f.name(), Short: strings.Join(f.names[1:], ""), Heading: f.heading,
+		Usage: strings.ReplaceAll(f.usage, "`", ""),
+	}
+	if parts := strings.Split(f.usage, "`"); len(parts) > 2 {
+		described.Placeholder = parts[1]
+	}
+	if f.defaultText != "" {
+		described.Usage += " (default: " + f.defaultText + ")"
+	}
+	described.Value = manual.Value{Source: placeholderSource(described.Placeholder), Words: f.choices}
+	return described
+}
+
+// operandValue says what a shell can offer for a command's operands.
 func operandValue(operands string) (v manual.Value) {
 	switch first, _, _ := strings.Cut(strings.Trim(operands, "[]"), " "); {
 	case first == "--":
@@ -128,22 +145,28 @@ func operandValue(operands string) (v manual.Value) {
 	return v
 }
 
-func flagValue(f manual.Flag) manual.Value {
-	codes := []string{}
+// placeholderSource says where a shell finds the values that a placeholder stands for.
+func placeholderSource(placeholder string) manual.Source {
+	switch placeholder {
+	case "FILE":
+		return manual.Files
+	case "REMOTE":
+		return manual.Remotes
+	case "REV", "A..B":
+		return manual.Revisions
+	case "REF":
+		return manual.Sessions
+	}
+	return ""
+}
+
+// failureCodes lists the usual codes of a command that failed, for a shell to offer.
+func failureCodes() (words []string) {
 	for _, code := range []objects.Code{
 		objects.CommandFailed, objects.CommandKilled, objects.TimedOut, objects.Cancelled, objects.ProviderAuth, objects.ProviderRateLimited,
 		objects.ProviderQuota, objects.ProviderContextLength, objects.ProviderUnavailable, objects.ProviderError, objects.AgentLimit,
 	} {
-		codes = append(codes, string(code))
+		words = append(words, string(code))
 	}
-	return manual.Value{
-		Source: map[string]manual.Source{
-			"FILE": manual.Files, "REMOTE": manual.Remotes, "REV": manual.Revisions, "A..B": manual.Revisions, "REF": manual.Sessions,
-		}[f.Placeholder],
-		Words: map[string][]string{
-			"status": lowered(statuses()), "verdict": lowered(verdicts()), "kind": lowered(kinds()), "sum-by": lowered(history.Fields()),
-			"code": codes, "retry-on": slices.Concat([]string{"transient"}, codes), "since": {"today", "yesterday"},
-			"stdin": {"auto", "wait", "none"}, "agent": {"auto", "codex", "claude", "gemini", "none"},
-		}[f.Name],
-	}
+	return words
 }

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/urfave/cli/v2"
-
 	"example.com/git-pncc/hooks"
 	"example.com/git-pncc/internal/organ"
 	"example.com/git-pncc/internal/text"
@@ -16,26 +14,33 @@ import (
 	"example.com/git-pncc/verify"
 )
 
+type hooksOptions struct {
+	server bool
+}
+
 func hooksCommand() command {
+	o := new(hooksOptions)
 	return command{
-		name: "hooks", operands: "install | uninstall | run HOOK [ARG...]", min: 1, max: 4, action: (*call).hooks,
+		name: "hooks", operands: "install | uninstall | run HOOK [ARG...]", min: 1, max: 4, action: o.run,
 		summary: "install or remove the hooks that apply the gate to a push",
 		about: "pre-push runs or replays the required checks of each pushed tip, applies the gate, and pushes the ledger.\n" +
 			"pre-receive, for a server, keeps the ledger add-only and refuses a branch that fails the gate.\n" +
 			"A hook that is already there keeps running. The hooks, and hook managers, call \"hooks run\".",
 		example: "git pncc hooks install",
-		flags:   []cli.Flag{boolFlag("server", "install or uninstall only pre-receive, in a repository that is pushed to")},
+		flags:   []*option{boolFlag(&o.server, "server", "install or uninstall only pre-receive, in a repository that is pushed to")},
 	}
 }
 
-func (c *call) hooks() error {
-	switch verb, hook, n := c.Args().First(), hooks.Hook(c.Args().Get(1)), c.NArg(); {
+func (o *hooksOptions) run(c *call) error {
+	verb := c.arg(0)
+	hook := hooks.Hook(c.arg(1))
+	switch n := len(c.args); {
 	case verb == "install" && n == 1:
-		return c.installHook()
+		return c.installHook(o.server)
 	case verb == "uninstall" && n == 1:
-		return c.uninstallHooks()
+		return c.uninstallHooks(o.server)
 	case verb == "run" && hook == hooks.PrePush && n == 4:
-		return c.hookVerdict(c.prePush(c.Args().Get(2), c.Args().Get(3)))
+		return c.hookVerdict(c.prePush(c.arg(2), c.arg(3)))
 	case verb == "run" && hook == hooks.PreReceive && n == 2:
 		return c.hookVerdict(hooks.RunPreReceive(c.store, os.Stdin))
 	}
@@ -61,9 +66,9 @@ func (c *call) emitHooks(statuses ...hooks.Status) error {
 	}{documents}, "")
 }
 
-func (c *call) installHook() error {
+func (c *call) installHook(server bool) error {
 	hook := hooks.PrePush
-	if c.Bool("server") {
+	if server {
 		hook = hooks.PreReceive
 	}
 	s, err := hooks.Install(c.repo, hook)
@@ -83,9 +88,9 @@ func (c *call) installHook() error {
 	return c.emitHooks(s)
 }
 
-func (c *call) uninstallHooks() error {
+func (c *call) uninstallHooks(server bool) error {
 	all := []hooks.Hook{hooks.PrePush, hooks.PreReceive}
-	if c.Bool("server") {
+	if server {
 		all = all[1:]
 	}
 	var statuses []hooks.Status
@@ -107,7 +112,8 @@ func (c *call) uninstallHooks() error {
 		case before.State == hooks.Installed:
 			c.say("the %s hook is removed", hook)
 		}
-		statuses, found = append(statuses, after), found || before.State == hooks.Installed
+		statuses = append(statuses, after)
+		found = found || before.State == hooks.Installed
 	}
 	if !found {
 		c.say("no hook of ours is installed")
@@ -116,7 +122,7 @@ func (c *call) uninstallHooks() error {
 }
 
 func (c *call) prePush(remote, url string) (verify.Report, error) {
-	engine, err := c.engine()
+	engine, err := c.engine(engineOptions{})
 	if err != nil {
 		return verify.Report{}, err
 	}

@@ -24,7 +24,7 @@ func inspectCommand() command {
 }
 
 func (c *call) inspect() error {
-	d, err := history.Inspect(c.reader(), c.Args().First())
+	d, err := history.Inspect(c.reader(), c.arg(0))
 	if err != nil {
 		return err
 	}

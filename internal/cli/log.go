@@ -8,32 +8,41 @@ import (
 	"strings"
 	"time"
 
-	"github.com/urfave/cli/v2"
-
 	"example.com/git-pncc/internal/history"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
 
+type logOptions struct {
+	maxCount       int
+	maxCountOrigin origin
+	since, sumBy   string
+	// Each of these filters may be repeated.
+	statuses, verdicts, codes, kinds, ids, personas, humans, developmentIDs []string
+}
+
 func logCommand() command {
+	o := new(logOptions)
 	return command{
-		name: "log", filters: true, action: (*call).log,
+		name: "log", action: o.run,
 		summary: "list sessions, newest first, or sum what they cost",
 		about: "Each session is proven before it is shown. A session must match every filter, in any one of its values. " +
 			"With -n or --since only the newest part of the ledger is read. Exits 1 if a part that it reads is damaged.",
 		example: "git pncc log --since 12h --status failed\ngit pncc log --since 2026-12-01 --sum-by persona",
-		flags: []cli.Flag{
-			&cli.IntFlag{Name: "max-count", Aliases: []string{"n"}, Usage: "show only the newest `N` sessions that match"},
-			stringFlag("since", "only sessions begun since `WHEN`: an age (12h, 7d), a local date (2026-12-24, '2026-12-24 18:00'), today or yesterday"),
-			listFlag("status", "only sessions whose command ended with `STATUS`: succeeded or failed"),
-			listFlag("verdict", "only sessions with `VERDICT`, such as bound, active or interrupted"),
-			listFlag("code", "only sessions with `CODE`, such as TIMED_OUT"),
-			listFlag("kind", "only sessions of `KIND`: run, check or publish"),
-			listFlag("id", "only the attempts at the request `ID`"),
-			listFlag("persona", "only the work of the persona `WHO`, by id or name"),
-			listFlag("human", "only what the human `WHO` answers for, by id or name"),
-			listFlag("development-id", "only sessions for the task or ticket `ID`"),
-			stringFlag("sum-by", "sum sessions, time, tokens and cost for each `FIELD`: "+alternatives(history.Fields())),
+		flags: []*option{
+			intFlag(&o.maxCount, "max-count", "show only the newest `N` sessions that match").short("n").originIn(&o.maxCountOrigin),
+			stringFlag(&o.since, "since", "only sessions begun since `WHEN`: an age (12h, 7d), a local date (2026-12-24, '2026-12-24 18:00'), today or yesterday").
+				offers("today", "yesterday"),
+			listFlag(&o.statuses, "status", "only sessions whose command ended with `STATUS`: succeeded or failed").offers(lowered(statuses())...),
+			listFlag(&o.verdicts, "verdict", "only sessions with `VERDICT`, such as bound, active or interrupted").offers(lowered(verdicts())...),
+			listFlag(&o.codes, "code", "only sessions with `CODE`, such as TIMED_OUT").offers(failureCodes()...),
+			listFlag(&o.kinds, "kind", "only sessions of `KIND`: "+alternatives(kinds())).offers(lowered(kinds())...),
+			listFlag(&o.ids, "id", "only the attempts at the request `ID`"),
+			listFlag(&o.personas, "persona", "only the work of the persona `WHO`, by id or name"),
+			listFlag(&o.humans, "human", "only what the human `WHO` answers for, by id or name"),
+			listFlag(&o.developmentIDs, "development-id", "only sessions for the task or ticket `ID`"),
+			stringFlag(&o.sumBy, "sum-by", "sum sessions, time, tokens and cost for each `FIELD`: "+alternatives(history.Fields())).
+				offers(lowered(history.Fields())...),
 		},
 	}
 }
@@ -49,14 +58,14 @@ func verdicts() []verify.Verdict {
 	}
 }
 
-func (c *call) log() error {
-	query, err := c.logQuery()
+func (o *logOptions) run(c *call) error {
+	query, err := o.query(c)
 	if err != nil {
 		return err
 	}
 	var field history.Field
-	if c.IsSet("sum-by") {
-		if field, err = choose(c, "--sum-by", strings.ReplaceAll(c.String("sum-by"), "_", "-"), history.Fields()); err != nil {
+	if o.sumBy != "" {
+		if field, err = choose(c, "--sum-by", strings.ReplaceAll(o.sumBy, "_", "-"), history.Fields()); err != nil {
 			return err
 		}
 	}
@@ -80,7 +89,7 @@ func (c *call) log() error {
 	// The damage is told last, where a long table cannot scroll it away.
 	switch s := newScreen(); {
 	case c.json:
-	case len(listing.Rows) == 0 && len(listing.Unreadable) == 0 && c.NumFlags() == 0:
+	case len(listing.Rows) == 0 && len(listing.Unreadable) == 0 && !c.anyFlagTyped():
 		c.say("no sessions yet; git pncc run makes one, and git pncc fetch brings a remote's")
 	case len(listing.Rows) == 0:
 		c.say("no session matches")
@@ -96,34 +105,41 @@ func (c *call) log() error {
 	return err
 }
 
-func (c *call) logQuery() (q history.Query, err error) {
+// query checks the filters, and returns the query that they describe.
+func (o *logOptions) query(c *call) (q history.Query, err error) {
 	q.Limit = -1
-	if c.IsSet("max-count") {
-		if q.Limit = c.Int("max-count"); q.Limit < 0 {
-			return q, c.usage("-n takes a count, and not %d", q.Limit)
+	if o.maxCountOrigin != notGiven {
+		if o.maxCount < 0 {
+			return q, c.usage("-n takes a count, and not %d", o.maxCount)
 		}
+		q.Limit = o.maxCount
 	}
-	// An unset variable in a script must not select everything, or nothing.
-	for _, name := range []string{"status", "verdict", "code", "kind", "id", "persona", "human", "development-id"} {
-		if slices.Contains(c.list(name), "") {
-			return q, c.usage("--%s is empty", name)
-		}
-	}
-	q.IDs, q.DevelopmentIDs = c.list("id"), c.list("development-id")
-	q.Personas, q.Humans = c.list("persona"), c.list("human")
-	for _, word := range c.words("code") {
+	q.IDs = o.ids
+	q.DevelopmentIDs = o.developmentIDs
+	q.Personas = o.personas
+	q.Humans = o.humans
+	for _, word := range splitAtCommas(o.codes) {
 		code := objects.Code(strings.ToUpper(word))
-		if q.Codes = append(q.Codes, code); !code.Valid() {
+		if !code.Valid() {
 			return q, c.usage("--code takes a code such as TIMED_OUT, and not %q", word)
 		}
+		q.Codes = append(q.Codes, code)
 	}
-	if c.IsSet("since") {
-		var ok bool
-		if q.Since, ok = parseSince(c.String("since"), time.Now()); !ok {
-			return q, c.usage("--since takes an age such as 12h or 7d, or a date such as 2026-12-24 or '2026-12-24 18:00', and not %q", c.String("since"))
+	if o.since != "" {
+		since, ok := parseSince(o.since, time.Now())
+		if !ok {
+			return q, c.usage("--since takes an age such as 12h or 7d, or a date such as 2026-12-24 or '2026-12-24 18:00', and not %q", o.since)
 		}
+		q.Since = since
 	}
-	return q, cmp.Or(chooseAll(c, "status", statuses(), &q.Statuses), chooseAll(c, "verdict", verdicts(), &q.Verdicts), chooseAll(c, "kind", kinds(), &q.Kinds))
+	if q.Statuses, err = chooseAll(c, "--status", o.statuses, statuses()); err != nil {
+		return q, err
+	}
+	if q.Verdicts, err = chooseAll(c, "--verdict", o.verdicts, verdicts()); err != nil {
+		return q, err
+	}
+	q.Kinds, err = chooseAll(c, "--kind", o.kinds, kinds())
+	return q, err
 }
 
 // parseSince reads an age, or a date, which is local unless it names its zone.

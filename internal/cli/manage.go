@@ -3,8 +3,7 @@ package cli
 import (
 	"cmp"
 	"slices"
-
-	"github.com/urfave/cli/v2"
+	"time"
 
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -16,22 +15,27 @@ type sessionDocument struct {
 	Session objects.SessionID `json:"session"`
 }
 
+type recoverOptions struct {
+	engine engineOptions
+}
+
 func recoverCommand() command {
+	o := new(recoverOptions)
 	return command{
-		name: "recover", operands: "[REF]", max: 1, traps: true, action: (*call).recover,
+		name: "recover", operands: "[REF]", max: 1, traps: true, action: o.run,
 		summary: "bind the receipts that a crash left unbound",
 		about:   "It runs nothing, and binds only a receipt that proves, with the tree clean at its head.",
 		example: "git pncc recover",
-		flags:   append(waitFlags(), remoteFlag("push what is bound to `REMOTE`")),
+		flags:   append(o.engine.wait.flags(), o.engine.remoteFlag("push what is bound to `REMOTE`")),
 	}
 }
 
-func (c *call) recover() error {
-	engine, err := c.engine()
+func (o *recoverOptions) run(c *call) error {
+	engine, err := c.engine(o.engine)
 	if err != nil {
 		return err
 	}
-	recovery, err := engine.Recover(c.ctx, c.Args().First())
+	recovery, err := engine.Recover(c.ctx, c.arg(0))
 	if err != nil {
 		return err
 	}
@@ -48,55 +52,70 @@ func (c *call) recover() error {
 	var status error
 	if len(document.Problems) > 0 {
 		first := document.Problems[0]
-		document.Status, document.Code, document.Message, status = refused, &first.Code, &first.Message, exitStatus(exitFailed)
+		document.Status = refused
+		document.Code = &first.Code
+		document.Message = &first.Message
+		status = exitStatus(exitFailed)
 	} else if len(recovery.Bound) == 0 {
 		c.say("nothing to recover")
 	}
 	return cmp.Or(emit(&c.output, document, ""), status)
 }
 
+type checkpointOptions struct {
+	message string
+	engine  engineOptions
+}
+
 func checkpointCommand() command {
+	o := new(checkpointOptions)
 	return command{
-		name: "checkpoint", operands: "REF", min: 1, max: 1, traps: true, action: (*call).checkpoint,
+		name: "checkpoint", operands: "REF", min: 1, max: 1, traps: true, action: o.run,
 		summary: "close a session whose command succeeded, after a refused commit or a crash",
 		about:   "It commits the tree as it is now, or adopts a HEAD that already names the session.\nThe command does not run again.",
 		example: "git pncc checkpoint fix-42",
-		flags: append(waitFlags(), stringFlag("message", "use `TEXT` as the commit message"), humanFlag(),
-			remoteFlag("push the receipt to `REMOTE`")),
+		flags: append(o.engine.wait.flags(), stringFlag(&o.message, "message", "use `TEXT` as the commit message").mayBeEmpty(), o.engine.who.humanFlag(),
+			o.engine.remoteFlag("push the receipt to `REMOTE`")),
 	}
 }
 
-func (c *call) checkpoint() error {
-	engine, err := c.engine()
+func (o *checkpointOptions) run(c *call) error {
+	engine, err := c.engine(o.engine)
 	if err != nil {
 		return err
 	}
-	return c.finish(engine.Checkpoint(c.ctx, c.Args().First(), c.String("message")))
+	return c.finish(engine.Checkpoint(c.ctx, c.arg(0), o.message))
+}
+
+type abandonOptions struct {
+	request replay.Abandon
+	engine  engineOptions
 }
 
 func abandonCommand() command {
+	o := new(abandonOptions)
 	return command{
-		name: "abandon", operands: "REF", min: 1, max: 1, traps: true, action: (*call).abandon,
+		name: "abandon", operands: "REF", min: 1, max: 1, traps: true, action: o.run,
 		summary: "give up a session that has no receipt",
 		about:   "The session stays in the ledger, and the next exact request starts a new attempt.",
 		example: `git pncc abandon fix-42 --rollback --reason "the runner died"`,
-		flags: slices.Concat([]cli.Flag{
-			reasonFlag(),
-			boolFlag("rollback", "save its work to a ref, and restore the state that it started from"),
-			boolFlag("force", "override the locks of a command whose git pncc has died"),
-			remoteFlag("end its claim on `REMOTE` too"), humanFlag(),
-		}, waitFlags()),
+		flags: slices.Concat([]*option{
+			reasonFlag(&o.request.Reason),
+			// This is no setting: one that is meant for failed runs must not reset the user's tree now.
+			boolFlag(&o.request.Rollback, "rollback", "save its work to a ref, and restore the state that it started from"),
+			boolFlag(&o.request.Force, "force", "override the locks of a command whose git pncc has died"),
+			o.engine.remoteFlag("end its claim on `REMOTE` too"), o.engine.who.humanFlag(),
+		}, o.engine.wait.flags()),
 	}
 }
 
-func (c *call) abandon() error {
-	engine, err := c.engine()
+func (o *abandonOptions) run(c *call) error {
+	engine, err := c.engine(o.engine)
 	if err != nil {
 		return err
 	}
-	// A setting that is meant for failed runs must not reset the user's tree now.
-	rollback := c.typed("rollback") && c.Bool("rollback")
-	id, err := engine.Abandon(c.ctx, replay.Abandon{Ref: c.Args().First(), Reason: c.String("reason"), Rollback: rollback, Force: c.Bool("force")})
+	o.request.Ref = c.arg(0)
+	id, err := engine.Abandon(c.ctx, o.request)
 	if err != nil {
 		return err
 	}
@@ -104,22 +123,28 @@ func (c *call) abandon() error {
 	return emit(&c.output, sessionDocument{id}, "")
 }
 
+type revokeOptions struct {
+	reason string
+	engine engineOptions
+}
+
 func revokeCommand() command {
+	o := new(revokeOptions)
 	return command{
-		name: "revoke", operands: "REF", min: 1, max: 1, action: (*call).revoke,
+		name: "revoke", operands: "REF", min: 1, max: 1, action: o.run,
 		summary: "withdraw a receipt, or a session that is invalid",
 		about:   "The session stays in the ledger but counts for nothing, and the next exact request starts a new attempt.",
 		example: `git pncc revoke 3f9a1c07 --reason "ran against the wrong database"`,
-		flags:   []cli.Flag{reasonFlag(), remoteFlag("withdraw it on `REMOTE` too"), humanFlag()},
+		flags:   []*option{reasonFlag(&o.reason), o.engine.remoteFlag("withdraw it on `REMOTE` too"), o.engine.who.humanFlag()},
 	}
 }
 
-func (c *call) revoke() error {
-	engine, err := c.engine()
+func (o *revokeOptions) run(c *call) error {
+	engine, err := c.engine(o.engine)
 	if err != nil {
 		return err
 	}
-	id, err := engine.Revoke(c.ctx, c.Args().First(), c.String("reason"))
+	id, err := engine.Revoke(c.ctx, c.arg(0), o.reason)
 	if err != nil {
 		return err
 	}
@@ -127,28 +152,35 @@ func (c *call) revoke() error {
 	return emit(&c.output, sessionDocument{id}, "")
 }
 
+type forgetOptions struct {
+	olderThan       time.Duration
+	olderThanOrigin origin
+	engine          engineOptions
+}
+
 func forgetCommand() command {
+	o := new(forgetOptions)
 	return command{
-		name: "forget", operands: "[REF]", max: 1, action: (*call).forget,
+		name: "forget", operands: "[REF]", max: 1, action: o.run,
 		summary: "delete kept output, arguments, checkpoint and salvage refs",
 		about:   "Receipts stay, and every proof still holds. Git deletes the objects at a later git gc.",
 		example: "git pncc forget fix-42 --remote origin",
-		flags: []cli.Flag{
-			durationFlag("older-than", "forget them for every session that began more than `AGE` ago"),
-			remoteFlag("delete them on `REMOTE` too"),
+		flags: []*option{
+			durationFlag(&o.olderThan, "older-than", "forget them for every session that began more than `AGE` ago").originIn(&o.olderThanOrigin),
+			o.engine.remoteFlag("delete them on `REMOTE` too"),
 		},
 	}
 }
 
-func (c *call) forget() error {
-	if c.Args().First() == "" && !c.IsSet("older-than") {
+func (o *forgetOptions) run(c *call) error {
+	if c.arg(0) == "" && o.olderThanOrigin == notGiven {
 		return c.usage("name a REF, or give --older-than")
 	}
-	engine, err := c.engine()
+	engine, err := c.engine(o.engine)
 	if err != nil {
 		return err
 	}
-	forgotten, err := engine.Forget(c.ctx, c.Args().First(), c.duration("older-than"))
+	forgotten, err := engine.Forget(c.ctx, c.arg(0), o.olderThan)
 	if err != nil {
 		return err
 	}
@@ -165,4 +197,8 @@ func (c *call) forget() error {
 		Here   []string `json:"deleted"`
 		Remote []string `json:"deleted_on_remote"`
 	}(forgotten), "")
+}
+
+func reasonFlag(field *string) *option {
+	return stringFlag(field, "reason", "`TEXT` that says why; it is as permanent as a commit message").mayBeEmpty()
 }

@@ -17,7 +17,7 @@ func reportCommand() command {
 }
 
 func (c *call) writeReport() error {
-	found, err := c.gatherReport(c.Args().First())
+	found, err := c.gatherReport(c.arg(0))
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (c *call) writeReport() error {
 
 func (c *call) gatherReport(ref string) (report.Report, error) {
 	reader := c.reader()
-	if !c.Args().Present() {
+	if len(c.args) == 0 {
 		return report.Latest(reader)
 	}
 	if strings.Contains(ref, "..") {

@@ -63,12 +63,12 @@ func (c *call) shallow(err error) error {
 	return err
 }
 
-// trustedCommit is the commit that --policy names, or else the given one.
-func (c *call) trustedCommit(otherwise git.Commit) (git.Commit, error) {
-	if !c.IsSet("policy") {
+// trustedCommit resolves the value of --policy. If there is none, it returns otherwise.
+func (c *call) trustedCommit(rev string, otherwise git.Commit) (git.Commit, error) {
+	if rev == "" {
 		return otherwise, nil
 	}
-	commit, err := c.resolveTrusted(c.String("policy"))
+	commit, err := c.resolveTrusted(rev)
 	return commit, c.shallow(err)
 }
 

@@ -2,10 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/urfave/cli/v2"
 
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/organ"
@@ -13,48 +12,89 @@ import (
 	"example.com/git-pncc/replay"
 )
 
+const defaultMaxAttempts = 3
+
+type runOptions struct {
+	// request takes the flags that need no further reading.
+	request replay.Run
+	engine  engineOptions
+
+	stdin, agent string
+	retryOn      []string
+
+	// A setting holds for every run, so only a typed flag can be a mistake in this one.
+	setupOrigin, shareOrigin, allowDescendantOrigin origin
+}
+
 func runCommand() command {
+	o := new(runOptions)
 	return command{
-		name: "run", operands: "-- COMMAND [ARG...]", min: 1, max: unlimited, wraps: true, traps: true, action: (*call).run,
+		name: "run", operands: "-- COMMAND [ARG...]", min: 1, max: unlimited,
+		wraps: true, traps: true, takesCommandLine: true, emptyOperands: true,
 		summary: "run a command once, or replay its receipt",
-		about: "Needs a clean work tree. What a success changes becomes one checkpoint commit.\n" +
-			"Exits as the command did, also on replay; 125 is a refusal of ours.",
+		about: "The work tree must be clean. If the command succeeds, what it changed becomes one commit, called the checkpoint. " +
+			"How it ended is stored as a receipt, and the same request later gets that answer without running again. " +
+			"The exit status is the command's, also on replay; 125 means that git pncc refused.",
 		example: `git pncc run --id fix-42 -- codex exec --json "fix the parser"`,
-		flags: slices.Concat([]cli.Flag{
-			stringFlag("id", "name the request `ID`; without one, the command and HEAD name it"),
-			listFlag("input", "make the content of `FILE` part of the request"),
-			listFlag("env", "make the value of the variable `NAME` part of the request"),
-			listFlag("after", "require the success of `REF`, and make its receipt part of the request"),
-			stringFlag("stdin", "`MODE`: auto refuses a pipe that is silent for 5 s, wait waits, none reads nothing"),
-			stringFlag("title", "describe the session with `TEXT`"),
-			stringFlag("message", "use `TEXT` as the checkpoint's commit message"),
-			stringFlag("agent", "read the verdict and usage of `NAME`: auto, codex, claude, gemini or none"),
-			durationFlag("timeout", "end the command and all its children after `DURATION`"),
-			boolFlag("keep-output", "store a success's stdout, and print it on replay"),
-			boolFlag("record-args", "store the command line"),
-			boolFlag("rollback", "after a failure, save the partial work to a ref and restore the tree"),
-			boolFlag("retry", "start a new attempt unless the last one succeeded"),
-			boolFlag("force", "start a new attempt even after a success, or with a changed request"),
-			listFlag("retry-on", "start a new attempt only after `CODE`, or with 'transient' after any retryable failure"),
-			&cli.IntFlag{Name: "max-attempts", Value: 3, Usage: "let --retry-on make at most `N` attempts in all"},
-			boolFlag("allow-descendant", "replay also when HEAD descends from the recorded head"),
-			boolFlag("restore", "on replay, fast-forward from the starting head to the checkpoint"),
-			boolFlag("isolate", "work in a temporary tree, and land the checkpoint by fast-forward"),
-			stringFlag("setup", "prepare the temporary tree with the shell command `CMD`"),
-			stringFlag("branch", "work in a temporary tree, and land the checkpoint on the new branch `NAME`"),
-			remoteFlag("run once across machines, with `REMOTE` as the arbiter"),
-			boolFlag("share", "push the checkpoint and the kept output to the remote too"),
-			stringFlag("claim-owner", "name our claims `OWNER`; with --retry, take over a claim of that name"),
-		}, waitFlags(), attributionFlags()),
+		flags:   o.flags(),
+		action:  o.run,
 	}
 }
 
-func (c *call) run() error {
-	request, err := c.runRequest()
+func (o *runOptions) flags() []*option {
+	r := &o.request
+	r.Max = defaultMaxAttempts
+	return slices.Concat(
+		under("Usual flags",
+			stringFlag(&r.ID, "id", "name the request `ID`; without one, the command and HEAD name it"),
+			stringFlag(&r.Message, "message", "use `TEXT` as the checkpoint's commit message").mayBeEmpty(),
+			durationFlag(&r.Timeout, "timeout", "end the command and all its children after `DURATION`").setting(),
+			boolFlag(&r.Retry, "retry", "start a new attempt unless the last one succeeded"),
+			boolFlag(&r.Rollback, "rollback", "after a failure, save the partial work to a ref and restore the tree").setting(),
+			boolFlag(&r.Isolate, "isolate", "work in a temporary tree, and land the checkpoint by fast-forward").setting(),
+			stringFlag(&r.Branch, "branch", "work in a temporary tree, and land the checkpoint on the new branch `NAME`"),
+			stringFlag(&r.Setup, "setup", "prepare the temporary tree with the shell command `CMD`").
+				setting().mayBeEmpty().originIn(&o.setupOrigin),
+		),
+		under("What the request depends on",
+			listFlag(&r.Inputs, "input", "make the content of `FILE` part of the request"),
+			listFlag(&r.Env, "env", "make the value of the variable `NAME` part of the request"),
+			listFlag(&r.After, "after", "require the success of `REF`, and make its receipt part of the request"),
+			stringFlag(&o.stdin, "stdin", "`MODE`: auto refuses a pipe that is silent for 5 s, wait waits, none reads nothing").
+				setting().offers("auto", "wait", "none"),
+		),
+		under("What is recorded",
+			stringFlag(&r.Title, "title", "describe the session with `TEXT`").mayBeEmpty(),
+			stringFlag(&o.agent, "agent", "read the verdict and usage of `NAME`: auto, codex, claude, gemini or none").
+				setting().offers("auto", "codex", "claude", "gemini", "none"),
+			boolFlag(&r.KeepOutput, "keep-output", "store a success's stdout, and print it on replay").setting(),
+			boolFlag(&r.RecordArgs, "record-args", "store the command line").setting(),
+		),
+		under("New attempts and replays",
+			boolFlag(&r.Force, "force", "start a new attempt even after a success, or with a changed request"),
+			listFlag(&o.retryOn, "retry-on", "start a new attempt only after `CODE`, or with 'transient' after any retryable failure").
+				setting().offers(append([]string{"transient"}, failureCodes()...)...),
+			intFlag(&r.Max, "max-attempts", "let --retry-on make at most `N` attempts in all").setting(),
+			boolFlag(&r.AllowDescendant, "allow-descendant", "replay also when HEAD descends from the recorded head").
+				setting().originIn(&o.allowDescendantOrigin),
+			boolFlag(&r.Restore, "restore", "on replay, fast-forward from the starting head to the checkpoint").setting(),
+		),
+		under("Across machines",
+			o.engine.remoteFlag("run once across machines, by claiming the request on `REMOTE`"),
+			boolFlag(&r.Share, "share", "push the checkpoint and the kept output to the remote too").setting().originIn(&o.shareOrigin),
+			stringFlag(&r.ClaimOwner, "claim-owner", "name our claims `OWNER`; with --retry, take over a claim of that name").setting(),
+		),
+		under("Waiting", o.engine.wait.flags()...),
+		under("Who did the work", o.engine.who.flags()...),
+	)
+}
+
+func (o *runOptions) run(c *call) error {
+	request, err := o.buildRequest(c)
 	if err != nil {
 		return err
 	}
-	engine, err := c.engine()
+	engine, err := c.engine(o.engine)
 	if err != nil {
 		return err
 	}
@@ -64,25 +104,26 @@ func (c *call) run() error {
 			err = objects.Refuse(objects.OutputUnavailable, "the kept output cannot be printed: %v", writeErr).Then("repeat the request")
 		}
 	}
-	return c.finish(result, err)
+	if o.allowDescendantOrigin == commandLine && request.AllowDescendant && request.ID == "" {
+		c.say("warning: --allow-descendant needs --id: without one, the same command after a later commit is a new request")
+	}
+	document := c.report("", result, err)
+	if err == nil && result.Unproven == nil && result.Replayed && result.Output == nil {
+		remark := whyNoOutput(request, result)
+		c.say("%s", remark)
+		document.Message += "\n" + remark
+	}
+	return c.exitWith(document)
 }
 
-func (c *call) runRequest() (r replay.Run, err error) {
-	r = replay.Run{
-		Args: c.Args().Slice(), ID: c.String("id"), Inputs: c.list("input"), Env: c.list("env"), After: c.list("after"),
-		Stdin: cmp.Or(organ.StdinMode(c.String("stdin")), organ.StdinAuto), Title: c.String("title"), Message: c.String("message"),
-		Timeout: c.duration("timeout"), KeepOutput: c.Bool("keep-output"), RecordArgs: c.Bool("record-args"), Rollback: c.Bool("rollback"),
-		AllowDescendant: c.Bool("allow-descendant"), Restore: c.Bool("restore"),
-		Isolate: c.Bool("isolate") || c.String("branch") != "", Setup: c.String("setup"), Branch: c.String("branch"),
-		Share: c.Bool("share"), ClaimOwner: c.String("claim-owner"),
-		Attempts: replay.Attempts{Retry: c.Bool("retry"), Force: c.Bool("force"), Max: c.Int("max-attempts")},
-	}
-	for _, name := range strings.FieldsFunc(strings.Join(c.list("retry-on"), ","), func(r rune) bool { return r == ',' || r == ' ' }) {
-		if code := objects.Code(name); code.Valid() {
-			r.RetryOn = append(r.RetryOn, code)
-		} else if r.Transient = name == "transient"; !r.Transient {
-			return r, c.usage("--retry-on takes a code in capitals, or transient, and not %q", name)
-		}
+// buildRequest checks the options, and returns the request that they describe.
+func (o *runOptions) buildRequest(c *call) (r replay.Run, err error) {
+	r = o.request
+	r.Args = c.args
+	r.Stdin = cmp.Or(organ.StdinMode(o.stdin), organ.StdinAuto)
+	r.Isolate = r.Isolate || r.Branch != ""
+	if err := readRetryOn(c, o.retryOn, &r.Attempts); err != nil {
+		return r, err
 	}
 	switch {
 	case r.Args[0] == "":
@@ -91,28 +132,45 @@ func (c *call) runRequest() (r replay.Run, err error) {
 		return r, c.usage("--stdin takes auto, wait or none, and not %q", r.Stdin)
 	case r.Max < 1:
 		return r, c.usage("--max-attempts must be at least 1")
-	case c.typed("setup") && !r.Isolate:
+	case o.setupOrigin == commandLine && !r.Isolate:
 		return r, c.usage("--setup prepares a temporary tree, so it needs --isolate or --branch")
-	case c.typed("share") && r.Share && c.String("remote") == "":
+	case o.shareOrigin == commandLine && r.Share && o.engine.remote == "":
 		return r, c.usage("--share needs --remote")
 	}
-	r.Agent, err = agent.ParseName(cmp.Or(c.String("agent"), string(agent.Auto)))
+	r.Agent, err = agent.ParseName(cmp.Or(o.agent, string(agent.Auto)))
 	return r, err
 }
 
-func noteCommand() command {
-	return command{
-		name: "note", operands: "TEXT...", min: 1, max: unlimited, action: (*call).note,
-		summary: "add a note to the journal, from inside a running command",
-		about:   "A note is durable at once, and as permanent as a commit message.",
-		example: `git pncc note "migrated 3 of 7 tables"`,
+// readRetryOn adds the values of --retry-on to attempts. Commas or spaces part them.
+func readRetryOn(c *call, values []string, attempts *replay.Attempts) error {
+	isSeparator := func(r rune) bool { return r == ',' || r == ' ' }
+	for _, word := range strings.FieldsFunc(strings.Join(values, ","), isSeparator) {
+		switch code := objects.Code(word); {
+		case code.Valid():
+			attempts.RetryOn = append(attempts.RetryOn, code)
+		case word == "transient":
+			attempts.Transient = true
+		default:
+			return c.usage("--retry-on takes a code in capitals, or transient, and not %q", word)
+		}
 	}
+	return nil
 }
 
-func (c *call) note() error {
-	session, err := (&replay.Engine{Store: c.store}).Note(strings.Join(c.Args().Slice(), " "))
-	if err != nil {
-		return err
+// whyNoOutput explains why a replay printed nothing, and what would run the command again.
+func whyNoOutput(request replay.Run, result replay.Result) string {
+	failure := result.Error
+	switch {
+	case failure != nil && (request.Transient && failure.Retryable || slices.Contains(request.RetryOn, failure.Code)):
+		return fmt.Sprintf("no output was kept; --retry-on has had its turn, and stops at --max-attempts (%d)", request.Max)
+	case failure != nil && failure.Retryable:
+		return "no output was kept; the failure is retryable, and --retry-on transient runs it again, up to --max-attempts"
+	case failure != nil:
+		return "no output was kept, as for every failure"
+	case result.Receipt.OutputSHA256 != "":
+		return "the output was kept, but is not in this repository"
+	case request.KeepOutput:
+		return "no output was kept: the first run's was over 16 MiB, cut short or not asked for; --force runs it again"
 	}
-	return emit(&c.output, sessionDocument{session}, "")
+	return "no output was kept; --keep-output on a first run keeps up to 16 MiB"
 }

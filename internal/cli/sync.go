@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 
-	"github.com/urfave/cli/v2"
-
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -31,18 +29,19 @@ func pushCommand() command {
 }
 
 func syncCommand() command {
+	plan := exchange.Plan{Fetch: true, Push: true}
 	return command{
 		name: "sync", operands: "[REMOTE]", max: 1, traps: true,
-		action:  func(c *call) error { return c.sync(exchange.Plan{Fetch: true, Push: true, Repair: c.Bool("repair")}) },
+		action:  func(c *call) error { return c.sync(plan) },
 		summary: "fetch and push receipts",
 		about:   "A remote that has dropped or changed what we saw there is LEDGER_REWRITTEN.",
 		example: "git pncc sync",
-		flags:   []cli.Flag{boolFlag("repair", "put back what the remote has lost, and fetch again what is damaged here")},
+		flags:   []*option{boolFlag(&plan.Repair, "repair", "put back what the remote has lost, and fetch again what is damaged here")},
 	}
 }
 
 func (c *call) sync(plan exchange.Plan) error {
-	remote, err := c.remote(c.Args().First())
+	remote, err := c.remote(c.arg(0))
 	if err != nil {
 		return err
 	}

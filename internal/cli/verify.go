@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
-
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/organ"
@@ -18,35 +16,42 @@ import (
 	"example.com/git-pncc/verify"
 )
 
+type verifyOptions struct {
+	strict, fetch, allowEmpty   bool
+	clone, commits, rev, policy string
+	require                     []string
+}
+
 func verifyCommand() command {
+	o := new(verifyOptions)
 	return command{
-		name: "verify", operands: "[REMOTE]", max: 1, anywhere: true, action: (*call).verify,
+		name: "verify", operands: "[REMOTE]", max: 1, anywhere: true, action: o.run,
 		summary: "prove the ledger, or apply the gate to a commit or a range",
 		about: "Without --range or --rev it proves every session. With one it proves what the policy asks of those commits,\n" +
 			"reading the policy from --policy, or else from the start of the range. It runs nothing from the repository.",
 		example: "git pncc verify --fetch --range origin/main..HEAD",
-		flags: []cli.Flag{
-			boolFlag("strict", "also run git fsck --strict, and prove that the ledger never lost a record"),
-			boolFlag("fetch", "first fetch the ledger from REMOTE"),
-			stringFlag("clone", "verify a fresh clone of `URL`, and not this repository"),
-			stringFlag("range", "apply the gate to the commits `A..B`"),
-			stringFlag("rev", "apply the gate to the one commit `REV`"),
-			listFlag("require", "also require a passing receipt of the check `NAME`"),
-			stringFlag("policy", "read the policy and the signers from the trusted commit `REV`"),
-			boolFlag("allow-empty", "accept a repository that has no ledger"),
+		flags: []*option{
+			boolFlag(&o.strict, "strict", "also run git fsck --strict, and prove that the ledger never lost a record"),
+			boolFlag(&o.fetch, "fetch", "first fetch the ledger from REMOTE"),
+			stringFlag(&o.clone, "clone", "verify a fresh clone of `URL`, and not this repository"),
+			stringFlag(&o.commits, "range", "apply the gate to the commits `A..B`"),
+			stringFlag(&o.rev, "rev", "apply the gate to the one commit `REV`"),
+			listFlag(&o.require, "require", "also require a passing receipt of the check `NAME`"),
+			stringFlag(&o.policy, "policy", "read the policy and the signers from the trusted commit `REV`"),
+			boolFlag(&o.allowEmpty, "allow-empty", "accept a repository that has no ledger"),
 		},
 	}
 }
 
-func (c *call) verify() error {
+func (o *verifyOptions) run(c *call) error {
 	debug.SetGCPercent(400) // proving makes much garbage and keeps little
 	switch {
-	case c.IsSet("range") && c.IsSet("rev"):
+	case o.commits != "" && o.rev != "":
 		return c.usage("give --range or --rev, and not both")
-	case c.Args().Present() && !c.Bool("fetch"):
+	case len(c.args) > 0 && !o.fetch:
 		return c.usage("a REMOTE is only for --fetch; name a commit with --rev")
-	case c.IsSet("clone"):
-		clone, err := c.clone(c.String("clone"))
+	case o.clone != "":
+		clone, err := c.clone(o.clone)
 		if err != nil {
 			return err
 		}
@@ -55,13 +60,13 @@ func (c *call) verify() error {
 		if err := c.open(); err != nil {
 			return err
 		}
-		if c.Bool("fetch") {
+		if o.fetch {
 			if err := c.fetchToVerify(); err != nil {
 				return c.verdict(failed(err), "")
 			}
 		}
 	}
-	report, terms, err := c.prove()
+	report, terms, err := o.prove(c)
 	if err != nil && objects.AsRefusal(err).Code != objects.BadUsage && c.ctx.Err() == nil {
 		report, err = failed(err), nil
 	}
@@ -69,7 +74,7 @@ func (c *call) verify() error {
 		return err
 	}
 	for _, problem := range report.Problems {
-		if problem.Code == objects.NoReceipts && (c.IsSet("clone") || c.Bool("fetch")) {
+		if problem.Code == objects.NoReceipts && (o.clone != "" || o.fetch) {
 			problem.Cause, problem.Next = "the remote has no ledger", "git pncc push where the work ran; --allow-empty accepts having none"
 		}
 	}
@@ -105,7 +110,7 @@ func (c *call) clone(url string) (*exchange.Clone, error) {
 }
 
 func (c *call) fetchToVerify() error {
-	remote, err := c.remote(c.Args().First())
+	remote, err := c.remote(c.arg(0))
 	if err != nil {
 		return err
 	}
@@ -113,16 +118,16 @@ func (c *call) fetchToVerify() error {
 }
 
 // prove also returns the terms that a gate applied, in words.
-func (c *call) prove() (report verify.Report, terms string, err error) {
-	gated := c.IsSet("range") || c.IsSet("rev") || c.IsSet("require")
+func (o *verifyOptions) prove(c *call) (report verify.Report, terms string, err error) {
+	gated := o.commits != "" || o.rev != "" || len(o.require) > 0
 	var change verify.Change
 	trusted, _ := c.repo.Head() // an unborn branch has no policy
 	if gated {
-		if change, trusted, err = c.change(); err != nil {
+		if change, trusted, err = o.change(c); err != nil {
 			return report, "", err
 		}
 	}
-	if trusted, err = c.trustedCommit(trusted); err != nil {
+	if trusted, err = c.trustedCommit(o.policy, trusted); err != nil {
 		return report, "", err
 	}
 	reader := verify.Reader{Store: c.store, Policy: verify.NoPolicy()}
@@ -131,9 +136,9 @@ func (c *call) prove() (report verify.Report, terms string, err error) {
 			return report, "", err
 		}
 	}
-	if !gated || c.Bool("strict") {
+	if !gated || o.strict {
 		report, err = reader.Ledger(c.ctx, verify.Options{
-			Strict: c.Bool("strict"), AllowEmpty: c.Bool("allow-empty") || gated,
+			Strict: o.strict, AllowEmpty: o.allowEmpty || gated,
 			Progress: func(sessions int, done float64) {
 				c.progress(fmt.Sprintf("proving sessions: %d (%.0f%%)", sessions, 100*done))
 			},
@@ -145,13 +150,13 @@ func (c *call) prove() (report verify.Report, terms string, err error) {
 	if trusted.ID == change.Tip.ID {
 		c.say("the policy is that of the commit under test; a gate should name a trusted one with --policy")
 	}
-	gate, err := c.gate(reader, change)
+	gate, err := o.gate(c, reader, change)
 	report.Add(gate)
 	required := slices.Compact(slices.Sorted(slices.Values(slices.Concat(reader.Policy.Rules.Require, change.Require))))
 	return report, fmt.Sprintf(" by the policy of %s; checks required: %s", trusted.ID.Short(), cmp.Or(strings.Join(required, ", "), "none")), err
 }
 
-func (c *call) gate(reader verify.Reader, change verify.Change) (report verify.Report, err error) {
+func (o *verifyOptions) gate(c *call, reader verify.Reader, change verify.Change) (report verify.Report, err error) {
 	tips, err := c.store.Tips()
 	if err != nil {
 		return report, err
@@ -160,7 +165,7 @@ func (c *call) gate(reader verify.Reader, change verify.Change) (report verify.R
 	if err != nil {
 		return report, err
 	}
-	if len(tips.Ledger) == 0 && !c.Bool("allow-empty") {
+	if len(tips.Ledger) == 0 && !o.allowEmpty {
 		report.Add(failed(verify.NoReceipts()))
 	}
 	report.Add(gate)
@@ -178,13 +183,13 @@ func (c *call) gate(reader verify.Reader, change verify.Change) (report verify.R
 }
 
 // change reads what the gate judges, and the commit at which it starts.
-func (c *call) change() (change verify.Change, start git.Commit, err error) {
-	change = verify.Change{TipOnly: !c.IsSet("range"), Require: c.list("require")}
+func (o *verifyOptions) change(c *call) (change verify.Change, start git.Commit, err error) {
+	change = verify.Change{TipOnly: o.commits == "", Require: o.require}
 	if change.TipOnly {
-		change.Tip, err = c.resolve(cmp.Or(c.String("rev"), "HEAD"))
+		change.Tip, err = c.resolve(cmp.Or(o.rev, "HEAD"))
 		return change, change.Tip, err
 	}
-	start, change.Tip, err = c.parseRange(c.String("range"))
+	start, change.Tip, err = c.parseRange(o.commits)
 	change.Known = []objects.ID{start.ID}
 	return change, start, err
 }

@@ -71,6 +71,8 @@ func TestAttemptDuplicateWaitsForTheLiveSession(t *testing.T) {
 
 	repo.pncc(attemptArgs(attemptGate, "--id", "a", "--no-wait")...).exits(125).has("code=LEASE_HELD").says(session)
 	repo.pncc(attemptArgs(attemptGate, "--id", "a", "--wait-timeout", "50ms")...).exits(125).has("code=LEASE_HELD")
+	repo.pncc(attemptArgs(attemptGate, "--id", "a", "--wait-timeout", "0")...).exits(125).has("code=LEASE_HELD")
+	repo.with("PNCC_WAIT_TIMEOUT=0s").pncc(attemptArgs(attemptGate, "--id", "a")...).exits(125).has("code=LEASE_HELD")
 	repo.pncc(attemptArgs("true", "--id", "a")...).exits(125).has("code=FINGERPRINT_MISMATCH")
 	repo.pncc("abandon", "--force", "a").exits(1).says("LEASE_HELD")
 	// The tree's lock holds other keys here, and the key's lock this key elsewhere.

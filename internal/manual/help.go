@@ -1,27 +1,68 @@
 package manual
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
 
 const (
 	helpWidth = 80
-	// flagWidth is where a flag's usage starts.
-	flagWidth = 28
+	// These are the columns at which text starts after a command's name, a group's heading and a flag.
+	nameWidth    = 14
+	headingWidth = 17
+	flagWidth    = 28
 )
 
-// Overview is the help of the program.
+// FirstScreen is the short help. It explains the everyday commands, and only names the rest.
+func (m Manual) FirstScreen() string {
+	var everyday, others strings.Builder
+	for _, group := range m.groups() {
+		if group[0].Everyday {
+			everyday.WriteString(summaries(group))
+			continue
+		}
+		var names []string
+		for _, c := range group {
+			names = append(names, c.Name)
+		}
+		others.WriteString(hang(group[0].Group+":", headingWidth, strings.Join(names, ", ")))
+	}
+	return fmt.Sprintf("%s\n%s\n%s\n'git pncc help' lists every command; 'git pncc help COMMAND' explains one.\n", introduction(), &everyday, &others)
+}
+
+// Overview lists every command with its summary.
 func (m Manual) Overview() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "usage: git pncc COMMAND [flags] [ARG...]\n\n%s\n\n    %s\n", sentence(purpose), m.Commands[0].Examples[0])
-	for i, c := range m.Commands {
-		if i == 0 || c.Group != m.Commands[i-1].Group {
-			fmt.Fprintf(&b, "\n%s\n", c.Group)
-		}
-		b.WriteString(hang("  "+c.Name, 14, c.Summary))
+	b.WriteString(introduction())
+	for _, group := range m.groups() {
+		fmt.Fprintf(&b, "\n%s\n%s", group[0].Group, summaries(group))
 	}
 	b.WriteString("\n'git pncc help COMMAND' explains a command; 'git pncc --help' opens the manual.\n")
+	return b.String()
+}
+
+func introduction() string {
+	return "usage: git pncc COMMAND [flags] [ARG...]\n\n" + sentence(purpose) + "\n"
+}
+
+// groups splits the commands wherever their Group changes.
+func (m Manual) groups() (groups [][]Command) {
+	for i, c := range m.Commands {
+		if i == 0 || c.Group != m.Commands[i-1].Group {
+			groups = append(groups, nil)
+		}
+		last := len(groups) - 1
+		groups[last] = append(groups[last], c)
+	}
+	return groups
+}
+
+func summaries(commands []Command) string {
+	var b strings.Builder
+	for _, c := range commands {
+		b.WriteString(hang("  "+c.Name, nameWidth, c.Summary))
+	}
 	return b.String()
 }
 
@@ -32,8 +73,13 @@ func (c Command) Help() string {
 	for _, example := range c.Examples {
 		fmt.Fprintf(&b, "  %s\n", example)
 	}
-	b.WriteString("\nFlags:\n")
-	for _, f := range c.Flags {
+	for i, f := range c.Flags {
+		switch {
+		case i == 0:
+			fmt.Fprintf(&b, "\n%s:\n", cmp.Or(f.Heading, "Flags"))
+		case f.Heading != c.Flags[i-1].Heading:
+			fmt.Fprintf(&b, "\n%s:\n", cmp.Or(f.Heading, "Other flags"))
+		}
 		b.WriteString(hang("  "+f.synopsis(), flagWidth, f.Usage))
 	}
 	return b.String()
@@ -43,12 +89,14 @@ func (c Command) Help() string {
 func hang(label string, column int, text string) string {
 	var lines []string
 	if label != "" && len(label)+2 > column {
-		lines, label = append(lines, label), ""
+		lines = append(lines, label)
+		label = ""
 	}
 	line := fmt.Sprintf("%-*s", column, label)
 	for word := range strings.FieldsSeq(text) {
 		if len(line) > column && len(line)+1+len(word) > helpWidth {
-			lines, line = append(lines, line), strings.Repeat(" ", column)
+			lines = append(lines, line)
+			line = strings.Repeat(" ", column)
 		} else if len(line) > column {
 			line += " "
 		}

@@ -20,6 +20,8 @@ type Manual struct {
 // A Command is one subcommand. Those of a Group stand together.
 type Command struct {
 	Name, Alias, Group string
+	// Everyday is set for a command that the first screen of help explains.
+	Everyday bool
 	// Operands is the synopsis after the flags, and Operand what they can be.
 	Operands       string
 	Operand        Value
@@ -32,6 +34,8 @@ type Command struct {
 type Flag struct {
 	Name, Short, Placeholder, Usage string
 	Value                           Value
+	// Heading, if set, groups the flag with its neighbours in the help.
+	Heading string
 }
 
 // A Value is what a shell can offer for an argument: some words, or a Source's.

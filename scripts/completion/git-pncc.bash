@@ -4,7 +4,7 @@ _git_pncc() {
 	local at=$((${__git_cmd_idx:-1} + 1)) flag=$prev i
 	[[ ${words[0]} == *git-pncc ]] && at=1
 	if ((cword <= at)); then
-		__gitcomp 'run note log inspect show diff recover checkpoint abandon revoke forget check verify publish hooks report fetch push sync doctor completion help version'
+		__gitcomp 'check run log verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
 		return
 	fi
 	for ((i = at + 1; i < cword; i++)); do
@@ -18,19 +18,28 @@ _git_pncc() {
 		local cur=${cur#*=}
 	fi
 	case ${words[at]},$flag in
+	check,--rev) __git_complete_revlist ;;
+	check,--policy) __git_complete_revlist ;;
+	check,--wait-timeout) __gitcomp '' ;;
+	check,--human) __gitcomp '' ;;
+	check,--persona) __gitcomp '' ;;
+	check,--runtime) __gitcomp '' ;;
+	check,--development-id) __gitcomp '' ;;
+	check,--authorization-scope) __gitcomp '' ;;
+	check,--source-anchor) __gitcomp '' ;;
 	run,--id) __gitcomp '' ;;
+	run,--message) __gitcomp '' ;;
+	run,--timeout) __gitcomp '' ;;
+	run,--branch) __gitcomp '' ;;
+	run,--setup) __gitcomp '' ;;
 	run,--input) : ;;
 	run,--env) __gitcomp '' ;;
 	run,--after) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
 	run,--stdin) __gitcomp 'auto wait none' ;;
 	run,--title) __gitcomp '' ;;
-	run,--message) __gitcomp '' ;;
 	run,--agent) __gitcomp 'auto codex claude gemini none' ;;
-	run,--timeout) __gitcomp '' ;;
 	run,--retry-on) __gitcomp 'transient COMMAND_FAILED COMMAND_KILLED TIMED_OUT CANCELLED PROVIDER_AUTH PROVIDER_RATE_LIMITED PROVIDER_QUOTA PROVIDER_CONTEXT_LENGTH PROVIDER_UNAVAILABLE PROVIDER_ERROR AGENT_LIMIT' ;;
 	run,--max-attempts) __gitcomp '' ;;
-	run,--setup) __gitcomp '' ;;
-	run,--branch) __gitcomp '' ;;
 	run,--remote) __gitcomp_nl "$(__git_remotes)" ;;
 	run,--claim-owner) __gitcomp '' ;;
 	run,--wait-timeout) __gitcomp '' ;;
@@ -51,6 +60,11 @@ _git_pncc() {
 	log,--human) __gitcomp '' ;;
 	log,--development-id) __gitcomp '' ;;
 	log,--sum-by) __gitcomp 'persona human development-id id program kind status verdict code day' ;;
+	verify,--clone) __gitcomp '' ;;
+	verify,--range) __git_complete_revlist ;;
+	verify,--rev) __git_complete_revlist ;;
+	verify,--require) __gitcomp '' ;;
+	verify,--policy) __git_complete_revlist ;;
 	recover,--wait-timeout) __gitcomp '' ;;
 	recover,--remote) __gitcomp_nl "$(__git_remotes)" ;;
 	checkpoint,--wait-timeout) __gitcomp '' ;;
@@ -66,20 +80,6 @@ _git_pncc() {
 	revoke,--human) __gitcomp '' ;;
 	forget,--older-than) __gitcomp '' ;;
 	forget,--remote) __gitcomp_nl "$(__git_remotes)" ;;
-	check,--rev) __git_complete_revlist ;;
-	check,--policy) __git_complete_revlist ;;
-	check,--wait-timeout) __gitcomp '' ;;
-	check,--human) __gitcomp '' ;;
-	check,--persona) __gitcomp '' ;;
-	check,--runtime) __gitcomp '' ;;
-	check,--development-id) __gitcomp '' ;;
-	check,--authorization-scope) __gitcomp '' ;;
-	check,--source-anchor) __gitcomp '' ;;
-	verify,--clone) __gitcomp '' ;;
-	verify,--range) __git_complete_revlist ;;
-	verify,--rev) __git_complete_revlist ;;
-	verify,--require) __gitcomp '' ;;
-	verify,--policy) __git_complete_revlist ;;
 	publish,--branch) __gitcomp '' ;;
 	publish,--title) __gitcomp '' ;;
 	publish,--wait-timeout) __gitcomp '' ;;
@@ -91,49 +91,49 @@ _git_pncc() {
 	publish,--source-anchor) __gitcomp '' ;;
 	*)
 		case ${words[at]},$cur in
-		run,-*) __gitcomp '--id --input --env --after --stdin --title --message --agent --timeout --keep-output --record-args --rollback --retry --force --retry-on --max-attempts --allow-descendant --restore --isolate --setup --branch --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
-		note,-*) __gitcomp '--json' ;;
+		check,-*) __gitcomp '--rev --policy --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --setup --input --env --after --stdin --title --agent --keep-output --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		log,-*) __gitcomp '--max-count --since --status --verdict --code --kind --id --persona --human --development-id --sum-by --json' ;;
+		verify,-*) __gitcomp '--strict --fetch --clone --range --rev --require --policy --allow-empty --json' ;;
+		sync,-*) __gitcomp '--repair --json' ;;
 		inspect,-*|show,-*) __gitcomp '--json' ;;
 		diff,-*) __gitcomp '--json' ;;
+		report,-*) __gitcomp '--json' ;;
 		recover,-*) __gitcomp '--no-wait --wait-timeout --remote --json' ;;
 		checkpoint,-*) __gitcomp '--no-wait --wait-timeout --message --human --remote --json' ;;
 		abandon,-*) __gitcomp '--reason --rollback --force --remote --human --no-wait --wait-timeout --json' ;;
 		revoke,-*) __gitcomp '--reason --remote --human --json' ;;
 		forget,-*) __gitcomp '--older-than --remote --json' ;;
-		check,-*) __gitcomp '--rev --policy --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
-		verify,-*) __gitcomp '--strict --fetch --clone --range --rev --require --policy --allow-empty --json' ;;
-		publish,-*) __gitcomp '--branch --title --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
-		hooks,-*) __gitcomp '--server --json' ;;
-		report,-*) __gitcomp '--json' ;;
 		fetch,-*) __gitcomp '--json' ;;
 		push,-*) __gitcomp '--json' ;;
-		sync,-*) __gitcomp '--repair --json' ;;
+		publish,-*) __gitcomp '--branch --title --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		hooks,-*) __gitcomp '--server --json' ;;
+		note,-*) __gitcomp '--json' ;;
 		doctor,-*) __gitcomp '--json' ;;
 		completion,-*) __gitcomp '--json' ;;
 		help,-*) __gitcomp '--man --json' ;;
 		version,-*) __gitcomp '--json' ;;
+		check,*) __gitcomp '' ;;
 		run,*) __gitcomp_nl "$(compgen -c -- "$cur")" ;;
-		note,*) __gitcomp '' ;;
 		log,*) __gitcomp '' ;;
+		verify,*) __gitcomp_nl "$(__git_remotes)" ;;
+		sync,*) __gitcomp_nl "$(__git_remotes)" ;;
 		inspect,*|show,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
 		diff,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
+		report,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
 		recover,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
 		checkpoint,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
 		abandon,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
 		revoke,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
 		forget,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
-		check,*) __gitcomp '' ;;
-		verify,*) __gitcomp_nl "$(__git_remotes)" ;;
-		publish,*) __gitcomp_nl "$(__git_remotes)" ;;
-		hooks,*) __gitcomp 'install uninstall run' ;;
-		report,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
 		fetch,*) __gitcomp_nl "$(__git_remotes)" ;;
 		push,*) __gitcomp_nl "$(__git_remotes)" ;;
-		sync,*) __gitcomp_nl "$(__git_remotes)" ;;
+		publish,*) __gitcomp_nl "$(__git_remotes)" ;;
+		hooks,*) __gitcomp 'install uninstall run' ;;
+		note,*) __gitcomp '' ;;
 		doctor,*) __gitcomp '' ;;
 		completion,*) __gitcomp 'bash zsh fish refs' ;;
-		help,*) __gitcomp 'run note log inspect show diff recover checkpoint abandon revoke forget check verify publish hooks report fetch push sync doctor completion help version' ;;
+		help,*) __gitcomp 'check run log verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version' ;;
 		version,*) __gitcomp '' ;;
 		esac
 		;;
