@@ -2,13 +2,9 @@ package objects
 
 import (
 	"bytes"
-	"errors"
-	"io"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Schema names a record's type and format version.
@@ -101,42 +97,4 @@ func firstFault(rules ...rule) string {
 		}
 	}
 	return ""
-}
-
-// Ext is a JSON object in which later versions may add to a record. This
-// version keeps it and gives it no meaning.
-type Ext string
-
-// MarshalJSON returns e in canonical form.
-func (e Ext) MarshalJSON() ([]byte, error) {
-	value := jsontext.Value(e)
-	if value.Kind() != '{' {
-		return nil, errors.New("ext is not an object")
-	}
-	for tokens := jsontext.NewDecoder(strings.NewReader(string(e))); ; {
-		token, err := tokens.ReadToken()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
-		if tokens.StackDepth() > maxExtDepth {
-			return nil, errors.New("ext is nested too deeply")
-		}
-		if token.Kind() != '0' {
-			continue
-		}
-		if n, err := strconv.ParseInt(token.String(), 10, 64); err != nil || n > MaxInteger || n < -MaxInteger {
-			return nil, errors.New("ext holds a number that is not an integer within 2^53")
-		}
-	}
-	err := value.Canonicalize()
-	return value, err
-}
-
-// UnmarshalJSON keeps data as it is.
-func (e *Ext) UnmarshalJSON(data []byte) error {
-	*e = Ext(data)
-	return nil
 }

@@ -68,6 +68,7 @@ func (s *Session) due() *objects.Receipt {
 		},
 		Patch:       j.Find(objects.CheckpointCommitted).Data.Patch,
 		Publication: s.Publication(),
+		Ext:         outcome.Ext.Agent().Ext(),
 		StartedAt:   j[0].At, FinishedAt: last.At,
 	}
 }

@@ -1,0 +1,109 @@
+package objects
+
+import (
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Ext is a JSON object in which a record carries what an older reader may
+// ignore. Hashes and signatures cover it, but no proof depends on its content.
+type Ext string
+
+// MarshalJSON returns e in canonical form.
+func (e Ext) MarshalJSON() ([]byte, error) {
+	value := jsontext.Value(e)
+	if value.Kind() != '{' {
+		return nil, errors.New("ext is not an object")
+	}
+	if err := e.checkLimits(); err != nil {
+		return nil, err
+	}
+	err := value.Canonicalize()
+	return value, err
+}
+
+// checkLimits refuses deep nesting, and numbers that have no one exact spelling.
+func (e Ext) checkLimits() error {
+	tokens := jsontext.NewDecoder(strings.NewReader(string(e)))
+	for {
+		token, err := tokens.ReadToken()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if tokens.StackDepth() > maxExtDepth {
+			return errors.New("ext is nested too deeply")
+		}
+		if token.Kind() != '0' {
+			continue
+		}
+		n, err := strconv.ParseInt(token.String(), 10, 64)
+		if err != nil || n > MaxInteger || n < -MaxInteger {
+			return errors.New("ext holds a number that is not an integer within 2^53")
+		}
+	}
+}
+
+// UnmarshalJSON keeps data as it is.
+func (e *Ext) UnmarshalJSON(data []byte) error {
+	*e = Ext(data)
+	return nil
+}
+
+// An AgentExt is what an agent reported about itself during a run. It is stored
+// in the ext of the event that says how the command ended, and the receipt
+// repeats it, so it survives a crash between the two.
+type AgentExt struct {
+	// AgentSession is the digest of the agent's own id for the conversation.
+	AgentSession Digest `json:"agent_session_sha256,omitzero"`
+	Model        string `json:"model,omitzero"`
+}
+
+const labelAgentSession Label = "pncc.agent-session/1"
+
+// SumAgentSession digests an agent's own id for a conversation. An empty id
+// gives an empty digest.
+func SumAgentSession(id string) Digest {
+	if id == "" {
+		return ""
+	}
+	return Sum(labelAgentSession, id)
+}
+
+// Ext returns a in the form that a record stores. It leaves out a malformed
+// value, because an agent's odd report must not cost the run its receipt.
+func (a AgentExt) Ext() Ext {
+	a = a.wellFormed()
+	if a == (AgentExt{}) {
+		return ""
+	}
+	data, _ := json.Marshal(a) // Well-formed text always marshals.
+	return Ext(data)
+}
+
+// Agent returns what e says about the agent. A value that is absent or
+// malformed comes back empty.
+func (e Ext) Agent() AgentExt {
+	var a AgentExt
+	if e == "" || json.Unmarshal([]byte(e), &a) != nil {
+		return AgentExt{}
+	}
+	return a.wellFormed()
+}
+
+func (a AgentExt) wellFormed() AgentExt {
+	if !a.AgentSession.valid() {
+		a.AgentSession = ""
+	}
+	if !validFields(a.Model) {
+		a.Model = ""
+	}
+	return a
+}
