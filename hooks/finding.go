@@ -1,7 +1,9 @@
 package hooks
 
 import (
-	"example.com/git-pncc/internal/git"
+	"errors"
+
+	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -15,11 +17,9 @@ func warning(what string, err error) verify.Finding {
 
 // wayOut gives err another next step if the trusted commit's policy is broken,
 // because then no push can pass, not even the fix.
-func wayOut(repo *git.Repo, trusted objects.ID, err error, next string) error {
-	if commit, unread := repo.Resolve(string(trusted)); trusted != "" && unread == nil {
-		if _, broken := verify.LoadPolicy(repo, commit); broken != nil {
-			return objects.AsRefusal(broken).Then("%s", next)
-		}
+func wayOut(err error, next string) error {
+	if _, broken := errors.AsType[*gate.TrustedPolicyError](err); broken {
+		return objects.AsRefusal(err).Then("%s", next)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -92,7 +93,7 @@ func (p Push) destination(config git.Config) string {
 }
 
 func (g *pushGate) judge(ctx context.Context, u update, tip git.Commit) (verify.Report, error) {
-	if name := u.trustedRef(g.theirs); name != "" {
+	if name := gate.TrustedRef(g.theirs, u.Name); name != "" {
 		if _, present := g.repo.Lookup(string(g.theirs[name])); !present {
 			if err := g.remote.FetchCommits(ctx, name); err != nil {
 				return verify.Report{}, err
@@ -104,13 +105,13 @@ func (g *pushGate) judge(ctx context.Context, u update, tip git.Commit) (verify.
 			return verify.Report{}, err
 		}
 	}
-	policy, change, err := u.terms(g.repo, g.theirs, tip)
+	needs, err := u.needs(g.repo, g.theirs, tip)
 	if err != nil {
-		return verify.Report{}, wayOut(g.repo, g.theirs[u.trustedRef(g.theirs)], err,
+		return verify.Report{}, wayOut(err,
 			"judge the fix by a valid policy with git pncc verify --rev FIX --policy REV, then git push --no-verify")
 	}
-	g.fetchLedger(ctx, policy)
-	report, _, err := g.engine.Gate(ctx, policy, change, g.Ran)
+	g.fetchLedger(ctx, needs.Policy)
+	report, _, err := g.engine.Gate(ctx, needs.Policy, needs.Change, g.Ran)
 	g.relied = g.relied || report.Sessions > 0
 	return report, err
 }

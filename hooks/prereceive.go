@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -69,7 +70,7 @@ func (g *receiveGate) judgeLedger(updates []update) error {
 	}
 	// The default branch says whose revocations excuse an invalid session.
 	reader := verify.Reader{Store: g.store, Policy: verify.NoPolicy()}
-	if id := g.ours[defaultRef(g.ours)]; id != "" {
+	if id := g.ours[gate.DefaultRef(g.ours)]; id != "" {
 		main, err := g.store.Repo.Resolve(string(id))
 		if err != nil {
 			return err
@@ -133,11 +134,11 @@ func (g *receiveGate) judgeBranch(u update) (verify.Report, error) {
 	if err != nil {
 		return verify.Report{}, err
 	}
-	policy, change, err := u.terms(g.store.Repo, g.ours, tip)
+	needs, err := u.needs(g.store.Repo, g.ours, tip)
 	if err != nil {
-		return verify.Report{}, wayOut(g.store.Repo, g.ours[u.trustedRef(g.ours)], err,
-			"an administrator brings in the fix on the server, where a fetch runs no hook: git fetch URL FIX:"+u.trustedRef(g.ours))
+		return verify.Report{}, wayOut(err,
+			"an administrator brings in the fix on the server, where a fetch runs no hook: git fetch URL FIX:"+gate.TrustedRef(g.ours, u.Name))
 	}
-	report, _, err := verify.Reader{Store: g.store, Policy: policy}.Gate(g.ledger, change)
+	report, _, err := needs.Judge(g.store, g.ledger)
 	return report, err
 }

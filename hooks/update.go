@@ -2,10 +2,11 @@ package hooks
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"strings"
 
-	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
@@ -55,25 +56,11 @@ func unlessZero(id objects.ID) objects.ID {
 
 func (u update) movesBranch() bool { return u.New != "" && strings.HasPrefix(u.Name, branchPrefix) }
 
-// trustedRef picks, of the receiver's refs, the one whose policy judges the
-// update. A tag's old value is no authority.
-func (u update) trustedRef(theirs git.Refs) string {
-	if u.movesBranch() {
-		return exchange.TrustedRef(theirs, u.Name)
-	}
-	return defaultRef(theirs)
-}
-
-func defaultRef(theirs git.Refs) string { return exchange.TrustedRef(theirs, "HEAD") }
-
-// terms returns the policy that judges an update, and the change that it judges.
-func (u update) terms(repo *git.Repo, theirs git.Refs, tip git.Commit) (*verify.Policy, verify.Change, error) {
-	if u.movesBranch() {
-		return exchange.BranchAmong(theirs, u.Name).Terms(repo, tip)
-	}
-	main := exchange.BranchAmong(theirs, "HEAD")
-	policy, err := main.Policy(repo, tip)
-	return policy, main.Change(repo, tip), err
+// needs returns what the update needs, given the receiver's HEAD and branches.
+// It refuses an update that no receipt could let pass.
+func (u update) needs(repo *git.Repo, theirs git.Refs, tip git.Commit) (gate.Needs, error) {
+	needs, err := gate.Decide(repo, gate.Push(gate.DestinationAmong(theirs, u.Name), tip))
+	return needs, cmp.Or(err, needs.Unfit)
 }
 
 // note adds to a report what was found about one ref, or what stopped the search.

@@ -1,19 +1,12 @@
 package verify
 
 import (
-	"strconv"
-
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/objects"
 )
 
-// A moved commit names a session whose checkpoint it is not, as after a rebase.
-type moved struct {
-	commit  git.Commit
-	session *Session
-}
-
+// requireAttribution wants a proven receipt for each session that the commits name.
 func (g *gate) requireAttribution(ids []objects.ID, level policy.Level) error {
 	commits, err := g.Store.Repo.Commits(ids)
 	if err != nil {
@@ -29,7 +22,7 @@ func (g *gate) requireAttribution(ids []objects.ID, level policy.Level) error {
 	if err != nil {
 		return err
 	}
-	var rebased []moved
+	var rebased []Moved
 	counted := map[objects.SessionID]bool{}
 	for _, commit := range commits {
 		named := commit.Message.Sessions()
@@ -39,12 +32,12 @@ func (g *gate) requireAttribution(ids []objects.ID, level policy.Level) error {
 		}
 		for _, id := range named {
 			s := sessions[id]
-			if refusal := vouches(commit, id, s, level); refusal != nil {
+			if refusal := checkNamedSession(commit, id, s, level); refusal != nil {
 				g.report.fail(id, refusal)
 				continue
 			}
 			if level == policy.Exact && s.Receipt.Repository.Head != commit.ID {
-				rebased = append(rebased, moved{commit, s})
+				rebased = append(rebased, Moved{commit, s.Receipt})
 			}
 			if !counted[id] {
 				counted[id] = true
@@ -59,8 +52,9 @@ func mismatch(commit git.Commit, how string) *objects.Refusal {
 	return objects.Refuse(objects.AttributionMismatch, "commit %s %s", commit.ID.Short(), how)
 }
 
-// vouches says why a session that a commit names does not answer for it.
-func vouches(commit git.Commit, id objects.SessionID, s *Session, level policy.Level) *objects.Refusal {
+// checkNamedSession returns nil if a session that a commit names answers for
+// that commit, and otherwise the reason why it does not.
+func checkNamedSession(commit git.Commit, id objects.SessionID, s *Session, level policy.Level) *objects.Refusal {
 	names := "names session " + string(id)
 	switch {
 	case s != nil && s.Revocation != nil:
@@ -79,40 +73,15 @@ func vouches(commit git.Commit, id objects.SessionID, s *Session, level policy.L
 	return nil
 }
 
-// requireSamePatch wants each moved commit to end the same change as the
-// session's, over as many commits.
-func (g *gate) requireSamePatch(rebased []moved) error {
-	if len(rebased) == 0 {
-		return nil
-	}
-	repo := g.Store.Repo
-	var spans []git.Span
-	span := map[objects.ID]objects.SessionID{}
-	for _, m := range rebased {
-		patch := m.session.Receipt.Patch
-		if patch == nil || span[m.commit.ID] != "" || len(m.commit.Parents) == 0 {
-			continue
-		}
-		// The usual span is one commit, whose base is known without asking Git.
-		base, present := m.commit.Parents[0], true
-		if patch.Commits > 1 || repo.Shallow {
-			var found objects.Object
-			found, present = repo.Lookup(string(m.commit.ID) + "~" + strconv.Itoa(patch.Commits))
-			base = found.ID
-		}
-		if present {
-			spans, span[m.commit.ID] = append(spans, git.Span{Base: base, Tip: m.commit.ID}), m.session.ID
-		} else if repo.Shallow {
-			return ShallowHistory("commit " + m.commit.ID.Short() + " cannot be compared with what came before it")
-		}
-	}
-	patches, err := repo.PatchIDs(spans)
+// requireSamePatch wants each moved commit to be the same change as its session's.
+func (g *gate) requireSamePatch(rebased []Moved) error {
+	same, err := SamePatch(g.Store.Repo, rebased)
 	if err != nil {
 		return err
 	}
 	for _, m := range rebased {
-		if span[m.commit.ID] != m.session.ID || patches[m.commit.ID] != m.session.Receipt.Patch.ID {
-			g.report.fail(m.session.ID, mismatch(m.commit, "names session "+string(m.session.ID)+", but is neither its commit nor the same patch").
+		if id := m.Receipt.Session; same[m.Commit.ID] != id {
+			g.report.fail(id, mismatch(m.Commit, "names session "+string(id)+", but is neither its commit nor the same patch").
 				Then(`keep the session's commits as they were, and put other changes in commits of their own; or set attribution = "named"`))
 		}
 	}

@@ -72,11 +72,10 @@ func (c *call) trustedCommit(rev string, otherwise git.Commit) (git.Commit, erro
 	return commit, c.shallow(err)
 }
 
-// trustedPolicy reads a policy, and names the way past one that is broken.
-func (c *call) trustedPolicy(commit git.Commit) (*verify.Policy, error) {
-	policy, err := verify.LoadPolicy(c.repo, commit)
+// suggestAnotherPolicy names the way past a trusted policy that is broken.
+func suggestAnotherPolicy(err error) error {
 	if refusal := objects.AsRefusal(err); refusal != nil && refusal.Code == objects.PolicyInvalid {
-		return nil, refusal.Then("%s; until that has landed, name a commit with a valid policy: --policy REV", refusal.Next)
+		return refusal.Then("%s; until that has landed, name a commit with a valid policy: --policy REV", refusal.Next)
 	}
-	return policy, err
+	return err
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/organ"
 	"example.com/git-pncc/internal/text"
@@ -44,7 +46,7 @@ func verifyCommand() command {
 }
 
 func (o *verifyOptions) run(c *call) error {
-	debug.SetGCPercent(400) // proving makes much garbage and keeps little
+	debug.SetGCPercent(400) // Proving makes much garbage and keeps little.
 	switch {
 	case o.commits != "" && o.rev != "":
 		return c.usage("give --range or --rev, and not both")
@@ -75,7 +77,8 @@ func (o *verifyOptions) run(c *call) error {
 	}
 	for _, problem := range report.Problems {
 		if problem.Code == objects.NoReceipts && (o.clone != "" || o.fetch) {
-			problem.Cause, problem.Next = "the remote has no ledger", "git pncc push where the work ran; --allow-empty accepts having none"
+			problem.Cause = "the remote has no ledger"
+			problem.Next = "git pncc push where the work ran; --allow-empty accepts having none"
 		}
 	}
 	return c.verdict(report, terms)
@@ -104,7 +107,8 @@ func (c *call) clone(url string) (*exchange.Clone, error) {
 	c.progress("cloning " + remote.Name)
 	clone, err := exchange.NewClone(c.ctx, remote, dir, "")
 	if err == nil {
-		c.repo, c.store = clone.Store.Repo, clone.Store
+		c.repo = clone.Store.Repo
+		c.store = clone.Store
 	}
 	return clone, err
 }
@@ -117,111 +121,119 @@ func (c *call) fetchToVerify() error {
 	return remote.FetchAll(c.ctx)
 }
 
-// prove also returns the terms that a gate applied, in words.
+// prove proves the ledger or applies the gate. For a gate it also returns the terms, in words.
 func (o *verifyOptions) prove(c *call) (report verify.Report, terms string, err error) {
-	gated := o.commits != "" || o.rev != "" || len(o.require) > 0
-	var change verify.Change
-	trusted, _ := c.repo.Head() // an unborn branch has no policy
-	if gated {
-		if change, trusted, err = o.change(c); err != nil {
+	if o.commits == "" && o.rev == "" && len(o.require) == 0 {
+		report, err = o.proveByTrustedPolicy(c)
+		return report, "", err
+	}
+	request, err := o.gateRequest(c)
+	if err != nil {
+		return report, "", err
+	}
+	needs, err := gate.Decide(c.repo, request)
+	if _, broken := errors.AsType[*gate.TrustedPolicyError](err); broken {
+		err = suggestAnotherPolicy(err)
+	}
+	if err != nil {
+		return report, "", err
+	}
+	if o.strict {
+		if report, err = c.proveLedger(needs.Policy, verify.Options{Strict: true, AllowEmpty: true}); err != nil {
 			return report, "", err
 		}
 	}
-	if trusted, err = c.trustedCommit(o.policy, trusted); err != nil {
-		return report, "", err
-	}
-	reader := verify.Reader{Store: c.store, Policy: verify.NoPolicy()}
-	if trusted.ID != "" {
-		if reader.Policy, err = c.trustedPolicy(trusted); err != nil {
-			return report, "", err
-		}
-	}
-	if !gated || o.strict {
-		report, err = reader.Ledger(c.ctx, verify.Options{
-			Strict: o.strict, AllowEmpty: o.allowEmpty || gated,
-			Progress: func(sessions int, done float64) {
-				c.progress(fmt.Sprintf("proving sessions: %d (%.0f%%)", sessions, 100*done))
-			},
-		})
-	}
-	if !gated || err != nil {
-		return report, "", err
-	}
-	if trusted.ID == change.Tip.ID {
+	if request.Trusted == request.Tip.ID {
 		c.say("the policy is that of the commit under test; a gate should name a trusted one with --policy")
+	} else if needs.FirstPolicy {
+		c.say("the trusted commit has no .pncc.toml, so the change's own policy applies")
 	}
-	gate, err := o.gate(c, reader, change)
-	report.Add(gate)
-	required := slices.Compact(slices.Sorted(slices.Values(slices.Concat(reader.Policy.Rules.Require, change.Require))))
-	return report, fmt.Sprintf(" by the policy of %s; checks required: %s", trusted.ID.Short(), cmp.Or(strings.Join(required, ", "), "none")), err
+	judged, err := o.judge(c, needs)
+	if err != nil {
+		return report, "", err
+	}
+	report.Add(judged)
+	terms, err = describeTerms(request, needs)
+	return report, terms, err
 }
 
-func (o *verifyOptions) gate(c *call, reader verify.Reader, change verify.Change) (report verify.Report, err error) {
+// proveByTrustedPolicy proves the ledger by the signers of --policy, or else of HEAD.
+func (o *verifyOptions) proveByTrustedPolicy(c *call) (verify.Report, error) {
+	head, _ := c.repo.Head() // An unborn branch has no policy.
+	trusted, err := c.trustedCommit(o.policy, head)
+	if err != nil {
+		return verify.Report{}, err
+	}
+	policy := verify.NoPolicy()
+	if trusted.ID != "" {
+		if policy, err = verify.LoadPolicy(c.repo, trusted); err != nil {
+			return verify.Report{}, suggestAnotherPolicy(err)
+		}
+	}
+	return c.proveLedger(policy, verify.Options{Strict: o.strict, AllowEmpty: o.allowEmpty})
+}
+
+func (c *call) proveLedger(policy *verify.Policy, options verify.Options) (verify.Report, error) {
+	options.Progress = func(sessions int, done float64) {
+		c.progress(fmt.Sprintf("proving sessions: %d (%.0f%%)", sessions, 100*done))
+	}
+	reader := verify.Reader{Store: c.store, Policy: policy}
+	return reader.Ledger(c.ctx, options)
+}
+
+// gateRequest describes the change that the flags name.
+func (o *verifyOptions) gateRequest(c *call) (gate.Request, error) {
+	var request gate.Request
+	if o.commits == "" {
+		tip, err := c.resolve(cmp.Or(o.rev, "HEAD"))
+		if err != nil {
+			return request, err
+		}
+		request = gate.Commit(tip)
+	} else {
+		base, tip, err := c.parseRange(o.commits)
+		if err != nil {
+			return request, err
+		}
+		request = gate.Range(base, tip)
+	}
+	request.Require = o.require
+	trusted, err := c.trustedCommit(o.policy, git.Commit{ID: request.Trusted})
+	request.Trusted = trusted.ID
+	return request, err
+}
+
+// judge applies the gate to this repository's ledger.
+func (o *verifyOptions) judge(c *call, needs gate.Needs) (report verify.Report, err error) {
 	tips, err := c.store.Tips()
 	if err != nil {
 		return report, err
 	}
-	gate, _, err := reader.Gate(tips.Ledger, change)
+	judged, _, err := needs.Judge(c.store, tips.Ledger)
 	if err != nil {
 		return report, err
 	}
 	if len(tips.Ledger) == 0 && !o.allowEmpty {
 		report.Add(failed(verify.NoReceipts()))
 	}
-	report.Add(gate)
-	if reader.Policy.Commit == "" {
+	report.Add(judged)
+	if needs.Policy.Commit == "" {
 		report.Warnings = append(report.Warnings, verify.Finding{Refusal: objects.Refuse(objects.PolicyInvalid,
 			"the trusted commit has no .pncc.toml, so the gate requires nothing")})
-	}
-	// Once merged, the tip's policy judges the next change, and a broken one passes none.
-	if change.Tip.ID != reader.Policy.Commit {
-		if err := verify.CheckPolicy(c.repo, change.Tip); err != nil {
-			report.Add(failed(err))
-		}
 	}
 	return report, nil
 }
 
-// change reads what the gate judges, and the commit at which it starts.
-func (o *verifyOptions) change(c *call) (change verify.Change, start git.Commit, err error) {
-	change = verify.Change{TipOnly: o.commits == "", Require: o.require}
-	if change.TipOnly {
-		change.Tip, err = c.resolve(cmp.Or(o.rev, "HEAD"))
-		return change, change.Tip, err
+// describeTerms says whose policy was applied, and which checks it required.
+func describeTerms(request gate.Request, needs gate.Needs) (string, error) {
+	checks, err := needs.Checks()
+	var names []string
+	for _, check := range checks {
+		names = append(names, check.Name)
 	}
-	start, change.Tip, err = c.parseRange(o.commits)
-	change.Known = []objects.ID{start.ID}
-	return change, start, err
-}
-
-// A findingDocument is the JSON of a problem or a warning.
-type findingDocument struct {
-	Code    objects.Code       `json:"code"`
-	Session *objects.SessionID `json:"session"`
-	Message string             `json:"message"`
-}
-
-// findings prints findings under a heading, and returns their documents.
-func (c *call) findings(heading string, findings []verify.Finding) []findingDocument {
-	var documents []findingDocument
-	for _, f := range findings {
-		c.explain(heading, f.Refusal)
-		documents = append(documents, findingDocument{f.Code, null(f.Session), message(f.Refusal)})
-	}
-	return documents
-}
-
-// A reportDocument is the JSON of a verification.
-type reportDocument struct {
-	OK       bool              `json:"ok"`
-	Sessions int               `json:"sessions"`
-	Problems []findingDocument `json:"problems"`
-	Warnings []findingDocument `json:"warnings"`
-}
-
-func (c *call) document(report verify.Report) reportDocument {
-	warnings := c.findings("warning:", report.Warnings)
-	return reportDocument{len(report.Problems) == 0, report.Sessions, c.findings("FAILED", report.Problems), warnings}
+	slices.Sort(names)
+	commit := cmp.Or(needs.Policy.Commit, request.Trusted)
+	return fmt.Sprintf(" by the policy of %s; checks required: %s", commit.Short(), cmp.Or(strings.Join(names, ", "), "none")), err
 }
 
 // verdict ends the call with what a verification found.

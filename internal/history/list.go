@@ -27,13 +27,9 @@ type Listing struct {
 	Unreadable []verify.Finding
 }
 
-const (
-	// maxWalk is how many keys are read by way of the ledger's history. A scan
-	// costs much less for each, so it takes over from a walk that finds too few.
-	maxWalk = 4096
-	// maxBatch is how many keys a walk gathers before it proves them.
-	maxBatch = 256
-)
+// maxWalk is how many keys List reads by way of the ledger's history. A scan
+// costs much less for each key, so it takes over from a walk that finds too few.
+const maxWalk = 4096
 
 // List proves sessions and returns their rows. With a limit or an earliest start
 // it reads only as far back as it must, and so meets only the damage on its way.
@@ -48,7 +44,7 @@ func List(reader verify.Reader, q Query) (Listing, error) {
 		}
 	}
 	var listing Listing
-	for _, err := range reader.Scan(tips, func(batch []*verify.Evidence, done float64) {
+	unreadable := reader.Scan(tips, func(batch []*verify.Evidence, done float64) {
 		for _, e := range batch {
 			listing.Rows = q.add(listing.Rows, e)
 		}
@@ -58,7 +54,8 @@ func List(reader verify.Reader, q Query) (Listing, error) {
 		if q.Progress != nil {
 			q.Progress(done)
 		}
-	}) {
+	})
+	for _, err := range unreadable {
 		listing.Unreadable = append(listing.Unreadable, verify.Finding{Refusal: objects.AsRefusal(err)})
 	}
 	slices.SortFunc(listing.Unreadable, func(a, b verify.Finding) int { return cmp.Compare(a.Cause, b.Cause) })
@@ -66,45 +63,25 @@ func List(reader verify.Reader, q Query) (Listing, error) {
 	return listing, nil
 }
 
-// walk reads the open sessions, and then the ledger from its newest commit back.
-// It gives up on damage, which a scan can step around, and on a long search.
+// walk finds the rows in the newest part of the ledger, if it can.
 func (q Query) walk(reader verify.Reader, tips refs.Tips) (rows []Row, complete bool) {
-	var pending []string
-	seen := map[string]bool{}
-	want := func(prefix string) {
-		if !seen[prefix] {
-			seen[prefix], pending = true, append(pending, prefix)
-		}
+	walk := Walk{
+		Batch:   min(max(q.Limit, 0), defaultBatch),
+		MaxKeys: maxWalk,
+		Visit: func(batch []*verify.Evidence) {
+			for _, e := range batch {
+				rows = q.add(rows, e)
+			}
+			rows = q.newest(rows)
+		},
+		Enough: func(horizon time.Time) bool {
+			if q.Limit == 0 || !horizon.After(q.Since) {
+				return true
+			}
+			return len(rows) == q.Limit && !Value(rows[q.Limit-1].StartedAt).Time().Before(horizon)
+		},
 	}
-	prove := func() bool {
-		err := reader.Each(tips, pending, func(e *verify.Evidence) { rows = q.add(rows, e) })
-		rows, pending = q.newest(rows), nil
-		return err == nil
-	}
-	for id := range tips.Open {
-		want(id.Prefix())
-	}
-	batch := maxBatch
-	if q.Limit > 0 {
-		batch = min(q.Limit, maxBatch)
-	}
-	for growth := range reader.Store.Growth(tips.Ledger) {
-		if growth.Time.IsZero() || len(pending) >= batch && !prove() {
-			return nil, false
-		}
-		// All that is still unread began before this.
-		horizon := growth.Time.Add(time.Second)
-		if q.Limit == 0 || !horizon.After(q.Since) || len(rows) == q.Limit && !Value(rows[q.Limit-1].StartedAt).Time().Before(horizon) {
-			break
-		}
-		for _, key := range growth.Keys {
-			want(key.Prefix())
-		}
-		if growth.Damaged || len(seen) > maxWalk {
-			return nil, false
-		}
-	}
-	complete = prove()
+	complete = walk.Run(reader, tips)
 	return rows, complete
 }
 
@@ -139,8 +116,10 @@ func snapshot(reader verify.Reader) (verify.Reader, refs.Tips, error) {
 			if before, wasDead := dead[id]; wasDead && before == commit {
 				continue
 			}
-			if live[id] = reader.Live != nil && reader.Live(id); !live[id] {
-				dead[id], settled = commit, false
+			live[id] = reader.Live != nil && reader.Live(id)
+			if !live[id] {
+				dead[id] = commit
+				settled = false
 			}
 		}
 		if settled || err != nil {

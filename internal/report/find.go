@@ -1,9 +1,10 @@
 package report
 
 import (
-	"cmp"
 	"strings"
+	"time"
 
+	"example.com/git-pncc/internal/history"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -71,9 +72,6 @@ func unproven(s *verify.Session) error {
 	return refusal.Then("git pncc inspect %s", s.ID)
 }
 
-// keysAtOnce is how many keys the search for a publication proves in one go.
-const keysAtOnce = 128
-
 // lastPublication finds the publication that finished last, of this commit or
 // of any, or returns nil. It reads the ledger back only as far as it must. One
 // that is damaged or untrusted counts, so that an older one never passes for it.
@@ -86,46 +84,27 @@ func lastPublication(r verify.Reader, commit objects.ID) (*verify.Session, error
 	}
 	ledger := refs.Tips{Ledger: tips.Ledger}
 	var last *verify.Session
-	consider := func(e *verify.Evidence) {
-		for _, s := range e.Sessions {
-			counts := s.Verdict() == verify.Bound || s.Verdict() == verify.Invalid
-			if counts && s.Kind() == objects.Publish && (commit == "" || s.Request.StartHead == commit) && endsAfter(s, last) {
-				last = s
-			}
-		}
-	}
-	var keys []string
-	for growth := range r.Store.Growth(tips.Ledger) {
-		// A session enters the ledger after it ends.
-		if last != nil && growth.Time.Unix() < last.Journal.Last().At.Time().Unix() {
-			break
-		}
-		if growth.Damaged {
-			err := considerAll(r, ledger, consider)
-			return last, err
-		}
-		for _, key := range growth.Keys {
-			keys = append(keys, string(key))
-		}
-		if len(keys) >= keysAtOnce {
-			if err := r.Each(ledger, keys, consider); err != nil {
-				return nil, err
-			}
-			keys = nil
-		}
-	}
-	err = r.Each(ledger, keys, consider)
-	return last, err
-}
-
-// considerAll shows consider every key, and refuses a ledger that may hide one.
-func considerAll(r verify.Reader, ledger refs.Tips, consider func(*verify.Evidence)) error {
-	unreadable := r.Scan(ledger, func(batch []*verify.Evidence, _ float64) {
+	consider := func(batch []*verify.Evidence) {
 		for _, e := range batch {
-			consider(e)
+			for _, s := range e.Sessions {
+				counts := s.Verdict() == verify.Bound || s.Verdict() == verify.Invalid
+				if counts && s.Kind() == objects.Publish && (commit == "" || s.Request.StartHead == commit) && endsAfter(s, last) {
+					last = s
+				}
+			}
 		}
-	})
-	return cmp.Or(unreadable...)
+	}
+	walk := history.Walk{
+		Batch: 128,
+		Visit: consider,
+		Enough: func(horizon time.Time) bool {
+			return last != nil && !horizon.After(last.Journal.Last().At.Time())
+		},
+	}
+	if !walk.Run(r, ledger) {
+		err = history.Scan(r, ledger, consider)
+	}
+	return last, err
 }
 
 func endsAfter(s, other *verify.Session) bool {

@@ -2,10 +2,11 @@ package report
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
+	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/history"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -49,10 +50,10 @@ type TipCheck struct {
 	ReceiptID objects.ID `json:"receipt_id,omitzero"`
 }
 
-// Between reports on base..tip. Like a gate, it goes by the base's policy.
+// Between reports on base..tip. It goes by the policy that the gate would apply.
 func Between(store *refs.Store, base, tip git.Commit) (Report, error) {
 	repo := store.Repo
-	trusted, err := verify.LoadPolicy(repo, base)
+	needs, err := gate.Decide(repo, gate.Range(base, tip))
 	if err != nil {
 		return Report{}, err
 	}
@@ -70,43 +71,44 @@ func Between(store *refs.Store, base, tip git.Commit) (Report, error) {
 	} else if len(tips.Ledger) == 0 {
 		return Report{}, verify.NoReceipts().Then("git pncc fetch")
 	}
-	h := history{Reader: verify.Reader{Store: store, Policy: trusted}, tips: refs.Tips{Ledger: tips.Ledger}, commits: commits}
+	st := study{reader: verify.Reader{Store: store, Policy: needs.Policy}, tips: refs.Tips{Ledger: tips.Ledger}, commits: commits}
 	r := &Range{Base: base.ID, Tip: tip.ID}
-	if err := h.readRuns(); err != nil {
+	if err := st.readRuns(); err != nil {
 		return Report{}, err
 	}
-	if r.Commits, err = h.attribute(); err != nil {
+	if r.Commits, err = st.attribute(); err != nil {
 		return Report{}, err
 	}
-	if r.Checks, err = h.checks(tip); err != nil {
+	if r.Checks, err = tipChecks(store, tips.Ledger, needs); err != nil {
 		return Report{}, err
 	}
-	r.Failures, err = h.failures()
+	r.Failures, err = st.failures()
 	return Report{Range: r}, err
 }
 
-// A history is a range under study.
-type history struct {
-	verify.Reader
+// A study gathers what the ledger says about the commits of a range.
+type study struct {
+	reader  verify.Reader
 	tips    refs.Tips
 	commits []git.Commit
 	// runs holds the proven runs that the commits name, if they made a commit.
 	runs map[objects.SessionID]*Session
 }
 
-func (h *history) readRuns() error {
+func (st *study) readRuns() error {
 	var prefixes []string
 	named := map[objects.SessionID]bool{}
-	for _, commit := range h.commits {
+	for _, commit := range st.commits {
 		for _, id := range commit.Message.Sessions() {
-			named[id], prefixes = true, append(prefixes, id.Prefix())
+			named[id] = true
+			prefixes = append(prefixes, id.Prefix())
 		}
 	}
-	h.runs = map[objects.SessionID]*Session{}
-	return h.Each(h.tips, prefixes, func(e *verify.Evidence) {
+	st.runs = map[objects.SessionID]*Session{}
+	return st.reader.Each(st.tips, prefixes, func(e *verify.Evidence) {
 		for _, s := range e.Sessions {
 			if named[s.ID] && proven(s) && s.Journal.Has(objects.CheckpointCommitted) {
-				h.runs[s.ID] = new(sessionOf(s))
+				st.runs[s.ID] = new(sessionOf(s))
 			}
 		}
 	})
@@ -114,34 +116,38 @@ func (h *history) readRuns() error {
 
 // attribute ties each commit to the runs that it names. The commits that a
 // command made itself name none, and go with the checkpoint that follows them.
-func (h *history) attribute() ([]Commit, error) {
+func (st *study) attribute() ([]Commit, error) {
 	parent := map[objects.ID]objects.ID{}
-	for _, commit := range h.commits {
+	for _, commit := range st.commits {
 		if len(commit.Parents) > 0 {
 			parent[commit.ID] = commit.Parents[0]
 		}
 	}
-	named, within := map[objects.ID][]Commit{}, map[objects.ID]Commit{}
-	patches, err := h.patches()
+	// named holds the runs that each commit names, and within the run of a commit that names none.
+	named := map[objects.ID][]Commit{}
+	within := map[objects.ID]Commit{}
+	samePatch, err := verify.SamePatch(st.reader.Store.Repo, st.moved())
 	if err != nil {
 		return nil, err
 	}
-	for _, commit := range h.commits {
+	for _, commit := range st.commits {
 		for _, id := range slices.Compact(slices.Sorted(slices.Values(commit.Message.Sessions()))) {
-			tie := Commit{Origin: Unproven, Run: h.runs[id]}
+			tie := Commit{Origin: Unproven, Run: st.runs[id]}
 			if tie.Run != nil {
-				tie.Origin = origin(tie.Run.Receipt, commit.ID, tie.Run == h.movedRun(commit), patches[commit.ID])
+				tie.Origin = origin(tie.Run.Receipt, commit.ID, samePatch[commit.ID] == id)
 			}
 			named[commit.ID] = append(named[commit.ID], tie)
 			if (tie.Origin == Exact || tie.Origin == SamePatch) && tie.Run.Receipt.Patch != nil {
-				for n, at := 1, parent[commit.ID]; n < tie.Run.Receipt.Patch.Commits && at != ""; n, at = n+1, parent[at] {
+				at := parent[commit.ID]
+				for n := 1; n < tie.Run.Receipt.Patch.Commits && at != ""; n++ {
 					within[at] = tie
+					at = parent[at]
 				}
 			}
 		}
 	}
 	var rows []Commit
-	for _, commit := range h.commits {
+	for _, commit := range st.commits {
 		ties := named[commit.ID]
 		switch tie, made := within[commit.ID]; {
 		case len(ties) > 0:
@@ -161,88 +167,87 @@ func (h *history) attribute() ([]Commit, error) {
 	return rows, nil
 }
 
-func origin(r *objects.Receipt, commit objects.ID, moved bool, patch objects.ID) Origin {
+func origin(r *objects.Receipt, commit objects.ID, samePatch bool) Origin {
 	switch {
 	case r.Repository.Head == commit:
 		return Exact
-	case moved && r.Patch.ID == patch:
+	case samePatch:
 		return SamePatch
 	}
 	return NamedOnly
 }
 
-// movedRun returns the run whose change a commit may be, though it is not its
-// checkpoint. As at the gate, only the first such run that it names can be.
-func (h *history) movedRun(commit git.Commit) *Session {
-	for _, id := range commit.Message.Sessions() {
-		if run := h.runs[id]; run != nil && run.Receipt.Patch != nil && run.Receipt.Repository.Head != commit.ID {
-			return run
+// moved lists the commits that name a run and are not its checkpoint.
+func (st *study) moved() (moved []verify.Moved) {
+	for _, commit := range st.commits {
+		for _, id := range commit.Message.Sessions() {
+			if run := st.runs[id]; run != nil && run.Receipt.Repository.Head != commit.ID {
+				moved = append(moved, verify.Moved{Commit: commit, Receipt: run.Receipt})
+			}
 		}
 	}
-	return nil
+	return moved
 }
 
-// patches identifies the change that ends in each commit that names a run and
-// is not its checkpoint, over as many commits as the run made.
-func (h *history) patches() (map[objects.ID]objects.ID, error) {
-	var spans []git.Span
-	for _, commit := range h.commits {
-		run := h.movedRun(commit)
-		if run == nil || len(commit.Parents) == 0 {
-			continue
-		}
-		if base, present := h.Store.Repo.Lookup(string(commit.ID) + "~" + strconv.Itoa(run.Receipt.Patch.Commits)); present {
-			spans = append(spans, git.Span{Base: base.ID, Tip: commit.ID})
-		} else if h.Store.Repo.Shallow {
-			return nil, verify.ShallowHistory("commit " + commit.ID.Short() + " cannot be compared with what came before it")
-		}
+// tipChecks gives each required check with the receipt that satisfies it.
+func tipChecks(store *refs.Store, ledger refs.Shards, needs gate.Needs) ([]TipCheck, error) {
+	required, err := needs.Checks()
+	if err != nil {
+		return nil, err
 	}
-	if len(spans) == 0 {
-		return nil, nil
-	}
-	return h.Store.Repo.PatchIDs(spans)
-}
-
-func (h *history) checks(tip git.Commit) ([]TipCheck, error) {
-	checksOnly := *h.Policy
+	// The report ties commits to runs itself, so the gate need not.
+	checksOnly := *needs.Policy
 	checksOnly.Rules.Attribution = policy.Off
-	_, gate, err := verify.Reader{Store: h.Store, Policy: &checksOnly}.Gate(h.tips.Ledger, verify.Change{Tip: tip, TipOnly: true})
+	needs.Policy = &checksOnly
+	needs.Change.TipOnly = true
+	_, record, err := needs.Judge(store, ledger)
 	if err != nil {
 		return nil, err
 	}
 	var checks []TipCheck
-	for _, name := range h.Policy.Rules.Require {
-		check := TipCheck{Name: name}
-		if i := slices.IndexFunc(gate.Receipts, func(r objects.GateReceipt) bool { return r.Check == name }); i >= 0 {
-			check.ReceiptID = gate.Receipts[i].Receipt
+	for _, definition := range required {
+		check := TipCheck{Name: definition.Name}
+		if i := slices.IndexFunc(record.Receipts, func(r objects.GateReceipt) bool { return r.Check == check.Name }); i >= 0 {
+			check.ReceiptID = record.Receipts[i].Receipt
 		}
 		checks = append(checks, check)
 	}
 	return checks, nil
 }
 
-// failures finds the failed attempts at the named runs' requests, whatever
-// failed at one of the commits, and the runs that failed right before one. A
-// rebased commit is also looked for where its run left it.
-func (h *history) failures() ([]Session, error) {
-	requests, at, before := map[objects.Key]bool{}, map[objects.ID]bool{}, map[objects.ID]bool{}
-	for _, commit := range h.commits {
-		if at[commit.ID] = true; len(commit.Parents) > 0 {
-			before[commit.Parents[0]] = true
-		}
+// failures finds the failed sessions that belong to the range:
+//
+//   - a failed attempt at the request of a run that the commits name;
+//   - a failed run that made one of the commits;
+//   - a check or a publication that failed on one of the commits, or on the
+//     commit that it was before a rebase.
+//
+// Any other failed run is left out, because where a run starts says nothing
+// about which change it was for.
+func (st *study) failures() ([]Session, error) {
+	requests := map[objects.Key]bool{}
+	inRange := map[objects.ID]bool{}
+	for _, commit := range st.commits {
+		inRange[commit.ID] = true
 	}
-	for _, run := range h.runs {
-		r := run.Receipt
-		requests[r.Key], at[r.Repository.Head], before[r.Repository.StartHead] = true, true, true
+	for _, run := range st.runs {
+		requests[run.Receipt.Key] = true
+		inRange[run.Receipt.Repository.Head] = true
+	}
+	belongs := func(s *verify.Session) bool {
+		state := s.Receipt.Repository
+		if s.Kind() != objects.Run {
+			return inRange[s.Request.StartHead]
+		}
+		return requests[s.Receipt.Key] || state.Head != state.StartHead && inRange[state.Head]
 	}
 	var failures []Session
-	err := considerAll(h.Reader, h.tips, func(e *verify.Evidence) {
-		for _, s := range e.Sessions {
-			if !proven(s) || s.Receipt.Status != objects.Failed {
-				continue
-			}
-			if start := s.Request.StartHead; requests[e.Key] || at[start] || before[start] && s.Kind() == objects.Run {
-				failures = append(failures, sessionOf(s))
+	err := history.Scan(st.reader, st.tips, func(batch []*verify.Evidence) {
+		for _, e := range batch {
+			for _, s := range e.Sessions {
+				if proven(s) && s.Receipt.Status == objects.Failed && belongs(s) {
+					failures = append(failures, sessionOf(s))
+				}
 			}
 		}
 	})

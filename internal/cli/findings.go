@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// A findingDocument is the JSON of a problem or a warning.
+type findingDocument struct {
+	Code    objects.Code       `json:"code"`
+	Session *objects.SessionID `json:"session"`
+	Message string             `json:"message"`
+}
+
+// findings prints findings under a heading, and returns their documents.
+func (c *call) findings(heading string, findings []verify.Finding) []findingDocument {
+	var documents []findingDocument
+	for _, f := range findings {
+		c.explain(heading, f.Refusal)
+		documents = append(documents, findingDocument{f.Code, null(f.Session), message(f.Refusal)})
+	}
+	return documents
+}
+
+// A reportDocument is the JSON of a verification.
+type reportDocument struct {
+	OK       bool              `json:"ok"`
+	Sessions int               `json:"sessions"`
+	Problems []findingDocument `json:"problems"`
+	Warnings []findingDocument `json:"warnings"`
+}
+
+func (c *call) document(report verify.Report) reportDocument {
+	warnings := c.findings("warning:", report.Warnings)
+	return reportDocument{len(report.Problems) == 0, report.Sessions, c.findings("FAILED", report.Problems), warnings}
+}

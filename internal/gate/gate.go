@@ -1,0 +1,134 @@
+// Package gate decides what a change needs before it may land: whose policy
+// judges it, which commits are judged, and which checks must pass.
+//
+// Every command that applies or describes the gate calls [Decide], so that they
+// all give one answer. The package runs nothing and writes nothing. It imports
+// objects, refs and verify, which does the proving.
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// A Request describes a change and where it is going.
+// [Push], [Range] and [Commit] make the usual ones.
+type Request struct {
+	// Tip is the change's last commit.
+	Tip git.Commit
+	// Ref is the full name of the branch or tag that would move to Tip.
+	// It is empty if the caller does not know.
+	Ref string
+	// Trusted is the commit whose policy judges the change.
+	// It is empty if the receiving repository has no branch yet.
+	Trusted objects.ID
+	// Known lists commits whose history is not part of the change.
+	Known []objects.ID
+	// Default is the tip of the default branch, if that is known and is not
+	// Trusted. What a change merges in from it has been judged there.
+	Default objects.ID
+	// TipOnly makes the tip the whole change.
+	TipOnly bool
+	// Require names checks beyond those that the policy requires.
+	Require []string
+}
+
+// Range asks about the commits base..tip, and trusts the policy of base.
+func Range(base, tip git.Commit) Request {
+	return Request{Tip: tip, Trusted: base.ID, Known: []objects.ID{base.ID}}
+}
+
+// Commit asks about one commit, and trusts its own policy.
+func Commit(tip git.Commit) Request {
+	return Request{Tip: tip, Trusted: tip.ID, TipOnly: true}
+}
+
+// Needs is what a change must have to pass the gate.
+type Needs struct {
+	// Policy judges the change, and says whose receipts count.
+	Policy *verify.Policy
+	// Change is the commits that the policy judges.
+	Change verify.Change
+	// FirstPolicy is set if the trusted commit has no policy, and the change
+	// brings one. That one then applies, because it can only ask for more.
+	FirstPolicy bool
+	// Unfit says why the tip's own policy could not judge the next change.
+	// Such a tip never passes, because it would lock the branch.
+	Unfit error
+}
+
+// A TrustedPolicyError says that the trusted commit's policy cannot be read.
+// No change can pass then, not even the fix, so the caller should name a way out.
+type TrustedPolicyError struct{ Err error }
+
+func (e *TrustedPolicyError) Error() string { return e.Err.Error() }
+
+func (e *TrustedPolicyError) Unwrap() error { return e.Err }
+
+// Decide works out what a change needs.
+func Decide(repo *git.Repo, r Request) (Needs, error) {
+	trusted, err := trustedPolicy(repo, r.Trusted)
+	if err != nil {
+		return Needs{}, err
+	}
+	needs := Needs{Policy: trusted, Change: r.change(repo)}
+	if trusted.Commit == "" {
+		if needs.Policy, err = verify.LoadPolicy(repo, r.Tip); err != nil {
+			return Needs{}, err
+		}
+		needs.FirstPolicy = needs.Policy.Commit != ""
+	}
+	// A tag's policy never judges another change.
+	if !strings.HasPrefix(r.Ref, tagPrefix) {
+		needs.Unfit = verify.CheckPolicy(repo, r.Tip)
+	}
+	return needs, nil
+}
+
+func trustedPolicy(repo *git.Repo, id objects.ID) (*verify.Policy, error) {
+	if id == "" {
+		return verify.NoPolicy(), nil
+	}
+	commit, err := repo.Resolve(string(id))
+	if err != nil {
+		return nil, err
+	}
+	trusted, err := verify.LoadPolicy(repo, commit)
+	if err != nil {
+		return nil, &TrustedPolicyError{err}
+	}
+	return trusted, nil
+}
+
+func (r Request) change(repo *git.Repo) verify.Change {
+	change := verify.Change{Tip: r.Tip, Known: slices.Clone(r.Known), TipOnly: r.TipOnly, Require: r.Require}
+	if r.Default != "" {
+		// A clone that lacks the default branch's tip cannot have merged it.
+		if main, err := repo.Resolve(string(r.Default)); err == nil {
+			change.Known = append(change.Known, main.ID)
+		}
+	}
+	return change
+}
+
+// Checks returns the checks that the tip must pass, each once.
+func (n Needs) Checks() ([]policy.Check, error) {
+	return n.Policy.Checks(slices.Concat(n.Policy.Rules.Require, n.Change.Require))
+}
+
+// Judge proves that the ledger holds what the change needs. If the report has
+// no problem, the record says which receipts satisfied the gate.
+func (n Needs) Judge(store *refs.Store, ledger refs.Shards) (verify.Report, *objects.Gate, error) {
+	reader := verify.Reader{Store: store, Policy: n.Policy}
+	report, record, err := reader.Gate(ledger, n.Change)
+	if err == nil && n.Unfit != nil {
+		report.Problems = append(report.Problems, verify.Finding{Refusal: objects.AsRefusal(n.Unfit)})
+	}
+	return report, record, err
+}
