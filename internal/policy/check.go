@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -10,33 +9,74 @@ import (
 
 const maxNameSize = 1024
 
-func readCheck(n *node, tools *toolReader) (Check, error) {
-	c := Check{Name: n.key}
-	if fault := nameFault(c.Name); fault != "" {
-		return Check{}, n.keyAt.refuse("the check name %s %s", quote(c.Name), fault).Then("rename the check")
+// readChecks reads the [check.NAME] tables, in file order.
+func (r *reader) readChecks(n *node) ([]Check, error) {
+	entries, err := n.table()
+	if err != nil {
+		return nil, err
+	}
+	var checks []Check
+	for _, entry := range entries {
+		check, err := r.readCheck(entry)
+		if err != nil {
+			return nil, err
+		}
+		checks = append(checks, check)
+	}
+	return checks, r.checkNeeds(checks)
+}
+
+func (r *reader) readCheck(n *node) (Check, error) {
+	if fault := nameFault(n.key); fault != "" {
+		return Check{}, n.keyAt.refuse("the check name %s %s", quote(n.key), fault).Then("rename the check")
 	}
 	if n.kind != tableKind {
 		return Check{}, n.keyAt.refuse("%s is %s, but a check is a table", n.name(), n.kind).
 			Then(`start the check with a line such as [check.test], and put run = "COMMAND" under it`)
 	}
-	err := n.readFields(
-		field{"run", c.readRun},
-		field{"setup", c.readSetup},
-		field{"paths", c.readPaths},
-		field{"env", c.readEnv},
-		field{"tools", func(n *node) (err error) {
-			c.Tools, err = tools.readAll(n)
-			return err
-		}},
-		field{"timeout", c.readTimeout},
+	c := r.defaults
+	c.Name = n.key
+	c.Version = r.version
+	fields := slices.Concat(
+		[]field{key("run", &c.Run, readCommand)},
+		r.inheritedFields(&c),
+		[]field{key("needs", &c.Needs, r.readCheckNames).since(Version2)},
 	)
-	if err != nil {
+	if err := r.readFields(n, fields...); err != nil {
 		return Check{}, err
 	}
 	if c.Run == "" {
 		return Check{}, n.keyAt.refuse("%s has no command", n.name()).Then(`add run = "COMMAND" to it`)
 	}
 	return c, nil
+}
+
+// readDefaults returns the values that every check starts from.
+func (r *reader) readDefaults(n *node) (Check, error) {
+	for _, own := range []string{"run", "needs"} {
+		if entry := n.byKey[own]; entry != nil {
+			return Check{}, entry.keyAt.refuse("%s cannot have a default", quote(own)).Then("move it into each [check.NAME] table")
+		}
+	}
+	var c Check
+	err := r.readFields(n, r.inheritedFields(&c)...)
+	return c, err
+}
+
+// inheritedFields lists the keys of a check that [defaults] may also have.
+func (r *reader) inheritedFields(c *Check) []field {
+	return []field{
+		key("setup", &c.Setup, (*node).string),
+		key("paths", &c.Paths, r.readPaths),
+		key("env", &c.Env, readEnv),
+		key("tools", &c.Tools, r.tools.readAll),
+		key("timeout", &c.Timeout, readTimeout),
+		key("setup_paths", &c.SetupPaths, readPatterns).since(Version2),
+		key("keep", &c.Keep, readKeep).since(Version2),
+		key("exclusive", &c.Exclusive, (*node).bool).since(Version2),
+		key("platforms", &c.Platforms, readPlatforms).since(Version2),
+		key("signers", &c.Signers, r.readPrincipals).since(Version2),
+	}
 }
 
 // nameFault says why name could not be typed as an argument or shown on one
@@ -55,82 +95,34 @@ func nameFault(name string) string {
 	return ""
 }
 
-func (c *Check) readRun(n *node) (err error) {
-	if c.Run, err = n.string(); err != nil {
-		return err
-	}
-	if strings.TrimSpace(c.Run) == "" {
-		return n.at.refuse("%s is empty", n.name()).Then(`give it a command, such as run = "make test"`)
-	}
-	return nil
-}
-
-func (c *Check) readSetup(n *node) (err error) {
-	c.Setup, err = n.string()
-	return err
-}
-
-func (c *Check) readPaths(n *node) error {
-	items, err := n.list()
+func readCommand(n *node) (string, error) {
+	command, err := n.string()
 	if err != nil {
-		return err
+		return "", err
 	}
-	// A key that no file decides would let one pass stand for ever.
-	if len(items) == 0 {
-		return n.keyAt.refuse("%s is an empty list", n.name()).
-			Then("list the files that the check reads, or remove paths so that the whole tree counts")
+	if strings.TrimSpace(command) == "" {
+		return "", n.at.refuse("%s is empty", n.name()).Then(`give it a command, such as run = "make test"`)
 	}
-	for _, item := range items {
-		p, err := readPath(item)
-		if err != nil {
-			return err
-		}
-		c.Paths = append(c.Paths, p)
-	}
-	return nil
+	return command, nil
 }
 
-func readPath(n *node) (Path, error) {
-	text, err := n.string()
-	if err != nil {
-		return Path{}, err
-	}
-	clean := path.Clean(text)
-	var fault string
-	switch {
-	case text == "":
-		fault = "is empty"
-	case path.IsAbs(text):
-		fault = "is absolute"
-	case slices.Contains(strings.Split(text, "/"), ".."):
-		fault = `goes through ".."`
-	case clean[0] == ':':
-		fault = `starts with ":", and pathspec magic is not supported`
-	default:
-		return Path{Pattern: clean, Place: n.at.String()}, nil
-	}
-	return Path{}, n.at.refuse("the path %s %s", quote(text), fault).
-		Then(`write it from the top of the repository, such as "src/lib"`)
-}
-
-func (c *Check) readEnv(n *node) error {
+func readEnv(n *node) (map[string]string, error) {
 	entries, err := n.table()
-	if err != nil {
-		return err
+	if len(entries) == 0 {
+		return nil, err
 	}
+	env := make(map[string]string, len(entries))
 	for _, entry := range entries {
 		if !isEnvName(entry.key) {
-			return entry.keyAt.refuse("%s is not the name of an environment variable", quote(entry.key)).
+			return nil, entry.keyAt.refuse("%s is not the name of an environment variable", quote(entry.key)).
 				Then("use letters, digits and underscores, and do not start with a digit")
 		}
-		if c.Env == nil {
-			c.Env = make(map[string]string, len(entries))
-		}
-		if c.Env[entry.key], err = entry.string(); err != nil {
-			return err
+		env[entry.key], err = entry.string()
+		if err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return env, nil
 }
 
 // isEnvName reports whether every sh passes a variable of that name on.
@@ -144,15 +136,14 @@ func isEnvName(name string) bool {
 	return name != ""
 }
 
-func (c *Check) readTimeout(n *node) error {
+func readTimeout(n *node) (time.Duration, error) {
 	const next = `write a number and a unit in quotes, such as "90s", "10m" or "1h30m"`
 	if n.kind != stringKind {
-		return n.wrongKind(stringKind).Then(next)
+		return 0, n.wrongKind(stringKind).Then(next)
 	}
 	timeout, err := time.ParseDuration(n.text)
 	if err != nil || timeout <= 0 {
-		return n.at.refuse("the timeout %s is not a positive duration", quote(n.text)).Then(next)
+		return 0, n.at.refuse("the timeout %s is not a positive duration", quote(n.text)).Then(next)
 	}
-	c.Timeout = timeout
-	return nil
+	return timeout, nil
 }

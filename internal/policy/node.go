@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2/unstable"
-
 	"example.com/git-pncc/objects"
 )
 
@@ -21,37 +19,20 @@ const (
 	dateKind   kind = "a date or time"
 )
 
-func kindOf(k unstable.Kind) kind {
-	switch k {
-	case unstable.String:
-		return stringKind
-	case unstable.Array:
-		return listKind
-	case unstable.InlineTable:
-		return tableKind
-	case unstable.Integer, unstable.Float:
-		return numberKind
-	case unstable.Bool:
-		return boolKind
-	default:
-		return dateKind
-	}
-}
-
-// A node is a value of the document with its key and their places. An item of
-// a list has the list's key.
+// A node is one value of the document, with its key and the places of both.
+// An item of a list has the key of the list.
 type node struct {
 	parent    *node
 	key       string
 	keyAt, at place
 	kind      kind
 	origin    origin
-	text      string
+	text      string  // a string's content, or a number or boolean as written
 	children  []*node // in file order
 	byKey     map[string]*node
 }
 
-// entry returns the table's entry for key, which starts as an empty table.
+// entry returns the table's entry for key. A new entry starts as an empty table.
 func (n *node) entry(key string, at place, from origin) (entry *node, existed bool) {
 	if entry, ok := n.byKey[key]; ok {
 		return entry, true
@@ -63,6 +44,36 @@ func (n *node) entry(key string, at place, from origin) (entry *node, existed bo
 	n.byKey[key] = entry
 	n.children = append(n.children, entry)
 	return entry, false
+}
+
+// lookUp follows the keys down from n. It returns nil if n is nil or lacks one.
+func (n *node) lookUp(keys ...string) *node {
+	for _, key := range keys {
+		if n == nil {
+			return nil
+		}
+		n = n.byKey[key]
+	}
+	return n
+}
+
+// keys lists the keys of a table, which may be nil.
+func (n *node) keys() []string {
+	if n == nil {
+		return nil
+	}
+	keys := make([]string, len(n.children))
+	for i, entry := range n.children {
+		keys[i] = entry.key
+	}
+	return keys
+}
+
+// addItem appends an item to the list n, and returns it.
+func (n *node) addItem(at place) *node {
+	item := &node{parent: n.parent, key: n.key, keyAt: n.keyAt, at: at, kind: tableKind}
+	n.children = append(n.children, item)
+	return item
 }
 
 // name returns the full key, quoted, such as "check.test.run".
@@ -89,6 +100,13 @@ func (n *node) string() (string, error) {
 	return n.text, nil
 }
 
+func (n *node) bool() (bool, error) {
+	if n.kind != boolKind {
+		return false, n.wrongKind(boolKind).Then("write true or false, without quotes")
+	}
+	return n.text == "true", nil
+}
+
 // list returns the items of a list of strings.
 func (n *node) list() ([]*node, error) {
 	if n.kind != listKind {
@@ -109,35 +127,32 @@ func (n *node) table() ([]*node, error) {
 	return n.children, nil
 }
 
-// A field is a key that a table may have, and what reads its value.
-type field struct {
-	key  string
-	read func(*node) error
+// readEach reads each item of a list of strings, in order.
+func readEach[T any](n *node, read func(item *node) (T, error)) ([]T, error) {
+	items, err := n.list()
+	if err != nil {
+		return nil, err
+	}
+	var values []T
+	for _, item := range items {
+		value, err := read(item)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, nil
 }
 
-// readFields refuses a key that is not among fields, and then reads those that
-// the table has, in the order of fields.
-func (n *node) readFields(fields ...field) error {
-	entries, err := n.table()
-	if err != nil {
-		return err
-	}
-	keys := make([]string, len(fields))
-	for i, f := range fields {
-		keys[i] = f.key
-	}
-	for _, entry := range entries {
-		if !slices.Contains(keys, entry.key) {
-			return entry.keyAt.refuse("unknown key %s", entry.name()).
-				Then("%s", suggest(entry.key, keys, "move or remove it; the keys here are "+strings.Join(keys, ", ")))
+// distinct drops each value that an earlier one repeats.
+func distinct[T comparable](values []T) []T {
+	var kept []T
+	seen := make(map[T]bool, len(values))
+	for _, value := range values {
+		if !seen[value] {
+			seen[value] = true
+			kept = append(kept, value)
 		}
 	}
-	for _, f := range fields {
-		if entry, ok := n.byKey[f.key]; ok {
-			if err := f.read(entry); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return kept
 }

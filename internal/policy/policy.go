@@ -1,6 +1,6 @@
 // Package policy reads .pncc.toml: the checks that a project defines, what its
 // gate requires and whose signatures it trusts. It does no I/O, so the caller
-// decides which commit's file is believed.
+// decides which commit's file to believe.
 package policy
 
 import (
@@ -17,6 +17,25 @@ const (
 	MaxSize = 1 << 20
 )
 
+// A Policy is a valid .pncc.toml.
+type Policy struct {
+	Version Version
+	// Checks is in file order. Each has the values of [defaults] filled in.
+	Checks []Check
+
+	// Require and Attribution are those of [gate]. Require names checks that
+	// exist, each once.
+	Require     []string
+	Attribution Level
+	// Branches is the [[gate.branch]] rules, in file order.
+	Branches []BranchRule
+
+	// Signers is the allowed-signers file. Its Pattern is empty if there is none.
+	Signers Path
+	// Admins are the principals who approve changes to the policy and the signers.
+	Admins []Principal
+}
+
 // A Level says how closely the gate ties commits to the sessions they name.
 type Level string
 
@@ -27,42 +46,41 @@ const (
 	Exact Level = "exact"
 )
 
-// A Tool is a command whose output must match Pattern before a check runs.
-type Tool struct {
-	Command string
-	Pattern *regexp.Regexp
-}
-
-// A Path names part of the tree.
-type Path struct {
-	// Pattern is clean, slash-separated and relative to the top; "." is the
-	// whole tree. It may hold glob characters but no pathspec magic.
-	Pattern string
-	// Place is where the policy says so, such as ".pncc.toml:7:10".
-	Place string
-}
-
-// A Check is a command whose verdict is kept for the content it ran on.
+// A Check is a command whose verdict is kept for the content it ran on. Checks
+// may share their maps and slices, so callers must not change those.
 type Check struct {
+	// Version is that of the policy which defines the check.
+	Version          Version
 	Name, Run, Setup string
-	// Paths decide the key. With none, the whole tree does.
+	// Paths select the files that decide the key. With none, the whole tree does.
+	// Under version 2 they are patterns in the syntax of .gitignore, as written.
 	Paths []Path
 	Env   map[string]string
 	// Tools is sorted by command.
 	Tools []Tool
 	// Timeout is zero if the check has none.
 	Timeout time.Duration
+
+	// The fields below are empty before version 2.
+
+	// SetupPaths are patterns, like Paths, for the files that Setup sees.
+	SetupPaths []Path
+	// Keep lists the ignored paths that survive between runs. They are no patterns.
+	Keep []Path
+	// Needs names the checks that must pass first.
+	Needs []string
+	// Exclusive forbids any other check to run beside this one.
+	Exclusive bool
+	// Platforms must each have a pass. With none, a pass on any platform counts.
+	Platforms []objects.Platform
+	// Signers are the only principals whose records count. With none, any signer's do.
+	Signers []Principal
 }
 
-// A Policy is a valid .pncc.toml.
-type Policy struct {
-	// Checks is in file order.
-	Checks []Check
-	// Require names checks that exist, each once.
-	Require     []string
-	Attribution Level
-	// Signers is the allowed-signers file. Its Pattern is empty if unset.
-	Signers Path
+// A Tool is a command whose output must match Pattern before a check runs.
+type Tool struct {
+	Command string
+	Pattern *regexp.Regexp
 }
 
 // Check returns the check of that name.
@@ -82,82 +100,27 @@ func Parse(data []byte) (*Policy, error) {
 		return nil, objects.Refuse(objects.LimitExceeded, "%s is larger than %d bytes", File, MaxSize).
 			Then("move long commands into scripts, and call those from %s", File)
 	}
-	root, err := parseDocument(data)
+	document := newDocument(data)
+	// A later version may have any keys, so the version is read before them.
+	version, err := readVersion(document.topValue("version"))
 	if err != nil {
 		return nil, err
 	}
+	root, err := document.parse(version)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{version: version, root: root}
 	p := &Policy{Attribution: Off}
-	err = root.readFields(
-		field{"check", p.readChecks},
-		field{"gate", p.readGate},
-		field{"trust", p.readTrust},
+	err = r.readFields(root,
+		key("version", &p.Version, readVersion).since(Version2),
+		key("defaults", &r.defaults, r.readDefaults).since(Version2),
+		key("check", &p.Checks, r.readChecks),
+		field{key: "gate", read: func(n *node) error { return r.readGate(n, p) }},
+		field{key: "trust", read: func(n *node) error { return r.readTrust(n, p) }},
 	)
 	if err != nil {
 		return nil, err
 	}
 	return p, nil
-}
-
-func (p *Policy) readChecks(n *node) error {
-	entries, err := n.table()
-	if err != nil {
-		return err
-	}
-	var tools toolReader
-	for _, entry := range entries {
-		c, err := readCheck(entry, &tools)
-		if err != nil {
-			return err
-		}
-		p.Checks = append(p.Checks, c)
-	}
-	return nil
-}
-
-func (p *Policy) readGate(n *node) error {
-	return n.readFields(field{"require", p.readRequire}, field{"attribution", p.readAttribution})
-}
-
-func (p *Policy) readRequire(n *node) error {
-	items, err := n.list()
-	if err != nil {
-		return err
-	}
-	names := make([]string, len(p.Checks))
-	listed := make(map[string]bool, len(p.Checks))
-	for i, c := range p.Checks {
-		names[i], listed[c.Name] = c.Name, false
-	}
-	for _, item := range items {
-		already, defined := listed[item.text]
-		if !defined {
-			return item.at.refuse("the required check %s is not defined", quote(item.text)).
-				Then("%s", suggest(item.text, names, "define it in a [check.NAME] table, or take it out of require"))
-		}
-		if !already {
-			listed[item.text] = true
-			p.Require = append(p.Require, item.text)
-		}
-	}
-	return nil
-}
-
-func (p *Policy) readAttribution(n *node) error {
-	text, err := n.string()
-	if err != nil {
-		return err
-	}
-	p.Attribution = Level(text)
-	switch p.Attribution {
-	case Off, Named, Exact:
-		return nil
-	}
-	return n.at.refuse("%s is not an attribution level", quote(text)).Then("write %q, %q or %q", Off, Named, Exact)
-}
-
-func (p *Policy) readTrust(n *node) error {
-	return n.readFields(field{"signers", func(n *node) (err error) {
-		p.Signers, err = readPath(n)
-		return err
-	}})
 }

@@ -1,9 +1,11 @@
 package policy_test
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -113,7 +115,9 @@ func TestEveryWayToWriteATableReadsTheSame(t *testing.T) {
 
 const head = "[check.test]\nrun = 'x'\n"
 
-var faults = []struct{ text, place, cause, next string }{
+type fault struct{ text, place, cause, next string }
+
+var faults = []fault{
 	{"[checks.test]", "1:2", `unknown key "checks"`, `mean "check"`},
 	{"\ufeff[Gate]", "1:2", `unknown key "Gate"`, `mean "gate"`},
 	{"[check.test]\r\n  rnu = 'x'", "2:3", `unknown key "check.test.rnu"`, `mean "run"`},
@@ -184,7 +188,7 @@ var faults = []struct{ text, place, cause, next string }{
 }
 
 func TestEachFaultIsRefusedWithItsPlace(t *testing.T) {
-	for _, f := range faults {
+	for _, f := range slices.Concat(faults, faults2) {
 		_, err := policy.Parse([]byte(f.text))
 		r := objects.AsRefusal(err)
 		if r == nil || r.Code != objects.PolicyInvalid || !strings.HasPrefix(r.Cause, ".pncc.toml:"+f.place+": ") ||
@@ -206,16 +210,16 @@ func TestLimits(t *testing.T) {
 // FuzzParse holds Parse to the library's own decoder: what it accepts is valid
 // TOML, with the same commands.
 func FuzzParse(f *testing.F) {
-	for _, text := range append(spellings, sample) {
+	for _, text := range append(spellings, sample, sample2) {
 		f.Add(text)
 	}
-	for _, fault := range faults {
+	for _, fault := range slices.Concat(faults, faults2) {
 		f.Add(fault.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		p, err := policy.Parse([]byte(text))
 		if r := objects.AsRefusal(err); r != nil {
-			if r.Code != objects.PolicyInvalid || r.Next == "" || !strings.HasPrefix(r.Cause, ".pncc.toml:") ||
+			if r.Code != objects.PolicyInvalid && r.Code != objects.FormatTooNew || r.Next == "" || !strings.HasPrefix(r.Cause, ".pncc.toml:") ||
 				strings.ContainsFunc(r.Cause+r.Next, unicode.IsControl) {
 				t.Fatalf("%#v", r)
 			}
@@ -223,13 +227,17 @@ func FuzzParse(f *testing.F) {
 		}
 		clean := strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 		var decoded struct {
-			Check map[string]struct{ Run, Setup string }
+			Defaults struct{ Setup string }
+			Check    map[string]struct {
+				Run   string
+				Setup *string
+			}
 		}
 		if err := toml.Unmarshal([]byte(clean), &decoded); err != nil || len(decoded.Check) != len(p.Checks) {
 			t.Fatalf("read %d checks; the library reads %d, %v", len(p.Checks), len(decoded.Check), err)
 		}
 		for _, c := range p.Checks {
-			if want := decoded.Check[c.Name]; c.Run != want.Run || c.Setup != want.Setup {
+			if want := decoded.Check[c.Name]; c.Run != want.Run || c.Setup != *cmp.Or(want.Setup, &decoded.Defaults.Setup) {
 				t.Fatalf("read %+v; the library reads %+v", c, want)
 			}
 		}

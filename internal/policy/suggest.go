@@ -8,8 +8,8 @@ import (
 	"github.com/xrash/smetrics"
 )
 
-// maxShown bounds the user's text that a refusal repeats or looks for a
-// likeness of.
+// maxShown is the length of the longest text that a refusal repeats in full or
+// suggests a correction for.
 const maxShown = 80
 
 func quote(text string) string {
@@ -19,18 +19,20 @@ func quote(text string) string {
 	return strconv.Quote(text)
 }
 
-// suggest returns the next step for a word that is not among choices: to write
-// the nearest of them if one is near, or else otherwise.
+// suggest returns advice for a word that is not among the choices. It names the
+// closest choice if the word looks like a typo, and returns otherwise if not.
 func suggest(word string, choices []string, otherwise string) string {
 	if len(word) > maxShown {
 		return otherwise
 	}
-	next, least := otherwise, max(2, len(word)/3)+1
+	advice := otherwise
+	fewest := max(2, len(word)/3) + 1
 	for _, choice := range choices {
 		edits := smetrics.WagnerFischer(strings.ToLower(word), strings.ToLower(choice), 1, 1, 1)
-		if edits < least {
-			next, least = "did you mean "+quote(choice)+"?", edits
+		if edits < fewest {
+			advice = "did you mean " + quote(choice) + "?"
+			fewest = edits
 		}
 	}
-	return next
+	return advice
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// A toolReader reads the tools of all checks. It bounds their patterns
-// together, because a{999} compiles to hundreds of times its length and a
-// policy full of such patterns would take gigabytes.
+// A toolReader reads the tools of all checks, and limits the total size of
+// their patterns. A pattern such as a{999} compiles to hundreds of times its
+// length, so a policy full of them would take gigabytes.
 type toolReader struct{ size int }
 
 func (r *toolReader) readAll(n *node) ([]Tool, error) {
@@ -43,7 +43,8 @@ func (r *toolReader) read(n *node) (Tool, error) {
 	if err != nil {
 		return Tool{}, badPattern(n, err)
 	}
-	if r.size += expandedSize(tree); r.size > MaxSize {
+	r.size += expandedSize(tree)
+	if r.size > MaxSize {
 		return Tool{}, n.at.refuse("with their repeats written out, the tool patterns up to here are larger than %d characters", MaxSize).
 			Then("use * or + in place of large counts such as {999}")
 	}
@@ -71,6 +72,6 @@ func badPattern(n *node, err error) error {
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
 		why = fault.Code.String()
 	}
-	return n.at.refuse("%s is not a regular expression: %s", quote(n.text), why).
+	return n.at.refuse("%s is not a regular expression: %s", quote(n.text), why).Because(err).
 		Then(`use RE2 syntax in single quotes, such as 'go1\.26'`)
 }

@@ -1,0 +1,108 @@
+package policy
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/fileset"
+)
+
+// A Path names part of the tree.
+type Path struct {
+	// Pattern is relative to the top of the tree, with slashes between names.
+	// In a version 2 check's paths and setup_paths it is a line of .gitignore's
+	// syntax, as written. Anywhere else it is clean, and "." is the whole tree.
+	Pattern string
+	// Place is where the policy says so, such as ".pncc.toml:7:10".
+	Place string
+}
+
+// Patterns returns the Pattern of each path, in order.
+func Patterns(paths []Path) []string {
+	var patterns []string
+	for _, p := range paths {
+		patterns = append(patterns, p.Pattern)
+	}
+	return patterns
+}
+
+func (r *reader) readPaths(n *node) ([]Path, error) {
+	read := readPath
+	advice := "list the files that the check reads, or remove paths so that the whole tree counts"
+	if r.version >= Version2 {
+		read = readPattern
+		advice = `list the files that the check reads, or write paths = ["*"] for the whole tree`
+	}
+	paths, err := readEach(n, read)
+	// If no file decided the key, one pass would stand for ever.
+	if err == nil && len(paths) == 0 {
+		return nil, n.keyAt.refuse("%s is an empty list", n.name()).Then("%s", advice)
+	}
+	return paths, err
+}
+
+// readPath reads a path that may hold glob characters, but no pathspec magic.
+func readPath(n *node) (Path, error) {
+	text, err := n.string()
+	if err != nil {
+		return Path{}, err
+	}
+	clean := path.Clean(text)
+	var fault string
+	switch {
+	case text == "":
+		fault = "is empty"
+	case path.IsAbs(text):
+		fault = "is absolute"
+	case hasName(text, ".."):
+		fault = `goes through ".."`
+	case clean[0] == ':':
+		fault = `starts with ":", and pathspec magic is not supported`
+	default:
+		return Path{Pattern: clean, Place: n.at.String()}, nil
+	}
+	return Path{}, n.at.refuse("the path %s %s", quote(text), fault).
+		Then(`write it from the top of the repository, such as "src/lib"`)
+}
+
+func readPatterns(n *node) ([]Path, error) { return readEach(n, readPattern) }
+
+func readPattern(n *node) (Path, error) {
+	const advice = `write it as in .gitignore, such as "/src/", "*.go" or "!/docs/"`
+	// A policy without a version allows "./src", which as a pattern would
+	// quietly leave that folder out.
+	if names := strings.TrimPrefix(n.text, "!"); hasName(names, ".") || hasName(names, "..") {
+		return Path{}, n.at.refuse(`the pattern %s has "." or ".." as a name, so it matches no file`, quote(n.text)).Then(advice)
+	}
+	if err := fileset.Validate(n.text); err != nil {
+		return Path{}, n.at.refuse("%s is not a pattern: %w", quote(n.text), err).Then(advice)
+	}
+	return Path{Pattern: n.text, Place: n.at.String()}, nil
+}
+
+func readKeep(n *node) ([]Path, error) { return readEach(n, readKeptPath) }
+
+// readKeptPath also takes "/target/" for "target", since the patterns beside it
+// are spelt that way.
+func readKeptPath(n *node) (Path, error) {
+	clean := strings.TrimPrefix(path.Clean("/"+n.text), "/")
+	var fault string
+	switch {
+	case hasName(n.text, ".."):
+		fault = `goes through ".."`
+	case clean == "":
+		fault = "is the whole checkout"
+	case hasName(strings.ToLower(clean), ".git"):
+		fault = "is in a Git directory"
+	case strings.ContainsAny(clean, "*?") || clean[0] == '!':
+		fault = "is a pattern, and keep takes plain paths"
+	default:
+		return Path{Pattern: clean, Place: n.at.String()}, nil
+	}
+	return Path{}, n.at.refuse("the kept path %s %s", quote(n.text), fault).
+		Then(`name an ignored file or folder from the top of the repository, such as ".cache"`)
+}
+
+// hasName reports whether name is one of the parts between the slashes of text.
+func hasName(text, name string) bool { return slices.Contains(strings.Split(text, "/"), name) }

@@ -1,0 +1,31 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/objects"
+)
+
+// RunsOn reports whether a pass on that platform counts for the check.
+func (c Check) RunsOn(platform objects.Platform) bool {
+	return len(c.Platforms) == 0 || slices.Contains(c.Platforms, platform)
+}
+
+func readPlatforms(n *node) ([]objects.Platform, error) {
+	platforms, err := readEach(n, readPlatform)
+	return distinct(platforms), err
+}
+
+// readPlatform takes only what git-pncc can be built for. No machine could ever
+// supply a pass for a misspelt platform, so the gate would stay shut.
+func readPlatform(n *node) (objects.Platform, error) {
+	systems := strings.Fields("linux darwin freebsd netbsd openbsd dragonfly illumos solaris aix android")
+	processors := strings.Fields("amd64 arm64 386 arm riscv64 ppc64 ppc64le s390x loong64 mips mipsle mips64 mips64le")
+	system, processor, _ := strings.Cut(n.text, "/")
+	if !slices.Contains(systems, system) || !slices.Contains(processors, processor) {
+		return "", n.at.refuse("%s is not a platform that git-pncc runs on", quote(n.text)).
+			Then(`write the system and the processor as Go spells them, such as "linux/amd64" or, for a Mac, "darwin/arm64"`)
+	}
+	return objects.Platform(n.text), nil
+}
