@@ -23,7 +23,7 @@ func compile(t *testing.T, public, internal string) []*types.Package {
 		if err != nil {
 			t.Fatal(err)
 		}
-		config := types.Config{Importer: importer{imported}}
+		config := types.Config{Importer: importer{imported}, IgnoreFuncBodies: true}
 		pkg, err := config.Check(module+path, files, []*ast.File{file}, nil)
 		if err != nil {
 			t.Fatal(err)

@@ -1,0 +1,47 @@
+// This program uses git-pncc as a library, from a module of its own.
+// It applies the gate to HEAD of the repository that its argument names.
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+func main() {
+	store, err := refs.Open(os.Args[1])
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer store.Close()
+
+	head, err := store.Resolve("HEAD")
+	if err != nil {
+		log.Fatal(err)
+	}
+	report, err := gate(store, head)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("receipts relied on:", report.Sessions)
+	for _, problem := range report.Problems {
+		fmt.Println(problem.Code)
+	}
+}
+
+func gate(store *refs.Store, tip refs.Commit) (verify.Report, error) {
+	policy, err := verify.LoadPolicy(store.Repo, tip)
+	if err != nil {
+		return verify.Report{}, err
+	}
+	tips, err := store.Tips()
+	if err != nil {
+		return verify.Report{}, err
+	}
+	reader := verify.Reader{Store: store, Policy: policy}
+	report, _, err := reader.Gate(tips.Ledger, verify.Change{Tip: tip, TipOnly: true})
+	return report, err
+}
