@@ -1,0 +1,152 @@
+package cache
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"example.com/git-pncc/objects"
+)
+
+const session objects.SessionID = "0123456789abcdef-01234567"
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func exists(path string) bool { return !modified(path).IsZero() }
+
+func writeLog(t *testing.T, d Dir, text string) {
+	log := must(d.CreateLog(session))
+	must(log.Write([]byte(text)))
+	if err := log.Close(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestLocate(t *testing.T) {
+	t.Setenv("HOME", "/home/a")
+	if got := must(Locate("~/c", "/r")).Path(); filepath.Dir(got) != "/home/a/c" {
+		t.Errorf("got %s", got)
+	}
+	if _, err := Locate("c", "/r"); objects.AsRefusal(err).Code != objects.BadUsage {
+		t.Errorf("a relative path gave %v", err)
+	}
+	_, err := must(Locate(os.DevNull, "/r")).Take(nil, "a")
+	if objects.AsRefusal(err).Code != objects.WriteFailed {
+		t.Errorf("a cache that cannot be written gave %v", err)
+	}
+}
+
+func TestLogKeepsTheEnd(t *testing.T) {
+	d := must(Locate(t.TempDir(), "/r"))
+	log := must(d.CreateLog(session))
+	var all []byte
+	for i, size := range []int{5, MaxLog - 1, MaxLog - 7, 9, MaxLog + 3, 1000} {
+		part := bytes.Repeat(fmt.Appendf(nil, "%d-line\n", i), size/7+1)[:size]
+		all = append(all, part...)
+		must(log.Write(part))
+		if info := must(os.Stat(d.logPath(session))); info.Size() > 2*MaxLog || info.Mode() != 0o600 {
+			t.Fatalf("the log has %d bytes and mode %v", info.Size(), info.Mode())
+		}
+	}
+	if err := log.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if !bytes.Equal(must(os.ReadFile(d.logPath(session))), all[len(all)-MaxLog:]) {
+		t.Error("the log is not the end of the output")
+	}
+}
+
+func TestLogThatFailsIsRemoved(t *testing.T) {
+	d := must(Locate(t.TempDir(), "/r"))
+	log := must(d.CreateLog(session))
+	_ = log.file.Close()
+	must(log.Write([]byte("lost")))
+	if log.Close() == nil {
+		t.Error("Close hid the failure")
+	}
+	if _, err := d.OpenLog(session); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTail(t *testing.T) {
+	d := must(Locate(t.TempDir(), "/r"))
+	for log, want := range map[string]string{"": "", "a\nb\n": "a\nb\n", "a\nb\nc": "b\nc", "a\n\n\n": "\n\n", "0123456789": "23456789"} {
+		writeLog(t, d, log)
+		got, more, err := d.Tail(session, 2, 8)
+		if string(got) != want || more != (want != log) || err != nil {
+			t.Errorf("the tail of %q is %q, %v, %v", log, got, more, err)
+		}
+	}
+	if err := errors.Join(d.RemoveLog(session), d.RemoveLog(session)); err != nil || exists(d.logPath(session)) {
+		t.Errorf("the log was not removed: %v", err)
+	}
+}
+
+func TestTakePrefersTheLastSlot(t *testing.T) {
+	d := must(Locate(t.TempDir(), "/r"))
+	pool := []string{"npm ci"}
+	a := must(d.Take(pool, "a"))
+	b := must(d.Take(pool, "b"))
+	if a.Path == b.Path {
+		t.Fatal("two users hold one slot")
+	}
+	a.Lock.Release()
+	b.Lock.Release()
+	for user, want := range map[string]string{"a": a.Path, "b": b.Path, "c": min(a.Path, b.Path)} {
+		got := must(d.Take(pool, user))
+		got.Lock.Release()
+		if got.Path != want {
+			t.Errorf("%s got %s, not %s", user, got.Path, want)
+		}
+	}
+	other := must(d.Take([]string{"npm", "ci"}, "a"))
+	defer other.Lock.Release()
+	if other.Path == a.Path || other.Path == b.Path {
+		t.Error("two pools share a slot")
+	}
+}
+
+func TestTidy(t *testing.T) {
+	root := t.TempDir()
+	live := must(Locate(root, t.TempDir()))
+	gone := must(Locate(root, filepath.Join(root, "gone")))
+	busy := must(live.Take(nil, "a"))
+	idle := must(live.Take(nil, "b"))
+	idle.Lock.Release()
+	must(gone.Take(nil, "a")).Lock.Release()
+	writeLog(t, live, "text")
+	writeLog(t, gone, "text")
+	foreign := Dir{filepath.Join(root, hash("foreign")), "/absent"}
+	must(foreign.make(logsName))
+
+	for _, step := range []struct {
+		days      time.Duration
+		log, idle bool
+	}{{13, true, true}, {15, false, true}, {29, false, true}, {31, false, false}} {
+		live.Tidy(time.Now().Add(step.days * day))
+		if exists(live.logPath(session)) != step.log || exists(idle.Path) != step.idle {
+			t.Errorf("after %d days the wrong things are left", step.days)
+		}
+		if exists(gone.path) || !busy.Exists() || !exists(foreign.path) {
+			t.Errorf("after %d days the wrong folders are left", step.days)
+		}
+	}
+	if got := must(live.Remove()); got != (Removal{InUse: 1}) || !busy.Exists() {
+		t.Errorf("beside a slot in use, Remove gave %+v", got)
+	}
+	busy.Lock.Release()
+	if got := must(live.Remove()); got != (Removal{Removed: 1}) || exists(live.path) {
+		t.Errorf("Remove gave %+v", got)
+	}
+}
