@@ -1,9 +1,9 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,43 +11,50 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// stranger returns a repository-less place to run Git, which borrows nothing
-// from ours but the settings that hold the user's way to the remote, and the
-// flaws in old history that they have told git fsck to accept.
-func (m *Remote) stranger() *Repo {
-	kept := slices.DeleteFunc(slices.Clone(m.repo.localConfig()), func(s Setting) bool {
-		section, _, _ := strings.Cut(s.Key, ".")
-		return !slices.Contains([]string{"credential", "http", "url", "ssh", "protocol", "fsck"}, section) && !strings.HasPrefix(s.Key, "fetch.fsck.") &&
-			!slices.Contains([]string{"core.sshcommand", "core.askpass", "core.gitproxy"}, s.Key)
-	})
-	for i, s := range kept {
-		if strings.HasSuffix(s.Key, "fsck.skiplist") && s.Value != "" && !filepath.IsAbs(s.Value) && !strings.HasPrefix(s.Value, "~") {
-			kept[i].Value = filepath.Join(cmp.Or(m.repo.Top, m.repo.dir), s.Value)
-		}
-	}
+// outside returns a place that is in no repository, from which to make a new
+// one. It runs no hook. It has the user's global settings, and of those that
+// apply only to our repository it has two kinds: the way to the remote, and the
+// flaws in old history that the user has told git fsck to accept.
+func (m *Remote) outside() (*Repo, error) {
 	place := &Repo{program: m.repo.program, dir: m.repo.dir, env: Environ()}
-	place.env = append(place.env, place.git().setting(kept...).env...)
-	return place
+	// The remote's address is given, because an includeIf can depend on it.
+	global, err := readConfig(place.asUser().setting(m.settings...).environ("GIT_DIR=" + noSuchFile))
+	if err != nil {
+		return nil, err
+	}
+	settings := append(slices.Concat(global, m.repo.Config).hooksOff(), Setting{"core.hooksPath", os.DevNull})
+	for _, s := range m.repo.Config {
+		switch {
+		case !s.reachesRemotes() && !s.isAmong("fsck.", "fetch.fsck."):
+			continue
+		case strings.HasSuffix(s.Key, ".extraheader") && slices.Contains(global, s):
+			continue // Git would send the header twice, which servers refuse for a login.
+		case strings.HasSuffix(s.Key, "fsck.skiplist") && s.Value != "" && !filepath.IsAbs(s.Value) && !strings.HasPrefix(s.Value, "~"):
+			s.Value = filepath.Join(m.repo.dir, s.Value)
+		}
+		settings = append(settings, s)
+	}
+	place.env = append(place.env, settingsEnv(place.env, settings)...)
+	return place, nil
 }
 
-func (r *Repo) localConfig() Config {
-	local, _ := r.readConfig("--local", "--includes") // outside a repository there is none
-	return local
-}
-
-// at returns the same remote, as seen from the repository at dir.
-func (m *Remote) at(place *Repo, dir string) (*Remote, error) {
-	repo, err := open(dir, place.env)
+// seenFrom returns the same remote, as seen from the repository at dir.
+func (m *Remote) seenFrom(dir string, env []string) (*Remote, error) {
+	repo, err := open(dir, env)
 	return &Remote{Name: m.Name, URL: m.URL, repo: repo, address: m.address, settings: m.settings}, err
 }
 
-func (m *Remote) initAt(dir string, options ...string) (*Remote, error) {
-	place := m.stranger()
-	args := slices.Concat([]string{"init", "--quiet", "--template=", "--object-format=" + string(m.repo.Format)}, options, []string{dir})
-	if err := place.git(args...).run(); err != nil {
+// initBare makes an empty repository at dir, and returns the remote as seen from there.
+func (m *Remote) initBare(dir string) (*Remote, error) {
+	place, err := m.outside()
+	if err != nil {
 		return nil, err
 	}
-	return m.at(place, dir)
+	if err := place.asUser("init", "--quiet", "--bare", "--template=", "--object-format="+string(m.repo.Format), dir).run(); err != nil {
+		return nil, err
+	}
+	// Under safe.bareRepository=explicit, Git uses a bare repository only if it is named.
+	return m.seenFrom(dir, append(place.env, "GIT_DIR=."))
 }
 
 // Repo returns the repository that the remote is seen from.
@@ -57,12 +64,15 @@ func (m *Remote) Repo() *Repo { return m.repo }
 // the remote as seen from there. Even from a local path, every object comes by
 // Git's transport. With no branch it clones them all.
 func (m *Remote) Clone(ctx context.Context, dir, branch string) (*Remote, error) {
-	place := m.stranger()
-	args := []string{"clone", "--quiet", "--no-local", "--no-checkout", "--template=", "--origin=origin"}
+	place, err := m.outside()
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"clone", "--quiet", "--no-local", "--no-checkout", "--no-reject-shallow", "--template=", "--origin=origin"}
 	if branch != "" {
 		args = append(args, "--single-branch", "--branch="+strings.TrimPrefix(branch, "refs/heads/"))
 	}
-	clone := place.git(append(args, "--", m.URL, dir)...).attended(ctx)
+	clone := place.asUser(append(args, "--", m.URL, dir)...).attended(ctx)
 	for _, s := range m.settings {
 		if s.Key == "remote."+alias+".uploadpack" {
 			clone.args = slices.Insert(clone.args, 1, "--upload-pack="+s.Value)
@@ -77,17 +87,18 @@ func (m *Remote) Clone(ctx context.Context, dir, branch string) (*Remote, error)
 			withLogin.User = u.User
 			rewrites = append(rewrites, Setting{"url." + withLogin.String() + ".insteadOf", server.String()})
 		}
-		place.env = append(place.env, place.git().setting(rewrites...).env...)
+		place.env = append(place.env, settingsEnv(place.env, rewrites)...)
 	}
 	if err := clone.run(); err != nil {
 		return nil, m.unavailable(ctx, err)
 	}
-	return m.at(place, dir)
+	return m.seenFrom(dir, place.env)
 }
 
 // CheckOut fills the work tree of a fresh clone with commit and its submodules.
 func (m *Remote) CheckOut(ctx context.Context, commit objects.ID) error {
-	err := m.repo.git("checkout", "--quiet", "--force", "--detach", string(commit)).attended(ctx).config(noHooks, "checkout.workers=0").run()
+	err := m.repo.asUser("checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", string(commit)).
+		attended(ctx).withoutHooks().config("checkout.workers=0").run()
 	if err != nil {
 		return err
 	}
@@ -109,7 +120,7 @@ func Anywhere() (*Repo, error) {
 	}
 	repo, err := newRepo(".", Environ())
 	if err == nil {
-		repo.Config, err = repo.readConfig()
+		repo.Config, err = readConfig(repo.asUser())
 	}
 	return repo, err
 }

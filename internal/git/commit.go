@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"example.com/git-pncc/objects"
 )
@@ -21,11 +22,11 @@ type CommitOptions struct {
 // No signal is passed on: the work is done, and only the commit is missing.
 func (r *Repo) CommitAll(options CommitOptions) error {
 	ctx := context.Background()
-	if err := r.git("add", "--all", "--sparse").trusting().durable().run(); err != nil {
+	if err := r.asUser("add", "--all", "--sparse").noticingEdits().durable().run(); err != nil {
 		return err
 	}
-	commit := r.git("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-").
-		attended(ctx).sheltered().durable().config("i18n.commitEncoding=UTF-8", "maintenance.auto=false").
+	commit := r.asUser("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--no-verbose", "--file=-").
+		attended(ctx).detachedWithoutTerminal().durable().config("i18n.commitEncoding=UTF-8", "maintenance.auto=false").
 		environ(options.Env...).input(options.Message)
 	if options.Amend {
 		commit.args = append(commit.args, "--amend")
@@ -46,6 +47,13 @@ func (r *Repo) SyncBranch(branch string) error { return r.syncRefs(cmp.Or(branch
 // FastForward moves the checked-out branch and the work tree to commit. Edits
 // and ignored files that are in the way make it fail.
 func (r *Repo) FastForward(commit objects.ID) error {
-	return r.git("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash", string(commit)).
-		durable().config("maintenance.auto=false").run()
+	merge := r.asUser("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash",
+		"--no-verify-signatures", "--strategy=ort", string(commit))
+	// A strategy such as "ours" among a branch's merge options overrules --ff-only.
+	for _, s := range r.Config {
+		if s.isAmong("branch.") && strings.HasSuffix(s.Key, ".mergeoptions") {
+			merge.setting(Setting{s.Key, ""})
+		}
+	}
+	return merge.durable().config("maintenance.auto=false").run()
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"os"
 	"slices"
 	"strings"
 )
@@ -12,8 +13,10 @@ type Setting struct{ Key, Value string }
 // Config is the whole configuration, in the order that Git reads it.
 type Config []Setting
 
-func (r *Repo) readConfig(scope ...string) (Config, error) {
-	entries, err := r.git(append([]string{"config", "--list", "-z"}, scope...)...).unlocalized().fields()
+// readConfig lists the settings that a call sees. The call has no arguments yet.
+func readConfig(call *command) (Config, error) {
+	call.args = []string{"config", "--list", "-z"}
+	entries, err := call.unlocalized().fields()
 	config := make(Config, len(entries))
 	for i, entry := range entries {
 		key, value, valued := strings.Cut(entry, "\n")
@@ -44,6 +47,49 @@ func (c Config) All(key string) []string {
 		}
 	}
 	return values
+}
+
+// only returns the settings that pass a test.
+func (c Config) only(test func(Setting) bool) Config {
+	return slices.DeleteFunc(slices.Clone(c), func(s Setting) bool { return !test(s) })
+}
+
+// isAmong reports whether the key is one of these names. A name that ends in a
+// dot stands for all the keys that start with it.
+func (s Setting) isAmong(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return s.Key == name || strings.HasSuffix(name, ".") && strings.HasPrefix(s.Key, name)
+	})
+}
+
+// reachesRemotes reports whether s is part of the user's way to a remote.
+func (s Setting) reachesRemotes() bool {
+	if s.Key == "lfs.storage" { // It would lend a fresh clone the files of this one.
+		return false
+	}
+	return s.isAmong("credential.", "http.", "url.", "ssh.", "protocol.", "lfs.", "filter.lfs.",
+		"core.sshcommand", "core.askpass", "core.gitproxy")
+}
+
+// neededInHook reports whether a hook of ours obeys s if it was typed as in
+// "git -c KEY=VALUE push". Without these the hook could not open the repository,
+// reach the remote or name the person. Settings under pncc are meant for us.
+func (s Setting) neededInHook() bool {
+	return s.reachesRemotes() || s.isAmong("safe.", "remote.", "user.", "gpg.", "pncc.")
+}
+
+const noHooksPath = "core.hooksPath=" + os.DevNull
+
+// hooksOff returns the settings that turn off the hooks that are defined in c
+// itself, which newer Gits run whatever core.hooksPath says.
+func (c Config) hooksOff() []Setting {
+	var off []Setting
+	for _, s := range c {
+		if hook, ok := strings.CutSuffix(s.Key, ".event"); ok && s.isAmong("hook.") {
+			off = append(off, Setting{hook + ".enabled", "false"})
+		}
+	}
+	return off
 }
 
 // ParseBool reads a truth value as Git spells them.

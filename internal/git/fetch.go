@@ -44,7 +44,7 @@ func (m *Remote) Complete(ctx context.Context, tips, whole []objects.ID, copies 
 	for _, id := range whole {
 		revisions.WriteString("^" + string(id) + "\n")
 	}
-	missing, err := m.repo.git("rev-list", "--objects", "--quiet", "--missing=print", "--stdin").input(revisions.String()).output()
+	missing, err := m.repo.sealed("rev-list", "--objects", "--quiet", "--missing=print", "--stdin").input(revisions.String()).output()
 	if err != nil || len(missing) == 0 {
 		return err
 	}
@@ -74,7 +74,7 @@ func (m *Remote) FetchCommits(ctx context.Context, names ...string) error {
 
 func (m *Remote) fetch(ctx context.Context, options, specs []string) error {
 	start := time.Now()
-	err := m.git(ctx, slices.Concat([]string{"fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head",
+	err := m.asUser(ctx, slices.Concat([]string{"fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head",
 		"--no-recurse-submodules", "--no-auto-maintenance", "--no-write-commit-graph", "--no-show-forced-updates"},
 		options, []string{alias})...).
 		// A blob over the threshold goes to disk without being held in memory.
@@ -103,7 +103,7 @@ func (m *Remote) Refetch(ctx context.Context, prefix string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	scratch, err := m.initAt(dir, "--bare")
+	scratch, err := m.initBare(dir)
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (m *Remote) Refetch(ctx context.Context, prefix string) error {
 		}
 	}
 	m.repo.Objects.Close() // it remembers which objects were bad
-	return m.repo.git("prune-packed", "--quiet").run()
+	return m.repo.sealed("prune-packed", "--quiet").run()
 }
 
 func copyDurably(from, to string) error {

@@ -72,7 +72,7 @@ func reftableFiles(gitDir string) []string {
 
 // SyncCommits makes durable all that tip has and base lacks, whoever wrote it.
 func (r *Repo) SyncCommits(base, tip objects.ID) error {
-	out, err := r.git("rev-list", "--objects", "--no-object-names", "--missing=allow-promisor", string(tip), "^"+string(base)).output()
+	out, err := r.sealed("rev-list", "--objects", "--no-object-names", "--missing=allow-promisor", string(tip), "^"+string(base)).output()
 	if err != nil {
 		return err
 	}

@@ -13,17 +13,17 @@ import (
 
 // Version is Git's own, such as "2.39.5".
 func (r *Repo) Version() (string, error) {
-	line, err := r.git("version").line()
+	line, err := r.sealed("version").line()
 	return strings.TrimPrefix(line, "git version "), err
 }
 
 // CanCommit fails if Git knows no author or no committer.
 func (r *Repo) CanCommit() error {
-	return errors.Join(r.git("var", "GIT_AUTHOR_IDENT").run(), r.git("var", "GIT_COMMITTER_IDENT").run())
+	return errors.Join(r.asUser("var", "GIT_AUTHOR_IDENT").run(), r.asUser("var", "GIT_COMMITTER_IDENT").run())
 }
 
 // ManPath is the folder that Git adds to man's search path.
-func (r *Repo) ManPath() (string, error) { return r.git("--man-path").line() }
+func (r *Repo) ManPath() (string, error) { return r.sealed("--man-path").line() }
 
 // Unwritable lists the directories that we write to and may not. It asks the
 // kernel, and writes nothing.

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 
 	"example.com/git-pncc/objects"
@@ -15,7 +15,8 @@ import (
 // RevList lists commits as "git rev-list" does for these arguments, newest
 // first. The revisions go by stdin, so there may be any number.
 func (r *Repo) RevList(revs []string, options ...string) ([]objects.ID, error) {
-	out, err := r.git(append([]string{"rev-list", "--stdin"}, options...)...).input(strings.Join(revs, "\n") + "\n").output()
+	// Git reads stdin where it meets the option, so the other options come first.
+	out, err := r.sealed(slices.Concat([]string{"rev-list"}, options, []string{"--stdin"})...).input(strings.Join(revs, "\n") + "\n").output()
 	return parseIDs(string(out)), err
 }
 
@@ -31,7 +32,7 @@ func (r *Repo) Graph(tips []objects.ID) (map[objects.ID]Node, error) {
 	for _, tip := range tips {
 		request.WriteString(string(tip) + "\n")
 	}
-	out, err := r.git("rev-list", "--stdin", "--no-commit-header", "--format=%H %T %P").input(request.String()).line()
+	out, err := r.sealed("rev-list", "--stdin", "--no-commit-header", "--encoding=UTF-8", "--format=%H %T %P").input(request.String()).line()
 	graph := map[objects.ID]Node{}
 	for line := range strings.Lines(out) {
 		if ids := parseIDs(line); len(ids) >= 2 {
@@ -58,7 +59,7 @@ func (r *Repo) IsAncestor(ancestor, descendant objects.ID) (bool, error) {
 	if _, present := r.Lookup(string(ancestor)); !present {
 		return false, nil
 	}
-	err := r.git("merge-base", "--is-ancestor", string(ancestor), string(descendant)).run()
+	err := r.sealed("merge-base", "--is-ancestor", string(ancestor), string(descendant)).run()
 	if exitedWith(err, 1) {
 		return false, nil
 	}
@@ -97,7 +98,7 @@ func (r *Repo) Root(commit Commit, memo string) (objects.ID, error) {
 		return root, nil
 	}
 	if known != commit.Parents[0] {
-		walk := r.git("rev-list", "--first-parent", "--exclude-first-parent-only", "--max-parents=0", "--ignore-missing", string(commit.ID))
+		walk := r.sealed("rev-list", "--first-parent", "--exclude-first-parent-only", "--max-parents=0", "--ignore-missing", string(commit.ID))
 		if known != "" {
 			walk.args = append(walk.args, "^"+string(known))
 		}
@@ -117,65 +118,9 @@ func (r *Repo) Root(commit Commit, memo string) (objects.ID, error) {
 	return root, nil
 }
 
-// A Span is the change from Base to Tip.
-type Span struct{ Base, Tip objects.ID }
-
-// Patch identifies the change of a span whose base is on its tip's first-parent
-// line. It is nil for any other span, and for one that changes nothing.
-func (r *Repo) Patch(span Span, tip Commit) (*objects.Patch, error) {
-	commits := 1
-	if len(tip.Parents) == 0 || tip.Parents[0] != span.Base {
-		line, err := r.RevList([]string{string(span.Tip), "^" + string(span.Base)}, "--first-parent")
-		if err != nil {
-			return nil, err
-		}
-		commits = len(line)
-		if base, ok := r.Lookup(string(span.Tip) + "~" + strconv.Itoa(commits)); !ok || base.ID != span.Base {
-			return nil, nil
-		}
-	}
-	ids, err := r.PatchIDs([]Span{span})
-	if ids[span.Tip] == "" {
-		return nil, err
-	}
-	return &objects.Patch{ID: ids[span.Tip], Commits: commits}, err
-}
-
-// PatchIDs returns the verbatim patch id of each span, by its tip, with two
-// processes for all of them. A span that changes nothing has none.
-func (r *Repo) PatchIDs(spans []Span) (map[objects.ID]objects.ID, error) {
-	var request strings.Builder
-	for _, span := range spans {
-		request.WriteString(string(span.Tip + " " + span.Base + "\n"))
-	}
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	// Every setting that could change the text of a diff is pinned.
-	diff := r.git("diff-tree", "--stdin", "-p", "-U0", "--no-renames", "--full-index", "--diff-algorithm=myers",
-		"--indent-heuristic", "--ignore-submodules=none", "--no-ext-diff", "--no-textconv").
-		config("core.quotePath=true").environ("GIT_DIFF_OPTS=").input(request.String())
-	diff.stdout = writer
-	diffed := make(chan error, 1)
-	go func() { diffed <- errors.Join(diff.run(), writer.Close()) }()
-	identify := r.git("patch-id", "--verbatim")
-	identify.stdin = reader
-	out, err := identify.output()
-	_ = reader.Close()
-	if err := errors.Join(err, <-diffed); err != nil {
-		return nil, err
-	}
-	ids := map[objects.ID]objects.ID{}
-	for pairs := parseIDs(string(out)); len(pairs) >= 2; pairs = pairs[2:] {
-		ids[pairs[1]] = pairs[0]
-	}
-	return ids, nil
-}
-
 // Fsck runs "git fsck --strict".
 func (r *Repo) Fsck(ctx context.Context) error {
-	fsck := r.git("fsck", "--strict", "--no-dangling", "--no-progress").attended(ctx)
+	fsck := r.asUser("fsck", "--strict", "--no-dangling", "--no-progress").attended(ctx)
 	out, err := fsck.output()
 	if err != nil && ctx.Err() == nil {
 		return objects.Refuse(objects.ObjectCorrupt, "git fsck --strict finds damage").

@@ -9,7 +9,7 @@ import (
 // links resolved. It need not exist. A relative core.hooksPath starts where the
 // hook runs, which for the hooks of a receiving repository is its Git directory.
 func (r *Repo) HooksDir(receiving bool) (string, error) {
-	dir, err := r.git("rev-parse", "--git-path", "hooks").line()
+	dir, err := r.asUser("rev-parse", "--git-path", "hooks").line()
 	if err != nil {
 		return "", err
 	}
@@ -30,5 +30,5 @@ func (r *Repo) HooksDir(receiving bool) (string, error) {
 func (r *Repo) Tracks(path string) bool {
 	inside, found := strings.CutPrefix(path, r.Top+"/")
 	return r.Top != "" && found &&
-		r.git("ls-files", "--error-unmatch", "--", inside).environ("GIT_LITERAL_PATHSPECS=1").run() == nil
+		r.asUser("ls-files", "--error-unmatch", "--", inside).environ("GIT_LITERAL_PATHSPECS=1").run() == nil
 }

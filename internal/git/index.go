@@ -20,7 +20,7 @@ type indexFlags struct {
 
 // readIndexFlags lists modes and ids only if it must: they triple the output.
 func (r *Repo) readIndexFlags(staged bool) (indexFlags, error) {
-	list := r.git("ls-files", "-v", "-z", "--sparse").trusting().unlocalized()
+	list := r.asUser("ls-files", "-v", "-z", "--sparse").noticingEdits().unlocalized()
 	if staged {
 		list.args = append(list.args, "--stage")
 	}
@@ -89,7 +89,7 @@ func (s scratchIndex) path() string { return filepath.Join(s.dir, "index") }
 func (s scratchIndex) remove() { _ = os.RemoveAll(s.dir) }
 
 func (s scratchIndex) git(args ...string) *command {
-	return s.repo.git(args...).trusting().config("core.splitIndex=false").environ("GIT_INDEX_FILE=" + s.path())
+	return s.repo.asUser(args...).noticingEdits().config("core.splitIndex=false").environ("GIT_INDEX_FILE=" + s.path())
 }
 
 // editedAmong returns the paths of the index entries whose files differ.

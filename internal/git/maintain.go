@@ -17,12 +17,12 @@ func (r *Repo) Maintain() {
 		return
 	}
 	const due = "maintenance.loose-objects.auto"
-	packLoose := r.git("maintenance", "run", "--auto", "--quiet", "--task=loose-objects").config(due + "=" + cmp.Or(r.Config.Get(due), "3000"))
+	packLoose := r.asUser("maintenance", "run", "--auto", "--quiet", "--task=loose-objects").config(due + "=" + cmp.Or(r.Config.Get(due), "3000"))
 	if packLoose.durable().run() == nil && syncPaths([]string{filepath.Join(r.objectDir, "pack")}) == nil {
-		_ = r.git("prune-packed", "--quiet").run()
+		_ = r.sealed("prune-packed", "--quiet").run()
 	}
 	// Unlike "git maintenance", this goes to the background in every version.
-	gc := r.git("gc", "--auto", "--quiet").config("gc.cruftPacks=" + cmp.Or(r.Config.Get("gc.cruftpacks"), "true"))
+	gc := r.asUser("gc", "--auto", "--quiet").config("gc.cruftPacks=" + cmp.Or(r.Config.Get("gc.cruftpacks"), "true"))
 	// At Git's own limit of 50 packs, "git status" takes half as long again. Only
 	// packs of the kind made above are our reason to have it repack sooner.
 	if packs, _ := fs.Glob(os.DirFS(r.objectDir), "pack/loose-*.pack"); len(packs) > 10 {

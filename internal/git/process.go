@@ -5,12 +5,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"syscall"
 
 	"example.com/git-pncc/internal/crash"
 )
 
 // A process is a Git that keeps running and answers requests on its stdin.
+// It may have been stopped while it was idle, which shows only when it is next
+// used. So each user of one tries once more if stoppedBySignal says so.
 type process struct {
 	command *command
 	cmd     *exec.Cmd
@@ -47,21 +48,10 @@ func (p *process) finish() error {
 	return p.command.failure(p.cmd.Wait())
 }
 
-// ifAlive returns p, or nil if it has died while idle, as when a supervisor
-// signals every process of a job and we still have a receipt to write.
-func (p *process) ifAlive() *process {
-	if p != nil && p.cmd.Process.Signal(syscall.Signal(0)) != nil {
-		_ = p.finish()
-		return nil
-	}
-	return p
-}
-
-// kill ends a process that only reads, and returns what it said.
-func (p *process) kill() string {
+// kill ends a process that only reads, and returns how it ended.
+func (p *process) kill() error {
 	_ = p.cmd.Process.Kill()
-	_ = p.finish()
-	return p.command.stderr.String()
+	return p.finish()
 }
 
 func (p *process) pids() []int {

@@ -93,19 +93,18 @@ func (r *Repo) Entry(tree objects.ID, path string) (objects.Entry, error) {
 // Content reads a tree or a file of the project. A partial clone fetches it.
 func (r *Repo) Content(kind plumbing.ObjectType, id objects.ID, limit int) (objects.Object, error) {
 	object, err := r.Objects.Read(id, limit)
-	if err != nil && r.Partial() && r.git("cat-file", kind.String(), string(id)).run() == nil {
+	if err != nil && r.Partial() && r.asUser("cat-file", kind.String(), string(id)).run() == nil {
 		return r.Objects.Read(id, limit)
 	}
 	return object, err
 }
 
 // Match lists the files of tree that a pathspec with wildcards matches, as
-// "MODE ID PATH".
+// "MODE ID PATH". It runs as the user, because a partial clone may have to fetch
+// trees, and no setting changes this form of output.
 func (r *Repo) Match(tree objects.ID, pathspec string) ([]string, error) {
-	fields, err := r.git("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none",
-		string(r.Format.Tree(nil).ID), string(tree), "--", pathspec).
-		environ("GIT_LITERAL_PATHSPECS=0", "GIT_GLOB_PATHSPECS=0", "GIT_NOGLOB_PATHSPECS=0", "GIT_ICASE_PATHSPECS=0").
-		fields()
+	fields, err := r.asUser("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none",
+		string(r.Format.Tree(nil).ID), string(tree), "--", pathspec).fields()
 	var files []string
 	for i := 0; i+1 < len(fields); i += 2 {
 		raw := strings.Fields(fields[i]) // :000000 MODE ZERO ID A
@@ -116,7 +115,7 @@ func (r *Repo) Match(tree objects.ID, pathspec string) ([]string, error) {
 
 // ChangesSubmodule reports whether a span moves or adds a submodule.
 func (r *Repo) ChangesSubmodule(span Span) (bool, error) {
-	fields, err := r.git("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", string(span.Base), string(span.Tip)).fields()
+	fields, err := r.asUser("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", string(span.Base), string(span.Tip)).fields()
 	for i := 0; i < len(fields); i += 2 {
 		if strings.Fields(fields[i])[1] == "160000" {
 			return true, err

@@ -38,19 +38,20 @@ func (p Push) Took(name string) bool {
 // Push sets the remote's refs without force and without the user's hooks. An
 // empty id deletes one. The error is only ever the context's.
 func (m *Remote) Push(ctx context.Context, refs Refs) (Push, error) {
-	return m.push(ctx, m.git(ctx, "push", "--no-verify", "--recurse-submodules=no", alias), refs)
+	return m.push(ctx, m.asUser(ctx, "push", "--no-verify", "--recurse-submodules=no", alias), refs)
 }
 
 // PushAtomic sets all the refs or none. It is the user's own push: it runs
 // their pre-push hook with env, and updates their remote-tracking branch.
 func (m *Remote) PushAtomic(ctx context.Context, refs Refs, env []string) (Push, error) {
-	push := m.git(ctx, "push", "--atomic", alias)
+	submodules := "--recurse-submodules=" + m.repo.Config.submodulesOnPush()
+	push := m.asUser(ctx, "push", "--atomic", submodules, alias)
 	if m.configured {
 		// After a push Git sets, by force, whatever the fetch refspecs map the
 		// pushed refs to. That would rewind a shard that has grown meanwhile.
 		specs := m.repo.Config.All("remote." + m.Name + ".fetch")
 		if !slices.ContainsFunc(specs, reachesOurRefs) {
-			push = m.git(ctx, "push", "--atomic", "--", m.Name).config("remote." + m.Name + ".mirror=false")
+			push = m.asUser(ctx, "push", "--atomic", submodules, "--", m.Name).config("remote." + m.Name + ".mirror=false")
 		} else {
 			for _, spec := range slices.DeleteFunc(specs, reachesOurRefs) {
 				push.setting(Setting{"remote." + alias + ".fetch", spec})
@@ -58,6 +59,23 @@ func (m *Remote) PushAtomic(ctx context.Context, refs Refs, env []string) (Push,
 		}
 	}
 	return m.push(ctx, push.environ(env...), refs)
+}
+
+// submodulesOnPush says whether a push first checks that the submodules' commits
+// have been pushed. Git cannot push them for us, because we name a commit and no
+// branch, and under push.recurseSubmodules=only it would push nothing else.
+func (c Config) submodulesOnPush() string {
+	mode := "no"
+	for _, s := range c {
+		if !s.isAmong("push.recursesubmodules", "submodule.recurse") {
+			continue
+		}
+		mode = "check"
+		if on, isBool := ParseBool(s.Value); isBool && !on {
+			mode = "no"
+		}
+	}
+	return mode
 }
 
 // reachesOurRefs reports whether a fetch refspec can write under refs/pncc/.
@@ -71,7 +89,7 @@ func reachesOurRefs(refspec string) bool {
 // Accepts tries whether the server would hear an atomic push, and a plain one.
 func (m *Remote) Accepts(ctx context.Context, refs Refs) (atomic, plain bool) {
 	answered := func(option string) bool {
-		result, err := m.push(ctx, m.git(ctx, "push", "--dry-run", "--no-verify", "--recurse-submodules=no", option, alias), refs)
+		result, err := m.push(ctx, m.asUser(ctx, "push", "--dry-run", "--no-verify", "--recurse-submodules=no", option, alias), refs)
 		return err == nil && len(result.Unanswered) == 0
 	}
 	return answered("--atomic"), answered("--no-atomic")
@@ -87,24 +105,41 @@ func (m *Remote) push(ctx context.Context, push *command, refs Refs) (Push, erro
 	if err != nil && ctx.Err() != nil {
 		return Push{}, err
 	}
-	result := Push{Rejected: map[string]Rejection{}}
-	answered := map[string]bool{}
-	for line := range strings.Lines(string(out)) {
-		// FLAG \t FROM:TO \t SUMMARY, in words that the porcelain format fixes.
-		fields := strings.SplitN(strings.TrimSpace("."+line), "\t", 3)
-		if len(fields) < 3 || strings.HasPrefix(fields[2], "[remote failure]") {
-			continue
-		}
-		_, name, _ := strings.Cut(fields[1], ":")
-		if answered[name] = true; fields[0] == ".!" {
-			result.Rejected[name] = Rejection{strings.HasPrefix(fields[2], "[remote rejected]"), m.redact(fields[2])}
-		}
+	result := parsePush(string(out), names)
+	for name, rejection := range result.Rejected {
+		rejection.Reason = m.redact(rejection.Reason)
+		result.Rejected[name] = rejection
 	}
-	if err != nil {
-		result.Unanswered = slices.DeleteFunc(names, func(name string) bool { return answered[name] })
+	if !result.OK() {
 		result.Said = m.redact(said(err))
 	}
 	return result, nil
+}
+
+// parsePush reads what "git push --porcelain" printed about the named refs. Its
+// exit status proves nothing: a ref has moved only if a line says so.
+func parsePush(out string, names []string) Push {
+	result := Push{Rejected: map[string]Rejection{}}
+	answered := map[string]bool{}
+	for line := range strings.Lines(out) {
+		// FLAG \t FROM:TO \t SUMMARY, in words that the porcelain format fixes.
+		fields := strings.SplitN(strings.TrimSuffix(line, "\n"), "\t", 3)
+		if len(fields) < 3 || strings.HasPrefix(fields[2], "[remote failure]") {
+			continue
+		}
+		flag, summary := fields[0], fields[2]
+		_, name, _ := strings.Cut(fields[1], ":")
+		answered[name] = true
+		if flag == "!" {
+			result.Rejected[name] = Rejection{ByServer: strings.HasPrefix(summary, "[remote rejected]"), Reason: summary}
+		}
+	}
+	for _, name := range names {
+		if !answered[name] {
+			result.Unanswered = append(result.Unanswered, name)
+		}
+	}
+	return result
 }
 
 // Refusal describes a push that failed for a cause other than a lost race.

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -45,7 +46,7 @@ type Got struct {
 func (r *Repo) NewReader() *Reader { return &Reader{repo: r} }
 
 func (r *Reader) start(repo *Repo) (err error) {
-	r.process, err = repo.git("cat-file", "--batch-command", "--buffer").
+	r.process, err = repo.asUser("cat-file", "--batch-command", "--buffer").
 		// Large blobs are streamed, so that refusing one costs Git no memory
 		// either, and packs are mapped in small windows.
 		config("core.bigFileThreshold=1m", "core.packedGitWindowSize=16m", "core.packedGitLimit=128m").
@@ -81,15 +82,20 @@ func (r *Reader) ReadAll(wants []Want) []Got {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	got := make([]Got, len(wants))
+	repeated := false
 	for done := 0; done < len(wants); {
 		done += r.round(wants[done:], got[done:])
+		if last := done - 1; stoppedBySignal(got[last].Err) && !repeated {
+			repeated = true
+			done = last
+		}
 	}
 	return got
 }
 
 // round answers wants until the process has to be replaced, and says how many.
 func (r *Reader) round(wants []Want, got []Got) int {
-	if r.process = r.process.ifAlive(); r.process == nil {
+	if r.process == nil {
 		if err := r.start(r.repo); err != nil {
 			got[0].Err = err
 			return 1
@@ -107,8 +113,11 @@ func (r *Reader) round(wants []Want, got []Got) int {
 	_, _ = request.WriteTo(r.process.in)
 	for i, want := range wants {
 		if want.spent() {
-			got[i].Err = tooLarge(want.Name)
-		} else if got[i] = r.receive(want); r.process == nil {
+			got[i] = Got{Err: tooLarge(want.Name)}
+			continue
+		}
+		got[i] = r.receive(want)
+		if r.process == nil {
 			return i + 1
 		}
 	}
@@ -121,9 +130,14 @@ func (r *Reader) receive(want Want) Got {
 	unreadable := func(detail string) Got {
 		return Got{Err: objects.Refuse(objects.ObjectCorrupt, "object %s is missing or damaged", want.Name).With(detail)}
 	}
+	// cutOff is for output that ends early or is not what was announced.
+	cutOff := func() Got {
+		ended := r.drop()
+		return Got{Err: errors.Join(unreadable(said(ended)).Err, ended)}
+	}
 	header, err := r.process.out.ReadString('\n')
 	if err != nil {
-		return unreadable(r.drop())
+		return cutOff()
 	}
 	id, rest, _ := strings.Cut(header[:len(header)-1], " ")
 	typeName, digits, _ := strings.Cut(rest, " ")
@@ -133,27 +147,28 @@ func (r *Reader) receive(want Want) Got {
 		return unreadable("")
 	}
 	if want.Budget != nil {
-		if *want.Budget -= size; size > want.Limit {
+		*want.Budget -= size
+		if size > want.Limit {
 			*want.Budget = -1
 		}
 	}
 	if size > want.Limit || want.spent() {
-		r.drop()
+		_ = r.drop()
 		return Got{Err: tooLarge(want.Name)}
 	}
 	if known := want.known; known != nil {
 		if kind != known.Type || size != len(known.Data) || !r.follows(known.Data) || !r.follows([]byte{'\n'}) {
-			return unreadable(r.drop())
+			return cutOff()
 		}
 		return Got{Object: *known}
 	}
 	data := make([]byte, size+1)
 	if _, err := io.ReadFull(r.process.out, data); err != nil {
-		return unreadable(r.drop())
+		return cutOff()
 	}
 	object := objects.ID(id).Format().NewObject(kind, data[:size])
 	if string(object.ID) != id || data[size] != '\n' {
-		r.drop() // the size may have been wrong too, and then we are out of step
+		_ = r.drop() // the size may have been wrong too, and then we are out of step
 		return unreadable("its content does not hash to its name")
 	}
 	return Got{Object: object}
@@ -171,9 +186,11 @@ func (r *Reader) follows(data []byte) bool {
 	return true
 }
 
-func (r *Reader) drop() (said string) {
-	said, r.process = r.process.kill(), nil
-	return said
+// drop ends the process, and returns how it ended.
+func (r *Reader) drop() error {
+	process := r.process
+	r.process = nil
+	return process.kill()
 }
 
 func tooLarge(name string) error {

@@ -18,8 +18,7 @@ type Refs map[string]objects.ID
 
 // Refs lists the refs at or under the given names.
 func (r *Repo) Refs(names ...string) (Refs, error) {
-	list := r.git(append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, names...)...).
-		environ("GIT_NO_LAZY_FETCH=1").unlocalized()
+	list := r.sealed(append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, names...)...)
 	out, err := list.output()
 	if err != nil {
 		return nil, objects.Refuse(objects.ObjectCorrupt, "the refs cannot be listed").With(said(err)).Then("git fsck")
@@ -75,12 +74,12 @@ func (r *Repo) RemoveBrokenRef(name string) error {
 
 // ValidBranch reports whether name can be a branch's.
 func (r *Repo) ValidBranch(name string) bool {
-	return !strings.HasPrefix(name, "-") && name != "HEAD" && r.git("check-ref-format", "refs/heads/"+name).run() == nil
+	return !strings.HasPrefix(name, "-") && name != "HEAD" && r.sealed("check-ref-format", "refs/heads/"+name).run() == nil
 }
 
 // Branch returns the full name of the branch that is checked out, or "".
 func (r *Repo) Branch() (string, error) {
-	name, err := r.git("symbolic-ref", "--quiet", "HEAD").line()
+	name, err := r.sealed("symbolic-ref", "--quiet", "HEAD").line()
 	if exitedWith(err, 1) {
 		return "", nil
 	}

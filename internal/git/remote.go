@@ -3,13 +3,11 @@ package git
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/git-pncc/objects"
@@ -131,23 +129,9 @@ func (m *Remote) PushesApart() bool {
 		m.repo.rewrites(m.address, "pushinsteadof")
 }
 
-// setting gives a command settings by the environment, after those it inherits.
-func (c *command) setting(settings ...Setting) *command {
-	n := 0
-	for _, entry := range slices.Concat(c.repo.env, c.env) {
-		if count, ok := strings.CutPrefix(entry, "GIT_CONFIG_COUNT="); ok {
-			n, _ = strconv.Atoi(count)
-		}
-	}
-	for _, s := range settings {
-		c.environ(fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, s.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, s.Value))
-		n++
-	}
-	return c.environ(fmt.Sprint("GIT_CONFIG_COUNT=", n))
-}
-
-func (m *Remote) git(ctx context.Context, args ...string) *command {
-	return m.repo.git(args...).attended(ctx).setting(m.settings...)
+// asUser starts a call that can reach the remote under its alias.
+func (m *Remote) asUser(ctx context.Context, args ...string) *command {
+	return m.repo.asUser(args...).attended(ctx).setting(m.settings...)
 }
 
 // redact removes the remote's credentials from what Git said, and its warning
@@ -173,7 +157,7 @@ func (m *Remote) unavailable(ctx context.Context, err error) error {
 
 // List returns the remote's refs that match the patterns.
 func (m *Remote) List(ctx context.Context, patterns ...string) (refs Refs, err error) {
-	out, err := m.git(ctx, append([]string{"ls-remote", alias}, patterns...)...).output()
+	out, err := m.asUser(ctx, append([]string{"ls-remote", alias}, patterns...)...).output()
 	refs = Refs{}
 	for line := range strings.Lines(string(out)) {
 		if id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t"); objects.ID(id).Valid() {

@@ -35,8 +35,7 @@ type Repo struct {
 
 // Open finds the repository that Git would use in the current directory.
 func Open() (*Repo, error) {
-	// A hook's index is a commit in the making; the state to prove is the real one's.
-	return open(".", without(os.Environ(), "GIT_INDEX_FILE"))
+	return open(".", without(os.Environ(), oneCallVariables()...))
 }
 
 // OpenAt opens the repository at dir, whatever GIT_DIR and its like say.
@@ -63,7 +62,7 @@ func open(dir string, env []string) (*Repo, error) {
 	early := *r // locate changes r while the others start
 	var group errgroup.Group
 	group.Go(r.locate)
-	group.Go(func() (err error) { r.Config, err = early.readConfig(); return err })
+	group.Go(func() (err error) { r.Config, err = readConfig(early.asUser()); return err })
 	group.Go(func() error { return r.Objects.start(&early) })
 	if err := group.Wait(); err != nil {
 		r.Close()
@@ -84,7 +83,7 @@ func (r *Repo) locate() error {
 	// A path may hold a newline, so answers are parted by an option that
 	// rev-parse does not know and therefore echoes.
 	const end = "--end-of-answer"
-	out, err := r.git("rev-parse", "--show-cdup", end, "--show-prefix", end, "--path-format=absolute",
+	out, err := r.asUser("rev-parse", "--show-cdup", end, "--show-prefix", end, "--path-format=absolute",
 		"--git-dir", end, "--git-common-dir", end, "--git-path", "objects", end,
 		"--show-object-format", end, "--is-shallow-repository").unlocalized().output()
 	answers := strings.Split(string(out), end+"\n")

@@ -54,7 +54,7 @@ func (r *Repo) RollBack(now Status, start Place, save func(files, staged objects
 	if err := snapshot(); err != nil {
 		return err
 	}
-	if err := watchAgain(r.git, hidden); err != nil {
+	if err := watchAgain(r.asUser, hidden); err != nil {
 		return err
 	}
 	if err := r.reset(now, start); err != nil {
@@ -104,7 +104,7 @@ func (r *Repo) copyIndex() (scratchIndex, error) {
 
 // addUntracked adds the files that the real index lacks, and returns them.
 func (s scratchIndex) addUntracked() ([]string, error) {
-	files, err := s.repo.git("ls-files", "-z", "--others", "--exclude-standard").trusting().fields()
+	files, err := s.repo.asUser("ls-files", "-z", "--others", "--exclude-standard").noticingEdits().fields()
 	files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "/") }) // nested repositories
 	if err != nil {
 		return nil, err
@@ -170,15 +170,15 @@ func (r *Repo) inSubmodule(file string) bool {
 func (r *Repo) reset(now Status, start Place) error {
 	if now.Operation != "" {
 		for _, operation := range []string{"rebase", "am", "cherry-pick"} {
-			_ = r.git(operation, "--quit").run() // fails unless it is the one under way
+			_ = r.asUser(operation, "--quit").run() // fails unless it is the one under way
 		}
 	}
 	var attach *command
 	switch {
 	case start.Branch == "":
-		attach = r.git("update-ref", "--no-deref", "HEAD", string(start.Head))
+		attach = r.asUser("update-ref", "--no-deref", "HEAD", string(start.Head))
 	case start.Branch != now.Branch:
-		attach = r.git("symbolic-ref", "HEAD", start.Branch)
+		attach = r.asUser("symbolic-ref", "HEAD", start.Branch)
 	}
 	if attach != nil {
 		if err := attach.durable().run(); err != nil {
@@ -188,7 +188,7 @@ func (r *Repo) reset(now Status, start Place) error {
 	// A hard reset alone would delete the user's ignored files that the command
 	// has added. The mixed one makes all that it added untracked first.
 	for _, mode := range []string{"--mixed", "--hard"} {
-		if err := r.git("reset", "--quiet", mode, "--no-recurse-submodules", string(start.Head), "--").trusting().durable().run(); err != nil {
+		if err := r.asUser("reset", "--quiet", mode, "--no-recurse-submodules", string(start.Head), "--").noticingEdits().durable().run(); err != nil {
 			return err
 		}
 	}

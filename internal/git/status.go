@@ -41,8 +41,8 @@ func (s Status) Faults() []string {
 	return faults
 }
 
-// trusting turns off each setting that makes Git overlook an edit.
-func (c *command) trusting() *command {
+// noticingEdits turns off each setting that makes Git overlook an edit.
+func (c *command) noticingEdits() *command {
 	return c.config("core.trustctime=true", "core.checkStat=default", "core.fsmonitor=false", "core.ignoreStat=false",
 		"status.showUntrackedFiles=normal")
 }
@@ -77,8 +77,8 @@ func (r *Repo) readChanges(status *Status, descend bool) error {
 	if descend {
 		ignore = "--ignore-submodules=dirty"
 	}
-	lines, err := r.git("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", ignore).
-		trusting().environ("GIT_OPTIONAL_LOCKS=0").fields()
+	lines, err := r.asUser("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", ignore).
+		noticingEdits().environ("GIT_OPTIONAL_LOCKS=0").fields()
 	fieldsBeforePath := map[byte]int{'1': 8, 'u': 10, '?': 1}
 	for _, line := range lines {
 		if id, ok := strings.CutPrefix(line, "# branch.oid "); ok && objects.ID(id).Valid() {
@@ -113,7 +113,7 @@ func (r *Repo) operation() string {
 func (r *Repo) hasTableRef(name string) bool {
 	if r.Objects == nil { // a submodule, whose config we have not read
 		_, err := os.Lstat(filepath.Join(r.GitDir, "reftable"))
-		return err == nil && r.git("rev-parse", "--quiet", "--verify", name).run() == nil
+		return err == nil && r.sealed("rev-parse", "--quiet", "--verify", name).run() == nil
 	}
 	return r.reftable() && r.Objects.Resolve(name) != ""
 }

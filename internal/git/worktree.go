@@ -10,16 +10,13 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// noHooks keeps the user's hooks out of work that is not the user's own.
-const noHooks = "core.hooksPath=" + os.DevNull
-
 // whole makes Git disregard the patterns of a sparse checkout.
 const whole = "core.sparseCheckout=false"
 
 // AddWorktree checks commit out whole, with its submodules, in a new linked
 // work tree at dir.
 func (r *Repo) AddWorktree(ctx context.Context, dir string, commit objects.ID) (*Repo, error) {
-	err := r.changeWorktrees(r.git("worktree", "add", "--quiet", "--detach", "--no-checkout", dir, string(commit)).config(noHooks, whole).run)
+	err := r.changeWorktrees(r.asUser("worktree", "add", "--quiet", "--detach", "--no-checkout", dir, string(commit)).withoutHooks().config(whole).run)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +24,7 @@ func (r *Repo) AddWorktree(ctx context.Context, dir string, commit objects.ID) (
 	if err != nil {
 		return nil, err
 	}
-	err = tree.git("read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD").attended(ctx).config(noHooks, whole).run()
+	err = tree.asUser("read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD").attended(ctx).withoutHooks().config(whole).run()
 	if err == nil {
 		err = tree.initSubmodules(ctx)
 	}
@@ -60,14 +57,14 @@ func (r *Repo) WorktreeHead(dir string) objects.ID {
 
 // CheckedOutIn returns the work tree that has branch checked out, or "".
 func (r *Repo) CheckedOutIn(branch string) (string, error) {
-	return r.git("for-each-ref", "--format=%(worktreepath)", branch).line()
+	return r.sealed("for-each-ref", "--format=%(worktreepath)", branch).line()
 }
 
 func (r *Repo) initSubmodules(ctx context.Context, settings ...string) error {
 	if _, err := os.Lstat(filepath.Join(r.Top, ".gitmodules")); os.IsNotExist(err) {
 		return nil
 	}
-	return r.git("submodule", "--quiet", "update", "--init", "--recursive").attended(ctx).config(settings...).run()
+	return r.asUser("submodule", "--quiet", "update", "--init", "--recursive").attended(ctx).withoutHooks().config(settings...).run()
 }
 
 // RemoveWorktree deletes the linked work tree at dir with all that is in it,

@@ -21,27 +21,21 @@ type Writer struct {
 func (r *Repo) NewWriter() *Writer { return &Writer{repo: r} }
 
 func (w *Writer) start() (*process, error) {
-	return w.repo.git("unpack-objects", "-q").durable().start()
+	return w.repo.asUser("unpack-objects", "-q").durable().start()
 }
 
 // Write stores a batch and makes it durable. It reads the objects back, since
 // Git reports success without repairing a damaged file that has an object's name.
-func (w *Writer) Write(batch []objects.Object) (err error) {
-	r, unpack := w.repo, w.ready.ifAlive()
-	if w.ready = nil; unpack == nil {
-		if unpack, err = w.start(); err != nil {
-			return err
-		}
+func (w *Writer) Write(batch []objects.Object) error {
+	err := w.unpack(batch)
+	if stoppedBySignal(err) {
+		w.Close() // The same signal may have reached the process for the next batch.
+		err = w.unpack(batch)
 	}
-	writePack(unpack.in, r.Format, batch)
-	if w.Ahead {
-		w.ready, _ = w.start() // otherwise the next batch starts its own
-	}
-	err = unpack.finish()
-	crash.Point()
 	if err != nil {
 		return writeFailed("Git could not write objects", err)
 	}
+	r := w.repo
 	wants := make([]Want, len(batch))
 	dirs := []string{r.objectDir}
 	for i, object := range batch {
@@ -61,6 +55,22 @@ func (w *Writer) Write(batch []objects.Object) (err error) {
 		}
 	}
 	return nil
+}
+
+func (w *Writer) unpack(batch []objects.Object) (err error) {
+	if w.ready == nil {
+		if w.ready, err = w.start(); err != nil {
+			return err
+		}
+	}
+	current := w.ready
+	w.ready = nil
+	writePack(current.in, w.repo.Format, batch)
+	if w.Ahead {
+		w.ready, _ = w.start() // If this fails, the next batch starts its own.
+	}
+	defer crash.Point()
+	return current.finish()
 }
 
 // Close ends a process that was started for a batch that never came.
