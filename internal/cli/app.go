@@ -99,6 +99,11 @@ func (c *call) start() error {
 	if n := len(c.args); n < c.command.min || n > c.command.max {
 		return c.usage("usage: %s", c.command.describe(group{}).Synopsis())
 	}
+	if c.command.prepare != nil {
+		if err := c.command.prepare(c); err != nil {
+			return err
+		}
+	}
 	defer c.close()
 	var opening errgroup.Group
 	if !c.command.anywhere {

@@ -84,6 +84,8 @@ type command struct {
 	traps bool
 	// anywhere is set if the command opens a repository itself, or needs none.
 	anywhere bool
+	// prepare, if set, runs before the repository is opened.
+	prepare func(*call) error
 }
 
 // unlimited is the max of a command that takes any number of operands.

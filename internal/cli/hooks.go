@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/hooks"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/organ"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -21,7 +22,7 @@ type hooksOptions struct {
 func hooksCommand() command {
 	o := new(hooksOptions)
 	return command{
-		name: "hooks", operands: "install | uninstall | run HOOK [ARG...]", min: 1, max: 4, action: o.run,
+		name: "hooks", operands: "install | uninstall | run HOOK [ARG...]", min: 1, max: 4, prepare: prepareHook, action: o.run,
 		summary: "install or remove the hooks that apply the gate to a push",
 		about: "pre-push runs or replays the required checks of each pushed tip, applies the gate, and pushes the ledger.\n" +
 			"pre-receive, for a server, keeps the ledger add-only and refuses a branch that fails the gate.\n" +
@@ -29,6 +30,15 @@ func hooksCommand() command {
 		example: "git pncc hooks install",
 		flags:   []*option{boolFlag(&o.server, "server", "install or uninstall only pre-receive, in a repository that is pushed to")},
 	}
+}
+
+// prepareHook keeps the options of the Git that started a hook away from our own
+// calls of Git, and from all that the hook starts.
+func prepareHook(c *call) error {
+	if c.arg(0) != "run" {
+		return nil
+	}
+	return git.DropHookOptions()
 }
 
 func (o *hooksOptions) run(c *call) error {

@@ -222,6 +222,9 @@ func exitedWith(err error, status int) bool {
 // A supervisor sends such a signal to every process of a job at once, and we
 // then need a new Git to write the receipt that says so.
 func stoppedBySignal(err error) bool {
+	if errors.Is(err, syscall.ECHILD) {
+		return true // It ended while a command ran, and was reaped with that command's processes.
+	}
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	if !ok {
 		return false
