@@ -18,7 +18,7 @@ type Moved struct {
 // session made, over as many commits. It returns that session for each of them.
 // If a commit is given with several sessions, only the first that has a patch can match.
 func SamePatch(repo *git.Repo, moved []Moved) (map[objects.ID]objects.SessionID, error) {
-	var spans []git.Span
+	recorded := map[git.Span]objects.ID{}
 	compared := map[objects.ID]*objects.Receipt{}
 	for _, m := range moved {
 		if m.Receipt.Patch == nil || compared[m.Commit.ID] != nil || len(m.Commit.Parents) == 0 {
@@ -27,22 +27,19 @@ func SamePatch(repo *git.Repo, moved []Moved) (map[objects.ID]objects.SessionID,
 		compared[m.Commit.ID] = m.Receipt
 		base, present := ancestor(repo, m.Commit, m.Receipt.Patch.Commits)
 		if present {
-			spans = append(spans, git.Span{Base: base, Tip: m.Commit.ID})
+			recorded[git.Span{Base: base, Tip: m.Commit.ID}] = m.Receipt.Patch.ID
 		} else if repo.Shallow {
 			return nil, ShallowHistory("commit " + m.Commit.ID.Short() + " cannot be compared with what came before it")
 		}
 	}
-	if len(spans) == 0 {
-		return nil, nil
-	}
-	patches, err := repo.PatchIDs(spans)
+	matches, err := repo.MatchPatches(recorded)
 	if err != nil {
 		return nil, err
 	}
 	same := map[objects.ID]objects.SessionID{}
-	for commit, receipt := range compared {
-		if patches[commit] == receipt.Patch.ID {
-			same[commit] = receipt.Session
+	for span := range recorded {
+		if matches[span] {
+			same[span.Tip] = compared[span.Tip].Session
 		}
 	}
 	return same, nil

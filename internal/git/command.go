@@ -73,7 +73,11 @@ func (c *command) setting(settings ...Setting) *command {
 // durable makes Git sync the objects and refs that it writes, which by default
 // it does not. It also makes Git wait for a ref that another Git has locked.
 func (c *command) durable() *command {
-	return c.config("core.fsync=committed,reference", "core.fsyncMethod=batch",
+	method := "batch"
+	if c.repo.Config.Get("core.fsyncmethod") == "fsync" {
+		method = "fsync" // The user has chosen the slower method, which syncs each file.
+	}
+	return c.config("core.fsync=committed,reference", "core.fsyncMethod="+method,
 		fmt.Sprint("core.filesRefLockTimeout=", refLockPatience.Milliseconds()),
 		fmt.Sprint("reftable.lockTimeout=", 5*refLockPatience.Milliseconds()))
 }
