@@ -18,7 +18,7 @@ import (
 func (m *Remote) outside() (*Repo, error) {
 	place := &Repo{program: m.repo.program, dir: m.repo.dir, env: Environ()}
 	// The remote's address is given, because an includeIf can depend on it.
-	global, err := readConfig(place.asUser().setting(m.settings...).environ("GIT_DIR=" + noSuchFile))
+	global, err := readConfig(place.asUser().setting(m.settings...).environ(noRepository))
 	if err != nil {
 		return nil, err
 	}

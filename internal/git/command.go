@@ -56,6 +56,9 @@ func (r *Repo) sealed(args ...string) *command {
 // noSuchFile is a path that cannot exist.
 const noSuchFile = os.DevNull + "/none"
 
+// noRepository keeps a call from finding the repository that it is started in.
+const noRepository = "GIT_DIR=" + os.DevNull
+
 // config overrides settings, each written as KEY=VALUE.
 func (c *command) config(settings ...string) *command {
 	for _, s := range settings {

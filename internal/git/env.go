@@ -69,7 +69,7 @@ func DropHookOptions() error {
 		if err != nil {
 			return err
 		}
-		typed, err := readConfig(nowhere.sealed().environ("GIT_DIR="+noSuchFile, configParameters+"="+os.Getenv(configParameters)))
+		typed, err := readConfig(nowhere.sealed().environ(noRepository, configParameters+"="+os.Getenv(configParameters)))
 		if err != nil {
 			return err
 		}
