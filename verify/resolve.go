@@ -83,7 +83,8 @@ func (r Reader) resolveKey(key objects.Key) (Target, error) {
 		return Target{}, err
 	}
 	target := Target{Evidence: evidence, Judgement: Judge(evidence), Request: true}
-	if target.Named = target.Session; target.Named == nil && len(evidence.Sessions) > 0 {
+	target.Named = target.Session
+	if target.Named == nil && len(evidence.Sessions) > 0 {
 		target.Named = evidence.Sessions[len(evidence.Sessions)-1]
 	}
 	return target, nil
@@ -99,10 +100,12 @@ func (r Reader) sessionPrefixes(ref string) ([]string, error) {
 	if queue := objects.QueueID(ref); queue.Valid() {
 		return r.search(func(s *Session) bool { return s.Journal.Find(objects.Queued).Data.Queue == queue })
 	}
-	object, found := r.Store.Repo.Lookup(ref + "^{}")
+	object, found := r.Store.Repo.Peel(ref)
 	if found && object.Type == plumbing.BlobObject {
 		var receipt objects.Receipt
-		if _ = objects.Decode(object.Data, &receipt); receipt.Session.Valid() { // a damaged one still names its session
+		// The error does not matter, because a damaged receipt may still name its session.
+		_ = objects.Decode(object.Data, &receipt)
+		if receipt.Session.Valid() {
 			prefixes = append(prefixes, string(receipt.Session))
 		}
 	} else if commit, err := object.Commit(); err == nil {
@@ -113,8 +116,8 @@ func (r Reader) sessionPrefixes(ref string) ([]string, error) {
 	return prefixes, nil
 }
 
-// search finds sessions by what no path leads to: there is no index. If it
-// finds none, an invalid session or an unreadable shard may be the reason.
+// search reads the whole ledger for the wanted sessions. If it finds none, it
+// returns any damage that it met, because that may be what hides them.
 func (r Reader) search(wanted func(*Session) bool) ([]string, error) {
 	tips, err := r.Store.Tips()
 	if err != nil {
@@ -133,7 +136,8 @@ func (r Reader) search(wanted func(*Session) bool) ([]string, error) {
 			}
 		}
 	})
-	if damage = append(damage, unreadable...); len(sessions) == 0 && len(damage) > 0 {
+	damage = append(damage, unreadable...)
+	if len(sessions) == 0 && len(damage) > 0 {
 		return nil, damage[0]
 	}
 	return sessions, nil

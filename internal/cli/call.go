@@ -5,6 +5,7 @@ import (
 
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/history"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
@@ -20,6 +21,8 @@ type call struct {
 	args  []string
 	repo  *git.Repo
 	store *refs.Store
+	// signersUnknown is set once reader has found that HEAD's policy cannot be read.
+	signersUnknown bool
 }
 
 // arg returns an operand, or "" if there are not that many.
@@ -60,13 +63,21 @@ func (c *call) remote(name string) (*exchange.Remote, error) {
 	return remote, err
 }
 
-// reader returns a reader for showing sessions, by HEAD's policy. A broken
-// policy must not hide the sessions, so it is only a warning.
+// reader returns a reader for showing sessions, by HEAD's policy. A broken policy
+// must not hide the sessions, so the reader then warns and goes by the last valid
+// one. Nothing may run, replay or pass by this reader.
 func (c *call) reader() verify.Reader {
 	e := &replay.Engine{Store: c.store}
 	policy, err := e.HeadPolicy()
 	if err != nil {
-		c.say("warning: signatures are not judged: %v", err)
+		c.signersUnknown = true
+		head, _ := c.repo.Head() // Only a HEAD that exists has a broken policy.
+		policy = history.LastValidPolicy(c.repo, head)
+		if policy.HasSigners() {
+			c.say("warning: signatures are judged by the last valid policy, in commit %s: %v", policy.Commit.Short(), err)
+		} else {
+			c.say("warning: signatures are not judged: %v", err)
+		}
 	}
 	return e.Reader(policy)
 }

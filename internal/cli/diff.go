@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/compare"
+	"example.com/git-pncc/internal/history"
 )
 
 func diffCommand() command {
@@ -18,11 +19,11 @@ func diffCommand() command {
 
 func (c *call) diff() error {
 	reader := c.reader()
-	from, err := reader.Resolve(c.arg(0))
+	from, _, err := history.Find(reader, c.arg(0))
 	if err != nil {
 		return err
 	}
-	to, err := reader.Resolve(c.arg(1))
+	to, _, err := history.Find(reader, c.arg(1))
 	if err != nil {
 		return err
 	}
@@ -31,7 +32,8 @@ func (c *call) diff() error {
 		return err
 	}
 	var out strings.Builder
-	s, colours := newScreen(), map[byte]colour{'-': red, '+': green, '@': cyan}
+	s := newScreen()
+	colours := map[byte]colour{'-': red, '+': green, '@': cyan}
 	for line := range strings.Lines(comparison.Diff) {
 		out.WriteString(s.paint(colours[line[0]], strings.TrimSuffix(line, "\n")) + "\n")
 	}

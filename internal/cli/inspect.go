@@ -17,7 +17,8 @@ func inspectCommand() command {
 	return command{
 		name: "inspect", alias: "show", operands: "REF", min: 1, max: 1, action: (*call).inspect,
 		summary: "show a session's verdict, proofs, receipt and journal",
-		about: "REF is a request's id, a session's id or a prefix of it, a queue id, a receipt's blob, or a commit that names a session. " +
+		about: "REF is a request's id, a session's id or a prefix of it, a queue id, a receipt's blob, or a commit. " +
+			"A commit stands for the run that made it, or else for a check of it, one that did not pass first. " +
 			"It changes nothing, and exits 1 only if the evidence is invalid or in conflict.",
 		example: "git pncc inspect fix-42",
 	}
@@ -28,10 +29,14 @@ func (c *call) inspect() error {
 	if err != nil {
 		return err
 	}
-	if err := emit(&c.output, d, inspection(d, newScreen())); err != nil || d.Verdict != verify.Invalid && d.Verdict != verify.Conflict {
+	d.SignersUnknown = c.signersUnknown
+	if err := emit(&c.output, d, inspection(d, newScreen())); err != nil {
 		return err
 	}
-	return exitStatus(exitFailed)
+	if d.Verdict == verify.Invalid || d.Verdict == verify.Conflict {
+		return exitStatus(exitFailed)
+	}
+	return nil
 }
 
 func inspection(d history.Detail, s screen) string {
@@ -43,6 +48,7 @@ func inspection(d history.Detail, s screen) string {
 	}{
 		{"Request", requestOf(d)}, {"Receipt", receiptOf(d)}, {"Proofs", proofsOf(d)}, {"Marks", marksOf(d)},
 		{"Side refs", sideRefsOf(d)}, {"Other attempts", attemptsOf(d)}, {"Journal", timeline(d.Journal)},
+		{"Other sessions of this commit", relatedOf(d)},
 	} {
 		if len(section.rows) > 0 {
 			out.WriteString("\n" + s.paint(bold, section.title) + "\n" + section.render(s))
@@ -84,7 +90,8 @@ func summaryOf(d history.Detail) *table {
 			fact(t, "", strings.TrimRight(line, "\r\n"))
 		}
 	} else if d.Row.Code != nil && d.Row.Status == nil {
-		fact(t, "invalid", *d.Row.Code) // and revoked, so that it refuses nothing
+		// The session is invalid, but it is revoked and so has no refusal.
+		fact(t, "invalid", *d.Row.Code)
 	}
 	if result := outcome(d.Row); result != "" {
 		if d.Row.Retryable {
@@ -162,8 +169,13 @@ func receiptOf(d history.Detail) *table {
 		fact(t, "output", "digest "+r.OutputSHA256.Short())
 	}
 	fact(t, "signed by", history.Value(d.Signer))
-	if d.Untrusted {
+	switch {
+	case d.Untrusted && d.SignersUnknown:
+		t.add(cell{"trust", dim}, cell{"untrusted: no signer of the last valid policy vouches for it", red})
+	case d.Untrusted:
 		t.add(cell{"trust", dim}, cell{"untrusted: no signer of HEAD's policy vouches for it", red})
+	case d.SignersUnknown:
+		t.add(cell{"trust", dim}, cell{"unknown: HEAD's policy cannot be read", yellow})
 	}
 	return t
 }
@@ -204,6 +216,14 @@ func attemptsOf(d history.Detail) *table {
 	t := list(5)
 	for _, r := range d.Attempts {
 		t.add(cell{text: thousands(history.Value(r.Attempt))}, cell{string(r.Session), yellow}, verdictCell(r.Verdict), resultCell(r), cell{text: notes(r)})
+	}
+	return t
+}
+
+func relatedOf(d history.Detail) *table {
+	t := list(5)
+	for _, r := range d.Related {
+		t.add(cell{string(r.Session), yellow}, cell{text: string(r.Kind) + " " + requestName(r)}, verdictCell(r.Verdict), resultCell(r), cell{text: notes(r)})
 	}
 	return t
 }

@@ -80,7 +80,9 @@ func (o *logOptions) run(c *call) error {
 		Sums     *[]history.Sum    `json:"sums,omitzero"`
 		Total    history.Sum       `json:"total"`
 		Problems []findingDocument `json:"problems"`
-	}{SumBy: field, Total: history.Total(listing.Rows)}
+		// SignersUnknown is as in a history.Detail.
+		SignersUnknown bool `json:"signers_unknown,omitzero"`
+	}{SumBy: field, SignersUnknown: c.signersUnknown, Total: history.Total(listing.Rows)}
 	if field == "" {
 		document.Sessions = &listing.Rows
 	} else {
@@ -99,7 +101,8 @@ func (o *logOptions) run(c *call) error {
 		err = c.print(sumTable(field, *document.Sums, document.Total).render(s))
 	}
 	document.Problems = c.findings("unreadable:", listing.Unreadable)
-	if err = cmp.Or(err, emit(&c.output, document, "")); err == nil && len(document.Problems) > 0 {
+	err = cmp.Or(err, emit(&c.output, document, ""))
+	if err == nil && len(document.Problems) > 0 {
 		return exitStatus(exitFailed)
 	}
 	return err

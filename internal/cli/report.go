@@ -21,6 +21,10 @@ func (c *call) writeReport() error {
 	if err != nil {
 		return err
 	}
+	// A range goes by the policy of its own commits, and not by HEAD's.
+	if found.Range == nil {
+		found.SignersUnknown = c.signersUnknown
+	}
 	markdown := found.Markdown()
 	return emit(&c.output, struct {
 		report.Report

@@ -2,7 +2,7 @@ package cli
 
 import "runtime/debug"
 
-// version is set by the release script.
+// version is set by scripts/release and scripts/install.
 var version string
 
 // currentVersion falls back to what "go install" recorded.

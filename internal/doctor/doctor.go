@@ -89,6 +89,9 @@ func Examine(read func(*git.Repo) Settings) []Finding {
 
 func (e *exam) reader() verify.Reader { return (&replay.Engine{Store: e.store}).Reader(e.policy) }
 
+// policyBroken reports whether HEAD has a policy that cannot be read.
+func (e *exam) policyBroken() bool { return e.policy == nil && e.repo.GitDir != "" }
+
 // say adds a finding, to which the caller may add.
 func (e *exam) say(level Level, format string, args ...any) *Finding {
 	e.findings = append(e.findings, Finding{Check: e.check, Level: level, Message: fmt.Sprintf(format, args...)})

@@ -19,7 +19,9 @@ func (e *exam) gitVersion() error {
 		return err
 	}
 	var major, minor int
-	if _, _ = fmt.Sscanf(version, "%d.%d", &major, &minor); slices.Compare([]int{major, minor}, []int{2, 39}) < 0 {
+	// A version that cannot be read stays at zero, and so counts as too old.
+	_, _ = fmt.Sscanf(version, "%d.%d", &major, &minor)
+	if slices.Compare([]int{major, minor}, []int{2, 39}) < 0 {
 		e.say(Problem, "Git %s is too old", version).then("install Git 2.39 or later")
 	}
 	return e.otherwise("Git %s", version)
@@ -104,6 +106,9 @@ func (e *exam) signing() error {
 		if e.policy.HasSigners() {
 			e.say(Warning, "the policy names signers and pncc.sign is not set, so run refuses and a check made here counts for nothing").then(next)
 		}
+		if e.policyBroken() {
+			e.say(Note, "receipts are not signed; whether they must be is unknown until the policy can be read")
+		}
 		return e.otherwise("receipts are not signed, and no policy asks for it")
 	}
 	trial := []byte("git pncc: trial signature\n")
@@ -113,6 +118,9 @@ func (e *exam) signing() error {
 	}
 	if refusal := objects.AsRefusal(e.policy.Accepts(trial, signature, objects.At(time.Now()))); refusal != nil {
 		e.say(Problem, "what user.signingKey signs would not count: %s", refusal.Cause).then(next)
+	}
+	if e.policyBroken() {
+		e.say(Note, "user.signingKey signs; whether its signatures count is unknown until the policy can be read")
 	}
 	return e.otherwise("user.signingKey signs, and its signatures count")
 }

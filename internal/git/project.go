@@ -29,7 +29,7 @@ func (r *Repo) Head() (Commit, error) {
 
 // Resolve returns the commit that a user's revision names.
 func (r *Repo) Resolve(rev string) (Commit, error) {
-	if object, ok := r.Lookup(rev + "^{commit}"); ok {
+	if object, ok := r.lookupWith(rev, "^{commit}"); ok {
 		commit, err := object.Commit()
 		return Commit{object.ID, commit}, err
 	}

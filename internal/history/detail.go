@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"fmt"
 
 	"example.com/git-pncc/internal/git"
@@ -36,6 +35,10 @@ type Detail struct {
 	// Attempts are the other sessions of the same request, oldest first.
 	Attempts []Row          `json:"attempts"`
 	Journal  verify.Journal `json:"journal"`
+	// Related lists the other sessions of the commit that the user named.
+	Related []Row `json:"related,omitzero"`
+	// SignersUnknown is set if HEAD's policy cannot be read, so that Untrusted may be wrong.
+	SignersUnknown bool `json:"signers_unknown,omitzero"`
 
 	// Row is the session as a log shows it.
 	Row     Row              `json:"-"`
@@ -44,7 +47,7 @@ type Detail struct {
 
 // Inspect describes the session that ref names.
 func Inspect(reader verify.Reader, ref string) (Detail, error) {
-	target, err := resolve(reader, ref)
+	target, others, err := Find(reader, ref)
 	if err != nil {
 		return Detail{}, err
 	}
@@ -56,7 +59,8 @@ func Inspect(reader verify.Reader, ref string) (Detail, error) {
 		Journal: s.Journal, Row: row, Refusal: replay.Explain(target), Next: known(Next(target)),
 	}
 	if d.Refusal != nil {
-		d.Code, d.Message = &d.Refusal.Code, &d.Refusal.Cause
+		d.Code = &d.Refusal.Code
+		d.Message = &d.Refusal.Cause
 	}
 	if s.Request != nil && s.Request.Kind == objects.Run {
 		d.Arguments = reader.Store.KeptArgs(s.ID, s.Request.Semantics.Arguments)
@@ -69,6 +73,11 @@ func Inspect(reader verify.Reader, ref string) (Detail, error) {
 	for _, other := range target.Evidence.Sessions {
 		if other != s {
 			d.Attempts = append(d.Attempts, newRow(target.Judgement, other))
+		}
+	}
+	for _, other := range others {
+		if other.Evidence.Key != target.Evidence.Key {
+			d.Related = append(d.Related, newRow(other.Judgement, other.Named))
 		}
 	}
 	d.SideRefs, err = reader.Store.Repo.Refs(refs.Checkpoint.Ref(s.ID), refs.Kept.Ref(s.ID), refs.Salvage.Ref(s.ID))
@@ -91,24 +100,36 @@ func resolve(reader verify.Reader, ref string) (verify.Target, error) {
 // Next is the step that a user would take after looking at a session, or "".
 func Next(t verify.Target) string {
 	s := t.Named
-	verdict, refusal := t.VerdictOf(s), replay.Explain(t)
-	again := map[objects.Kind]string{objects.Run: "repeat the request", objects.Check: "git pncc check", objects.Publish: "git pncc publish"}[s.Kind()]
-	withRetry := map[objects.Kind]string{objects.Run: " with --retry"}[s.Kind()]
-	switch given := verdict == verify.Abandoned || verdict == verify.Revoked; {
-	case verdict != verify.Invalid && (t.Superseded(s) || given) && t.Session != nil && t.Session != s:
+	verdict := t.VerdictOf(s)
+	refusal := replay.Explain(t)
+	again, retry := howToRepeat(s.Kind())
+	givenUp := verdict == verify.Abandoned || verdict == verify.Revoked
+	switch {
+	case verdict != verify.Invalid && (t.Superseded(s) || givenUp) && t.Session != nil && t.Session != s:
 		return fmt.Sprintf("git pncc inspect %s, the attempt that counts", t.Session.ID)
 	case refusal != nil:
 		return refusal.Next
 	case verdict == verify.Unbound:
 		return fmt.Sprintf("git pncc recover %s", s.ID)
-	case given:
+	case givenUp:
 		return again + ", which starts a new attempt"
 	case s.Receipt.Error != nil:
-		return again + cmp.Or(withRetry, " --retry") + ", which starts a new attempt"
+		return retry + ", which starts a new attempt"
 	case s.Kind() == objects.Publish:
 		return fmt.Sprintf("git pncc report %s", s.ID)
 	case s.Receipt.Repository.Head != s.Receipt.Repository.StartHead:
 		return fmt.Sprintf("git diff %s %s, to see what it changed", s.Receipt.Repository.StartHead.Short(), s.Receipt.Repository.Head.Short())
 	}
 	return ""
+}
+
+// howToRepeat says how a user makes a request of this kind again, and how with --retry.
+func howToRepeat(kind objects.Kind) (again, retry string) {
+	switch kind {
+	case objects.Check:
+		return "git pncc check", "git pncc check --retry"
+	case objects.Publish:
+		return "git pncc publish", "git pncc publish --retry"
+	}
+	return "repeat the request", "repeat the request with --retry"
 }

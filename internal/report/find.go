@@ -35,14 +35,26 @@ func Named(r verify.Reader, ref string) (Report, error) {
 		case s != nil:
 			return of(r, s)
 		case err != nil && objects.AsRefusal(err).Code == objects.NotFound:
-			return Report{}, objects.Refuse(objects.NotFound, "no receipt here tells of publishing or making commit %s", commit.ID.Short()).
-				Then("git pncc report A..B covers any commits; if it was published elsewhere, git pncc fetch")
+			return ofMaker(r, commit.ID)
 		}
 	}
 	if err != nil {
 		return Report{}, err
 	}
 	return of(r, target.Named)
+}
+
+// ofMaker reports on the run that made a commit whose message names no session.
+func ofMaker(r verify.Reader, commit objects.ID) (Report, error) {
+	target, _, err := history.Find(r, string(commit))
+	switch {
+	case err == nil && target.Named.Kind() == objects.Run:
+		return of(r, target.Named)
+	case err != nil && objects.AsRefusal(err).Code != objects.NotFound:
+		return Report{}, err
+	}
+	return Report{}, objects.Refuse(objects.NotFound, "no receipt here tells of publishing or making commit %s", commit.Short()).
+		Then("git pncc report A..B covers any commits; if it was published elsewhere, git pncc fetch")
 }
 
 func of(r verify.Reader, s *verify.Session) (Report, error) {

@@ -19,7 +19,7 @@ type Range struct {
 	Tip  objects.ID `json:"tip"`
 	// Commits are oldest first. One that names several sessions is there once for each.
 	Commits []Commit `json:"commits"`
-	// Checks are those that the base's policy requires.
+	// Checks are those that the gate requires.
 	Checks   []TipCheck `json:"checks"`
 	Failures []Session  `json:"failures"`
 }
@@ -54,6 +54,12 @@ type TipCheck struct {
 func Between(store *refs.Store, base, tip git.Commit) (Report, error) {
 	repo := store.Repo
 	needs, err := gate.Decide(repo, gate.Range(base, tip))
+	policyBroken := err != nil && objects.AsRefusal(err).Code == objects.PolicyInvalid
+	if policyBroken {
+		// A report only describes, so it can go on if it says what it does not know.
+		needs = gate.Needs{Policy: history.LastValidPolicy(repo, base)}
+		err = nil
+	}
 	if err != nil {
 		return Report{}, err
 	}
@@ -79,11 +85,13 @@ func Between(store *refs.Store, base, tip git.Commit) (Report, error) {
 	if r.Commits, err = st.attribute(); err != nil {
 		return Report{}, err
 	}
-	if r.Checks, err = tipChecks(store, tips.Ledger, needs); err != nil {
-		return Report{}, err
+	if !policyBroken {
+		if r.Checks, err = tipChecks(store, tips.Ledger, needs); err != nil {
+			return Report{}, err
+		}
 	}
 	r.Failures, err = st.failures()
-	return Report{Range: r}, err
+	return Report{Range: r, SignersUnknown: policyBroken}, err
 }
 
 // A study gathers what the ledger says about the commits of a range.

@@ -12,16 +12,21 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-// A Report has one of its fields set.
+// A Report describes either a publication, a session or a range.
 type Report struct {
 	Publication *Publication `json:"publication,omitzero"`
 	Session     *Session     `json:"session,omitzero"`
 	Range       *Range       `json:"range,omitzero"`
+	// SignersUnknown is set if the policy that should judge the receipts cannot be read.
+	SignersUnknown bool `json:"signers_unknown,omitzero"`
 }
 
 // Markdown renders the report.
 func (r Report) Markdown() string {
 	var p page
+	if r.SignersUnknown {
+		p.block("**The policy cannot be read,** so this report does not show whose receipts count, or which checks are required.")
+	}
 	switch {
 	case r.Publication != nil:
 		r.Publication.render(&p)
