@@ -64,6 +64,9 @@ type AgentExt struct {
 	// AgentSession is the digest of the agent's own id for the conversation.
 	AgentSession Digest `json:"agent_session_sha256,omitzero"`
 	Model        string `json:"model,omitzero"`
+	// Totals is what that conversation had used in all when the run ended. A
+	// run that resumes the conversation subtracts it from its own totals.
+	Totals *Usage `json:"agent_totals,omitzero"`
 }
 
 const labelAgentSession Label = "pncc.agent-session/1"
@@ -101,6 +104,9 @@ func (e Ext) Agent() AgentExt {
 func (a AgentExt) wellFormed() AgentExt {
 	if !a.AgentSession.valid() {
 		a.AgentSession = ""
+	}
+	if a.AgentSession == "" || !a.Totals.valid() {
+		a.Totals = nil
 	}
 	if !validFields(a.Model) {
 		a.Model = ""

@@ -9,10 +9,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// abridge makes a document of the two ends of one whose middle was dropped.
-// An object keeps the members at both ends: claude puts "is_error" before its
-// answer and "type" after it. An array keeps its last object. The result is
-// not valid unless both ends were.
+// abridge rebuilds a document from its two ends, after its middle was dropped.
+// An object keeps the members at both ends, because claude puts "is_error" before
+// its answer and "type" after it. An array keeps its last object. The result is
+// valid JSON only if both ends were.
 func abridge(head, tail []byte) value {
 	if head[0] == '[' {
 		element, ok := bytes.CutSuffix(tail, []byte("]"))
@@ -32,10 +32,10 @@ func abridge(head, tail []byte) value {
 	return append(front, back...)
 }
 
-// firstMembers returns the start of an object with all that was open closed,
-// but for the object itself.
+// firstMembers returns the start of an object. It closes every nested object and
+// array that was cut short, but leaves the outer object open.
 func firstMembers(head []byte) (front []byte, ok bool) {
-	head = bytes.TrimRight(head, "0123456789+-.eE") // half a number is another number
+	head = bytes.TrimRight(head, "0123456789+-.eE") // A number that was cut short would be read as another.
 	dec := newDecoder(head)
 	var err error
 	for err == nil {
@@ -48,8 +48,8 @@ func firstMembers(head []byte) (front []byte, ok bool) {
 	}
 	front, rest := slices.Clone(head[:dec.InputOffset()]), head[dec.InputOffset():]
 	if kind, tokens := dec.StackIndex(dec.StackDepth()); kind == '{' && tokens%2 == 1 {
-		// A name has lost its value. If that was a message, its first words,
-		// escapes and all, still tell the cause.
+		// The cut went through a member's value. If that was an error message,
+		// its first words still tell the cause, so they are kept.
 		_, words, _ := bytes.Cut(rest, []byte(`"`))
 		front, _ = jsontext.AppendQuote(append(front, ':'), words[:min(len(words), messageLimit)])
 	}
@@ -64,8 +64,8 @@ func firstMembers(head []byte) (front []byte, ok bool) {
 }
 
 // lastMembers returns the members that lie wholly within the end of an object,
-// with the closing brace. It reads backwards, because only at that end is it
-// known what is inside a string.
+// and the closing brace. It reads backwards, because the cut may have gone
+// through a string, and only the end is known to be outside one.
 func lastMembers(tail []byte) []byte {
 	if !bytes.HasSuffix(tail, []byte("}")) {
 		return nil

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"strings"
 
 	"example.com/git-pncc/objects"
@@ -12,24 +13,37 @@ func claude() adapter {
 	return adapter{
 		name:        Claude,
 		asksForJSON: func(args []string) bool { return formatIsJSON(args, "--output-format") },
-		verdict:     claudeVerdict,
+		ending:      claudeEnding,
+		opening:     claudeOpening,
+		resumeArgs:  []string{"--resume", "-r", "--continue", "-c", "--from-pr"},
 	}
 }
 
-func claudeVerdict(result value, _ int) (Report, bool) {
-	if result.isArray() { // "json" with --verbose: every event, in one array
+func claudeOpening(event value) string {
+	if !event.hasType("system") || event.get("subtype").text() != "init" {
+		return ""
+	}
+	return event.get("session_id").text()
+}
+
+func claudeEnding(result value, _ int) (ending, bool) {
+	if result.isArray() { // With --verbose, "json" prints all events as one array.
 		result = result.last()
 	}
 	if result.get("type").text() != "result" {
-		return Report{}, false
+		return ending{}, false
 	}
-	return Report{Failure: claudeFailure(result), Usage: claudeUsage(result)}, true
+	e := ending{failure: claudeFailure(result), conversation: result.get("session_id").text()}
+	e.meter, e.models = claudeUsage(result)
+	return e, true
 }
 
 func claudeFailure(result value) *objects.Failure {
-	subtype, apiError := result.get("subtype").text(), result.get("api_error").text()
+	subtype := result.get("subtype").text()
+	apiError := result.get("api_error").text()
+	status := result.get("api_error_status").count()
 	switch {
-	// The subtype is "success" when the provider refused.
+	// The subtype is "success" even when the provider refused, so is_error decides.
 	case string(result.get("is_error")) != "true" && !strings.HasPrefix(subtype, "error_"):
 		return nil
 	case strings.HasPrefix(subtype, "error_max_"):
@@ -38,34 +52,92 @@ func claudeFailure(result value) *objects.Failure {
 		return failure(objects.ProviderContextLength)
 	case apiError == "no_credential":
 		return failure(objects.ProviderAuth)
-	case apiError == "connection_failed":
+	case apiError == "connection_failed", apiError == "request_timeout":
 		return failure(objects.ProviderUnavailable)
-	case subtype == "error_during_execution" && result.get("api_error_status").count() == 0:
+	case subtype == "error_during_execution" && status == 0:
 		return failure(objects.CommandFailed)
 	}
-	return classify(result.get("api_error_status").count(), result.get("result").text(), []phrase{
+	status = cmp.Or(status, claudeStatus(result.get("api_error_type").text()))
+	return classify(status, result.get("result").text(), []phrase{
 		{"credit balance is too low", objects.ProviderQuota},
-		{"you've hit your", objects.ProviderQuota}, // these three are a subscription's limits
+		{"api usage limits", objects.ProviderQuota},
+		// The next three are the limits of a subscription.
+		{"you've hit your", objects.ProviderQuota},
 		{"usage limit reached", objects.ProviderQuota},
 		{"out of usage", objects.ProviderQuota},
 		{"prompt is too long", objects.ProviderContextLength},
+		// These are streams that broke off. They have no HTTP status.
+		{"server error mid-response", objects.ProviderUnavailable},
+		{"non-streaming retry of streaming request", objects.ProviderUnavailable},
 	})
 }
 
-// claudeUsage prefers the totals by model: "usage" is zero after a stop at the
-// budget. Both count cached input apart from the rest.
-func claudeUsage(result value) *objects.Usage {
-	u := objects.Usage{CostMicroUSD: result.get("total_cost_usd").scaled(1e6)}
-	tally := func(tokens value, fresh, written, read, output string) {
-		add(&u.InputTokens, tokens.get(fresh).count(), tokens.get(written).count(), tokens.get(read).count())
-		add(&u.CachedTokens, tokens.get(read).count())
-		add(&u.OutputTokens, tokens.get(output).count())
+// claudeStatus gives the HTTP status that goes with one of the provider's types
+// of error. An error in the middle of a stream has a type but no status.
+func claudeStatus(errorType string) int64 {
+	switch errorType {
+	case "authentication_error":
+		return 401
+	case "billing_error":
+		return 402
+	case "request_timeout", "timeout_error":
+		return 408
+	case "rate_limit_error":
+		return 429
+	case "api_error":
+		return 500
+	case "overloaded_error":
+		return 529
 	}
-	for _, model := range result.get("modelUsage").children {
-		tally(model, "inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
+	return 0
+}
+
+// claudeUsage reads the three counts that a result can have:
+//
+//   - "modelUsage" and "total_cost_usd" cover the whole conversation.
+//   - "usage" covers this run, but has no cost, leaves out subagents, and is
+//     zero after a stop at the budget.
+//   - "model_usage_since_last_result" is complete, but only "stream-json" has it.
+//     It covers this run if this is the run's first result.
+func claudeUsage(result value) (meter, []modelUse) {
+	var m meter
+	addClaudeTokens(&m.part, result.get("usage"), "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+	totals, models := claudeModels(result.get("modelUsage"))
+	counted := totals.InputTokens != 0 || totals.OutputTokens != 0
+	if !counted {
+		totals = m.part
 	}
-	if u.InputTokens == 0 && u.OutputTokens == 0 {
-		tally(result.get("usage"), "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+	totals.CostMicroUSD = result.get("total_cost_usd").scaled(1e6)
+	m.totals = &totals
+
+	recent := result.get("model_usage_since_last_result")
+	switch {
+	case !counted, totals.InputTokens == m.part.InputTokens && totals.OutputTokens == m.part.OutputTokens:
+		m.run = &totals // The conversation has used nothing but this run.
+	case recent.isObject() && result.get("result_index").count() == 0:
+		var run objects.Usage
+		run, models = claudeModels(recent)
+		m.run = &run
 	}
-	return ifAny(u)
+	return m, models
+}
+
+// claudeModels adds up an object that has the usage of each model.
+func claudeModels(byModel value) (sum objects.Usage, models []modelUse) {
+	for name, model := range byModel.children {
+		addClaudeTokens(&sum, model, "inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
+		add(&sum.CostMicroUSD, model.get("costUSD").scaled(1e6))
+		// A cloud provider's name for a model can hold the customer's account number.
+		name = cmp.Or(model.get("canonicalModel").text(), name)
+		models = append(models, modelUse{name, model.get("outputTokens").count()})
+	}
+	return sum, models
+}
+
+// addClaudeTokens adds the four counts of the given names to u. The program counts
+// cached input apart from the rest, and we count it as a part of all input.
+func addClaudeTokens(u *objects.Usage, tokens value, fresh, written, read, output string) {
+	add(&u.InputTokens, tokens.get(fresh).count(), tokens.get(written).count(), tokens.get(read).count())
+	add(&u.CachedTokens, tokens.get(read).count())
+	add(&u.OutputTokens, tokens.get(output).count())
 }

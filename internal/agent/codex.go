@@ -4,47 +4,81 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"example.com/git-pncc/objects"
 )
 
 // codex reads "codex exec --json", which prints one event a line. An event of
-// type "error" is no verdict: the program may retry and then succeed.
+// type "error" does not end the run, because the program may retry and then succeed.
 func codex() adapter {
 	return adapter{
 		name: Codex,
 		asksForJSON: func(args []string) bool {
 			return slices.Contains(args, "--json") || slices.Contains(args, "--experimental-json")
 		},
-		verdict: codexVerdict,
+		ending:     codexEnding,
+		opening:    codexOpening,
+		resumeArgs: []string{"resume", "fork"},
+		isNew:      codexThreadIsNew,
 	}
 }
 
-func codexVerdict(event value, _ int) (Report, bool) {
+func codexOpening(event value) string {
+	if !event.hasType("thread.started") {
+		return ""
+	}
+	return event.get("thread_id").text()
+}
+
+// codexThreadIsNew reads the time at which a thread was made from its id. The id
+// is a version 7 UUID, whose first 48 bits are a time in milliseconds.
+func codexThreadIsNew(id string, args []string, started time.Time) bool {
+	digits := strings.ReplaceAll(id, "-", "")
+	if len(digits) != 32 || digits[12] != '7' || slices.Contains(args, "fork") {
+		return false
+	}
+	made, err := strconv.ParseInt(digits[:12], 16, 64)
+	return err == nil && started.UnixMilli() <= made && made <= time.Now().UnixMilli()
+}
+
+func codexEnding(event value, _ int) (ending, bool) {
 	switch event.get("type").text() {
 	case "turn.completed":
 		usage := event.get("usage")
-		return Report{Usage: ifAny(objects.Usage{
+		return ending{meter: meter{answered: true, totals: ifAny(objects.Usage{
 			InputTokens:  usage.get("input_tokens").count(),
 			CachedTokens: usage.get("cached_input_tokens").count(),
 			OutputTokens: usage.get("output_tokens").count(),
-		})}, true
+		})}}, true
 	case "turn.failed":
-		message := event.get("error").get("message").text()
-		return Report{Failure: classify(codexStatus(message), message, []phrase{
-			{"quota exceeded", objects.ProviderQuota},
-			{"insufficient_quota", objects.ProviderQuota},
-			{"hit your usage limit", objects.ProviderQuota},
-			{"ran out of room", objects.ProviderContextLength},
-			{"context_length_exceeded", objects.ProviderContextLength},
-			{"rate limit exceeded", objects.ProviderRateLimited},
-			{"high demand", objects.ProviderUnavailable},
-			{"at capacity", objects.ProviderUnavailable},
-			{"connection failed", objects.ProviderUnavailable},
-			{"stream disconnected", objects.ProviderUnavailable},
-		})}, true
+		return ending{failure: codexFailure(event.get("error").get("message").text())}, true
 	}
-	return Report{}, false
+	return ending{}, false
+}
+
+func codexFailure(message string) *objects.Failure {
+	return classify(codexStatus(message), message, []phrase{
+		{"quota exceeded", objects.ProviderQuota},
+		{"insufficient_quota", objects.ProviderQuota},
+		{"hit your usage limit", objects.ProviderQuota},
+		{"out of credits", objects.ProviderQuota},
+		{"spend cap", objects.ProviderQuota},
+		{"to use codex with your chatgpt plan", objects.ProviderQuota},
+		{"missing environment variable", objects.ProviderAuth},
+		{"ran out of room", objects.ProviderContextLength},
+		{"context_length_exceeded", objects.ProviderContextLength},
+		{"rate limit exceeded", objects.ProviderRateLimited},
+		{"high demand", objects.ProviderUnavailable},
+		{"at capacity", objects.ProviderUnavailable},
+		{"connection failed", objects.ProviderUnavailable},
+		// The program words these as a stream that was disconnected, but a
+		// retry would meet the same filter or limit.
+		{"incomplete response returned", objects.ProviderError},
+		{"content_filter", objects.ProviderError},
+		{"content filter", objects.ProviderError},
+		{"stream disconnected", objects.ProviderUnavailable},
+	})
 }
 
 // codexStatus finds the HTTP status, which the program gives only in words.

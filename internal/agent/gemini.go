@@ -14,41 +14,73 @@ func gemini() adapter {
 	return adapter{
 		name:          Gemini,
 		asksForJSON:   func(args []string) bool { return formatIsJSON(args, "--output-format", "-o") },
-		verdict:       geminiVerdict,
+		ending:        geminiEnding,
+		opening:       geminiOpening,
 		failsOnStderr: true,
 		exitFailure:   geminiExitFailure,
+		advice: map[int]string{
+			geminiUntrusted: "gemini does not trust the folder that it ran in, which under --isolate or --branch is a temporary one; " +
+				"to trust it, set GEMINI_CLI_TRUST_WORKSPACE=true and repeat the call with --retry",
+		},
 	}
 }
 
-func geminiVerdict(doc value, exitCode int) (Report, bool) {
-	kind := doc.get("type")
-	if kind != nil && kind.text() != "result" {
-		return Report{}, false
+func geminiOpening(event value) string {
+	if !event.hasType("init") {
+		return ""
 	}
-	problem, stats := doc.get("error"), doc.get("stats")
-	failed := problem.get("type") != nil && problem.get("message") != nil
-	var usage objects.Usage
-	if kind == nil {
-		if !failed && stats.get("models") == nil && doc.get("response") == nil {
-			return Report{}, false
-		}
-		for _, model := range stats.get("models").children {
-			tokens := model.get("tokens")
-			add(&usage.InputTokens, tokens.get("prompt").count())
-			add(&usage.CachedTokens, tokens.get("cached").count())
-			add(&usage.OutputTokens, tokens.get("candidates").count(), tokens.get("thoughts").count())
-		}
-	} else {
+	return event.get("session_id").text()
+}
+
+// geminiEnding reads either format. The usage covers this run alone, even after
+// a resume.
+func geminiEnding(doc value, exitCode int) (ending, bool) {
+	var e ending
+	var failed bool
+	problem := doc.get("error")
+	stats := doc.get("stats")
+	switch kind := doc.get("type"); {
+	case kind.text() == "result":
 		failed = doc.get("status").text() == "error"
-		usage.InputTokens, usage.CachedTokens = stats.get("input_tokens").count(), stats.get("cached").count()
-		// Thinking is billed as output, but here only the total has it.
-		usage.OutputTokens = max(stats.get("output_tokens").count(), stats.get("total_tokens").count()-usage.InputTokens)
+		e = geminiStreamStats(stats)
+	case kind == nil:
+		failed = problem.get("type") != nil && problem.get("message") != nil
+		if !failed && stats.get("models") == nil && doc.get("response") == nil {
+			return ending{}, false
+		}
+		e = geminiStats(stats)
+		e.conversation = doc.get("session_id").text()
+	default:
+		return ending{}, false
 	}
-	report := Report{Usage: ifAny(usage)}
 	if failed {
-		report.Failure = geminiFailure(problem, exitCode)
+		e.failure = geminiFailure(problem, exitCode)
 	}
-	return report, true
+	return e, true
+}
+
+func geminiStats(stats value) ending {
+	var usage objects.Usage
+	var models []modelUse
+	for name, model := range stats.get("models").children {
+		tokens := model.get("tokens")
+		add(&usage.InputTokens, tokens.get("prompt").count())
+		add(&usage.CachedTokens, tokens.get("cached").count())
+		add(&usage.OutputTokens, tokens.get("candidates").count(), tokens.get("thoughts").count())
+		models = append(models, modelUse{name, tokens.get("candidates").count()})
+	}
+	return ending{meter: meter{run: &usage}, models: models}
+}
+
+func geminiStreamStats(stats value) ending {
+	usage := objects.Usage{InputTokens: stats.get("input_tokens").count(), CachedTokens: stats.get("cached").count()}
+	// Thinking is billed as output, but this format counts it only in the total.
+	usage.OutputTokens = max(stats.get("output_tokens").count(), stats.get("total_tokens").count()-usage.InputTokens)
+	var models []modelUse
+	for name, model := range stats.get("models").children {
+		models = append(models, modelUse{name, model.get("output_tokens").count()})
+	}
+	return ending{meter: meter{run: &usage}, models: models}
 }
 
 func geminiFailure(problem value, exitCode int) *objects.Failure {
@@ -57,11 +89,11 @@ func geminiFailure(problem value, exitCode int) *objects.Failure {
 		return failure(objects.ProviderAuth)
 	case kind == "FatalTurnLimitedError":
 		return failure(objects.AgentLimit)
-	case strings.HasPrefix(kind, "Fatal"): // its input, settings, sandbox or tools
+	case strings.HasPrefix(kind, "Fatal"): // A fault in its input, settings, sandbox or tools.
 		return failure(objects.CommandFailed)
 	}
 	status := cmp.Or(problem.get("code").count(), geminiStatus(exitCode))
-	// A limit for each minute also says "exceeded your current quota".
+	// "Exceeded your current quota" is not listed, because a rate limit says it too.
 	return classify(status, problem.get("message").text(), []phrase{
 		{"daily quota", objects.ProviderQuota},
 		{"spending cap", objects.ProviderQuota},
@@ -71,10 +103,11 @@ func geminiFailure(problem value, exitCode int) *objects.Failure {
 	})
 }
 
-// Exit codes of the program's own.
+// These are the program's own exit codes.
 const (
 	geminiNoKey     = 41
 	geminiTurnLimit = 53
+	geminiUntrusted = 55
 )
 
 func geminiExitFailure(exitCode int) *objects.Failure {
@@ -89,8 +122,8 @@ func geminiExitFailure(exitCode int) *objects.Failure {
 	return nil
 }
 
-// geminiStatus undoes the program's habit of exiting with the HTTP status, of
-// which the system keeps the low eight bits.
+// geminiStatus recovers the HTTP status from the exit code. The program exits
+// with the status, and the system keeps only its low eight bits.
 func geminiStatus(exitCode int) int64 {
 	switch status := int64(exitCode) + 256; status {
 	case 400, 401, 403, 429, 500, 502, 503, 504:

@@ -6,11 +6,11 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// messageLimit is how much of a message is searched for its cause. Further on
-// it may echo the request.
+// messageLimit is how much of a message is searched for the cause of a failure.
+// The rest of a long message may quote the request.
 const messageLimit = 4096
 
-// A phrase, in lower case, is how an agent words one cause of failure.
+// A phrase is the words, in lower case, that an agent uses for one cause of failure.
 type phrase struct {
 	words string
 	code  objects.Code
@@ -46,19 +46,4 @@ func failure(code objects.Code) *objects.Failure {
 		Code:      code,
 		Retryable: code == objects.ProviderRateLimited || code == objects.ProviderUnavailable,
 	}
-}
-
-// add raises a total, which stops at the most that a record can hold.
-func add(total *int64, counts ...int64) {
-	for _, n := range counts {
-		*total = min(*total+n, objects.MaxInteger)
-	}
-}
-
-// ifAny returns nil for no usage at all, which a receipt leaves out.
-func ifAny(u objects.Usage) *objects.Usage {
-	if u == (objects.Usage{}) {
-		return nil
-	}
-	return &u
 }

@@ -42,6 +42,10 @@ func load(t testing.TB, pattern string) []sample {
 		if err := json.Unmarshal(archive.Comment, &samples[i], json.RejectUnknownMembers(true)); err != nil {
 			t.Fatalf("%s: %v", path, err)
 		}
+		if f := samples[i].Failure; f != nil && f.Code == objects.CommandFailed {
+			// These print no JSON. Any command that exits non-zero gets this code.
+			samples[i].Failure = nil
+		}
 	}
 	return samples
 }
@@ -69,7 +73,7 @@ func (s sample) check(t *testing.T, how string, chunk int) {
 	}
 }
 
-func (s sample) want() string { return show(Report{s.Failure, s.Usage}) }
+func (s sample) want() string { return show(Report{Failure: s.Failure, Usage: s.Usage}) }
 
 func (s sample) edit(change func([]byte) []byte) sample {
 	s.stdout, s.stderr = change(s.stdout), change(s.stderr)

@@ -10,12 +10,12 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// A value is JSON text, read on demand. What is missing or of another type
-// reads as zero, so a field that changes in a new release of an agent costs
-// that field and not the verdict.
+// A value is JSON text that is parsed on demand. A field that is missing or has
+// another type reads as zero. So if a new release of an agent changes a field,
+// we lose that field alone.
 type value []byte
 
-// Agents pass on what tools printed, which need not be valid UTF-8.
+// lenient accepts invalid UTF-8, because agents pass on whatever their tools print.
 func lenient() []jsontext.Options {
 	return []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
 }
@@ -59,6 +59,12 @@ func (v value) get(name string) value {
 		}
 	}
 	return nil
+}
+
+// hasType reports whether v is an event of the given type. Most events are ruled
+// out without being parsed.
+func (v value) hasType(kind string) bool {
+	return bytes.Contains(v, []byte(kind)) && v.get("type").text() == kind
 }
 
 func (v value) last() (last value) {

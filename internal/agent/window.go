@@ -5,16 +5,20 @@ import (
 	"slices"
 )
 
-// blockSize is how much of a stream's end is certain to be kept, and how much
-// of the start of a line that began before that.
+// blockSize is how much of a stream's end is always kept. If a line begins
+// before that, the same amount of the line's start is kept too.
 const blockSize = 1 << 20
+
+// startSize is how much of a stream's start is kept. That is where an agent
+// names its conversation.
+const startSize = 64 << 10
 
 const space = " \t\r\n"
 
-// A window keeps the end of a stream, which is where every agent puts its
-// verdict. Nothing is parsed until the stream is over, so output of any shape
-// passes at the cost of one copy. Blocks end at fixed offsets in the stream,
-// so what is kept does not depend on how it was written.
+// A window keeps the end of a stream, because every agent says there how its run
+// ended. Nothing is parsed until the stream is over, so any output costs only
+// one copy. Blocks end at fixed offsets in the stream. What is kept therefore
+// does not depend on how the stream was cut into writes.
 type window struct {
 	size         int
 	older, newer []byte // the last full block, and the one being filled
@@ -22,6 +26,7 @@ type window struct {
 	gap          bool   // bytes were dropped between head and older
 	dropped      bool   // the stream's first block is gone
 	first        byte   // once dropped is set, that block's firstByte
+	start        []byte // once dropped is set, the start of that block
 }
 
 func (w *window) Write(p []byte) (int, error) {
@@ -39,10 +44,12 @@ func (w *window) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// drop forgets a block, but for the start of its unfinished line.
+// drop forgets a block, except for the start of its unfinished line.
 func (w *window) drop(block []byte) {
 	if !w.dropped && len(block) > 0 {
-		w.dropped, w.first = true, firstByte(block)
+		w.dropped = true
+		w.first = firstByte(block)
+		w.start = slices.Clone(block[:min(len(block), startSize)])
 	}
 	if at := lastLine(block); at > 0 {
 		block, w.head, w.gap = block[at:], w.head[:0], false
@@ -52,8 +59,9 @@ func (w *window) drop(block []byte) {
 	w.gap = w.gap || n < len(block)
 }
 
-// lastLine returns the offset after the last newline, or 0. Only the forward
-// search is vectorised, so that finds the page in which to search backwards.
+// lastLine returns the offset after the last newline, or 0. Go's forward search
+// is much faster than its backward search, so the forward one is used to find
+// the page that holds the newline.
 func lastLine(text []byte) int {
 	const page = 4096
 	for end := len(text); end > 0; end -= page {
@@ -89,9 +97,19 @@ func (w *window) hasProseAtEitherEnd() bool {
 func opens(c byte) bool  { return c == '{' || c == '[' }
 func closes(c byte) bool { return c == '}' || c == ']' }
 
+// droppedFirstLines yields the JSON lines at the start of a stream, if that start
+// is no longer among what documentsLastFirst yields.
+func (w *window) droppedFirstLines(yield func(value) bool) {
+	for line := range bytes.Lines(w.start) {
+		if opens(line[0]) && value(line).valid() && !yield(line) {
+			return
+		}
+	}
+}
+
 // documentsLastFirst yields the JSON documents that begin at the left margin.
-// Each is one line, or else indented between a line "{" and a line "}". JSON
-// within a string, within another document or after other text is not one.
+// A document is one line, or is indented between a line "{" and a line "}". JSON
+// inside a string, inside another document or after other text does not count.
 func (w *window) documentsLastFirst(yield func(value) bool) {
 	text := w.kept()
 	end := len(text) // where the document that was tried last begins
@@ -127,7 +145,7 @@ func firstLine(text []byte) []byte {
 	return bytes.TrimRight(line, space)
 }
 
-// throughClosingLine returns text up to and with the first line that begins "}".
+// throughClosingLine returns text up to and including the first line that begins with "}".
 func throughClosingLine(text []byte) []byte {
 	at := bytes.Index(text, []byte("\n}")) + 1
 	if at == 0 {

@@ -107,6 +107,7 @@ func summaryOf(d history.Detail) *table {
 	if d.Row.FinishedAt != nil {
 		fact(t, "took", briefly(d.Row.Took()))
 	}
+	fact(t, "model", history.Value(d.Row.Model))
 	if u := d.Row.Usage; u != nil {
 		count := func(n int64) string { return cmp.Or(thousands(n), "0") }
 		fact(t, "tokens", fmt.Sprintf("%s in (%s cached), %s out", count(u.InputTokens), count(u.CachedTokens), count(u.OutputTokens)))

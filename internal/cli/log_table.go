@@ -20,7 +20,8 @@ const roomy = 140
 func logTable(rows []history.Row, s screen) *table {
 	t := &table{columns: []column{
 		{title: "SESSION"}, {title: "STARTED", spare: 1}, {title: "TOOK", right: true, spare: 3}, {title: "KIND", spare: 6},
-		{title: "REQUEST", most: 40}, {title: "PERSONA", most: 20, spare: 5}, {title: "VERDICT"}, {title: "RESULT"},
+		{title: "REQUEST", most: 40}, {title: "PERSONA", most: 20, spare: 5}, {title: "MODEL", most: 28, spare: 7},
+		{title: "VERDICT"}, {title: "RESULT"},
 		{title: "TOKENS", right: true, spare: 4}, {title: "COST", right: true, spare: 2}, {title: "NOTES"},
 	}}
 	narrow, layout := 0 < s.width && s.width < roomy, "2006-01-02 15:04"
@@ -42,7 +43,8 @@ func logTable(rows []history.Row, s screen) *table {
 		usage := history.Value(r.Usage)
 		cells := []cell{
 			{session, yellow}, {text: started}, {text: took}, {text: string(r.Kind)}, {text: requestName(r)}, {text: history.Value(r.Persona).ID},
-			verdictCell(r.Verdict), result, {text: thousands(usage.InputTokens + usage.OutputTokens)}, {text: dollars(usage.CostMicroUSD)},
+			{text: history.Value(r.Model)}, verdictCell(r.Verdict), result,
+			{text: thousands(usage.InputTokens + usage.OutputTokens)}, {text: dollars(usage.CostMicroUSD)},
 			{text: notes(r)},
 		}
 		if r.Superseded {

@@ -108,6 +108,10 @@ func (o *runOptions) run(c *call) error {
 		c.say("warning: --allow-descendant needs --id: without one, the same command after a later commit is a new request")
 	}
 	document := c.report("", result, err)
+	if advice := agent.Advice(request.Agent, request.Args, result.ExitCode); err == nil && advice != "" {
+		c.say("%s", advice)
+		document.Message += "\n" + advice
+	}
 	if err == nil && result.Unproven == nil && result.Replayed && result.Output == nil {
 		remark := whyNoOutput(request, result)
 		c.say("%s", remark)

@@ -106,8 +106,9 @@ func describe(t verify.Target, kept map[objects.Digest][]string) *Side {
 	if r.output != "" {
 		add(side, "output", "digest "+r.output.Short())
 	}
-	if _, outcome := s.Journal.Outcome(); outcome.Data.Usage != nil {
-		u := outcome.Data.Usage
+	_, outcome := s.Journal.Outcome()
+	add(side, "model", outcome.Ext.Agent().Model)
+	if u := outcome.Data.Usage; u != nil {
 		add(side, "tokens", fmt.Sprintf("%d in (%d cached), %d out", u.InputTokens, u.CachedTokens, u.OutputTokens))
 		if u.CostMicroUSD > 0 {
 			add(side, "cost", fmt.Sprintf("$%d.%06d", u.CostMicroUSD/1e6, u.CostMicroUSD%1e6))

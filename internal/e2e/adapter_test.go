@@ -151,3 +151,18 @@ func TestAgentOnATerminal(t *testing.T) {
 		}
 	})
 }
+
+func TestAgentDistrustsTheTemporaryFolder(t *testing.T) {
+	eachAgentSample(t, "gemini/json-untrusted", func(t *testing.T, s agentSample) {
+		const cause, setting = "gemini does not trust the folder", "GEMINI_CLI_TRUST_WORKSPACE=true"
+		repo := s.stage(t, s.Exit)
+		repo.sh(`printf '#!/bin/sh\n[ "$GEMINI_CLI_TRUST_WORKSPACE" = true ] || exec wrapper\n' >../bin/gemini`)
+		for _, replayed := range []string{"replayed=false", "replayed=true"} {
+			end := repo.pncc(runAgent(s.Argv, "--json", "--branch", "work")...).exits(55).has(replayed)
+			if message := end.field("message"); !strings.Contains(message, cause) || !strings.Contains(message, setting) {
+				t.Errorf("the message does not name the cause and the setting: %v", end)
+			}
+		}
+		repo.with(setting).pncc(runAgent(s.Argv, "--branch", "work", "--retry")...).exits(0)
+	})
+}

@@ -32,6 +32,7 @@ type Row struct {
 	Title         *string              `json:"title"`
 	Persona       *objects.Identity    `json:"persona"`
 	Human         *objects.Identity    `json:"human"`
+	Model         *string              `json:"model"`
 	DevelopmentID *string              `json:"development_id"`
 	StartedAt     *objects.Time        `json:"started_at"`
 	FinishedAt    *objects.Time        `json:"finished_at"`
@@ -63,6 +64,7 @@ func newRow(j verify.Judgement, s *verify.Session) Row {
 	row.Publication = s.Publication()
 	if status, outcome := s.Journal.Outcome(); status != "" {
 		row.Status, row.ExitCode, row.Usage = &status, new(outcome.Data.ExitCode), outcome.Data.Usage
+		row.Model = known(outcome.Ext.Agent().Model)
 		row.FinishedAt = known(cmp.Or(s.Journal.Find(objects.WentDormant).At, outcome.At))
 		if failure := outcome.Data.Error; failure != nil {
 			row.Code, row.Retryable = known(failure.Code), failure.Retryable

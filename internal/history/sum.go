@@ -19,6 +19,7 @@ const (
 	ByDevelopmentID Field = "development-id"
 	ByID            Field = "id"
 	ByProgram       Field = "program"
+	ByModel         Field = "model"
 	ByKind          Field = "kind"
 	ByStatus        Field = "status"
 	ByVerdict       Field = "verdict"
@@ -28,7 +29,7 @@ const (
 
 // Fields lists every Field.
 func Fields() []Field {
-	return []Field{ByPersona, ByHuman, ByDevelopmentID, ByID, ByProgram, ByKind, ByStatus, ByVerdict, ByCode, ByDay}
+	return []Field{ByPersona, ByHuman, ByDevelopmentID, ByID, ByProgram, ByModel, ByKind, ByStatus, ByVerdict, ByCode, ByDay}
 }
 
 func (f Field) of(r Row) string {
@@ -43,6 +44,8 @@ func (f Field) of(r Row) string {
 		return Value(r.ID)
 	case ByProgram:
 		return Value(r.Program)
+	case ByModel:
+		return Value(r.Model)
 	case ByKind:
 		return string(r.Kind)
 	case ByStatus:

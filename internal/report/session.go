@@ -24,7 +24,7 @@ func (s *Session) render(p *page) {
 		s.attribution(),
 		[]row{
 			{"Starting head", code(r.Repository.StartHead)}, {"Checkpoint", checkpoint}, {"Tree", code(r.Repository.Tree)},
-			{"Usage", usage(r.Usage)},
+			{"Model", code(r.Ext.Agent().Model)}, {"Usage", usage(r.Usage)},
 		},
 		s.provenance(),
 	)...)
@@ -70,8 +70,13 @@ func usage(u *objects.Usage) markup {
 	return markupf("%s, USD %d.%06d", tokens, u.CostMicroUSD/1e6, u.CostMicroUSD%1e6)
 }
 
-// who gives the cells Persona, Human and Development id.
+// who gives the cells Persona, Human and Development id. The model, if the agent
+// named one, follows the persona.
 func (s *Session) who() row {
 	a := s.Receipt.Attribution
-	return row{code(a.Persona.String()), code(a.Human.String()), code(a.DevelopmentID)}
+	persona := code(a.Persona.String())
+	if model := s.Receipt.Ext.Agent().Model; model != "" {
+		persona += " with " + code(model)
+	}
+	return row{persona, code(a.Human.String()), code(a.DevelopmentID)}
 }

@@ -59,7 +59,7 @@ _git_pncc() {
 	log,--persona) __gitcomp '' ;;
 	log,--human) __gitcomp '' ;;
 	log,--development-id) __gitcomp '' ;;
-	log,--sum-by) __gitcomp 'persona human development-id id program kind status verdict code day' ;;
+	log,--sum-by) __gitcomp 'persona human development-id id program model kind status verdict code day' ;;
 	verify,--clone) __gitcomp '' ;;
 	verify,--range) __git_complete_revlist ;;
 	verify,--rev) __git_complete_revlist ;;

@@ -76,7 +76,7 @@ complete -c git-pncc -n '__git_pncc_using log' -l id -d 'only the attempts at th
 complete -c git-pncc -n '__git_pncc_using log' -l persona -d 'only the work of the persona WHO, by id or name' -r -f -a ''
 complete -c git-pncc -n '__git_pncc_using log' -l human -d 'only what the human WHO answers for, by id or name' -r -f -a ''
 complete -c git-pncc -n '__git_pncc_using log' -l development-id -d 'only sessions for the task or ticket ID' -r -f -a ''
-complete -c git-pncc -n '__git_pncc_using log' -l sum-by -d 'sum sessions, time, tokens and cost for each FIELD: persona, human, development-id, id, program, kind, status, verdict, code or day' -r -f -a 'persona human development-id id program kind status verdict code day'
+complete -c git-pncc -n '__git_pncc_using log' -l sum-by -d 'sum sessions, time, tokens and cost for each FIELD: persona, human, development-id, id, program, model, kind, status, verdict, code or day' -r -f -a 'persona human development-id id program model kind status verdict code day'
 complete -c git-pncc -n '__git_pncc_using log' -l json -d 'print one JSON document on stdout'
 complete -c git-pncc -n '__git_pncc_using ""' -f -a 'verify' -d 'prove the ledger, or apply the gate to a commit or a range'
 complete -c git-pncc -n '__git_pncc_using verify' -f -a '(git remote 2>/dev/null)'

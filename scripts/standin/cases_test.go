@@ -14,9 +14,15 @@ type program struct {
 	name string
 	// formats holds the arguments for each machine-readable output format.
 	formats map[string][]string
+	// prompt ends the command line of a scenario that has no arguments of its own.
+	prompt []string
 	// configure returns files for the home folder, and the environment.
 	configure func(home, url string) (files map[string]string, env []string)
 	cases     []scenario
+	// model is the name that the program reports once it has used any tokens.
+	model string
+	// conversation is a series of runs, each of which continues the one before.
+	conversation []scenario
 }
 
 // A scenario is what the provider does and what the receipt must then say.
@@ -28,16 +34,25 @@ type scenario struct {
 	// usageIn, if set, is the only format in which the program reports it.
 	usageIn string
 	args    []string
-	unset   string // a variable that the program does not get
+	unset   string   // The program does not get this variable.
+	env     []string // It gets these variables as well.
+	// says is a part of the message that git pncc must give.
+	says string
 }
 
 func (p program) argv(format string, s scenario) []string {
+	if s.args == nil {
+		s.args = p.prompt
+	}
 	return slices.Concat([]string{p.name}, p.formats[format], s.args)
 }
 
 const madeUpKey = "made-up-key"
 
-// answer quotes each program's report of a failure, which must fool no adapter.
+// conversationID stands, in the arguments, for the id that the first run printed.
+const conversationID = "CONVERSATION"
+
+// answer quotes each program's report of a failure, which no adapter may mistake for a real one.
 const answer = "Done, " + canary + `. A failure would look like this:
 {"type":"turn.failed","error":{"message":"unexpected status 401"}}
 {"type":"result","subtype":"success","is_error":true,"api_error_status":401}
@@ -50,13 +65,20 @@ func billed(cost int64) *objects.Usage {
 	return &objects.Usage{InputTokens: 1200, CachedTokens: 200, OutputTokens: 34, CostMicroUSD: cost}
 }
 
+func billedTwice(cost int64) *objects.Usage {
+	return &objects.Usage{InputTokens: 2400, CachedTokens: 400, OutputTokens: 68, CostMicroUSD: 2 * cost}
+}
+
 func programs() []program { return []program{codex(), claude(), gemini()} }
 
 func codex() program {
 	const tooLong = "Your input exceeds the context window of this model."
+	resume := []string{"resume", conversationID, "go on"}
+	outage := openAIError(500, "server_error", "The server had an error.")
 	return program{
 		name:    "codex",
-		formats: map[string][]string{"json": {"exec", "--json", "say done"}},
+		formats: map[string][]string{"json": {"exec", "--json"}},
+		prompt:  []string{"say done"},
 		configure: func(home, url string) (map[string]string, []string) {
 			return map[string]string{".codex/config.toml": fmt.Sprintf(`
 model = "gpt-5"
@@ -87,6 +109,20 @@ stream_max_retries = 0
 			{name: "503", reply: openAIError(503, "server_is_overloaded", "Overloaded."), code: objects.ProviderUnavailable},
 			{name: "cut-off", reply: reply{status: 200, events: openAIAnswer(answer).events[:2]}, code: objects.ProviderUnavailable},
 			{name: "unreachable", code: objects.ProviderUnavailable},
+			{name: "no-credits", reply: openAIWorkspaceLimit("workspace_owner_credits_depleted"), code: objects.ProviderQuota},
+			{name: "spend-cap", reply: openAIWorkspaceLimit("workspace_member_usage_limit_reached"), code: objects.ProviderQuota},
+			{name: "not-in-plan", reply: openAIError(429, "usage_not_included", "Not included."), code: objects.ProviderQuota},
+			{name: "no-key", code: objects.ProviderAuth, unset: "STANDIN_KEY"},
+			{name: "content-filter", reply: openAIContentFilter(), code: objects.ProviderError},
+		},
+		conversation: []scenario{
+			{name: "1-start", reply: openAIAnswer(answer), usage: billed(0)},
+			{name: "2-resume", args: resume, reply: openAIAnswer(answer), usage: billed(0)},
+			{name: "3-resume", args: []string{"resume", "--last", "go on"}, reply: openAIAnswer(answer), usage: billed(0)},
+			// The program reports no usage for a failure, so the next run pays for it.
+			{name: "4-fail", args: resume, reply: openAIToolCall().followedBy(outage), code: objects.ProviderUnavailable},
+			{name: "5-resume", args: resume, reply: openAIAnswer(answer), usage: billedTwice(0)},
+			{name: "6-fork", args: []string{"fork", conversationID, "go on"}, reply: openAIAnswer(answer), usage: billed(0)},
 		},
 	}
 }
@@ -96,8 +132,14 @@ func claude() program {
 	// The program prices the stand-in's tokens, for each million, at $3 in,
 	// $3.75 written to the cache, $0.30 read from it and $15 out.
 	usage := billed(900*3 + 100*3.75 + 200*0.30 + 34*15)
+	// An answer that breaks off is billed for its input and its first token out.
+	begun := &objects.Usage{InputTokens: 1200, CachedTokens: 200, OutputTokens: 1, CostMicroUSD: 900*3 + 100*3.75 + 200*0.30 + 15}
+	const limits = "You have reached your specified API usage limits. You will regain access on 2027-01-01 at 00:00 UTC."
+	resume := []string{"--resume", conversationID}
+	outage := anthropicError(500, "api_error", "Internal server error.")
 	return program{
-		name: "claude",
+		name:  "claude",
+		model: "claude-sonnet-4-5",
 		formats: map[string][]string{
 			"json":    slices.Concat(call, []string{"json"}),
 			"verbose": slices.Concat(call, []string{"json", "--verbose"}),
@@ -122,6 +164,19 @@ func claude() program {
 			{name: "no-key", code: objects.ProviderAuth, unset: "ANTHROPIC_API_KEY"},
 			{name: "turn-limit", reply: anthropicToolCall(), args: []string{"--max-turns", "1"}, code: objects.AgentLimit, usage: usage},
 			{name: "budget", reply: anthropicToolCall(), args: []string{"--max-budget-usd", "0.001"}, code: objects.AgentLimit, usage: usage},
+			{name: "overloaded-in-stream", reply: anthropicStreamError(4, "overloaded_error"), code: objects.ProviderUnavailable, usage: begun},
+			{name: "timeout-in-stream", reply: anthropicStreamError(4, "request_timeout"), code: objects.ProviderUnavailable},
+			{name: "timeout", reply: reply{status: 200, hangs: true}, env: []string{"API_TIMEOUT_MS=1000"}, code: objects.ProviderUnavailable},
+			{name: "usage-limits-429", reply: anthropicError(429, "rate_limit_error", limits), code: objects.ProviderQuota},
+			{name: "usage-limits-400", reply: anthropicError(400, "invalid_request_error", limits), code: objects.ProviderQuota},
+		},
+		conversation: []scenario{
+			{name: "1-start", reply: anthropicAnswer(answer), usage: usage},
+			{name: "2-resume", args: resume, reply: anthropicAnswer(answer), usage: usage},
+			{name: "3-resume", args: []string{"--continue"}, reply: anthropicAnswer(answer), usage: usage},
+			{name: "4-fail", args: resume, reply: anthropicToolCall().followedBy(outage), code: objects.ProviderUnavailable, usage: usage},
+			{name: "5-fail-at-once", args: resume, reply: outage, code: objects.ProviderUnavailable},
+			{name: "6-fork", args: slices.Concat(resume, []string{"--fork-session"}), reply: anthropicAnswer(answer), usage: usage},
 		},
 	}
 }
@@ -129,7 +184,8 @@ func claude() program {
 func gemini() program {
 	call := []string{"-m", "gemini-2.5-flash", "-p", "say done", "--output-format"}
 	return program{
-		name: "gemini",
+		name:  "gemini",
+		model: "gemini-2.5-flash",
 		formats: map[string][]string{
 			"json":   slices.Concat(call, []string{"json"}),
 			"stream": slices.Concat(call, []string{"stream-json"}),
@@ -162,6 +218,11 @@ func gemini() program {
 			// The program exits 0 after this one.
 			{name: "empty-answer", reply: googleAnswer(""), code: objects.ProviderError, usage: billed(0)},
 			{name: "turn-limit", reply: googleToolCall(), code: objects.AgentLimit, usage: billed(0), usageIn: "stream"},
+			{name: "untrusted", unset: "GEMINI_CLI_TRUST_WORKSPACE", code: objects.CommandFailed, says: "set GEMINI_CLI_TRUST_WORKSPACE=true"},
+		},
+		conversation: []scenario{
+			{name: "1-start", reply: googleAnswer(answer), usage: billed(0)},
+			{name: "2-resume", args: []string{"--resume", conversationID}, reply: googleAnswer(answer), usage: billed(0)},
 		},
 	}
 }

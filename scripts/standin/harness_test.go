@@ -15,9 +15,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -29,15 +29,20 @@ import (
 
 var samples = flag.String("samples", "", "the folder that TestCapture writes to")
 
-// A trial is one program, in a new repository, facing one scenario.
+// A trial is one program in a new repository, facing one scenario at a time.
 type trial struct {
-	scenario
+	scenario           scenario
+	program            program
+	provider           *provider
 	sample, root, repo string
 	argv, env          []string
-	requests           *atomic.Int64
+	baseEnv            []string
+	// conversation is the id that the program printed in its first run.
+	conversation string
 }
 
-func eachTrial(t *testing.T, do func(*testing.T, trial)) {
+// eachTrial calls do for each case, and for each run of each conversation.
+func eachTrial(t *testing.T, do func(*testing.T, *trial)) {
 	interfaces, err := net.Interfaces()
 	must(t, err)
 	for _, i := range interfaces {
@@ -48,28 +53,54 @@ func eachTrial(t *testing.T, do func(*testing.T, trial)) {
 	for _, p := range programs() {
 		for _, format := range slices.Sorted(maps.Keys(p.formats)) {
 			for _, s := range p.cases {
-				if s.usageIn != "" && s.usageIn != format {
-					s.usage = nil
-				}
 				name := p.name + "/" + format + "-" + s.name
 				t.Run(name, func(t *testing.T) {
-					root := t.TempDir()
-					tr := trial{scenario: s, sample: name + ".txtar", root: root, repo: root + "/repo", argv: p.argv(format, s)}
-					tr.prepare(t, p)
+					tr := newTrial(t, p)
+					tr.face(s, format, name)
 					do(t, tr)
 				})
 			}
+			t.Run(p.name+"/"+format+"-conversation", func(t *testing.T) {
+				tr := newTrial(t, p)
+				for _, s := range p.conversation {
+					tr.face(s, format, p.name+"/conversation/"+format+"-"+s.name)
+					t.Run(s.name, func(t *testing.T) { do(t, tr) })
+				}
+			})
 		}
 	}
 }
 
-func (tr *trial) prepare(t *testing.T, p program) {
-	var url string
-	url, tr.requests = serve(t, tr.reply)
+// face sets the trial up for the next run of its program.
+func (tr *trial) face(s scenario, format, sample string) {
+	if s.usageIn != "" && s.usageIn != format {
+		s.usage = nil
+	}
+	tr.scenario = s
+	tr.sample = sample + ".txtar"
+	tr.argv = tr.program.argv(format, s)
+	if at := slices.Index(tr.argv, conversationID); at >= 0 {
+		tr.argv[at] = tr.conversation
+	}
+	tr.env = slices.DeleteFunc(slices.Concat(tr.baseEnv, s.env), func(v string) bool { return strings.HasPrefix(v, s.unset+"=") })
+	tr.provider.answerWith(s.reply)
+}
+
+// noteConversation remembers the first id of a conversation that is printed.
+func (tr *trial) noteConversation(printed []byte) {
+	id := regexp.MustCompile(`"(?:session|thread)_id": ?"([^"]+)"`).FindSubmatch(printed)
+	if id != nil && tr.conversation == "" {
+		tr.conversation = string(id[1])
+	}
+}
+
+func newTrial(t *testing.T, p program) *trial {
+	root := t.TempDir()
+	tr := &trial{program: p, provider: startProvider(t), root: root, repo: root + "/repo"}
 	home := tr.root + "/home"
-	files, env := p.configure(home, url)
-	env = slices.DeleteFunc(env, func(v string) bool { return strings.HasPrefix(v, tr.unset+"=") })
-	tr.env = append(env, "PATH="+os.Getenv("PATH"), "HOME="+home, "TMPDIR="+tr.root)
+	files, env := p.configure(home, tr.provider.server.URL)
+	tr.baseEnv = append(env, "PATH="+os.Getenv("PATH"), "HOME="+home, "TMPDIR="+tr.root)
+	tr.env = tr.baseEnv
 	write(t, home+"/.gitconfig", []byte("[user]\nname = Dev\nemail = dev@example.com\n"))
 	for name, text := range files {
 		write(t, home+"/"+name, []byte(text))
@@ -78,6 +109,7 @@ func (tr *trial) prepare(t *testing.T, p program) {
 	tr.git(t, "init", "-q")
 	tr.git(t, "add", ".")
 	tr.git(t, "commit", "-qm", "Start")
+	return tr
 }
 
 func (tr *trial) run(t *testing.T, argv ...string) (stdout, stderr []byte, exit int) {
@@ -114,14 +146,15 @@ func TestCapture(t *testing.T) {
 	if *samples == "" {
 		t.Fatal("no -samples folder; use scripts/real-agents --capture")
 	}
-	eachTrial(t, func(t *testing.T, tr trial) {
+	eachTrial(t, func(t *testing.T, tr *trial) {
 		stdout, stderr, exit := tr.run(t, tr.argv...)
+		tr.noteConversation(stdout)
 		header, err := json.Marshal(struct {
 			Argv    []string         `json:"argv"`
 			Exit    int              `json:"exit"`
 			Failure *objects.Failure `json:"failure,omitzero"`
 			Usage   *objects.Usage   `json:"usage,omitzero"`
-		}{tr.argv, exit, tr.failure(), tr.usage})
+		}{tr.argv, exit, tr.scenario.failure(), tr.scenario.usage})
 		must(t, err)
 		// The test binary lies in the folder where the programs are installed.
 		scrub := strings.NewReplacer(tr.root, "/scratch", filepath.Dir(os.Args[0]), "/agents")

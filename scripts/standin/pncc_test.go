@@ -24,6 +24,7 @@ type result struct {
 	Code      objects.Code   `json:"code"`
 	ReceiptID string         `json:"receipt_id"`
 	Receipt   struct {
+		Ext   objects.Ext      `json:"ext"`
 		Error *objects.Failure `json:"error"`
 		Usage *objects.Usage   `json:"usage"`
 	} `json:"receipt"`
@@ -31,28 +32,37 @@ type result struct {
 
 // TestUnderPncc runs each case twice under git pncc.
 func TestUnderPncc(t *testing.T) {
-	eachTrial(t, func(t *testing.T, tr trial) {
+	eachTrial(t, func(t *testing.T, tr *trial) {
+		want := tr.scenario
 		first, printed := tr.pncc(t)
+		tr.noteConversation(printed)
 		status := objects.Succeeded
-		if tr.code != "" {
+		if want.code != "" {
 			status = objects.Failed
 		}
-		if first.Status != status || first.Code != tr.code || first.Replayed || (first.ExitCode == 0) != (tr.code == "") {
-			t.Fatalf("got %+v, want %s %s\n%s", first, status, tr.code, printed)
+		if first.Status != status || first.Code != want.code || first.Replayed || (first.ExitCode == 0) != (want.code == "") {
+			t.Fatalf("got %+v, want %s %s\n%s", first, status, want.code, printed)
 		}
-		if got := first.Receipt; !reflect.DeepEqual(got.Error, tr.failure()) || !reflect.DeepEqual(got.Usage, tr.usage) {
-			t.Errorf("the receipt has %+v and %+v, want %+v and %+v", got.Error, got.Usage, tr.failure(), tr.usage)
+		if got := first.Receipt; !reflect.DeepEqual(got.Error, want.failure()) || !reflect.DeepEqual(got.Usage, want.usage) {
+			t.Errorf("the receipt has %+v and %+v, want %+v and %+v", got.Error, got.Usage, want.failure(), want.usage)
 		}
-		requests := tr.requests.Load()
-		if requests == 0 && tr.reply.status != 0 {
+		if model := first.Receipt.Ext.Agent().Model; want.usage != nil && model != tr.program.model {
+			t.Errorf("the receipt has the model %q, want %q", model, tr.program.model)
+		}
+		if !bytes.Contains(printed, []byte(want.says)) {
+			t.Errorf("the message lacks %q:\n%s", want.says, printed)
+		}
+		requests := tr.provider.requests.Load()
+		if requests == 0 && want.reply.status != 0 {
 			t.Error("the first run did not reach the stand-in")
 		}
 
 		second, _ := tr.pncc(t)
-		if first.Replayed = true; !reflect.DeepEqual(second, first) {
+		first.Replayed = true
+		if !reflect.DeepEqual(second, first) {
 			t.Errorf("the retry gave %+v, want %+v", second, first)
 		}
-		if more := tr.requests.Load() - requests; more != 0 {
+		if more := tr.provider.requests.Load() - requests; more != 0 {
 			t.Errorf("the retry sent %d requests", more)
 		}
 
@@ -64,7 +74,7 @@ func TestUnderPncc(t *testing.T) {
 }
 
 func (tr *trial) pncc(t *testing.T) (r result, printed []byte) {
-	stdout, stderr, exit := tr.run(t, slices.Concat([]string{"git", "pncc", "run", "--json", "--id", "task", "--stdin", "none", "--"}, tr.argv)...)
+	stdout, stderr, exit := tr.run(t, slices.Concat([]string{"git", "pncc", "run", "--json", "--id", tr.scenario.name, "--stdin", "none", "--"}, tr.argv)...)
 	if err := json.Unmarshal(stdout, &r); err != nil || exit != r.ExitCode {
 		t.Fatalf("exit %d: %v\n%s%s", exit, err, stdout, stderr)
 	}
