@@ -50,13 +50,16 @@ type exam struct {
 	settings Settings
 	// policy is HEAD's, and nil if that is invalid.
 	policy *verify.Policy
+	// head is set if it has a policy.
+	head git.Commit
 
+	// check is the name of the check under way.
 	check    string
 	findings []Finding
 }
 
-// Examine runs every check that applies where the process stands. Each gives
-// at least one finding.
+// Examine runs every check that applies where the process stands. Most give
+// a finding even if all is well.
 func Examine(read func(*git.Repo) Settings) []Finding {
 	e := &exam{check: "git"}
 	var err error
@@ -65,34 +68,56 @@ func Examine(read func(*git.Repo) Settings) []Finding {
 		return e.findings
 	}
 	defer e.repo.Close()
-	e.store, e.settings = refs.NewStore(e.repo), read(e.repo)
-	for _, check := range []struct {
-		name     string
-		anywhere bool
-		run      func() error
-	}{
-		{"git", true, e.gitVersion}, {"program", true, e.program}, {"manual", true, e.manual},
-		{"settings", true, e.settingsValid}, {"identity", true, e.identity}, {"temp", true, e.tempDir},
-		{"repository", true, e.repository}, {"writable", false, e.writable}, {"work tree", false, e.workTree},
-		{"history", false, e.history}, {"policy", false, e.loadPolicy}, {"signing", true, e.signing},
-		{"hooks", false, e.hook}, {"sessions", false, e.sessions}, {"locks", false, e.locks}, {"refs", false, e.refsReadable},
-		{"refspecs", false, e.refspecs}, {"sharing", false, e.sharing},
-	} {
-		if e.check = check.name; check.anywhere || e.repo.GitDir != "" {
-			if err := check.run(); err != nil {
-				e.refused(Problem, err)
-			}
+	e.store = refs.NewStore(e.repo)
+	e.settings = read(e.repo)
+	for _, check := range e.checks() {
+		if check.needsRepository && e.repo.GitDir == "" {
+			continue
+		}
+		e.check = check.name
+		if err := check.run(); err != nil {
+			e.refused(Problem, err)
 		}
 	}
 	return e.findings
 }
 
+// A check is one thing that the doctor looks at.
+type check struct {
+	name            string
+	run             func() error
+	needsRepository bool
+}
+
+// checks lists the checks in order. Those after "policy" use the policy that it reads.
+func (e *exam) checks() []check {
+	return []check{
+		{name: "git", run: e.gitVersion},
+		{name: "program", run: e.program},
+		{name: "manual", run: e.manual},
+		{name: "settings", run: e.settingsValid},
+		{name: "identity", run: e.identity},
+		{name: "temp", run: e.tempDir},
+		{name: "repository", run: e.repository},
+		{name: "writable", run: e.writable, needsRepository: true},
+		{name: "work tree", run: e.workTree, needsRepository: true},
+		{name: "history", run: e.history, needsRepository: true},
+		{name: "policy", run: e.loadPolicy, needsRepository: true},
+		{name: "version", run: e.policyVersion, needsRepository: true},
+		{name: "paths", run: e.paths, needsRepository: true},
+		{name: "signing", run: e.signing},
+		{name: "hooks", run: e.hook, needsRepository: true},
+		{name: "sessions", run: e.sessions, needsRepository: true},
+		{name: "locks", run: e.locks, needsRepository: true},
+		{name: "refs", run: e.refsReadable, needsRepository: true},
+		{name: "refspecs", run: e.refspecs, needsRepository: true},
+		{name: "sharing", run: e.sharing, needsRepository: true},
+	}
+}
+
 func (e *exam) reader() verify.Reader { return (&replay.Engine{Store: e.store}).Reader(e.policy) }
 
-// policyBroken reports whether HEAD has a policy that cannot be read.
-func (e *exam) policyBroken() bool { return e.policy == nil && e.repo.GitDir != "" }
-
-// say adds a finding, to which the caller may add.
+// say adds a finding. The caller may give it details and a next step.
 func (e *exam) say(level Level, format string, args ...any) *Finding {
 	e.findings = append(e.findings, Finding{Check: e.check, Level: level, Message: fmt.Sprintf(format, args...)})
 	return &e.findings[len(e.findings)-1]
@@ -109,12 +134,14 @@ func (f *Finding) then(format string, args ...any) { f.Next = fmt.Sprintf(format
 
 func (e *exam) refused(level Level, err error) {
 	r := objects.AsRefusal(err)
-	if f := e.say(level, "%s", r.Cause).with(r.Detail); r.Next != "git pncc doctor" {
+	f := e.say(level, "%s", r.Cause).with(r.Detail)
+	if r.Next != "git pncc doctor" {
 		f.Next = r.Next
 	}
 }
 
-// otherwise adds a good finding, if the check has had nothing to say.
+// otherwise adds a finding that all is well, unless the check has found something.
+// It returns nil, so that a check can end with it.
 func (e *exam) otherwise(format string, args ...any) error {
 	if n := len(e.findings); n == 0 || e.findings[n-1].Check != e.check {
 		e.say(OK, format, args...)

@@ -27,7 +27,7 @@ func (e *exam) refspecs() error {
 		}
 		sent := func(ref string) bool { return covers(source, ref) && !excluded(ref) }
 		unset := "git config --fixed-value --unset-all " + text.Shell(s.Key) + " " + text.Shell(s.Value) + "; git pncc sync exchanges receipts safely"
-		switch mirror, _ := git.ParseBool(s.Value); path.Ext(s.Key) {
+		switch path.Ext(s.Key) {
 		case ".fetch":
 			if covers(destination, ledger) && !excluded(ledger) {
 				level := Warning
@@ -43,7 +43,7 @@ func (e *exam) refspecs() error {
 				e.say(Problem, "%s = %s makes git push overwrite the receipts of others", s.Key, s.Value).then("%s", unset)
 			}
 		case ".mirror":
-			if mirror {
+			if mirror, _ := git.ParseBool(s.Value); mirror {
 				e.say(Problem, "%s makes git push send kept output, arguments and partial work, and delete the receipts of others", s.Key).then("%s", unset)
 			}
 		}

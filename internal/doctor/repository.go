@@ -9,17 +9,16 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/history"
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
-	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
 )
 
 func (e *exam) repository() error {
 	if e.repo.GitDir == "" {
-		repo, err := git.Open() // for Git's own reason, such as an owner that it does not trust
+		// Opening it again gives Git's own reason, such as an owner that it does not trust.
+		repo, err := git.Open()
 		if err == nil {
 			repo.Close()
 		}
@@ -45,7 +44,7 @@ func (e *exam) workTree() error {
 		return err
 	}
 	if dirty := verify.CleanAt(status, status.Head); dirty != nil {
-		open, _ := history.Open(e.reader()) // the examination of sessions reports an error
+		open, _ := history.Open(e.reader()) // The look at the sessions reports any error.
 		if slices.ContainsFunc(open, func(t verify.Target) bool {
 			return t.Named.Kind() == objects.Run && t.Named.Receipt == nil && !t.Named.Isolated()
 		}) {
@@ -65,34 +64,11 @@ func (e *exam) history() error {
 	return e.otherwise("complete")
 }
 
-func (e *exam) loadPolicy() error {
-	p, err := (&replay.Engine{Store: e.store}).HeadPolicy()
-	if err != nil {
-		return err
-	}
-	if e.policy = p; p.Commit == "" {
-		return e.otherwise("HEAD has no %s, which run does not need", policy.File)
-	}
-	head, err := e.repo.Head()
-	if err != nil {
-		return err
-	}
-	for _, check := range p.Rules.Checks {
-		if _, err := verify.CheckSemantics(e.repo, check, head); err != nil {
-			e.refused(Problem, err)
-		}
-	}
-	whose := "anyone's receipts count"
-	if p.HasSigners() {
-		whose = "only its signers' receipts count"
-	}
-	return e.otherwise("%s has %s, and %s", policy.File, text.Count(len(p.Rules.Checks), "check"), whose)
-}
-
 func (e *exam) sessions() error {
 	open, err := history.Open(e.reader())
 	for _, t := range open {
-		s, level := t.Named, Warning
+		s := t.Named
+		level := Warning
 		name := "session " + string(s.ID)
 		if s.Request != nil && s.Request.ID != "" {
 			name += " of " + text.Shell(s.Request.ID)
@@ -101,7 +77,7 @@ func (e *exam) sessions() error {
 		case verdict == verify.Invalid:
 			level = Problem
 		case verdict == verify.Active || verdict == verify.Abandoned || verdict == verify.Revoked || t.Superseded(s) || s.Kind() == objects.Check:
-			level = Note // it stands in nobody's way for long
+			level = Note // It stands in nobody's way for long.
 		}
 		e.say(level, "%s is %s", name, t.VerdictOf(s)).then("%s", history.Next(t))
 	}
@@ -123,7 +99,7 @@ func (e *exam) locks() error {
 	return e.otherwise("none is stale")
 }
 
-// refsReadable reads each shard's tip. Proving all below it is for verify.
+// refsReadable reads each shard's tip. It leaves the proof of what they hold to verify.
 func (e *exam) refsReadable() error {
 	listed, err := e.repo.Refs("refs/pncc/")
 	if err != nil {
