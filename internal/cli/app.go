@@ -74,7 +74,7 @@ func (c *call) parse(flags, operands []string) error {
 		Writer:          os.Stderr,
 		ErrWriter:       os.Stderr,
 		ExitErrHandler:  func(*cli.Context, error) {}, // Only Main may exit.
-		OnUsageError:    func(_ *cli.Context, err error, _ bool) error { return c.usage("%v", err) },
+		OnUsageError:    func(_ *cli.Context, err error, _ bool) error { return c.usage("%w", err) },
 		Action: func(parsed *cli.Context) error {
 			c.args = parsed.Args().Slice()
 			for _, f := range c.flags {

@@ -52,11 +52,13 @@ func alternatives[T ~string](choices []T) string {
 
 // likeliest returns the choice that word is a misspelling or the start of, or "".
 func likeliest(word string, choices []string) (best string) {
-	const longest = 40 // no choice is near a longer word, and comparing costs its length
-	if word = strings.ToLower(word); len(word) > longest {
+	// No choice is like a longer word, and comparing takes longer the longer it is.
+	const longest = 40
+	word = strings.ToLower(word)
+	if len(word) > longest {
 		return ""
 	}
-	// A swap of two letters is one slip, so it must cost no more than a wrong one.
+	// A wrong letter costs 2. So do two swapped letters, which are one slip too.
 	least := max(3, len(word)/2+1)
 	for _, choice := range choices {
 		edits := smetrics.WagnerFischer(word, choice, 1, 1, 2)
@@ -64,7 +66,8 @@ func likeliest(word string, choices []string) (best string) {
 			edits = 1
 		}
 		if edits < least && edits < len(word) {
-			best, least = choice, edits
+			best = choice
+			least = edits
 		}
 	}
 	return best

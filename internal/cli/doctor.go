@@ -23,7 +23,8 @@ func doctorCommand() command {
 
 func (c *call) doctor() error {
 	findings := doctor.Examine(readSettings)
-	t, count := &table{columns: make([]column, 3)}, map[doctor.Level]int{}
+	t := &table{columns: make([]column, 3)}
+	count := map[doctor.Level]int{}
 	colours := map[doctor.Level]colour{doctor.OK: green, doctor.Note: cyan, doctor.Warning: yellow, doctor.Problem: red}
 	for _, f := range findings {
 		count[f.Level]++
@@ -42,7 +43,8 @@ func (c *call) doctor() error {
 	}{ok, findings}, t.render(newScreen())); err != nil {
 		return err
 	}
-	if c.say("%s, %s", text.Count(count[doctor.Problem], "problem"), text.Count(count[doctor.Warning], "warning")); !ok {
+	c.say("%s, %s", text.Count(count[doctor.Problem], "problem"), text.Count(count[doctor.Warning], "warning"))
+	if !ok {
 		return exitStatus(exitFailed)
 	}
 	return nil
@@ -56,7 +58,8 @@ func readSettings(repo *git.Repo) (s doctor.Settings) {
 	_, requestErr := options.buildRequest(run)
 	attribution, attributionErr := options.engine.who.attribution(repo.Config)
 	key, signerErr := signer(repo)
-	s.Human, s.Signer = attribution.Human, key
+	s.Human = attribution.Human
+	s.Signer = key
 	s.Faults = slices.DeleteFunc([]error{cmp.Or(settingErr, requestErr), attributionErr, signerErr}, func(err error) bool { return err == nil })
 
 	known := append(settings(), flaglessSettings()...)

@@ -172,3 +172,7 @@ func signer(repo *git.Repo) (*trust.Signer, error) {
 	}
 	return &trust.Signer{Key: key, Program: repo.Config.Get("gpg.ssh.program")}, nil
 }
+
+func reasonFlag(field *string) *option {
+	return stringFlag(field, "reason", "`TEXT` that says why; it is as permanent as a commit message").mayBeEmpty()
+}

@@ -136,14 +136,14 @@ func (c *call) prePush(remote, url string) (verify.Report, error) {
 	if err != nil {
 		return verify.Report{}, err
 	}
-	engine.Stdout = os.Stderr // stdout is that of git push, which programs read
+	engine.Stdout = os.Stderr // Our stdout is that of git push, which programs read.
 	c.ctx = organ.Trap()
 	return hooks.RunPrePush(c.ctx, engine, hooks.Push{
 		Remote: remote, URL: url, Stdin: os.Stdin, Ran: func(results []replay.CheckResult) { c.summarize(results) },
 	})
 }
 
-// hookVerdict ends a hook, which has nothing to add to a push that it allows.
+// hookVerdict ends a hook. It says nothing more about a push that it allows.
 func (c *call) hookVerdict(report verify.Report, err error) error {
 	document := c.document(report)
 	switch {

@@ -117,7 +117,8 @@ func summaryOf(d history.Detail) *table {
 }
 
 func requestOf(d history.Detail) *table {
-	t, r := list(2), d.Request
+	t := list(2)
+	r := d.Request
 	if r == nil {
 		return t
 	}
@@ -155,7 +156,8 @@ func requestOf(d history.Detail) *table {
 }
 
 func receiptOf(d history.Detail) *table {
-	t, r := list(2), d.Receipt
+	t := list(2)
+	r := d.Receipt
 	if r == nil {
 		return t
 	}

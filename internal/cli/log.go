@@ -88,7 +88,7 @@ func (o *logOptions) run(c *call) error {
 	} else {
 		document.Sums = new(history.SumBy(listing.Rows, field))
 	}
-	// The damage is told last, where a long table cannot scroll it away.
+	// Damage is reported last, where a long table cannot scroll it away.
 	switch s := newScreen(); {
 	case c.json:
 	case len(listing.Rows) == 0 && len(listing.Unreadable) == 0 && !c.anyFlagTyped():

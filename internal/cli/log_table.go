@@ -24,17 +24,21 @@ func logTable(rows []history.Row, s screen) *table {
 		{title: "VERDICT"}, {title: "RESULT"},
 		{title: "TOKENS", right: true, spare: 4}, {title: "COST", right: true, spare: 2}, {title: "NOTES"},
 	}}
-	narrow, layout := 0 < s.width && s.width < roomy, "2006-01-02 15:04"
+	const layout = "2006-01-02 15:04"
+	narrow := 0 < s.width && s.width < roomy
 	if narrow {
 		t.columns[4].most = 20
 	}
 	for _, r := range rows {
-		session, started, took, result := string(r.Session), "", "", resultCell(r)
+		session := string(r.Session)
+		result := resultCell(r)
+		var started, took string
 		if r.StartedAt != nil {
 			started = r.StartedAt.Time().Local().Format(layout)
 		}
 		if narrow {
-			session, started = session[:8], strings.TrimPrefix(started, time.Now().Format("2006-"))
+			session = session[:8]
+			started = strings.TrimPrefix(started, time.Now().Format("2006-"))
 			result.text = strings.TrimPrefix(result.text, string(objects.Failed)+" ")
 		}
 		if r.FinishedAt != nil {
@@ -86,7 +90,7 @@ func resultCell(r history.Row) cell {
 	return cell{strings.TrimSpace(string(history.Value(r.Status)) + " " + string(history.Value(r.Code))), red}
 }
 
-// outcome words how a session's command ended, or gives "".
+// outcome says in words how a session's command ended. It gives "" if it has not.
 func outcome(r history.Row) string {
 	if r.Status == nil {
 		return ""

@@ -29,7 +29,7 @@ const (
 	exitNotFound      = 127
 )
 
-// An exitStatus ends a command that has already said all that it has to say.
+// An exitStatus is the error of a command that has already printed its result.
 type exitStatus int
 
 func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
@@ -52,12 +52,16 @@ func (o *output) printErr(s string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.progressing {
-		s, o.progressing = "\r\x1b[K"+s, false
+		s = "\r\x1b[K" + s
+		o.progressing = false
 	}
 	if s != "" {
 		fmt.Fprint(os.Stderr, s)
 	}
 }
+
+// clearProgress removes the progress line, if there is one.
+func (o *output) clearProgress() { o.printErr("") }
 
 // progress shows a line that the next one replaces, on a terminal only.
 func (o *output) progress(message string) {
@@ -81,7 +85,8 @@ func emit[T any](o *output, document T, plain string) error {
 	return o.print(plain)
 }
 
-// escapeJSON spells out what JSON allows in a string and a terminal would obey.
+// escapeJSON escapes the control characters that JSON allows in a string, because
+// a terminal would obey them.
 func escapeJSON(document string) string {
 	unsafe := func(r rune) bool {
 		return r > '~' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
@@ -97,7 +102,8 @@ func escapeJSON(document string) string {
 
 // print writes a result on stdout.
 func (o *output) print(result string) error {
-	if o.printErr(""); result == "" {
+	o.clearProgress()
+	if result == "" {
 		return nil
 	}
 	if _, err := os.Stdout.WriteString(result); err != nil {
@@ -151,12 +157,12 @@ func (c *call) refusal(err error) (*objects.Refusal, int) {
 
 // conclude reports the error that a command ended with, and gives the exit status.
 func (c *call) conclude(err error) int {
-	c.printErr("")
+	c.clearProgress()
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)
 	}
 	document := c.report("", replay.Result{}, err)
-	_ = emit(&c.output, document, "") // the status already says that it failed
+	_ = emit(&c.output, document, "") // The exit status already says that it failed.
 	return document.ExitCode
 }
 

@@ -80,3 +80,8 @@ func (c *call) outputLost() error {
 	}
 	return exitStatus(exitFailed)
 }
+
+// A sessionDocument is the JSON of a command that has acted on one session.
+type sessionDocument struct {
+	Session objects.SessionID `json:"session"`
+}

@@ -10,8 +10,8 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-// resolve finds a commit, and points to a branch that only origin has, as a
-// fresh clone has nearly all.
+// resolve finds a commit. A fresh clone has most branches only under origin/, so
+// for such a branch the refusal gives the name that works.
 func (c *call) resolve(rev string) (git.Commit, error) {
 	commit, err := c.repo.Resolve(rev)
 	if refusal := objects.AsRefusal(err); refusal != nil && refusal.Code == objects.NotFound {
@@ -22,8 +22,9 @@ func (c *call) resolve(rev string) (git.Commit, error) {
 	return commit, err
 }
 
-// resolveTrusted finds a commit whose policy is to judge another. Of refs that
-// share a name Git prefers the tag, which whoever may push a tag could have made.
+// resolveTrusted finds a commit whose policy is to judge another commit. It refuses
+// a name that several refs share. Git would pick the tag, and anyone who may push
+// a tag could have made that.
 func (c *call) resolveTrusted(rev string) (git.Commit, error) {
 	commit, err := c.resolve(rev)
 	name, _, _ := strings.Cut(rev, "@{")
@@ -35,15 +36,16 @@ func (c *call) resolveTrusted(rev string) (git.Commit, error) {
 	}
 	meanings := []string{"refs/" + name, "refs/tags/" + name, "refs/heads/" + name, "refs/remotes/" + name, "refs/remotes/" + name + "/HEAD"}
 	listed, err := c.repo.Refs(meanings...)
-	if meanings = slices.DeleteFunc(meanings, func(ref string) bool { return listed[ref] == "" }); len(meanings) > 1 {
+	meanings = slices.DeleteFunc(meanings, func(ref string) bool { return listed[ref] == "" })
+	if len(meanings) > 1 {
 		return commit, objects.Refuse(objects.BadUsage, "%q is ambiguous: it could be %s", name, strings.Join(meanings, " or ")).
 			Then("give the full name of the one that you trust")
 	}
 	return commit, err
 }
 
-// parseRange reads A..B, in which B is HEAD if it is left out. A may not be: an
-// unset variable there would let the change judge itself.
+// parseRange reads A..B. If B is left out, it is HEAD. A must be given, because an
+// unset variable there would otherwise let the change judge itself.
 func (c *call) parseRange(spec string) (base, tip git.Commit, err error) {
 	a, b, found := strings.Cut(spec, "..")
 	if !found || a == "" || strings.HasPrefix(b, ".") {

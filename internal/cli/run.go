@@ -101,7 +101,7 @@ func (o *runOptions) run(c *call) error {
 	result, err := engine.Run(c.ctx, request)
 	if len(result.Output) > 0 {
 		if _, writeErr := engine.Stdout.Write(result.Output); writeErr != nil {
-			err = objects.Refuse(objects.OutputUnavailable, "the kept output cannot be printed: %v", writeErr).Then("repeat the request")
+			err = objects.Refuse(objects.OutputUnavailable, "the kept output cannot be printed: %w", writeErr).Then("repeat the request")
 		}
 	}
 	if o.allowDescendantOrigin == commandLine && request.AllowDescendant && request.ID == "" {

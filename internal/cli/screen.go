@@ -59,7 +59,7 @@ func briefly(d time.Duration) string {
 	}
 }
 
-// thousands gives a count as in "1,234,567", and nothing for none.
+// thousands gives a count as in "1,234,567". It gives "" for zero.
 func thousands[N int | int64](n N) string {
 	if n == 0 {
 		return ""
@@ -71,7 +71,7 @@ func thousands[N int | int64](n N) string {
 	return digits
 }
 
-// dollars gives a cost to the cent, and nothing for none: most agents report none.
+// dollars gives a cost to the cent. It gives "" for zero, because most agents report no cost.
 func dollars(micro int64) string {
 	const cent = 10_000
 	switch cents := micro/cent + micro%cent/(cent/2); {

@@ -53,7 +53,7 @@ func (c *call) applySettings(config git.Config) error {
 			continue
 		}
 		if err := f.setFromSetting(value); err != nil {
-			return c.usage("%s has the invalid value %q: %v", source, value, err)
+			return c.usage("%s has the invalid value %q: %w", source, value, err)
 		}
 	}
 	return nil

@@ -13,7 +13,7 @@ func fetchCommand() command {
 		name: "fetch", operands: "[REMOTE]", max: 1, traps: true,
 		action:  func(c *call) error { return c.sync(exchange.Plan{Fetch: true}) },
 		summary: "merge a remote's receipts into this ledger",
-		about:   "What is new is proven. An invalid session is reported, and blocks only its own request.",
+		about:   "The ledger is where receipts are stored, under refs/pncc/. Each new session is proven. An invalid one is reported, and blocks only its own request.",
 		example: "git pncc fetch origin",
 	}
 }
@@ -23,7 +23,7 @@ func pushCommand() command {
 		name: "push", operands: "[REMOTE]", max: 1, traps: true,
 		action:  func(c *call) error { return c.sync(exchange.Plan{Push: true}) },
 		summary: "add this ledger's receipts to a remote's",
-		about:   "It pushes only the shards that changed, never by force, and sends no project code.",
+		about:   "It pushes only the parts of the ledger that changed, never by force, and sends no project code.",
 		example: "git pncc push origin",
 	}
 }
@@ -34,7 +34,7 @@ func syncCommand() command {
 		name: "sync", operands: "[REMOTE]", max: 1, traps: true,
 		action:  func(c *call) error { return c.sync(plan) },
 		summary: "fetch and push receipts",
-		about:   "A remote that has dropped or changed what we saw there is LEDGER_REWRITTEN.",
+		about:   "It refuses with LEDGER_REWRITTEN if the remote has dropped or changed a record that this clone saw there.",
 		example: "git pncc sync",
 		flags:   []*option{boolFlag(&plan.Repair, "repair", "put back what the remote has lost, and fetch again what is damaged here")},
 	}
@@ -59,7 +59,7 @@ func (c *call) sync(plan exchange.Plan) error {
 	case err != nil:
 		return err
 	case summary.Err() != nil:
-		// The first of the problems, all of which have been printed.
+		// All the problems have been printed, and the JSON names the first.
 		refusal := objects.AsRefusal(summary.Err())
 		return cmp.Or[error](emit(&c.output, resultDocument{Status: refused, ExitCode: exitFailed, Code: &refusal.Code, Message: message(refusal)}, ""),
 			exitStatus(exitFailed))

@@ -40,7 +40,8 @@ func (t *table) add(cells ...cell) {
 	t.rows = append(t.rows, cells)
 }
 
-// widths gives each column's, and zero for one that is left out.
+// widths gives the width of each column, and zero for one that is left out.
+// It drops spare columns until the table fits the limit, if there is one.
 func (t *table) widths(limit int) []int {
 	widths := make([]int, len(t.columns))
 	for _, row := range t.rows {
@@ -51,7 +52,8 @@ func (t *table) widths(limit int) []int {
 		}
 	}
 	for limit > 0 {
-		total, spare := len(t.indent)-len(gutter), -1
+		total := len(t.indent) - len(gutter)
+		spare := -1
 		for i, w := range widths {
 			if w > 0 {
 				total += w + len(gutter)
@@ -69,7 +71,8 @@ func (t *table) widths(limit int) []int {
 }
 
 func (t *table) render(s screen) string {
-	rows, widths := t.rows, t.widths(s.width)
+	rows := t.rows
+	widths := t.widths(s.width)
 	if len(rows) > 0 && t.columns[0].title != "" {
 		var titles []cell
 		for _, c := range t.columns {
@@ -80,14 +83,16 @@ func (t *table) render(s screen) string {
 	var out strings.Builder
 	for _, row := range rows {
 		out.WriteString(t.indent)
-		gap := 0 // written only before more text, so that no line ends in spaces
+		// The gap is written only before more text, so that no line ends in spaces.
+		gap := 0
 		for i, c := range row {
 			if widths[i] == 0 {
 				continue
 			}
 			padding := widths[i] - width(c.text)
 			if t.columns[i].right {
-				gap, padding = gap+padding, 0
+				gap += padding
+				padding = 0
 			}
 			if c.text != "" {
 				out.WriteString(strings.Repeat(" ", gap))
@@ -104,7 +109,7 @@ func (t *table) render(s screen) string {
 // width is how many of a terminal's cells escaped text takes.
 func width(s string) int {
 	if !strings.ContainsFunc(s, func(r rune) bool { return r > '~' }) {
-		return len(s) // nearly every cell, and many times quicker
+		return len(s) // Nearly every cell is ASCII, and this is many times quicker.
 	}
 	return uniseg.StringWidth(s)
 }
@@ -115,9 +120,11 @@ func clip(s string, most int) string {
 		return s
 	}
 	const more = "..."
-	end, used := 0, len(more)
+	end := 0
+	used := len(more)
 	for characters := uniseg.NewGraphemes(s); characters.Next() && used+characters.Width() <= most; {
-		end, used = end+len(characters.Str()), used+characters.Width()
+		end += len(characters.Str())
+		used += characters.Width()
 	}
 	return s[:end] + more
 }

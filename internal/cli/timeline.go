@@ -19,7 +19,7 @@ func timeline(journal verify.Journal) *table {
 	}
 	for _, e := range journal {
 		since := max(0, e.At.Time().Sub(journal[0].At.Time()))
-		first, rest, _ := strings.Cut(particulars(e), "\n")
+		first, rest, _ := strings.Cut(describeEvent(e), "\n")
 		t.add(cell{e.At.Time().Local().Format("15:04:05"), dim}, cell{"+" + briefly(since), dim}, cell{string(e.Type), colours[e.Type]}, cell{text: first})
 		for line := range strings.Lines(rest) {
 			t.add(cell{}, cell{}, cell{}, cell{text: strings.TrimSuffix(line, "\n")})
@@ -28,8 +28,8 @@ func timeline(journal verify.Journal) *table {
 	return t
 }
 
-// particulars words the data of an event.
-func particulars(e objects.Event) string {
+// describeEvent says in words what an event records.
+func describeEvent(e objects.Event) string {
 	switch d := e.Data; {
 	case e.Type == objects.Note:
 		return d.Text

@@ -66,7 +66,8 @@ func (s *Side) AddSemantics(m objects.Semantics, args []string) {
 		digest("input "+input.Name, input.SHA256)
 	}
 	for _, variable := range m.Env {
-		if digest("env "+variable.Name, variable.SHA256); variable.SHA256 == "" {
+		digest("env "+variable.Name, variable.SHA256)
+		if variable.SHA256 == "" {
 			add(s, "env "+variable.Name, "not set")
 		}
 	}
@@ -93,8 +94,8 @@ func Unified(a, b *Side) string {
 		return ""
 	}
 	var out strings.Builder
-	_ = patch.NewUnifiedEncoder(&out, patch.DefaultContextLines).Encode(change{a, b}) // a Builder cannot fail
-	// What stands before the first hunk is about files, and these are none.
+	_ = patch.NewUnifiedEncoder(&out, patch.DefaultContextLines).Encode(change{a, b}) // A Builder cannot fail.
+	// The encoder's header describes files, so we write our own.
 	_, hunks, _ := strings.Cut(out.String(), "\n@@")
 	return fmt.Sprintf("--- %s\n+++ %s\n@@%s", text.Line(a.Name), text.Line(b.Name), hunks)
 }

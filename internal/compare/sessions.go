@@ -70,7 +70,8 @@ func resultOf(s *verify.Session) result {
 	return r
 }
 
-// describe leaves out what differs between any two sessions, such as their times.
+// describe lists a session's fields. It leaves out those that differ between any
+// two sessions, such as their times.
 func describe(t verify.Target, kept map[objects.Digest][]string) *Side {
 	s := t.Named
 	side := &Side{Name: "session " + string(s.ID)}
@@ -117,14 +118,16 @@ func describe(t verify.Target, kept map[objects.Digest][]string) *Side {
 	return side
 }
 
-// differences joins the values of a field that repeats, as arguments do.
+// differences lists the fields that differ. It joins the values of a field that
+// repeats, as arguments do.
 func differences(a, b *Side) []Difference {
 	var names []string
 	values := map[string]*[2][]string{}
 	for i, side := range []*Side{a, b} {
 		for _, f := range side.fields {
 			if values[f.name] == nil {
-				names, values[f.name] = append(names, f.name), new([2][]string)
+				names = append(names, f.name)
+				values[f.name] = new([2][]string)
 			}
 			values[f.name][i] = append(values[f.name][i], f.value)
 		}

@@ -17,7 +17,7 @@ type Row struct {
 	Kind    objects.Kind      `json:"kind"`
 	Verdict verify.Verdict    `json:"verdict"`
 	Status  *objects.Status   `json:"status"`
-	// Code is the failure's, the failed proof's, or what holds a publication up.
+	// Code is that of the failure, of the failed proof, or of what holds a publication up.
 	Code      *objects.Code `json:"code"`
 	ExitCode  *int          `json:"exit_code"`
 	Retryable bool          `json:"retryable"`
@@ -48,26 +48,33 @@ func newRow(j verify.Judgement, s *verify.Session) Row {
 		Superseded: j.Superseded(s), Untrusted: s.Untrusted != nil, StartedAt: known(s.StartedAt()),
 	}
 	if row.Untrusted {
-		row.Verdict = s.Verdict() // it counts for nothing now, but it did happen
+		row.Verdict = s.Verdict() // It counts for nothing now, but it did happen.
 	}
 	if r := s.Request; r != nil {
-		row.ID, row.Name = known(r.ID), known(cmp.Or(r.Semantics.Name, r.Semantics.Ref))
-		row.Program, row.Title, row.DevelopmentID = known(r.Program), known(r.Title), known(r.Attribution.DevelopmentID)
-		row.Persona, row.Human = known(r.Attribution.Persona), known(r.Attribution.Human)
+		row.ID = known(r.ID)
+		row.Name = known(cmp.Or(r.Semantics.Name, r.Semantics.Ref))
+		row.Program = known(r.Program)
+		row.Title = known(r.Title)
+		row.DevelopmentID = known(r.Attribution.DevelopmentID)
+		row.Persona = known(r.Attribution.Persona)
+		row.Human = known(r.Attribution.Human)
 	} else if s.Claim != nil {
 		row.Human = known(s.Claim.By)
 	}
 	if s.Err != nil {
 		row.Code = known(s.Err.Code)
-		return row // what it says of its outcome cannot be believed
+		return row // What it says of its outcome cannot be believed.
 	}
 	row.Publication = s.Publication()
 	if status, outcome := s.Journal.Outcome(); status != "" {
-		row.Status, row.ExitCode, row.Usage = &status, new(outcome.Data.ExitCode), outcome.Data.Usage
+		row.Status = &status
+		row.ExitCode = new(outcome.Data.ExitCode)
+		row.Usage = outcome.Data.Usage
 		row.Model = known(outcome.Ext.Agent().Model)
 		row.FinishedAt = known(cmp.Or(s.Journal.Find(objects.WentDormant).At, outcome.At))
 		if failure := outcome.Data.Error; failure != nil {
-			row.Code, row.Retryable = known(failure.Code), failure.Retryable
+			row.Code = known(failure.Code)
+			row.Retryable = failure.Retryable
 		}
 	} else if row.Verdict == verify.Queued {
 		row.Code = known(s.Journal.Last().Data.Code)
@@ -78,8 +85,8 @@ func newRow(j verify.Judgement, s *verify.Session) Row {
 	return row
 }
 
-// newestFirst puts a session whose start is unknown before all: it is damaged,
-// and must not drop off the end of a short log.
+// newestFirst orders rows by their start. A session whose start is unknown comes
+// first, because it is damaged and must not drop off the end of a short log.
 func newestFirst(a, b Row) int {
 	const unknown = "~"
 	return cmp.Or(cmp.Compare(cmp.Or(Value(b.StartedAt), unknown), cmp.Or(Value(a.StartedAt), unknown)),

@@ -110,15 +110,16 @@ func Total(rows []Row) (total Sum) {
 	return total
 }
 
-// SumBy sums the rows for each value of a field: days from the latest back, and
-// anything else from the dearest down.
+// SumBy sums the rows for each value of a field. Days come latest first, and the
+// values of any other field most expensive first.
 func SumBy(rows []Row, field Field) []Sum {
 	var sums []Sum
 	place := map[string]int{}
 	for _, row := range rows {
 		value := field.of(row)
 		if _, seen := place[value]; !seen {
-			place[value], sums = len(sums), append(sums, Sum{Value: known(value)})
+			place[value] = len(sums)
+			sums = append(sums, Sum{Value: known(value)})
 		}
 		sums[place[value]].add(row)
 	}

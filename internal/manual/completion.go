@@ -6,12 +6,13 @@ import (
 	"strings"
 )
 
-// The completions are static, since asking the program about a half-typed "run"
-// could run it.
+// The completions are static scripts. They never pass a half-typed command line
+// to the program, because a half-typed "run" could start its command.
 
 func quoted(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
-// Bash is the completion for bash. Git's own calls _git_pncc, and lends it helpers.
+// Bash is the completion for bash. Git's own completion calls _git_pncc, and
+// provides the helpers that it uses.
 func (m Manual) Bash() string {
 	offer := func(v Value) string {
 		return cmp.Or(map[Source]string{
@@ -25,7 +26,8 @@ func (m Manual) Bash() string {
 		names = append(names, c.names()...)
 		var spellings []string
 		for _, f := range c.Flags {
-			if spellings = append(spellings, "--"+f.Name); f.Placeholder == "" {
+			spellings = append(spellings, "--"+f.Name)
+			if f.Placeholder == "" {
 				continue
 			}
 			var patterns []string
@@ -69,7 +71,7 @@ if declare -F __git_complete >/dev/null; then __git_complete git-pncc _git_pncc;
 `, quoted(strings.Join(names, " ")), offer(Value{Source: Programs}), &values, &flags, &operands)
 }
 
-// Zsh is the completion for zsh, whose own for Git calls the function _git-pncc.
+// Zsh is the completion for zsh. Zsh's completion for Git calls the function _git-pncc.
 func (m Manual) Zsh() string {
 	offer := func(v Value) string {
 		if len(v.Words) > 0 {
@@ -117,7 +119,7 @@ case $words[1] in
 `, purpose, &names, &cases)
 }
 
-// Fish is the completion for fish, whose own for Git asks for that of git-pncc.
+// Fish is the completion for fish. Fish's completion for Git hands over to that of git-pncc.
 func (m Manual) Fish() string {
 	quote := func(s string) string { return "'" + strings.NewReplacer(`\`, `\\`, "'", `\'`).Replace(s) + "'" }
 	offer := func(v Value) string {
@@ -152,7 +154,8 @@ end
 		fmt.Fprintf(&b, "complete -c git-pncc -n '__git_pncc_using \"\"' -f -a %s -d %s\n%s %s\n",
 			quote(strings.Join(c.names(), " ")), quote(c.Summary), using, offer(c.Operand))
 		for _, f := range c.Flags {
-			if fmt.Fprintf(&b, "%s -l %s -d %s", using, f.Name, quote(f.Usage)); f.Placeholder != "" {
+			fmt.Fprintf(&b, "%s -l %s -d %s", using, f.Name, quote(f.Usage))
+			if f.Placeholder != "" {
 				b.WriteString(" -r " + offer(f.Value))
 			}
 			b.WriteByte('\n')

@@ -17,7 +17,7 @@ type Manual struct {
 	Settings []string
 }
 
-// A Command is one subcommand. Those of a Group stand together.
+// A Command is one subcommand. The commands of a Group are next to each other in the table.
 type Command struct {
 	Name, Alias, Group string
 	// Everyday is set for a command that the first screen of help explains.
@@ -30,7 +30,7 @@ type Command struct {
 	Flags          []Flag
 }
 
-// A Flag is one of a command's. One without a Placeholder takes no value.
+// A Flag is a flag of a command. One without a Placeholder takes no value.
 type Flag struct {
 	Name, Short, Placeholder, Usage string
 	Value                           Value
@@ -44,7 +44,7 @@ type Value struct {
 	Source Source
 }
 
-// A Source is a set of values that only the moment can tell.
+// A Source is a set of values that the shell looks up as the user types.
 type Source string
 
 // The sources of values.

@@ -19,7 +19,7 @@ func Latest(r verify.Reader) (Report, error) {
 		return Report{}, objects.Refuse(objects.NotFound, "no publication has a proven receipt here").
 			Then("git pncc publish; if it was published elsewhere, git pncc fetch")
 	}
-	return of(r, s)
+	return ofSession(r, s)
 }
 
 // Named reports on what ref names. A commit stands for its latest publication,
@@ -33,7 +33,7 @@ func Named(r verify.Reader, ref string) (Report, error) {
 		case searchErr != nil:
 			return Report{}, searchErr
 		case s != nil:
-			return of(r, s)
+			return ofSession(r, s)
 		case err != nil && objects.AsRefusal(err).Code == objects.NotFound:
 			return ofMaker(r, commit.ID)
 		}
@@ -41,7 +41,7 @@ func Named(r verify.Reader, ref string) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	return of(r, target.Named)
+	return ofSession(r, target.Named)
 }
 
 // ofMaker reports on the run that made a commit whose message names no session.
@@ -49,7 +49,7 @@ func ofMaker(r verify.Reader, commit objects.ID) (Report, error) {
 	target, _, err := history.Find(r, string(commit))
 	switch {
 	case err == nil && target.Named.Kind() == objects.Run:
-		return of(r, target.Named)
+		return ofSession(r, target.Named)
 	case err != nil && objects.AsRefusal(err).Code != objects.NotFound:
 		return Report{}, err
 	}
@@ -57,7 +57,7 @@ func ofMaker(r verify.Reader, commit objects.ID) (Report, error) {
 		Then("git pncc report A..B covers any commits; if it was published elsewhere, git pncc fetch")
 }
 
-func of(r verify.Reader, s *verify.Session) (Report, error) {
+func ofSession(r verify.Reader, s *verify.Session) (Report, error) {
 	switch {
 	case !proven(s):
 		return Report{}, unproven(s)
@@ -84,9 +84,9 @@ func unproven(s *verify.Session) error {
 	return refusal.Then("git pncc inspect %s", s.ID)
 }
 
-// lastPublication finds the publication that finished last, of this commit or
-// of any, or returns nil. It reads the ledger back only as far as it must. One
-// that is damaged or untrusted counts, so that an older one never passes for it.
+// lastPublication finds the publication of a commit that finished last, or returns
+// nil. With no commit, any will do. A damaged or untrusted publication counts too,
+// so that an older one is never mistaken for the latest.
 func lastPublication(r verify.Reader, commit objects.ID) (*verify.Session, error) {
 	tips, err := r.Store.Tips()
 	if err != nil {

@@ -11,24 +11,27 @@ import (
 // markup is Markdown on one line. Stored text becomes markup only through code.
 type markup string
 
-// code sets stored text as a code span for a table's cell. That is the one
-// place where a forge makes no link, mention, reference or emoji of it.
+// code formats stored text as a code span for a table's cell. Anywhere else, a
+// forge could turn it into a link, a mention, a reference or an emoji.
 func code[T ~string](stored T) markup {
 	if stored == "" {
 		return ""
 	}
 	var b strings.Builder
-	backslashes, backticks, longest := 0, 0, 0
+	// These count the backslashes and backticks right before here, and the longest run of backticks.
+	var backslashes, backticks, longest int
 	for _, r := range text.Line(string(stored)) {
 		if r == '|' {
 			// Some renderers end the cell at a pipe behind an even number of backslashes.
 			b.WriteString(strings.Repeat(`\`, backslashes+1))
 		}
 		b.WriteRune(r)
-		if backslashes++; r != '\\' {
+		backslashes++
+		if r != '\\' {
 			backslashes = 0
 		}
-		if backticks++; r != '`' {
+		backticks++
+		if r != '`' {
 			backticks = 0
 		}
 		longest = max(longest, backticks)

@@ -46,9 +46,11 @@ func publicationOf(r verify.Reader, tips refs.Tips, s *verify.Session) (*Publica
 	if err != nil {
 		return nil, err
 	}
-	asked, gate := s.Request.Semantics, s.Journal.Find(objects.GatePassed).Data.Gate
+	asked := s.Request.Semantics
+	gate := s.Journal.Find(objects.GatePassed).Data.Gate
 	p := &Publication{Session: sessionOf(s), Remote: asked.Remote, Ref: asked.Ref, Gate: gate}
-	failedAt := slices.Index(gate.Checks(), s.Journal.Find(objects.Note).Data.Check) // a failed readback notes its check
+	// A readback that fails names the failed check in a note.
+	failedAt := slices.Index(gate.Checks(), s.Journal.Find(objects.Note).Data.Check)
 	for _, satisfier := range satisfiers {
 		if satisfier.Revocation != nil {
 			p.Revoked = append(p.Revoked, satisfier.ID)
@@ -112,7 +114,8 @@ func (pub *Publication) renderGate(p *page) {
 	for _, c := range pub.Checks {
 		checks = append(checks, row{code(c.Name), "passed", markup(c.Readback), code(c.ReceiptID.Short())})
 	}
-	if p.block("## Checks"); len(checks) == 0 {
+	p.block("## Checks")
+	if len(checks) == 0 {
 		p.block("None: no checks were required.")
 	} else {
 		p.table(row{"Check", "At the gate", "In the fresh clone", "Receipt"}, checks)
@@ -126,7 +129,7 @@ func (pub *Publication) renderGate(p *page) {
 	}
 }
 
-// findings says what the receipts show, and what a reader might wrongly take them to.
+// findings lists what the receipts show, and what they do not show though a reader might think so.
 func (pub *Publication) findings() (verified, unverified []markup) {
 	note := func(holds bool, yes, no markup) {
 		if holds {

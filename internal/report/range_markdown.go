@@ -1,6 +1,7 @@
 package report
 
 import (
+	"math"
 	"slices"
 
 	"example.com/git-pncc/objects"
@@ -43,7 +44,8 @@ func (r *Range) render(p *page) {
 			code(s.Receipt.Attribution.Persona.String()), s.result(), code(s.ReceiptID.Short()),
 		})
 	}
-	if p.block("## Failures on the way"); len(failures) == 0 {
+	p.block("## Failures on the way")
+	if len(failures) == 0 {
 		p.block("None has a receipt.")
 	} else {
 		p.table(row{"At", "Request", "Persona", "Result", "Receipt"}, failures)
@@ -75,11 +77,13 @@ func (r *Range) usage() (total objects.Usage) {
 	for _, s := range r.Failures {
 		bySession[s.Receipt.Session] = s.Receipt.Usage
 	}
+	// A command may report any usage, and a sum must not wrap around.
+	grow := func(sum *int64, n int64) { *sum += min(n, math.MaxInt64-*sum) }
 	for _, u := range bySession {
 		if u != nil {
-			total.InputTokens += u.InputTokens
-			total.OutputTokens += u.OutputTokens
-			total.CostMicroUSD += u.CostMicroUSD
+			grow(&total.InputTokens, u.InputTokens)
+			grow(&total.OutputTokens, u.OutputTokens)
+			grow(&total.CostMicroUSD, u.CostMicroUSD)
 		}
 	}
 	return total

@@ -51,8 +51,8 @@ type Session struct {
 	Signer string `json:"signer,omitzero"`
 }
 
-// proven reports whether a report may rest on s. A receipt that is not yet
-// bound is left out because no other clone can have it.
+// proven reports whether a report may rest on s. A receipt that is not yet in
+// the ledger is left out, because no other clone can have it.
 func proven(s *verify.Session) bool {
 	return s != nil && s.Verdict() == verify.Bound && s.Untrusted == nil
 }

@@ -10,9 +10,11 @@ import (
 // render gives the short record of a run or a check.
 func (s *Session) render(p *page) {
 	r := s.Receipt
-	heading, name := markup("Run"), markup("Request")
+	heading := markup("Run")
+	name := markup("Request")
 	if s.Kind == objects.Check {
-		heading, name = "Check", "Check"
+		heading = "Check"
+		name = "Check"
 	}
 	var checkpoint markup
 	if r.Repository.Head != r.Repository.StartHead {

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"slices"
+
+	"example.com/git-pncc/replay"
+)
+
+type abandonOptions struct {
+	request replay.Abandon
+	engine  engineOptions
+}
+
+func abandonCommand() command {
+	o := new(abandonOptions)
+	return command{
+		name: "abandon", operands: "REF", min: 1, max: 1, traps: true, action: o.run,
+		summary: "give up a session that has no receipt",
+		about:   "The session stays in the ledger, and the next exact request starts a new attempt.",
+		example: `git pncc abandon fix-42 --rollback --reason "the runner died"`,
+		flags: slices.Concat([]*option{
+			reasonFlag(&o.request.Reason),
+			// This is no setting: one that is meant for failed runs must not reset the user's tree now.
+			boolFlag(&o.request.Rollback, "rollback", "save its work to a ref, and restore the state that it started from"),
+			boolFlag(&o.request.Force, "force", "override the locks of a command whose git pncc has died"),
+			o.engine.remoteFlag("end its claim on `REMOTE` too"), o.engine.who.humanFlag(),
+		}, o.engine.wait.flags()),
+	}
+}
+
+func (o *abandonOptions) run(c *call) error {
+	engine, err := c.engine(o.engine)
+	if err != nil {
+		return err
+	}
+	o.request.Ref = c.arg(0)
+	id, err := engine.Abandon(c.ctx, o.request)
+	if err != nil {
+		return err
+	}
+	c.say("abandoned session %s", id)
+	return emit(&c.output, sessionDocument{id}, "")
+}

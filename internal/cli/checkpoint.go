@@ -1,0 +1,26 @@
+package cli
+
+type checkpointOptions struct {
+	message string
+	engine  engineOptions
+}
+
+func checkpointCommand() command {
+	o := new(checkpointOptions)
+	return command{
+		name: "checkpoint", operands: "REF", min: 1, max: 1, traps: true, action: o.run,
+		summary: "close a session whose command succeeded, after a refused commit or a crash",
+		about:   "It commits the tree as it is now, or adopts a HEAD that already names the session.\nThe command does not run again.",
+		example: "git pncc checkpoint fix-42",
+		flags: append(o.engine.wait.flags(), stringFlag(&o.message, "message", "use `TEXT` as the commit message").mayBeEmpty(), o.engine.who.humanFlag(),
+			o.engine.remoteFlag("push the receipt to `REMOTE`")),
+	}
+}
+
+func (o *checkpointOptions) run(c *call) error {
+	engine, err := c.engine(o.engine)
+	if err != nil {
+		return err
+	}
+	return c.finish(engine.Checkpoint(c.ctx, c.arg(0), o.message))
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"time"
+
+	"example.com/git-pncc/internal/text"
+)
+
+type forgetOptions struct {
+	olderThan       time.Duration
+	olderThanOrigin origin
+	engine          engineOptions
+}
+
+func forgetCommand() command {
+	o := new(forgetOptions)
+	return command{
+		name: "forget", operands: "[REF]", max: 1, action: o.run,
+		summary: "delete kept output, arguments, checkpoint and salvage refs",
+		about:   "Receipts stay, and every proof still holds. Git deletes the objects at a later git gc.",
+		example: "git pncc forget fix-42 --remote origin",
+		flags: []*option{
+			durationFlag(&o.olderThan, "older-than", "forget them for every session that began more than `AGE` ago").originIn(&o.olderThanOrigin),
+			o.engine.remoteFlag("delete them on `REMOTE` too"),
+		},
+	}
+}
+
+func (o *forgetOptions) run(c *call) error {
+	if c.arg(0) == "" && o.olderThanOrigin == notGiven {
+		return c.usage("name a REF, or give --older-than")
+	}
+	engine, err := c.engine(o.engine)
+	if err != nil {
+		return err
+	}
+	forgotten, err := engine.Forget(c.ctx, c.arg(0), o.olderThan)
+	if err != nil {
+		return err
+	}
+	c.say("deleted %s here", text.Count(len(forgotten.Here), "ref"))
+	if engine.Remote != nil {
+		c.say("deleted %s on %s", text.Count(len(forgotten.Remote), "ref"), engine.Remote.Name)
+	} else {
+		c.say("a remote may still have what was shared; --remote REMOTE deletes it there")
+	}
+	if len(forgotten.Here)+len(forgotten.Remote) > 0 {
+		c.say("the objects stay until Git prunes them, as git gc --prune=now does; other clones keep their own copies")
+	}
+	return emit(&c.output, struct {
+		Here   []string `json:"deleted"`
+		Remote []string `json:"deleted_on_remote"`
+	}(forgotten), "")
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"cmp"
+
+	"example.com/git-pncc/objects"
+)
+
+type recoverOptions struct {
+	engine engineOptions
+}
+
+func recoverCommand() command {
+	o := new(recoverOptions)
+	return command{
+		name: "recover", operands: "[REF]", max: 1, traps: true, action: o.run,
+		summary: "add the receipts that a crash left out of the ledger",
+		about:   "It runs nothing. It adds a receipt only if that passes every proof, and the work tree is clean at the commit where its session ended.",
+		example: "git pncc recover",
+		flags:   append(o.engine.wait.flags(), o.engine.remoteFlag("push the recovered receipts to `REMOTE`")),
+	}
+}
+
+func (o *recoverOptions) run(c *call) error {
+	engine, err := c.engine(o.engine)
+	if err != nil {
+		return err
+	}
+	recovery, err := engine.Recover(c.ctx, c.arg(0))
+	if err != nil {
+		return err
+	}
+	document := struct {
+		Status   objects.Status      `json:"status"`
+		Code     *objects.Code       `json:"code"`
+		Message  *string             `json:"message"`
+		Bound    []objects.SessionID `json:"bound"`
+		Problems []findingDocument   `json:"problems"`
+	}{Status: objects.Succeeded, Bound: recovery.Bound, Problems: c.findings(string(refused), recovery.Refused)}
+	for _, id := range recovery.Bound {
+		c.say("recovered session %s: its receipt is in the ledger", id)
+	}
+	var status error
+	if len(document.Problems) > 0 {
+		first := document.Problems[0]
+		document.Status = refused
+		document.Code = &first.Code
+		document.Message = &first.Message
+		status = exitStatus(exitFailed)
+	} else if len(recovery.Bound) == 0 {
+		c.say("nothing to recover")
+	}
+	return cmp.Or(emit(&c.output, document, ""), status)
+}

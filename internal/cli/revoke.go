@@ -1,0 +1,30 @@
+package cli
+
+type revokeOptions struct {
+	reason string
+	engine engineOptions
+}
+
+func revokeCommand() command {
+	o := new(revokeOptions)
+	return command{
+		name: "revoke", operands: "REF", min: 1, max: 1, action: o.run,
+		summary: "withdraw a receipt, or a session that is invalid",
+		about:   "The session stays in the ledger but counts for nothing, and the next exact request starts a new attempt.",
+		example: `git pncc revoke 3f9a1c07 --reason "ran against the wrong database"`,
+		flags:   []*option{reasonFlag(&o.reason), o.engine.remoteFlag("withdraw it on `REMOTE` too"), o.engine.who.humanFlag()},
+	}
+}
+
+func (o *revokeOptions) run(c *call) error {
+	engine, err := c.engine(o.engine)
+	if err != nil {
+		return err
+	}
+	id, err := engine.Revoke(c.ctx, c.arg(0), o.reason)
+	if err != nil {
+		return err
+	}
+	c.say("revoked session %s", id)
+	return emit(&c.output, sessionDocument{id}, "")
+}
