@@ -35,7 +35,7 @@ if [ -d "$kept" ]; then
 fi
 
 if ! command -v git-pncc >/dev/null; then
-	printf 'pncc: git-pncc is not on PATH. Install it, or delete %s\n' "$hooks/HOOK" >&2
+	printf 'pncc: git-pncc is not on PATH. Install it, or delete %s\n' "$hooks/${0##*/}" >&2
 	[ ! -d "$kept" ] || printf 'pncc: and move %s back in its place\n' "$kept/HOOK" >&2
 	exit 1
 fi
@@ -69,6 +69,9 @@ const ignoreAll = ".gitignore"
 // can be repeated.
 func Install(repo *git.Repo, hook Hook) (Status, error) {
 	s, err := Inspect(repo, hook)
+	if err == nil && s.shim != "" && isPreCommit(s.Kept) {
+		s, err = Uninstall(repo, hook) // That framework is to run us, and not we it.
+	}
 	switch {
 	case err != nil || s.State == Installed && (s.shim == "" || s.shim == hook.shim()):
 		return s, err
@@ -169,6 +172,8 @@ func (s Status) restore() error {
 		path := filepath.Join(s.keptDir(), entry.Name())
 		if target, _ := os.Readlink(path); entry.Name() == ignoreAll || target == filepath.Join("..", filepath.Base(dir), entry.Name()) {
 			err = os.Remove(path)
+		} else if path == s.Kept && !isPreCommit(path) {
+			err = os.Rename(path, freeName(s.Path))
 		} else {
 			err = os.Rename(path, freeName(filepath.Join(dir, entry.Name())))
 		}

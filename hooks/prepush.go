@@ -73,6 +73,9 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 	if len(g.report.Problems) > 0 {
 		return g.report, nil
 	}
+	if err := uploadLFS(ctx, g.repo, push, updates); err != nil {
+		return g.report, err
+	}
 	// Code must not arrive without the receipts that let it pass.
 	if err := g.pushLedger(ctx, updates); err != nil && (g.relied || ctx.Err() != nil) {
 		return g.report, err

@@ -62,7 +62,7 @@ const (
 type Status struct {
 	Hook  Hook
 	State State
-	// Path is the file that Git runs.
+	// Path is the file that Git runs, or the one that the pre-commit framework runs for it.
 	Path string
 	// Kept is the hook that was there before ours and now runs first, if any.
 	Kept string
@@ -85,6 +85,9 @@ func Inspect(repo *git.Repo, hook Hook) (Status, error) {
 		return Status{}, err
 	}
 	s := Status{Hook: hook, State: absent, Path: filepath.Join(dir, string(hook))}
+	if isPreCommit(s.Path) && executable(s.Path) {
+		s.Path += preCommitSuffix
+	}
 	script, err := os.ReadFile(s.Path)
 	if errors.Is(err, fs.ErrPermission) {
 		return s, objects.Refuse(objects.InputUnreadable, "the hook cannot be read: %v", err).Then("make it readable")
@@ -99,6 +102,8 @@ func Inspect(repo *git.Repo, hook Hook) (Status, error) {
 		s.findManager(repo, string(script))
 	}
 	switch {
+	case s.Manager == "" && s.runsTwice():
+		s.State = foreign
 	case (ours || s.Manager != "" && s.configured()) && executable(s.Path):
 		s.State = Installed
 	case s.Manager != "":
@@ -120,6 +125,8 @@ func (s Status) Advice() *objects.Refusal {
 		return nil
 	case s.State == absent:
 		return objects.Refuse(objects.WrongState, "no %s hook applies the gate", s.Hook).Then("%s", install)
+	case s.State == foreign && s.runsTwice():
+		return objects.Refuse(objects.WrongState, "the %s hooks of pre-commit and git pncc call each other", s.Hook).Then("%s, which makes each run once", install)
 	case s.State == foreign:
 		return objects.Refuse(objects.WrongState, "the hook %q does not apply the gate", s.Path).Then("%s, which keeps it running", install)
 	case s.Manager == user && s.configured():

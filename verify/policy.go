@@ -53,9 +53,21 @@ func LoadPolicy(repo *git.Repo, commit git.Commit) (*Policy, error) {
 		if p.signers, err = trust.ParseSigners(path.Pattern, allowed); err != nil {
 			return nil, inCommit(commit, err)
 		}
+		if err := revokeKeys(repo, p.signers); err != nil {
+			return nil, err
+		}
 	}
 	p.digest = objects.Sum(objects.LabelPolicy, data, allowed)
 	return p, nil
+}
+
+// revokeKeys takes from the signers the keys that the user's Git does not trust.
+func revokeKeys(repo *git.Repo, signers *trust.Signers) error {
+	path, err := repo.PathSetting("gpg.ssh.revocationfile")
+	if err != nil || path == "" {
+		return err
+	}
+	return signers.Revoke(path)
 }
 
 // CheckPolicy refuses a commit whose policy could not judge a change to it.

@@ -170,7 +170,7 @@ func signer(repo *git.Repo) (*trust.Signer, error) {
 			key = fromTop
 		}
 	}
-	return &trust.Signer{Key: key, Program: repo.Config.Get("gpg.ssh.program")}, nil
+	return &trust.Signer{Key: key, KeyCommand: repo.Config.Get("gpg.ssh.defaultkeycommand"), Program: repo.Config.Get("gpg.ssh.program")}, nil
 }
 
 func reasonFlag(field *string) *option {

@@ -61,6 +61,10 @@ func (r *Remote) Share(ctx context.Context, session objects.SessionID) error {
 		if err := r.noteShare(sharePending, session); err != nil {
 			return err
 		}
+		checkpoint := refs.Checkpoint.Ref(session)
+		if err := r.UploadLFS(ctx, git.Update{Name: checkpoint, New: side[checkpoint]}); err != nil {
+			return err
+		}
 		if err := r.set(ctx, side); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/git-pncc/objects"
 )
@@ -102,6 +103,7 @@ func (m *Remote) CheckOut(ctx context.Context, commit objects.ID) error {
 	if err != nil {
 		return err
 	}
+	m.repo.checkedOut = time.Now()
 	var settings []string
 	if m.local() {
 		settings = []string{"protocol.file.allow=always"} // its submodules are likely its neighbours

@@ -2,6 +2,7 @@ package git
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -47,6 +48,18 @@ func (c Config) All(key string) []string {
 		}
 	}
 	return values
+}
+
+// PathSetting returns the file that a setting names, as Git finds it, or "".
+func (r *Repo) PathSetting(key string) (string, error) {
+	path := r.Config.Get(key)
+	if strings.HasPrefix(path, "~") || strings.HasPrefix(path, "%(prefix)") {
+		return r.asUser("config", "--type=path", "--get", key).line()
+	}
+	if path == "" || filepath.IsAbs(path) {
+		return path, nil
+	}
+	return filepath.Join(r.dir, path), nil
 }
 
 // only returns the settings that pass a test.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,6 +32,8 @@ type Repo struct {
 	objectDir string
 	dir       string
 	env       []string
+	// checkedOut is when we ourselves filled the work tree. It is zero for the user's.
+	checkedOut time.Time
 }
 
 // Open finds the repository that Git would use in the current directory.

@@ -79,6 +79,7 @@ func (r *Repo) readChanges(status *Status, descend bool) error {
 	}
 	lines, err := r.asUser("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", ignore).
 		noticingEdits().environ("GIT_OPTIONAL_LOCKS=0").fields()
+	var suspects []string
 	fieldsBeforePath := map[byte]int{'1': 8, 'u': 10, '?': 1}
 	for _, line := range lines {
 		if id, ok := strings.CutPrefix(line, "# branch.oid "); ok && objects.ID(id).Valid() {
@@ -88,9 +89,23 @@ func (r *Repo) readChanges(status *Status, descend bool) error {
 		} else if line[0] != '#' {
 			fields := strings.SplitN(line, " ", fieldsBeforePath[line[0]]+1)
 			status.Changed = append(status.Changed, fields[len(fields)-1])
+			if onlyContentDiffers(fields) {
+				suspects = append(suspects, fields[len(fields)-1])
+			}
 		}
 	}
+	if err != nil {
+		return err
+	}
+	status.Changed, err = r.withoutUntouched(status.Changed, suspects)
 	return err
+}
+
+// onlyContentDiffers reports whether a line of "git status --porcelain=v2" is
+// about a plain file that is not staged, and has the mode that the index gives it.
+func onlyContentDiffers(fields []string) bool {
+	const state, indexMode, fileMode = 1, 4, 5
+	return fields[0] == "1" && fields[state] == ".M" && fields[indexMode] == fields[fileMode] && strings.HasPrefix(fields[fileMode], "100")
 }
 
 // operation names what Git has left half done, if anything.

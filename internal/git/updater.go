@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"example.com/git-pncc/internal/crash"
 	"example.com/git-pncc/objects"
@@ -70,7 +69,7 @@ func (u *Updater) commit(updates []Update) error {
 	if err := u.Start(); err != nil {
 		return err
 	}
-	zero := objects.ID(strings.Repeat("0", len(u.repo.Format.Tree(nil).ID)))
+	zero := u.repo.zeroID()
 	// After "start", Git rolls back if we die before "commit" is sent.
 	request := []byte("start\n")
 	for _, update := range updates {

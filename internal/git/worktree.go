@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"example.com/git-pncc/internal/lock"
 	"example.com/git-pncc/objects"
@@ -24,7 +25,10 @@ func (r *Repo) AddWorktree(ctx context.Context, dir string, commit objects.ID) (
 	if err != nil {
 		return nil, err
 	}
-	err = tree.asUser("read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD").attended(ctx).withoutHooks().config(whole).run()
+	err = r.shareFilterState(tree)
+	if err == nil {
+		err = tree.asUser("read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD").attended(ctx).withoutHooks().config(whole).run()
+	}
 	if err == nil {
 		err = tree.initSubmodules(ctx)
 	}
@@ -32,6 +36,7 @@ func (r *Repo) AddWorktree(ctx context.Context, dir string, commit objects.ID) (
 		tree.Close()
 		return nil, err
 	}
+	tree.checkedOut = time.Now()
 	return tree, nil
 }
 

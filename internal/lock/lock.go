@@ -31,24 +31,56 @@ type Lock struct {
 
 // Open opens the lock file at path, creating it if need be, without locking it.
 func Open(path string) (*Lock, error) {
-	open := func() (*os.File, error) { return os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666) }
-	file, err := open()
+	file, err := openExisting(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = makeDir(filepath.Dir(path)); err == nil {
-			file, err = open()
-		}
-	}
-	if errors.Is(err, fs.ErrPermission) {
-		// Another member of a shared repository made it. Reading is enough to lock.
-		if theirs, readErr := os.Open(path); readErr == nil {
-			file, err = theirs, nil
-		}
+		file, err = create(path)
 	}
 	if err != nil {
-		return nil, objects.Refuse(objects.WriteFailed, "the repository cannot be locked: %v", err).
+		return nil, objects.Refuse(objects.WriteFailed, "%w: %w", ErrUnwritable, err).
 			Then("make the repository writable and free some space; inspect, log and verify work without writing")
 	}
 	return &Lock{File: file}, nil
+}
+
+// ErrUnwritable means that a lock's file cannot be made, as in a repository that
+// is read-only or on a disk that is full.
+var ErrUnwritable = errors.New("the repository cannot be locked")
+
+// openExisting opens a lock file for writing, without which NFS grants no
+// exclusive lock. If that is not allowed it opens the file for reading, which is
+// enough on a local disk.
+func openExisting(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		return os.Open(path)
+	}
+	return file, err
+}
+
+// create makes a lock file that all who may write to its directory may write too,
+// whatever the umask. The members of a shared repository need that on NFS.
+func create(path string) (*os.File, error) {
+	dir, err := os.Stat(filepath.Dir(path))
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := makeDir(filepath.Dir(path)); err != nil {
+			return nil, err
+		}
+		dir, err = os.Stat(filepath.Dir(path))
+	}
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	if errors.Is(err, fs.ErrPermission) {
+		// Another member may have made it just now.
+		if theirs, err := openExisting(path); err == nil {
+			return theirs, nil
+		}
+	}
+	if err == nil {
+		_ = file.Chmod(dir.Mode().Perm() & 0o666) // Only its maker may, and has.
+	}
+	return file, err
 }
 
 // makeDir gives a new directory its parent's mode, as core.sharedRepository needs.
@@ -92,7 +124,7 @@ func Held(path string) bool { return Blocks(path, Shared) }
 
 // Blocks reports whether the lock at path could not be taken now in this mode.
 func Blocks(path string, mode Mode) bool {
-	file, err := os.Open(path)
+	file, err := openExisting(path)
 	if err != nil {
 		return !errors.Is(err, fs.ErrNotExist)
 	}
@@ -145,9 +177,13 @@ func (l *Lock) isAtPath() bool {
 
 func flock(file *os.File, how int) error {
 	for {
-		if err := unix.Flock(int(file.Fd()), how); err == nil {
+		switch err := unix.Flock(int(file.Fd()), how); {
+		case err == nil:
 			return nil
-		} else if !errors.Is(err, syscall.EINTR) {
+		case errors.Is(err, syscall.EBADF) || errors.Is(err, syscall.ENOLCK):
+			return objects.Refuse(objects.WriteFailed, "%w: the file system grants no lock on %q: %w", ErrUnwritable, file.Name(), err).
+				Then("on NFS, make that file writable for you, and mount with locking on")
+		case !errors.Is(err, syscall.EINTR):
 			return &fs.PathError{Op: "flock", Path: file.Name(), Err: err}
 		}
 	}

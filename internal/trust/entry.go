@@ -66,7 +66,19 @@ func parseLine(line string) (*entry, error) {
 // isKeyType tells a key's type from a list of options, however damaged the key.
 func isKeyType(field string) bool {
 	family, _, _ := strings.Cut(field, "-")
-	return family == "ssh" || family == "ecdsa" || family == "sk"
+	return family == "ssh" || family == "ecdsa" || family == "sk" || family == "rsa"
+}
+
+// keyTypeOf returns the type of key that a name stands for. OpenSSH also takes
+// the name of an RSA signature algorithm for that of an RSA key.
+func keyTypeOf(name string) string {
+	switch name {
+	case ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSASHA512:
+		return ssh.KeyAlgoRSA
+	case ssh.CertAlgoRSASHA256v01, ssh.CertAlgoRSASHA512v01:
+		return ssh.CertAlgoRSAv01
+	}
+	return name
 }
 
 // parseKey reads TYPE BASE64 [COMMENT].
@@ -83,7 +95,7 @@ func parseKey(text string) (ssh.PublicKey, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the key cannot be read: %.200q", err.Error())
 	}
-	if key.Type() != fields[0] {
+	if key.Type() != keyTypeOf(fields[0]) {
 		return nil, fmt.Errorf("the key's type is %s, not %.80q", key.Type(), fields[0])
 	}
 	return key, nil

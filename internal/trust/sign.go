@@ -18,6 +18,8 @@ type Signer struct {
 	// Key is Git's user.signingKey: the path of a private key, or a public key
 	// whose private half an agent holds, as a path, "key::..." or "ssh-...".
 	Key string
+	// KeyCommand is Git's gpg.ssh.defaultKeyCommand. It is asked if there is no Key.
+	KeyCommand string
 	// Program is Git's gpg.ssh.program. The default is ssh-keygen.
 	Program string
 }
@@ -25,8 +27,10 @@ type Signer struct {
 // Sign returns a signature over message that Verify accepts.
 func (s Signer) Sign(message []byte) ([]byte, error) {
 	if s.Key == "" {
-		return nil, objects.Refuse(objects.SigningFailed, "there is no key to sign with: user.signingKey is not set").
-			Then("git config user.signingKey ~/.ssh/id_ed25519.pub")
+		var err error
+		if s.Key, err = defaultKey(s.KeyCommand); err != nil {
+			return nil, err
+		}
 	}
 	program := cmp.Or(s.Program, "ssh-keygen")
 	var said bytes.Buffer
@@ -45,6 +49,32 @@ func (s Signer) Sign(message []byte) ([]byte, error) {
 			Then("use an Ed25519, ECDSA or RSA key, and a gpg.ssh.program that can sign in the namespace %s", namespace)
 	}
 	return armor(sig.Marshal()), nil
+}
+
+// defaultKey returns the public key that command prints on its first line.
+func defaultKey(command string) (string, error) {
+	if command == "" {
+		return "", objects.Refuse(objects.SigningFailed, "there is no key to sign with: user.signingKey is not set").
+			Then("git config user.signingKey ~/.ssh/id_ed25519.pub")
+	}
+	var said strings.Builder
+	cmd := exec.Command("/bin/sh", "-c", command)
+	cmd.Stderr = &said
+	out, err := cmd.Output()
+	key, _, _ := strings.Cut(string(out), "\n")
+	if err == nil && !isLiteralKey(key) {
+		err = errors.New(`its first line starts with neither "key::" nor "ssh-"`)
+	}
+	if err != nil {
+		return "", objects.Refuse(objects.SigningFailed, "gpg.ssh.defaultKeyCommand gave no key to sign with: %w", err).
+			With(strings.TrimSpace(said.String())).Then("mend that command, or set user.signingKey")
+	}
+	return key, nil
+}
+
+// isLiteralKey tells a public key from the path of a key, as Git does.
+func isLiteralKey(key string) bool {
+	return strings.HasPrefix(key, "key::") || strings.HasPrefix(key, "ssh-")
 }
 
 // run gives program the arguments that Git would, files and not pipes, since
@@ -84,8 +114,8 @@ func (s Signer) run(program string, message []byte, stderr *bytes.Buffer) ([]byt
 // keyArgs returns the arguments that name the key. It writes a literal key
 // into dir.
 func (s Signer) keyArgs(dir string) ([]string, error) {
-	literal, prefixed := strings.CutPrefix(s.Key, "key::")
-	if prefixed || strings.HasPrefix(s.Key, "ssh-") {
+	if isLiteralKey(s.Key) {
+		literal := strings.TrimPrefix(s.Key, "key::")
 		file := filepath.Join(dir, "key")
 		return []string{"-f", file, "-U"}, os.WriteFile(file, []byte(literal+"\n"), 0o600)
 	}

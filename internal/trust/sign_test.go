@@ -74,12 +74,12 @@ func TestSignSaysWhyItFailed(t *testing.T) {
 		{Signer{}, "user.signingKey is not set", ""},
 		{Signer{Key: key + "-absent"}, "could not sign", "my key-absent"},
 		{Signer{Key: "~no-such-account/key"}, "no-such-account", ""},
-		{Signer{key, "no-such-signing-program"}, "not found", ""},
-		{Signer{key, script("echo vault is locked >&2; exit 1")}, "exit status 1", "vault is locked"},
-		{Signer{key, script("exit 0")}, "message.sig", ""},
-		{Signer{key, script(`echo junk >"$7.sig"`)}, "cannot be read", ""},
-		{Signer{key, script(`ssh-keygen -Y sign -n git -f "$6" "$7"`)}, `namespace "git"`, ""},
-		{Signer{key, script(`echo more >>"$7"; ssh-keygen "$@"`)}, "does not match", ""},
+		{Signer{Key: key, Program: "no-such-signing-program"}, "not found", ""},
+		{Signer{Key: key, Program: script("echo vault is locked >&2; exit 1")}, "exit status 1", "vault is locked"},
+		{Signer{Key: key, Program: script("exit 0")}, "message.sig", ""},
+		{Signer{Key: key, Program: script(`echo junk >"$7.sig"`)}, "cannot be read", ""},
+		{Signer{Key: key, Program: script(`ssh-keygen -Y sign -n git -f "$6" "$7"`)}, `namespace "git"`, ""},
+		{Signer{Key: key, Program: script(`echo more >>"$7"; ssh-keygen "$@"`)}, "does not match", ""},
 	} {
 		_, err := c.signer.Sign(message)
 		wantRefusal(t, err, objects.SigningFailed, c.cause)

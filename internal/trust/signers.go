@@ -15,6 +15,8 @@ import (
 type Signers struct {
 	name  string
 	byKey map[listing][]*entry // each in file order
+	// revoked is nil unless Revoke has read a file.
+	revoked *revoked
 }
 
 // A listing is a key in wire form, listed as a signer or as an authority.
@@ -50,6 +52,10 @@ func ParseSigners(name string, data []byte) (*Signers, error) {
 // Accept returns who made sig, if some line allowed that at the given time.
 // The time is the record's own, so that a retired signer's receipts stay valid.
 func (s *Signers) Accept(sig *Signature, at time.Time) (principal string, err error) {
+	if s.revoked.has(sig.key) {
+		return "", objects.Refuse(objects.UntrustedReceipt, "the signing key %s is revoked by gpg.ssh.revocationFile", sig.Fingerprint()).
+			Then("sign with a key that %s allows and %q does not list", s.name, s.revoked.path)
+	}
 	entries := s.byKey[listing{string(sig.key.Marshal()), false}]
 	why := "is not in " + s.name
 	if cert, ok := sig.key.(*ssh.Certificate); ok {

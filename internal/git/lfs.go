@@ -1,0 +1,64 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/git-pncc/objects"
+)
+
+// HasLFSFiles reports whether Git LFS keeps any content for this repository.
+// Git does not push that content. Git LFS does, from a pre-push hook of its own.
+func (r *Repo) HasLFSFiles() bool {
+	if len(r.Config.only(func(s Setting) bool { return s.isAmong("filter.lfs.") })) == 0 {
+		return false
+	}
+	storage := cmp.Or(r.Config.Get("lfs.storage"), "lfs")
+	if !filepath.IsAbs(storage) {
+		storage = filepath.Join(r.CommonDir, storage)
+	}
+	entries, _ := os.ReadDir(filepath.Join(storage, "objects")) // It is absent until there is content.
+	return len(entries) > 0
+}
+
+// UploadLFS does the work of Git LFS's pre-push hook for these updates of the
+// remote's refs. The remote's name and URL are the hook's arguments.
+func (r *Repo) UploadLFS(ctx context.Context, remote, url string, updates []Update) error {
+	return r.uploadLFS(ctx, r.asUser("lfs", "pre-push", remote, url).attended(ctx), updates, func(said string) string { return said })
+}
+
+// UploadLFS sends the LFS files of commits that are about to be pushed without hooks.
+func (m *Remote) UploadLFS(ctx context.Context, updates ...Update) error {
+	if !m.repo.HasLFSFiles() {
+		return nil
+	}
+	name := alias
+	if m.configured {
+		name = m.Name // Its settings and tracking branches tell Git LFS where to send what.
+	}
+	return m.repo.uploadLFS(ctx, m.asUser(ctx, "lfs", "pre-push", name, m.URL), updates, m.redact)
+}
+
+func (r *Repo) uploadLFS(ctx context.Context, call *command, updates []Update, redact func(string) string) error {
+	var lines strings.Builder
+	for _, u := range updates {
+		if u.New != "" {
+			fmt.Fprintln(&lines, u.New, u.New, u.Name, cmp.Or(u.Old, r.zeroID()))
+		}
+	}
+	out, err := call.input(lines.String()).output()
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	return objects.Refuse(objects.RemoteRefused, "Git LFS could not upload the large files that these commits need").
+		With(redact(strings.TrimSpace(string(out) + "\n" + said(err)))).Then("install git-lfs, or mend what it reports above; then try again")
+}
+
+// zeroID is what Git writes for a ref that does not exist.
+func (r *Repo) zeroID() objects.ID {
+	return objects.ID(strings.Repeat("0", len(r.Format.Tree(nil).ID)))
+}
