@@ -15,34 +15,43 @@ func (d Digest) Short() string { return string(d[:min(len(d), 16)]) }
 
 func (d Digest) valid() bool { return isHex(d, 2*sha256.Size) }
 
-// A Label says what a digest is of, so that no digest can stand for another.
+func (d Digest) emptyOrValid() bool { return d == "" || d.valid() }
+
+// A Label says what a digest covers, so that a digest of one thing can never be
+// mistaken for a digest of another.
 type Label string
 
-// The labels of format version 1. docs/format.md gives each one's parts.
+// The labels. docs/format.md lists the parts that each one is used with.
 const (
-	LabelArguments Label = "pncc.arguments/1"
-	LabelCommand   Label = "pncc.command/1"
-	LabelContents  Label = "pncc.contents/1"
-	LabelEnv       Label = "pncc.env/1"
-	LabelGate      Label = "pncc.gate/1"
-	LabelInput     Label = "pncc.input/1"
-	LabelOutput    Label = "pncc.output/1"
-	LabelPaths     Label = "pncc.paths/1"
-	LabelPolicy    Label = "pncc.policy/1"
-	LabelRemote    Label = "pncc.remote/1"
-	LabelSetup     Label = "pncc.setup/1"
-	LabelStdin     Label = "pncc.stdin/1"
-	LabelTools     Label = "pncc.tools/1"
+	LabelArguments  Label = "pncc.arguments/1"
+	LabelCommand    Label = "pncc.command/1"
+	LabelContents   Label = "pncc.contents/1"
+	LabelEnv        Label = "pncc.env/1"
+	LabelGate       Label = "pncc.gate/1"
+	LabelInput      Label = "pncc.input/1"
+	LabelKeep       Label = "pncc.keep/1"
+	LabelOutput     Label = "pncc.output/1"
+	LabelPaths      Label = "pncc.paths/1"
+	LabelPolicy     Label = "pncc.policy/1"
+	LabelRemote     Label = "pncc.remote/1"
+	LabelSetup      Label = "pncc.setup/1"
+	LabelSetupPaths Label = "pncc.setup-paths/1"
+	LabelStdin      Label = "pncc.stdin/1"
+	LabelTools      Label = "pncc.tools/1"
 
-	// Semantics.Fingerprint and DeriveKey are the only way to these digests.
-	labelFingerprint Label = "pncc.fingerprint/1"
-	labelKeyContent  Label = "pncc.key.content/1"
-	labelKeyHead     Label = "pncc.key.head/1"
-	labelKeyID       Label = "pncc.key.id/1"
+	// Each of these digests has a function of its own in this package.
+	labelAgentSession Label = "pncc.agent-session/1"
+	labelFingerprint  Label = "pncc.fingerprint/1"
+	labelKeyApproval  Label = "pncc.key.approval/1"
+	labelKeyContent   Label = "pncc.key.content/1"
+	labelKeyHead      Label = "pncc.key.head/1"
+	labelKeyID        Label = "pncc.key.id/1"
+	labelLine         Label = "pncc.line/1"
+	labelWholeGate    Label = "pncc.gate/2"
 )
 
-// Sum digests the label and then the parts, each behind its length as eight
-// big-endian bytes.
+// Sum digests the label and then the parts. Each is preceded by its length in
+// eight big-endian bytes, so that no two lists of parts give the same bytes.
 func Sum[T ~string | ~[]byte](label Label, parts ...T) Digest {
 	h := sha256.New()
 	frame := func(part []byte) {

@@ -69,8 +69,6 @@ type AgentExt struct {
 	Totals *Usage `json:"agent_totals,omitzero"`
 }
 
-const labelAgentSession Label = "pncc.agent-session/1"
-
 // SumAgentSession digests an agent's own id for a conversation. An empty id
 // gives an empty digest.
 func SumAgentSession(id string) Digest {

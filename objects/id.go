@@ -39,6 +39,8 @@ type ID string
 // Valid reports whether id is a full object name in either format.
 func (id ID) Valid() bool { return isHex(id, 2*sha1.Size) || isHex(id, 2*sha256.Size) }
 
+func (id ID) emptyOrValid() bool { return id == "" || id.Valid() }
+
 // Format is the object format that id's length implies.
 func (id ID) Format() Format {
 	if len(id) == 2*sha256.Size {

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// The limits of format version 1.
+// The limits of the stored format.
 const (
 	MaxRecord  = 1 << 20  // bytes of one record
 	MaxSession = 16 << 20 // bytes of all the records of a session
@@ -19,13 +19,15 @@ const (
 
 	// maxField bounds the bytes of an id, a title or an attribution field.
 	maxField = 1024
-	// maxExtDepth bounds the nesting of ext. Sorting moves a value once for
-	// each object around it, and many JSON parsers recurse.
+	// maxLine is the highest line number in a capture.
+	maxLine = 100_000_000
+	// maxExtDepth limits the nesting of ext. Deep nesting makes sorting the names
+	// slow, and overflows the stack of many JSON parsers.
 	maxExtDepth = 32
 )
 
 // CheckField refuses a value that cannot be an id, a title or an attribution
-// field. The refusal calls it what.
+// field. The refusal refers to the value by the words in what.
 func CheckField(what, value string) error {
 	switch {
 	case len(value) > maxField:

@@ -8,11 +8,16 @@ const (
 	Claimed   MarkType = "CLAIMED"
 	Abandoned MarkType = "ABANDONED"
 	Revoked   MarkType = "REVOKED"
+	Approved  MarkType = "APPROVED"
 )
 
-// A Mark is a statement about a session from outside it. Only a claim has
-// Attempt, Fingerprint, Owner and Supersedes.
+// A Mark is a statement about a session that is stored beside the session.
+// Only a claim has Attempt, Fingerprint, Owner and Supersedes.
+//
+// An approval is a mark with no session beside it. It has a session id all the
+// same, by which people inspect and revoke it.
 type Mark struct {
+	Approval    *Approval   `json:"approval,omitzero"`
 	At          Time        `json:"at"`
 	Attempt     int         `json:"attempt,omitzero"`
 	By          Identity    `json:"by"`
@@ -27,20 +32,35 @@ type Mark struct {
 	Type        MarkType    `json:"type"`
 }
 
-func (*Mark) schema() Schema { return MarkSchema }
+func (m *Mark) schema() Schema {
+	if m.Type == Approved {
+		return MarkSchema2
+	}
+	return MarkSchema
+}
 
 func (m *Mark) fault() string {
-	fitsType := (m.Type == Abandoned || m.Type == Revoked) &&
-		m.Attempt == 0 && m.Fingerprint == "" && m.Owner == "" && len(m.Supersedes) == 0
-	if m.Type == Claimed {
-		fitsType = m.Fingerprint.valid() && validFields(m.Owner) && validAttempt(m.Key, m.Session, m.Attempt, m.Supersedes)
-	}
 	return firstFault(
-		rule{"schema", m.Schema == MarkSchema},
+		rule{"schema", m.Schema == m.schema()},
 		rule{"key and session", m.Key.Owns(m.Session)},
 		rule{"at", m.At.valid()},
 		rule{"by", m.By.valid()},
 		rule{"reason", validFields(m.Reason)},
-		rule{"type", fitsType},
+		rule{"type", m.fitsType()},
 	)
+}
+
+// fitsType requires the fields that belong to the type, and no others.
+func (m *Mark) fitsType() bool {
+	noClaim := m.Attempt == 0 && m.Fingerprint == "" && m.Owner == "" && len(m.Supersedes) == 0
+	switch m.Type {
+	case Claimed:
+		return m.Approval == nil && m.Fingerprint.valid() && validFields(m.Owner) &&
+			validAttempt(m.Key, m.Session, m.Attempt, m.Supersedes)
+	case Abandoned, Revoked:
+		return noClaim && m.Approval == nil
+	case Approved:
+		return noClaim && m.Approval != nil && m.Approval.valid() && m.Approval.Key() == m.Key && m.Reason != ""
+	}
+	return false
 }

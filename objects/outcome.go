@@ -1,5 +1,7 @@
 package objects
 
+import "cmp"
+
 // A Status says whether a command succeeded.
 type Status string
 
@@ -26,6 +28,22 @@ type Usage struct {
 	CostMicroUSD int64 `json:"cost_micro_usd,omitzero"`
 	InputTokens  int64 `json:"input_tokens,omitzero"`
 	OutputTokens int64 `json:"output_tokens,omitzero"`
+}
+
+// Plus returns the sum of two usages, each of which may be nil. The sum is nil
+// if both are.
+func (u *Usage) Plus(other *Usage) *Usage {
+	if u == nil || other == nil {
+		return cmp.Or(u, other)
+	}
+	// A sum that is cut off at the limit still fits in a record.
+	add := func(a, b int64) int64 { return min(a+b, MaxInteger) }
+	return &Usage{
+		CachedTokens: add(u.CachedTokens, other.CachedTokens),
+		CostMicroUSD: add(u.CostMicroUSD, other.CostMicroUSD),
+		InputTokens:  add(u.InputTokens, other.InputTokens),
+		OutputTokens: add(u.OutputTokens, other.OutputTokens),
+	}
 }
 
 func (u *Usage) valid() bool {

@@ -19,6 +19,15 @@ func (p Platform) Valid() bool {
 	return isPlatformWord(system) && isPlatformWord(processor)
 }
 
+// validIf reports whether p is valid where a record must have a platform, and
+// empty where it must not.
+func (p Platform) validIf(required bool) bool {
+	if required {
+		return p.Valid()
+	}
+	return p == ""
+}
+
 func isPlatformWord(word string) bool {
 	return word != "" && len(word) <= 32 && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
 }

@@ -24,9 +24,10 @@ func (q QueueID) Valid() bool {
 
 // A Publication is how far a publish session got.
 type Publication struct {
-	Commit     ID      `json:"commit"`
-	GateSHA256 Digest  `json:"gate_sha256,omitzero"`
-	ID         QueueID `json:"id"`
+	Commit     ID        `json:"commit"`
+	GateSHA256 Digest    `json:"gate_sha256,omitzero"`
+	ID         QueueID   `json:"id"`
+	Readback   *Readback `json:"readback,omitzero"`
 	// RequiredChecks is never left out, so that a receipt says when there were none.
 	RequiredChecks int `json:"required_checks"`
 	// State is the last stage reached, from Queued to PublishedVerified.
@@ -34,37 +35,25 @@ type Publication struct {
 	Tree  ID        `json:"tree"`
 }
 
-// A Gate records what a publication had to show, and what it showed.
-type Gate struct {
-	// Base is the remote's commit that the published range starts after.
-	Base ID `json:"base,omitzero"`
-	// Policy is the commit that the policy was read from, if there was one.
-	Policy       ID            `json:"policy,omitzero"`
-	PolicySHA256 Digest        `json:"policy_sha256"`
-	Receipts     []GateReceipt `json:"receipts,omitempty"`
-	SHA256       Digest        `json:"sha256"`
+// A Readback lists what the readback of a publication left out. A publication
+// whose readback ran every required check has none.
+type Readback struct {
+	// NotRun names the required checks that were waived, or that the platform
+	// cannot run. It is sorted, and has no repeats.
+	NotRun []string `json:"not_run"`
 }
 
-// A GateReceipt satisfied the check it names, or else a commit's attribution.
-type GateReceipt struct {
-	Check   string    `json:"check,omitzero"`
-	Receipt ID        `json:"receipt"`
-	Session SessionID `json:"session"`
-}
-
-// Checks names the checks that the gate required.
-func (g *Gate) Checks() []string {
-	var names []string
-	for _, receipt := range g.Receipts {
-		if receipt.Check != "" {
-			names = append(names, receipt.Check)
-		}
+// NewReadback returns the record of the checks that were not run, or nil if
+// there are none.
+func NewReadback(notRun []string) *Readback {
+	if len(notRun) == 0 {
+		return nil
 	}
-	return names
+	return &Readback{NotRun: sortedSet(notRun)}
 }
 
-func (g *Gate) valid() bool {
-	bad := func(r GateReceipt) bool { return !validFields(r.Check) || !r.Receipt.Valid() || !r.Session.Valid() }
-	return (g.Base == "" || g.Base.Valid()) && (g.Policy == "" || g.Policy.Valid()) &&
-		g.PolicySHA256.valid() && g.SHA256.valid() && !slices.ContainsFunc(g.Receipts, bad)
+func (r *Readback) valid() bool {
+	return r == nil || len(r.NotRun) > 0 && r.NotRun[0] != "" && validFields(r.NotRun...) && slices.Equal(r.NotRun, sortedSet(r.NotRun))
 }
+
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

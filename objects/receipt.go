@@ -1,6 +1,6 @@
 package objects
 
-// A Receipt is a session's terminal result. Every field but Ext follows from
+// A Receipt says how a session ended. Every field but Ext can be computed from
 // the request and the journal.
 type Receipt struct {
 	Attribution    Attribution  `json:"attribution"`
@@ -11,9 +11,10 @@ type Receipt struct {
 	Fingerprint    Digest       `json:"fingerprint"`
 	FinishedAt     Time         `json:"finished_at"`
 	Key            Key          `json:"key"`
-	Lease          LeaseID      `json:"lease"`
+	Lease          LeaseID      `json:"lease"` // empty for a capture, which locks nothing
 	OutputSHA256   Digest       `json:"output_sha256,omitzero"`
 	Patch          *Patch       `json:"patch,omitzero"`
+	Platform       Platform     `json:"platform,omitzero"` // where the session ran; only in format 2
 	Publication    *Publication `json:"publication,omitzero"`
 	Repository     Repository   `json:"repository"`
 	Schema         Schema       `json:"schema"`
@@ -28,14 +29,15 @@ type Receipt struct {
 // Repository is the Git state that a session began and ended in.
 type Repository struct {
 	Head ID `json:"head"`
-	// ID is the first-parent root of StartHead. A shallow clone has none.
+	// ID is the root commit that first parents lead to from StartHead. It is
+	// empty if the session ran in a shallow clone.
 	ID           ID     `json:"id,omitzero"`
 	ObjectFormat Format `json:"object_format"`
 	StartHead    ID     `json:"start_head"`
 	Tree         ID     `json:"tree"`
 }
 
-// A Patch identifies a session's change apart from where it was made.
+// A Patch identifies a session's change, so that it is recognised after a rebase.
 type Patch struct {
 	Commits int `json:"commits"`
 	ID      ID  `json:"id"`
@@ -53,20 +55,28 @@ func (r *Receipt) Code() Code {
 	return r.Error.Code
 }
 
-func (*Receipt) schema() Schema { return ReceiptSchema }
+func (r *Receipt) schema() Schema {
+	if r.Platform != "" {
+		return ReceiptSchema2
+	}
+	return ReceiptSchema
+}
 
-// fault checks the shape alone: the proof compares each value with the journal.
+// fault checks only the shape, because the proof of a session compares each
+// value with the journal.
 func (r *Receipt) fault() string {
 	return firstFault(
-		rule{"schema", r.Schema == ReceiptSchema},
+		rule{"schema", r.Schema == r.schema()},
 		rule{"key and session", r.Key.Owns(r.Session)},
 		rule{"status, exit_code and error", validOutcome(r.Status, r.ExitCode, r.Error)},
 		rule{"patch", r.Patch.valid()},
 		rule{"usage", r.Usage.valid()},
+		rule{"platform", r.Platform.validIf(r.Schema == ReceiptSchema2)},
+		rule{"publication", r.Publication == nil || r.Publication.Readback == nil || r.Schema == ReceiptSchema2},
 	)
 }
 
-// A Binding ties a receipt to its session and enters it in the ledger.
+// A Binding records that a receipt has entered the ledger as its session's result.
 type Binding struct {
 	Ext           Ext       `json:"ext,omitzero"`
 	Fingerprint   Digest    `json:"fingerprint"`

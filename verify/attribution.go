@@ -23,7 +23,6 @@ func (g *gate) requireAttribution(ids []objects.ID, level policy.Level) error {
 		return err
 	}
 	var rebased []Moved
-	counted := map[objects.SessionID]bool{}
 	for _, commit := range commits {
 		named := commit.Message.Sessions()
 		if len(named) == 0 && commit.Message.HasPersona() {
@@ -39,10 +38,7 @@ func (g *gate) requireAttribution(ids []objects.ID, level policy.Level) error {
 			if level == policy.Exact && s.Receipt.Repository.Head != commit.ID {
 				rebased = append(rebased, Moved{commit, s.Receipt})
 			}
-			if !counted[id] {
-				counted[id] = true
-				g.satisfy("", s)
-			}
+			g.record.AddReceipt(s)
 		}
 	}
 	return g.requireSamePatch(rebased)

@@ -9,19 +9,22 @@ import (
 	"example.com/git-pncc/refs"
 )
 
-// proveTerminal requires that the journal has ended, in the Git state that its
-// outcome allows: the checkpoint if there is one, and else the starting head.
+// proveTerminal requires the journal to be closed, at the right commit and tree.
+// The right commit is the checkpoint, or the starting head if there is none.
 func (j Journal) proveTerminal(r *objects.Request) error {
 	last := j.Last()
 	if last.Type != objects.WentDormant {
 		return objects.Refuse(objects.JournalBroken, "the journal ends with %s, not DORMANT", last.Type)
 	}
-	due := j.Find(objects.CheckpointCommitted, objects.Queued).Data
-	if head := cmp.Or(due.Commit, r.StartHead); last.Data.Head != head {
+	expected := j.Find(objects.CheckpointCommitted, objects.Queued).Data
+	if head := cmp.Or(expected.Commit, r.StartHead); last.Data.Head != head {
 		return objects.Refuse(objects.JournalBroken, "the session ended at %s, not at %s", last.Data.Head.Short(), head.Short())
 	}
-	if tree := cmp.Or(due.Tree, r.Semantics.Tree, last.Data.Tree); last.Data.Tree != tree {
+	if tree := cmp.Or(expected.Tree, r.Semantics.Tree, last.Data.Tree); last.Data.Tree != tree {
 		return objects.Refuse(objects.JournalBroken, "the session ended with tree %s, not %s", last.Data.Tree.Short(), tree.Short())
+	}
+	if r.Kind == objects.Capture {
+		return j.proveCapture(r)
 	}
 	return nil
 }
@@ -33,8 +36,8 @@ func (j Journal) proveLease() error {
 	return nil
 }
 
-// Closure proves that a session without a receipt has closed, and returns the
-// receipt that is due. The caller has proven the work tree with CleanAt.
+// Closure proves that a session has closed, and returns the receipt to issue for
+// it. The caller must have checked the work tree with CleanAt.
 func Closure(stored *refs.Session) (*objects.Receipt, error) {
 	s := Prove(stored)
 	if s.Err != nil {
@@ -43,37 +46,60 @@ func Closure(stored *refs.Session) (*objects.Receipt, error) {
 	if err := s.Journal.proveTerminal(s.Request); err != nil {
 		return nil, err
 	}
-	return s.due(), nil
+	return s.expectedReceipt(), nil
 }
 
-// due derives the receipt of a closed journal.
-func (s *Session) due() *objects.Receipt {
-	r, j, stored := s.Request, s.Journal, s.Stored
-	contents := [][]byte{stored.Request.Data}
-	for _, event := range stored.Journal {
+// expectedReceipt computes the receipt of a closed session.
+func (s *Session) expectedReceipt() *objects.Receipt {
+	request := s.Request
+	journal := s.Journal
+	contents := [][]byte{s.Stored.Request.Data}
+	for _, event := range s.Stored.Journal {
 		contents = append(contents, event.Data)
 	}
-	status, outcome := j.Outcome()
-	last := j.Last()
-	return &objects.Receipt{
-		Schema: objects.ReceiptSchema, Session: r.Session, Key: r.Key, Fingerprint: r.Fingerprint, Attribution: r.Attribution,
-		Status: status, ExitCode: outcome.Data.ExitCode, Error: outcome.Data.Error,
-		OutputSHA256: outcome.Data.OutputSHA256, Usage: outcome.Data.Usage,
-		State: last.State, TerminalEvent: stored.Journal[len(j)-1].ID,
+	status, outcome := journal.Outcome()
+	opened := journal[0]
+	closed := journal.Last()
+	receipt := &objects.Receipt{
+		Session:     request.Session,
+		Key:         request.Key,
+		Fingerprint: request.Fingerprint,
+		Attribution: request.Attribution,
+		// A publication learns that it needs format 2 only when it meets its gate.
+		Platform: cmp.Or(request.Platform, journal.Find(objects.GatePassed).Data.Platform),
+
+		Status:       status,
+		ExitCode:     outcome.Data.ExitCode,
+		Error:        outcome.Data.Error,
+		OutputSHA256: outcome.Data.OutputSHA256,
+		Usage:        outcome.Data.Usage,
+		Ext:          outcome.Ext.Agent().Ext(),
+
+		StartedAt:      opened.At,
+		FinishedAt:     closed.At,
+		State:          closed.State,
+		TerminalEvent:  s.Stored.Journal[len(journal)-1].ID,
 		ContentsSHA256: objects.Sum(objects.LabelContents, contents...),
-		Lease:          j.Find(objects.LeaseAcquired).Data.Lease,
+		Lease:          journal.Find(objects.LeaseAcquired).Data.Lease,
 		Repository: objects.Repository{
-			ID: j[0].Data.Repository, ObjectFormat: r.StartHead.Format(),
-			StartHead: r.StartHead, Head: last.Data.Head, Tree: last.Data.Tree,
+			ID:           opened.Data.Repository,
+			ObjectFormat: request.StartHead.Format(),
+			StartHead:    request.StartHead,
+			Head:         closed.Data.Head,
+			Tree:         closed.Data.Tree,
 		},
-		Patch:       j.Find(objects.CheckpointCommitted).Data.Patch,
+		Patch:       journal.Find(objects.CheckpointCommitted).Data.Patch,
 		Publication: s.Publication(),
-		Ext:         outcome.Ext.Agent().Ext(),
-		StartedAt:   j[0].At, FinishedAt: last.At,
 	}
+	if request.Kind == objects.Capture {
+		receipt.Usage = journal.capturedUsage()
+	}
+	receipt.Schema = objects.SchemaOf(receipt)
+	return receipt
 }
 
-// Publication tells how far a publish session has got. It is nil for any other.
+// Publication tells how far a publish session has got. It is nil for a session
+// of any other kind.
 func (s *Session) Publication() *objects.Publication {
 	queued := s.Journal.Find(objects.Queued)
 	if queued.Type == "" {
@@ -81,10 +107,12 @@ func (s *Session) Publication() *objects.Publication {
 	}
 	p := &objects.Publication{
 		ID: queued.Data.Queue, Commit: s.Request.StartHead, Tree: queued.Data.Tree,
-		State: s.Journal.Find(objects.Queued, objects.GatePassed, objects.Published, objects.PublishedVerified).Type,
+		State:    s.Journal.Find(objects.Queued, objects.GatePassed, objects.Published, objects.PublishedVerified).Type,
+		Readback: s.Journal.Find(objects.PublishedVerified).Data.Readback,
 	}
 	if gate := s.Journal.Find(objects.GatePassed).Data.Gate; gate != nil {
-		p.GateSHA256, p.RequiredChecks = gate.SHA256, len(gate.Checks())
+		p.GateSHA256 = gate.SHA256
+		p.RequiredChecks = len(gate.Checks())
 	}
 	return p
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"sync"
 
-	"example.com/git-pncc/internal/trust"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -126,7 +125,6 @@ func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
 		}
 		byID[s.ID], e.Sessions = s, append(e.Sessions, s)
 	}
-	abandoned := map[objects.SessionID]bool{}
 	session := func(id objects.SessionID) *Session {
 		if byID[id] == nil {
 			byID[id] = &Session{ID: id}
@@ -134,21 +132,36 @@ func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
 		}
 		return byID[id]
 	}
+	// Approvals come first, because they decide who may revoke them.
+	var marks []provenMark
 	for _, stored := range dir.Marks {
-		mark, signature, err := proveMark(dir.Key, stored)
-		if err != nil {
+		m, err := proveMark(dir.Key, stored)
+		switch {
+		case err != nil:
 			session(stored.ID).Err = objects.AsRefusal(err)
-			continue
+		case m.mark.Type == objects.Approved:
+			session(m.mark.Session).putApproval(m, r.Policy)
+		default:
+			marks = append(marks, m)
 		}
-		abandoned[mark.Session] = abandoned[mark.Session] || mark.Type == objects.Abandoned
-		if r.Policy.vouch(signature, mark.At) == nil {
-			session(mark.Session).put(mark)
+	}
+	signers := r.Policy.signersOfCheck(e.checkName())
+	abandoned := map[objects.SessionID]bool{}
+	for _, m := range marks {
+		id := m.mark.Session
+		abandoned[id] = abandoned[id] || m.mark.Type == objects.Abandoned
+		allowed := signers
+		if s := byID[id]; s != nil && s.Approval != nil {
+			allowed = r.Policy.approvers(*s.Approval.Approval)
+		}
+		if allowed.refuse(m.signature, m.mark.At) == nil {
+			session(id).put(m.mark)
 		}
 	}
 	for _, s := range e.Sessions {
 		switch {
 		case s.Receipt != nil:
-			s.Untrusted = r.Policy.vouch(s.signature, s.Receipt.FinishedAt)
+			s.Untrusted = signers.refuse(s.signature, s.Receipt.FinishedAt)
 		case s.Err == nil && s.InLedger() && !abandoned[s.ID]:
 			s.Err = objects.Refuse(objects.BindingPartial, "the session has no receipt and no binding, and was never abandoned")
 		}
@@ -160,35 +173,15 @@ func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
 	return e
 }
 
-func proveMark(key objects.Key, stored *refs.Mark) (mark *objects.Mark, signature *trust.Signature, err error) {
-	if stored.Err != nil {
-		return nil, nil, stored.Err
+// checkName returns the name of the check that the key belongs to, or "". The
+// name is part of the key, so every proven request has the same one.
+func (e *Evidence) checkName() string {
+	for _, s := range e.Sessions {
+		if s.Request != nil && s.Request.Key == e.Key {
+			return s.Request.Semantics.Name
+		}
 	}
-	mark = new(objects.Mark)
-	if err := objects.Decode(stored.Record.Data, mark); err != nil {
-		return nil, nil, err
-	}
-	if mark.Key != key {
-		return nil, nil, objects.Refuse(objects.RecordInvalid, "a mark belongs to key %s", mark.Key)
-	}
-	if stored.Signature.ID != "" {
-		signature, err = trust.Verify(stored.Record.Data, stored.Signature.Data)
-	}
-	return mark, signature, err
-}
-
-// put keeps the earliest mark of each type.
-func (s *Session) put(mark *objects.Mark) {
-	slot := &s.Claim
-	switch mark.Type {
-	case objects.Abandoned:
-		slot = &s.Abandonment
-	case objects.Revoked:
-		slot = &s.Revocation
-	}
-	if *slot == nil || mark.At < (*slot).At {
-		*slot = mark
-	}
+	return ""
 }
 
 // Session returns the session with this id, or nil.
@@ -227,16 +220,20 @@ func (s *Session) StartedAt() objects.Time {
 	if len(s.Journal) > 0 {
 		return s.Journal[0].At
 	}
-	if mark := cmp.Or(s.Claim, s.Abandonment, s.Revocation); mark != nil {
+	if mark := cmp.Or(s.Approval, s.Claim, s.Abandonment, s.Revocation); mark != nil {
 		return mark.At
 	}
 	return ""
 }
 
-// Kind is that of the session's request. Only a run is ever claimed.
+// Kind is that of the session's request. A session without a request is an
+// approval or else a run, because only a run is ever claimed.
 func (s *Session) Kind() objects.Kind {
 	if s.Request != nil {
 		return s.Request.Kind
+	}
+	if s.Approval != nil {
+		return objects.Approve
 	}
 	return objects.Run
 }

@@ -24,15 +24,9 @@ type Change struct {
 // A gate is one judgement under way.
 type gate struct {
 	Reader
-	tips      refs.Tips
-	report    Report
-	satisfied []satisfier
-}
-
-// A satisfier is a receipt that the gate relied on.
-type satisfier struct {
-	objects.GateReceipt
-	bytes []byte
+	tips   refs.Tips
+	report Report
+	record GateRecorder
 }
 
 // Gate judges a change by the reader's policy, against the ledger at tips. If
@@ -57,13 +51,9 @@ func (r Reader) Gate(tips refs.Shards, change Change) (Report, *objects.Gate, er
 			return Report{}, nil, err
 		}
 	}
-	record := &objects.Gate{Policy: r.Policy.Commit, PolicySHA256: r.Policy.digest}
-	for _, s := range g.satisfied {
-		record.Receipts = append(record.Receipts, s.GateReceipt)
-	}
-	record.SHA256 = gateDigest(record.PolicySHA256, change.Tip.ID, g.satisfied)
-	g.report.Sessions = len(g.satisfied)
-	return g.report, record, nil
+	g.report.Sessions = g.record.Receipts()
+	record, err := g.record.Seal(objects.Gate{Policy: r.Policy.Commit, PolicySHA256: r.Policy.digest}, change.Tip.ID)
+	return g.report, record, err
 }
 
 // commits lists the change's commits, and refuses a list that is cut short.
@@ -107,26 +97,32 @@ func ShallowHistory(cause string) *objects.Refusal {
 		Then("git fetch --unshallow; or judge the tip alone: git pncc verify --rev HEAD --policy REV")
 }
 
-func (g *gate) satisfy(check string, s *Session) {
-	receipt := s.Stored.Receipt
-	g.satisfied = append(g.satisfied, satisfier{objects.GateReceipt{Check: check, Session: s.ID, Receipt: receipt.ID}, receipt.Data})
-}
-
-// checkEvidence gathers the evidence for a check of this commit's content.
-func (g *gate) checkEvidence(check policy.Check, commit git.Commit) (*Evidence, error) {
+// checkEvidence gathers the evidence for a check of this commit's content. The
+// platform is empty unless the check lists platforms.
+func (g *gate) checkEvidence(check policy.Check, platform objects.Platform, commit git.Commit) (*Evidence, error) {
 	semantics, err := CheckSemantics(g.Store.Repo, check, commit)
 	if err != nil {
 		return nil, err
 	}
-	fingerprint, err := semantics.Fingerprint(objects.Check)
+	semantics.Platform = platform
+	key, err := CheckKey(semantics)
 	if err != nil {
 		return nil, err
 	}
-	return g.Key(g.tips, objects.DeriveKey(objects.Check, "", fingerprint, ""))
+	return g.Key(g.tips, key)
 }
 
 func (g *gate) requireCheck(check policy.Check, tip git.Commit) error {
-	evidence, err := g.checkEvidence(check, tip)
+	for _, platform := range requiredPlatforms(check) {
+		if err := g.requirePass(check, platform, tip); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *gate) requirePass(check policy.Check, platform objects.Platform, tip git.Commit) error {
+	evidence, err := g.checkEvidence(check, platform, tip)
 	if err != nil {
 		return err
 	}
@@ -141,7 +137,7 @@ func (g *gate) requireCheck(check policy.Check, tip git.Commit) error {
 		g.report.fail(j.Session.ID, objects.Refuse(objects.ReceiptConflict, "check %q both passed and failed on the content of %s",
 			check.Name, tip.ID.Short()).Then("%s --retry", command))
 	case j.Verdict == Bound && j.Session.Receipt.Status == objects.Succeeded:
-		g.satisfy(check.Name, j.Session)
+		g.record.AddReceipt(j.Session)
 	case j.Verdict == Bound && j.Session.Decisive():
 		g.report.fail(j.Session.ID, objects.Refuse(objects.CheckFailed, "check %q failed on the content of %s (exit %d)",
 			check.Name, tip.ID.Short(), j.Session.Receipt.ExitCode).Then("fix it and commit; if the failure was chance, %s --retry", command))
@@ -151,7 +147,7 @@ func (g *gate) requireCheck(check policy.Check, tip git.Commit) error {
 		if i := slices.IndexFunc(evidence.Sessions, func(s *Session) bool { return s.Untrusted != nil }); i >= 0 {
 			g.report.fail(evidence.Sessions[i].ID, objects.Refuse(objects.UntrustedReceipt, "check %q has a receipt for the content of %s, but %s",
 				check.Name, tip.ID.Short(), evidence.Sessions[i].Untrusted.Cause).Then("as an allowed signer: %s", missing.Next))
-		} else if parent := g.checkedParent(check, tip); parent != "" {
+		} else if parent := g.checkedParent(check, platform, tip); parent != "" {
 			missing.Cause += ", a merge; its parent " + string(parent) + " has one"
 			g.report.fail("", missing.Then("if the forge made this merge as a trial, verify %s instead; otherwise %s", parent, missing.Next))
 		} else {
@@ -163,7 +159,7 @@ func (g *gate) requireCheck(check policy.Check, tip git.Commit) error {
 
 // checkedParent finds a parent of a merge that passed the check, the merged
 // branch first. CI often checks out a trial merge that nobody could have checked.
-func (g *gate) checkedParent(check policy.Check, merge git.Commit) objects.ID {
+func (g *gate) checkedParent(check policy.Check, platform objects.Platform, merge git.Commit) objects.ID {
 	if len(merge.Parents) < 2 {
 		return ""
 	}
@@ -176,7 +172,7 @@ func (g *gate) checkedParent(check policy.Check, merge git.Commit) objects.ID {
 	for _, id := range merge.Parents {
 		if parent, err := g.Store.Repo.Resolve(string(id)); err != nil {
 			absent = true
-		} else if evidence, err := g.checkEvidence(check, parent); err == nil {
+		} else if evidence, err := g.checkEvidence(check, platform, parent); err == nil {
 			_, passed[id] = passes(evidence)
 		}
 	}

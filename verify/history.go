@@ -35,11 +35,11 @@ func (sh Shard) weigh(path refs.Path, entry objects.Entry) (worth, objects.Sessi
 	}
 	dir := sh.Store.Version(sh.Tip, key, path, entry)
 	if len(dir.Marks) > 0 {
-		mark, _, err := proveMark(key, dir.Marks[0])
+		m, err := proveMark(key, dir.Marks[0])
 		if err != nil {
 			return worthless, ""
 		}
-		return whole, mark.Session
+		return whole, m.mark.Session
 	}
 	switch s := Prove(dir.Sessions[0]); {
 	case s.Err != nil:

@@ -32,10 +32,11 @@ func (j Journal) Last() objects.Event {
 }
 
 // Outcome returns the event that says how the command ended, and its status.
-// Both are zero while that is unknown.
+// Both are zero while that is unknown. A capture has no command, and counts as
+// a success from its first CAPTURED event on.
 func (j Journal) Outcome() (objects.Status, objects.Event) {
-	switch event := j.Find(objects.OrganSucceeded, objects.OrganFailed); event.Type {
-	case objects.OrganSucceeded:
+	switch event := j.Find(objects.OrganSucceeded, objects.OrganFailed, objects.Captured); event.Type {
+	case objects.OrganSucceeded, objects.Captured:
 		return objects.Succeeded, event
 	case objects.OrganFailed:
 		return objects.Failed, event
@@ -55,17 +56,19 @@ func (j Journal) StateAfter(t objects.EventType) objects.State {
 	return objects.Dormant
 }
 
-// read proves the stored events link by link and as a legal sequence.
+// read proves that each stored event is linked to the record before it, and that
+// the events come in a legal order. It leaves in j the events that were proven.
 func (j *Journal) read(stored *refs.Session, kind objects.Kind) error {
 	if len(stored.Journal) == 0 {
 		return objects.Refuse(objects.JournalBroken, "the journal is empty")
 	}
 	*j = make(Journal, 0, len(stored.Journal))
-	prev, stage := stored.Request.ID, objects.EventType("")
+	prev := stored.Request.ID
+	var stage objects.EventType
 	for i, blob := range stored.Journal {
 		var e objects.Event
 		if err := objects.AsRefusal(objects.Decode(blob.Data, &e)); err != nil {
-			return objects.Refuse(err.Code, "event %d: %s", i+1, err.Cause)
+			return objects.Refuse(err.Code, "event %d: %s", i+1, err.Cause).Because(err)
 		}
 		switch {
 		case e.Session != stored.ID || e.Seq != i+1 || e.Prev != prev:
@@ -74,19 +77,44 @@ func (j *Journal) read(stored *refs.Session, kind objects.Kind) error {
 			return objects.Refuse(objects.JournalBroken, "event %d, %s, cannot come at that point", i+1, e.Type)
 		case e.State != j.StateAfter(e.Type):
 			return objects.Refuse(objects.JournalBroken, "event %d has the state %s, which does not fit", i+1, e.State)
+		case !j.fitsGate(e.Data.Readback):
+			return objects.Refuse(objects.JournalBroken, "event %d lists checks as not run, which its gate does not allow", i+1)
 		}
-		if *j, prev = append(*j, e), blob.ID; e.Type != objects.Note && e.Type != objects.PublicationDelayed {
+		*j = append(*j, e)
+		prev = blob.ID
+		if e.Type != objects.Note && e.Type != objects.PublicationDelayed {
 			stage = e.Type
 		}
 	}
 	return nil
 }
 
-// mayFollow is the grammar of a journal. The stage is the last event that was
-// more than a remark.
+// fitsGate reports whether a readback, which may be nil, leaves out only checks
+// of a whole gate. After a gate of format 1, the readback runs every check.
+func (j Journal) fitsGate(readback *objects.Readback) bool {
+	if readback == nil {
+		return true
+	}
+	gate := j.Find(objects.GatePassed).Data.Gate
+	if !gate.IsWhole() {
+		return false
+	}
+	required := slices.Sorted(slices.Values(gate.Checks()))
+	return !slices.ContainsFunc(readback.NotRun, func(name string) bool {
+		_, found := slices.BinarySearch(required, name)
+		return !found
+	})
+}
+
+// mayFollow is the grammar of a journal. The stage is the type of the last event,
+// not counting notes and delays.
 func mayFollow(kind objects.Kind, stage, next objects.EventType) bool {
+	if kind == objects.Capture {
+		return mayFollowInCapture(stage, next)
+	}
 	after := func(stages ...objects.EventType) bool { return slices.Contains(stages, stage) }
-	run, publish := kind == objects.Run, kind == objects.Publish
+	run := kind == objects.Run
+	publish := kind == objects.Publish
 	uncommitted := run && after(objects.OrganSucceeded, objects.CheckpointRefused, objects.SessionResumed)
 	switch next {
 	case objects.SessionOpened:
@@ -101,7 +129,7 @@ func mayFollow(kind objects.Kind, stage, next objects.EventType) bool {
 		return publish && after(objects.OrganActivated)
 	case objects.PublicationDelayed:
 		return after(objects.Queued, objects.GatePassed, objects.Published)
-	case objects.GatePassed: // again, if the remote changed before the push
+	case objects.GatePassed: // It is repeated if the remote changed before the push.
 		return after(objects.Queued, objects.GatePassed)
 	case objects.Published:
 		return after(objects.GatePassed)
@@ -116,9 +144,26 @@ func mayFollow(kind objects.Kind, stage, next objects.EventType) bool {
 	case objects.RolledBack:
 		return run && after(objects.OrganFailed)
 	case objects.LeaseReleased, objects.WentDormant:
-		// DORMANT without LEASE_RELEASED is left to the proof of the lease.
+		// DORMANT may come without LEASE_RELEASED here, because proveLease has a
+		// more exact code for that.
 		return after(objects.OrganSucceeded, objects.OrganFailed, objects.SessionResumed, objects.CheckpointCommitted, objects.RolledBack) ||
 			next == objects.WentDormant && after(objects.LeaseReleased)
+	}
+	return false
+}
+
+// mayFollowInCapture is the grammar of a capture, which takes no lease and runs
+// no command.
+func mayFollowInCapture(stage, next objects.EventType) bool {
+	switch next {
+	case objects.SessionOpened:
+		return stage == ""
+	case objects.Captured:
+		return stage == objects.SessionOpened || stage == objects.Captured
+	case objects.CheckpointCommitted:
+		return stage == objects.Captured
+	case objects.WentDormant:
+		return stage == objects.CheckpointCommitted
 	}
 	return false
 }

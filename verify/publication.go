@@ -1,19 +1,11 @@
 package verify
 
 import (
+	"fmt"
+
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
-
-// gateDigest covers the policy, the commit that passed it, and the bytes of
-// each receipt that satisfied it.
-func gateDigest(policy objects.Digest, commit objects.ID, satisfied []satisfier) objects.Digest {
-	parts := [][]byte{[]byte(policy), []byte(commit)}
-	for _, s := range satisfied {
-		parts = append(parts, []byte(s.Check), s.bytes)
-	}
-	return objects.Sum(objects.LabelGate, parts...)
-}
 
 // reliedOn returns the proven sessions that a gate relied on, in its order.
 func (r Reader) reliedOn(tips refs.Tips, gate *objects.Gate) ([]*Session, error) {
@@ -28,8 +20,7 @@ func (r Reader) reliedOn(tips refs.Tips, gate *objects.Gate) ([]*Session, error)
 	var sessions []*Session
 	for _, receipt := range gate.Receipts {
 		s := byID[receipt.Session]
-		if s == nil || s.Receipt == nil || s.Stored.Receipt.ID != receipt.Receipt ||
-			s.Receipt.Status != objects.Succeeded || s.Request.Semantics.Name != receipt.Check {
+		if s == nil || s.Receipt == nil || s.Receipt.Status != objects.Succeeded || gateReceiptOf(s) != receipt {
 			return nil, objects.Refuse(objects.GateMismatch, "the gate relied on session %s, whose passing receipt is not here", receipt.Session).
 				Then("git pncc fetch")
 		}
@@ -48,23 +39,38 @@ func (r Reader) ProveGate(tips refs.Tips, publication *Session) ([]*Session, err
 
 func (r Reader) proveGate(tips refs.Tips, publication *Session) (sessions []*Session, policySeen bool, err error) {
 	gate := publication.Journal.Find(objects.GatePassed).Data.Gate
-	if sessions, err = r.reliedOn(tips, gate); err == nil {
-		policySeen, err = r.gateFollows(publication, gate, sessions)
+	sessions, err = r.reliedOn(tips, gate)
+	if err != nil {
+		return nil, false, err
 	}
+	approvals, err := r.approvalsOf(tips, gate)
+	if err != nil {
+		return nil, false, err
+	}
+	policySeen, err = r.gateFollows(publication, gate, sessions, approvals)
 	return sessions, policySeen, err
 }
 
-// gateFollows requires the gate to follow from its policy and these sessions.
-func (r Reader) gateFollows(publication *Session, gate *objects.Gate, sessions []*Session) (policySeen bool, err error) {
-	satisfied := make([]satisfier, len(sessions))
-	for i, s := range sessions {
-		satisfied[i] = satisfier{gate.Receipts[i], s.Stored.Receipt.Data}
+func gateMismatch(publication *Session, format string, args ...any) error {
+	return objects.Refuse(objects.GateMismatch, "session %s: %s", publication.ID, fmt.Sprintf(format, args...)).
+		Then("git pncc inspect %s", publication.ID)
+}
+
+// gateFollows requires the gate to follow from its policy and these records.
+func (r Reader) gateFollows(publication *Session, gate *objects.Gate, sessions []*Session, approvals []provenMark) (policySeen bool, err error) {
+	var records [][]byte
+	for _, s := range sessions {
+		records = append(records, s.Stored.Receipt.Data)
 	}
-	wrong := func(what string) error {
-		return objects.Refuse(objects.GateMismatch, "session %s: %s", publication.ID, what).Then("git pncc inspect %s", publication.ID)
+	for _, approval := range approvals {
+		records = append(records, approval.blob.Data)
 	}
-	if gateDigest(gate.PolicySHA256, publication.Request.StartHead, satisfied) != gate.SHA256 {
-		return false, wrong("gate_sha256 does not follow from the policy and the receipts")
+	sum, err := gate.Sum(publication.Request.StartHead, records)
+	if err != nil {
+		return false, err
+	}
+	if sum != gate.SHA256 {
+		return false, gateMismatch(publication, "gate_sha256 does not follow from the policy and the receipts")
 	}
 	policy := NoPolicy()
 	if gate.Policy != "" {
@@ -77,16 +83,23 @@ func (r Reader) gateFollows(publication *Session, gate *objects.Gate, sessions [
 		}
 	}
 	if policy.digest != gate.PolicySHA256 {
-		return true, wrong("the gate's policy is not that of the commit it names")
+		return true, gateMismatch(publication, "the gate's policy is not that of the commit it names")
+	}
+	published, absent := r.Store.Repo.Resolve(string(publication.Request.StartHead))
+	if gate.IsWhole() {
+		proof := wholeGateProof{repo: r.Store.Repo, publication: publication, gate: gate, trusted: policy, receipts: sessions, approvals: approvals}
+		if absent == nil {
+			proof.published = published
+		}
+		return true, proof.prove()
 	}
 	checks, err := policy.Checks(policy.Rules.Require)
 	if err != nil {
 		return true, err
 	}
-	published, absent := r.Store.Repo.Resolve(string(publication.Request.StartHead))
 	for i, check := range checks {
 		if i >= len(gate.Receipts) || gate.Receipts[i].Check != check.Name {
-			return true, wrong("the gate has no receipt for the required check " + check.Name)
+			return true, gateMismatch(publication, "the gate has no receipt for the required check %s", check.Name)
 		}
 		if absent != nil {
 			continue // sharing receipts shares no code
@@ -94,7 +107,7 @@ func (r Reader) gateFollows(publication *Session, gate *objects.Gate, sessions [
 		// A partial clone may have the commit and lack its trees.
 		if semantics, unread := CheckSemantics(r.Store.Repo, check, published); unread == nil {
 			if fingerprint, _ := semantics.Fingerprint(objects.Check); fingerprint != sessions[i].Fingerprint() {
-				return true, wrong("the gate's receipt of the check " + check.Name + " is for other content or another command")
+				return true, gateMismatch(publication, "the gate's receipt of the check %s is for other content or another command", check.Name)
 			}
 		}
 	}

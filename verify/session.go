@@ -17,9 +17,10 @@ import (
 // A Session is one attempt at a request, as far as it is proven.
 type Session struct {
 	ID objects.SessionID
-	// Stored is nil for a session that only another clone's claim tells of.
+	// Stored is nil for a session that is known only from marks, such as another
+	// clone's claim.
 	Stored *refs.Session
-	// Err is the first proof that failed. What follows is then incomplete.
+	// Err is the first proof that failed. If it is set, the fields below are incomplete.
 	Err *objects.Refusal
 
 	Request *objects.Request
@@ -29,17 +30,21 @@ type Session struct {
 
 	// Claim, Abandonment and Revocation are the marks on it that count.
 	Claim, Abandonment, Revocation *objects.Mark
-	// Untrusted says why a policy's signers do not vouch for the receipt.
+	// Approval is set if the session is an approval. It then has nothing but marks.
+	Approval *objects.Mark
+	// Untrusted says why the policy's signers do not accept the receipt or the approval.
 	Untrusted *objects.Refusal
 	// Live is set while a process holds the session's lock.
 	Live bool
 
 	receipt   *objects.Receipt
 	signature *trust.Signature
-	proven    int // how many of the proofs hold
+	approvals []provenMark // all that have this session id
+	proven    int          // how many of the proofs hold
 }
 
-// A proof is one step of Prove. It applies only if its subject is there.
+// A proof is one step of Prove. It applies only if the session has the records
+// that it checks.
 type proof struct {
 	name    string
 	applies func(*Session) bool
@@ -63,13 +68,14 @@ func proofs() [8]proof {
 	}
 }
 
-// Prove is the one proof of a session. Issuing a receipt, replaying it,
-// inspecting, recovering, fetching and verifying all rest on it.
+// Prove checks the records of a session, and stops at the first fault. Every
+// command that writes or believes a session calls it, so they all agree.
 func Prove(stored *refs.Session) *Session {
 	s := &Session{ID: stored.ID, Stored: stored}
 	for _, p := range proofs() {
 		if p.applies(s) {
-			if s.Err = objects.AsRefusal(p.prove(s)); s.Err != nil {
+			s.Err = objects.AsRefusal(p.prove(s))
+			if s.Err != nil {
 				return s
 			}
 		}
@@ -126,7 +132,7 @@ func (s *Session) IsOpen() bool { return s.Stored != nil && s.Stored.Key == "" }
 // temporary work tree.
 func (s *Session) Isolated() bool { return s.Journal.Find(objects.LeaseAcquired).Data.Isolated }
 
-// Signer is the fingerprint of the key that signed the receipt, or "".
+// Signer is the fingerprint of the key that signed the receipt or the approval, or "".
 func (s *Session) Signer() string {
 	if s.signature == nil {
 		return ""
@@ -138,15 +144,17 @@ func (s *Session) proveObjects() error {
 	if s.Stored.Err == nil {
 		return nil
 	}
-	// A later version may have other files, so its version outranks their faults.
-	if err := objects.AsRefusal(objects.Decode(s.Stored.Request.Data, new(objects.Request))); err != nil && err.Code == objects.FormatTooNew {
+	// A later format may have other files. If the request is of such a format,
+	// that is the cause to report.
+	err := objects.AsRefusal(objects.Decode(s.Stored.Request.Data, new(objects.Request)))
+	if err != nil && err.Code == objects.FormatTooNew {
 		return err
 	}
 	return s.Stored.Err
 }
 
-// proveRequest keeps the request only if it proves, since its key says where
-// a mark on the session belongs.
+// proveRequest sets s.Request only if the request is valid. Its key says where a
+// mark on the session is written, so a wrong key must not be used.
 func (s *Session) proveRequest() error {
 	if s.Stored.Request.ID == "" {
 		return objects.Refuse(objects.RecordInvalid, "request.json is missing")
@@ -161,9 +169,7 @@ func (s *Session) proveRequest() error {
 	if fingerprint, _ := r.Semantics.Fingerprint(r.Kind); fingerprint != r.Fingerprint {
 		return objects.Refuse(objects.RecordInvalid, "the request's fingerprint is not that of its semantics")
 	}
-	if r.Kind == objects.Run && (r.Semantics.Persona != r.Attribution.Persona.ID ||
-		r.Semantics.AuthorizationScope != r.Attribution.AuthorizationScope) ||
-		r.Kind == objects.Publish && r.Semantics.Commit != r.StartHead {
+	if !agreesWithSemantics(r) {
 		return objects.Refuse(objects.RecordInvalid, "the request contradicts its semantics")
 	}
 	if r.StartHead.Format() != s.Stored.Request.ID.Format() {
@@ -174,6 +180,20 @@ func (s *Session) proveRequest() error {
 	}
 	s.Request = r
 	return nil
+}
+
+// agreesWithSemantics compares the values that a request has both inside and
+// outside its semantics.
+func agreesWithSemantics(r *objects.Request) bool {
+	switch r.Kind {
+	case objects.Run:
+		return r.Semantics.Persona == r.Attribution.Persona.ID && r.Semantics.AuthorizationScope == r.Attribution.AuthorizationScope
+	case objects.Check:
+		return r.Semantics.Platform == "" || r.Semantics.Platform == r.Platform
+	case objects.Publish:
+		return r.Semantics.Commit == r.StartHead
+	}
+	return true
 }
 
 func (s *Session) keyFollows(r *objects.Request) bool {
@@ -196,31 +216,32 @@ func (s *Session) proveJournal() error {
 	return nil
 }
 
-// KeyHead is the head that the key of a run without an id is derived from.
-// Only a later attempt can have started elsewhere.
+// KeyHead is the commit that is part of the key of a run without an id. It is the
+// starting head, except in a later attempt that started from another commit.
 func (s *Session) KeyHead() objects.ID {
 	return cmp.Or(s.Journal.Find(objects.SessionOpened).Data.KeyHead, s.Request.StartHead)
 }
 
-// encodes reports whether blob is exactly this record. Where it is, as nearly
-// always, there is nothing left for decoding it to find.
+// encodes reports whether blob is exactly this record. It nearly always is, and
+// then there is no need to decode it.
 func encodes(blob objects.Object, record objects.Record) bool {
 	data, err := objects.Encode(record)
 	return err == nil && bytes.Equal(data, blob.Data)
 }
 
 func (s *Session) proveReceipt() error {
-	due := s.due()
-	if !encodes(s.Stored.Receipt, due) {
+	expected := s.expectedReceipt()
+	if !encodes(s.Stored.Receipt, expected) {
 		var stored objects.Receipt
 		if err := objects.Decode(s.Stored.Receipt.Data, &stored); err != nil {
 			return err
 		}
-		if due.Ext = stored.Ext; !encodes(s.Stored.Receipt, due) {
+		expected.Ext = stored.Ext
+		if !encodes(s.Stored.Receipt, expected) {
 			return objects.Refuse(objects.ReceiptMismatch, "the receipt does not follow from the request and the journal")
 		}
 	}
-	s.receipt = due
+	s.receipt = expected
 	return nil
 }
 
@@ -236,18 +257,19 @@ func (s *Session) proveBinding() error {
 	if s.receipt == nil || s.Stored.Binding.ID == "" {
 		return objects.Refuse(objects.BindingPartial, "the session has only one of receipt and binding")
 	}
-	due := s.receipt.Binding(s.Stored.Receipt.ID)
-	if encodes(s.Stored.Binding, due) {
+	expected := s.receipt.Binding(s.Stored.Receipt.ID)
+	if encodes(s.Stored.Binding, expected) {
 		return nil
 	}
 	var stored objects.Binding
 	if err := objects.AsRefusal(objects.Decode(s.Stored.Binding.Data, &stored)); err != nil {
 		if err.Code == objects.RecordInvalid {
-			return objects.Refuse(objects.BindingPartial, "%s", err.Cause)
+			return objects.Refuse(objects.BindingPartial, "%s", err.Cause).Because(err)
 		}
 		return err
 	}
-	if due.Ext = stored.Ext; stored != *due {
+	expected.Ext = stored.Ext
+	if stored != *expected {
 		return objects.Refuse(objects.BindingPartial, "the binding does not tie this receipt to this session")
 	}
 	return nil

@@ -36,6 +36,10 @@ func tamperIsFree(e tamper.Edit, records []string) bool {
 	}
 	return slices.ContainsFunc([]string{
 		"attempt", "supersedes", "program", "title", "ext", "data.text", "data.by.id", "data.adopted", "data.code", "data.gate.policy_sha256",
+		// A capture's lines are the word of the machine that wrote it.
+		"data.agent.agent_session_sha256", "data.agent.model", "data.agent.files", "data.agent.persona",
+		// ProveGate checks these against the ledger, which one session cannot do.
+		"data.gate.approvals", "data.gate.branch", "data.gate.branch_rule", "data.gate.own_policy_sha256", "data.gate.policy_change", "data.gate.receipts",
 	}, func(field string) bool { return e.Field == field || strings.HasPrefix(e.Field, field+".") }) ||
 		strings.Contains(e.Files[e.Record], `"ROLLED_BACK"`) && strings.HasPrefix(e.Field, "data")
 }
@@ -92,7 +96,7 @@ func FuzzTamperSession(f *testing.F) {
 		}
 		if r, j := s.Receipt, s.Journal; r != nil {
 			succeeded := r.Status == objects.Succeeded
-			if j.Last().Type != objects.WentDormant || !j.Has(objects.OrganActivated) || j.Find(objects.LeaseReleased).Data.Lease != r.Lease ||
+			if j.Last().Type != objects.WentDormant || !j.Has(objects.OrganActivated, objects.Captured) || j.Find(objects.LeaseReleased).Data.Lease != r.Lease ||
 				succeeded == j.Has(objects.OrganFailed) || succeeded != (r.State == objects.Dormant) ||
 				!succeeded && r.Repository.Head != r.Repository.StartHead {
 				t.Fatalf("%+v proves with the journal %+v", r, j)

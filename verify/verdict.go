@@ -21,6 +21,7 @@ const (
 	Unproven    Verdict = "UNPROVEN"
 	Unbound     Verdict = "UNBOUND"
 	Bound       Verdict = "BOUND"
+	Approved    Verdict = "APPROVED" // an approval, which has no receipt
 	Revoked     Verdict = "REVOKED"
 	Abandoned   Verdict = "ABANDONED"
 )
@@ -35,6 +36,8 @@ func (s *Session) Verdict() Verdict {
 		return Invalid
 	case s.Receipt != nil && s.InLedger():
 		return Bound
+	case s.Approval != nil:
+		return Approved
 	case s.Live:
 		return Active
 	case s.Receipt != nil:
@@ -43,7 +46,7 @@ func (s *Session) Verdict() Verdict {
 		return Abandoned
 	case s.Stored == nil:
 		return Claimed
-	case !s.Journal.Has(objects.OrganActivated):
+	case !s.Journal.Has(objects.OrganActivated, objects.Captured):
 		return Abandoned // its command never started
 	case s.Kind() == objects.Publish && !s.InLedger():
 		return Queued
@@ -86,7 +89,7 @@ func (j Judgement) Superseded(s *Session) bool { return j.superseded[s.ID] }
 // VerdictOf is the verdict to show for s: its own, unless it is part of a conflict.
 func (j Judgement) VerdictOf(s *Session) Verdict {
 	switch verdict := s.Verdict(); {
-	case verdict != Bound && verdict != Unbound:
+	case verdict != Bound && verdict != Unbound && verdict != Approved:
 		return verdict
 	case s.Untrusted != nil:
 		return Invalid
@@ -125,7 +128,7 @@ func Judge(e *Evidence) Judgement {
 	if receipts := slices.Concat(by[Bound], by[Unbound]); slices.ContainsFunc(receipts, func(s *Session) bool { return !agree(receipts[0], s) }) {
 		by[Conflict] = receipts
 	}
-	for _, verdict := range []Verdict{Invalid, Conflict, Active, Claimed, Queued, Interrupted, Unproven, Unbound, Bound} {
+	for _, verdict := range []Verdict{Invalid, Conflict, Active, Claimed, Queued, Interrupted, Unproven, Unbound, Bound, Approved} {
 		if len(by[verdict]) > 0 {
 			j.Verdict, j.Session = verdict, slices.MinFunc(by[verdict], earlier)
 			return j
@@ -155,9 +158,15 @@ func (s *Session) speaks() bool {
 	return s.Receipt != nil || !s.InLedger() || s.Abandonment != nil || s.Claim != nil
 }
 
-// Decisive reports whether a check's session says if the content passes.
+// Decisive reports whether a check's session says if the content passes. It does
+// not if the check was stopped, or if the shell could not start a program.
 func (s *Session) Decisive() bool {
-	return s.Receipt != nil && s.Receipt.Code() != objects.TimedOut && s.Receipt.Code() != objects.Cancelled
+	if s.Receipt == nil {
+		return false
+	}
+	const notExecutable, notFound = 126, 127
+	stopped := s.Receipt.Code() == objects.TimedOut || s.Receipt.Code() == objects.Cancelled
+	return !stopped && s.Receipt.ExitCode != notExecutable && s.Receipt.ExitCode != notFound
 }
 
 // settleChecks lets a check that gave an answer outrank those that gave none,
@@ -173,8 +182,11 @@ func settleChecks(by map[Verdict][]*Session) {
 
 func agree(a, b *Session) bool {
 	x, y := a.Receipt, b.Receipt
-	if a.Kind() == objects.Check {
+	switch a.Kind() {
+	case objects.Check:
 		return x.Status == y.Status
+	case objects.Capture:
+		return true // several commits can have the same tree, and each has its own capture
 	}
 	return x.Fingerprint == y.Fingerprint && x.Status == y.Status && x.Code() == y.Code() && x.ExitCode == y.ExitCode &&
 		x.Repository.Head == y.Repository.Head && x.OutputSHA256 == y.OutputSHA256

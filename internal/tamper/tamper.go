@@ -149,6 +149,9 @@ func another(value any) any {
 		if opposite, ok := map[string]string{"DORMANT": "DORMANT_AFTER_FAILURE", "DORMANT_AFTER_FAILURE": "DORMANT", "ACTIVE": "DORMANT"}[v]; ok {
 			return opposite
 		}
+		if v == "" {
+			return "0"
+		}
 		at, digit := len(v)-1, "0"
 		if strings.HasSuffix(v, "Z") { // a time
 			at--

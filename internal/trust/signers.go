@@ -56,14 +56,12 @@ func (s *Signers) Accept(sig *Signature, at time.Time) (principal string, err er
 		return "", objects.Refuse(objects.UntrustedReceipt, "the signing key %s is revoked by gpg.ssh.revocationFile", sig.Fingerprint()).
 			Then("sign with a key that %s allows and %q does not list", s.name, s.revoked.path)
 	}
-	entries := s.byKey[listing{string(sig.key.Marshal()), false}]
 	why := "is not in " + s.name
 	if cert, ok := sig.key.(*ssh.Certificate); ok {
-		entries = slices.Concat(entries, s.byKey[listing{string(cert.SignatureKey.Marshal()), true}])
 		why = fmt.Sprintf("has a certificate from %s, which is not a cert-authority in %s",
 			ssh.FingerprintSHA256(cert.SignatureKey), s.name)
 	}
-	for _, e := range entries {
+	for _, e := range s.entriesOf(sig.key) {
 		principal, err := e.accept(sig.key, at)
 		if err == nil {
 			return principal, nil
@@ -72,6 +70,15 @@ func (s *Signers) Accept(sig *Signature, at time.Time) (principal string, err er
 	}
 	return "", objects.Refuse(objects.UntrustedReceipt, "the signing key %s %s", sig.Fingerprint(), why).
 		Then("sign with a key that %s allows, or have this one added to it", s.name)
+}
+
+// entriesOf returns the lines that list a key, or the authority of its certificate.
+func (s *Signers) entriesOf(key ssh.PublicKey) []*entry {
+	entries := s.byKey[listing{string(key.Marshal()), false}]
+	if cert, ok := key.(*ssh.Certificate); ok {
+		return slices.Concat(entries, s.byKey[listing{string(cert.SignatureKey.Marshal()), true}])
+	}
+	return entries
 }
 
 // accept applies the line's limits to a key that it lists or vouches for.

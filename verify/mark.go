@@ -1,0 +1,82 @@
+package verify
+
+import (
+	"slices"
+
+	"example.com/git-pncc/internal/trust"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+// A provenMark is a well-formed mark, and its signature if it has one. Whether
+// the signer is allowed is a question for a policy.
+type provenMark struct {
+	mark      *objects.Mark
+	blob      objects.Object
+	signature *trust.Signature
+}
+
+func proveMark(key objects.Key, stored *refs.Mark) (provenMark, error) {
+	if stored.Err != nil {
+		return provenMark{}, stored.Err
+	}
+	proven := provenMark{mark: new(objects.Mark), blob: stored.Record}
+	if err := objects.Decode(stored.Record.Data, proven.mark); err != nil {
+		return provenMark{}, err
+	}
+	if proven.mark.Key != key {
+		return provenMark{}, objects.Refuse(objects.RecordInvalid, "a mark belongs to key %s", proven.mark.Key)
+	}
+	var err error
+	if stored.Signature.ID != "" {
+		proven.signature, err = trust.Verify(stored.Record.Data, stored.Signature.Data)
+	}
+	return proven, err
+}
+
+// put keeps the earliest claim, abandonment and revocation.
+func (s *Session) put(mark *objects.Mark) {
+	slot := &s.Claim
+	switch mark.Type {
+	case objects.Abandoned:
+		slot = &s.Abandonment
+	case objects.Revoked:
+		slot = &s.Revocation
+	}
+	if *slot == nil || mark.At < (*slot).At {
+		*slot = mark
+	}
+}
+
+// putApproval keeps an approval even if its signer is not allowed, so that people
+// can see it. Anyone can write a second approval under the same session id, so
+// one that counts is never replaced.
+func (s *Session) putApproval(m provenMark, p *Policy) {
+	s.approvals = append(s.approvals, m)
+	if s.Approval != nil && s.Untrusted == nil {
+		return
+	}
+	s.Approval = m.mark
+	s.signature = m.signature
+	s.Untrusted = p.approvers(*m.mark.Approval).refuse(m.signature, m.mark.At)
+}
+
+// findApproval returns the approval in the session that fits.
+func (s *Session) findApproval(fits func(provenMark) bool) (provenMark, bool) {
+	if i := slices.IndexFunc(s.approvals, fits); i >= 0 {
+		return s.approvals[i], true
+	}
+	return provenMark{}, false
+}
+
+// Approvals returns the approvals that count for going from the reader's policy
+// to the policy with this digest, oldest first. Each is a session whose Approval
+// is set, is signed by someone who may approve it, and is not revoked.
+func (r Reader) Approvals(tips refs.Tips, to objects.Digest) ([]*Session, error) {
+	evidence, err := r.Key(tips, objects.Approval{From: r.Policy.Digest(), To: to}.Key())
+	if err != nil {
+		return nil, err
+	}
+	doesNotCount := func(s *Session) bool { return s.Verdict() != Approved || s.Untrusted != nil }
+	return slices.DeleteFunc(evidence.Sessions, doesNotCount), nil
+}

@@ -1,0 +1,154 @@
+package verify
+
+import (
+	"slices"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+// A wholeGateProof checks a gate of format 2 against the two policies.
+type wholeGateProof struct {
+	repo        *git.Repo
+	publication *Session
+	gate        *objects.Gate
+	trusted     *Policy
+	// receipts and approvals are those that the gate names, in its order.
+	receipts  []*Session
+	approvals []provenMark
+	// published has no id if this repository lacks the commit.
+	published git.Commit
+}
+
+// approvalsOf returns the marks that a gate relied on, in its order.
+func (r Reader) approvalsOf(tips refs.Tips, gate *objects.Gate) ([]provenMark, error) {
+	if len(gate.Approvals) == 0 {
+		return nil, nil
+	}
+	var prefixes []string
+	for _, approval := range gate.Approvals {
+		prefixes = append(prefixes, approval.Session.Prefix())
+	}
+	byID, err := r.sessions(tips, prefixes)
+	if err != nil {
+		return nil, err
+	}
+	var marks []provenMark
+	for _, approval := range gate.Approvals {
+		var mark provenMark
+		var found bool
+		if s := byID[approval.Session]; s != nil {
+			mark, found = s.findApproval(func(m provenMark) bool { return m.blob.ID == approval.Mark })
+		}
+		if !found {
+			return nil, objects.Refuse(objects.GateMismatch, "the gate relied on the approval %s, which is not here", approval.Session).
+				Then("git pncc fetch")
+		}
+		marks = append(marks, mark)
+	}
+	return marks, nil
+}
+
+func (p wholeGateProof) prove() error {
+	if err := p.proveApprovals(); err != nil {
+		return err
+	}
+	branch := ""
+	if p.gate.BranchRule {
+		branch = p.gate.Branch
+	}
+	rule, matched := p.trusted.Rules.RuleFor(branch)
+	if matched != p.gate.BranchRule {
+		return gateMismatch(p.publication, "the trusted policy has no rule for the gate's branch")
+	}
+	if err := p.proveRule(p.trusted, rule); err != nil {
+		return err
+	}
+	// Receipts are shared without the code, so the commit may not be here.
+	if p.published.ID == "" {
+		return nil
+	}
+	own, err := LoadPolicy(p.repo, p.published)
+	if err != nil {
+		return err
+	}
+	if own.digest != p.gate.OwnPolicySHA256 {
+		return gateMismatch(p.publication, "the gate's second policy is not that of the published commit")
+	}
+	if !p.gate.PolicyChange {
+		return nil
+	}
+	rule, _ = own.Rules.RuleFor(p.gate.Branch)
+	return p.proveRule(own, rule)
+}
+
+func (p wholeGateProof) proveApprovals() error {
+	tree := p.publication.Journal.Find(objects.Queued).Data.Tree
+	for i, m := range p.approvals {
+		approval := *m.mark.Approval
+		waived := p.gate.Approvals[i].Waived
+		if approval.From != p.gate.PolicySHA256 || approval.To != p.gate.OwnPolicySHA256 || waived != "" && !approval.Waives(waived, tree) {
+			return gateMismatch(p.publication, "the approval %s is for another change", m.mark.Session)
+		}
+		if refusal := p.trusted.approvers(approval).refuse(m.signature, m.mark.At); refusal != nil {
+			return gateMismatch(p.publication, "the approval %s does not count: %s", m.mark.Session, refusal.Cause)
+		}
+	}
+	if p.gate.PolicyChange && len(p.trusted.Rules.Admins) > 0 && len(p.approvals) == 0 {
+		return gateMismatch(p.publication, "no admin approved the change to the policy")
+	}
+	return nil
+}
+
+// proveRule requires a pass or a waiver for each check of one policy's rule.
+func (p wholeGateProof) proveRule(of *Policy, rule policy.Rule) error {
+	checks, err := of.Checks(rule.Require)
+	if err != nil {
+		return err
+	}
+	for _, check := range checks {
+		keys := p.keysOf(check)
+		if p.isWaived(check, keys) {
+			continue
+		}
+		allowed := of.signersOfCheck(check.Name)
+		for i, platform := range requiredPlatforms(check) {
+			satisfies := func(s *Session) bool {
+				return s.Request.Semantics.Name == check.Name && s.Request.Semantics.Platform == platform &&
+					(keys == nil || s.Request.Key == keys[i]) && allowed.refuse(s.signature, s.Receipt.FinishedAt) == nil
+			}
+			if !slices.ContainsFunc(p.receipts, satisfies) {
+				return gateMismatch(p.publication, "the gate lacks a receipt that counts for the required check %q", check.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// isWaived reports whether an approval stood in for the check with these keys. A
+// waiver covers only the trusted definition, so a changed one must still pass.
+func (p wholeGateProof) isWaived(check policy.Check, keys []objects.Key) bool {
+	hasWaiver := slices.ContainsFunc(p.gate.Approvals, func(a objects.GateApproval) bool { return a.Waived == check.Name })
+	trusted, defined := p.trusted.Rules.Check(check.Name)
+	return hasWaiver && defined && slices.Equal(p.keysOf(trusted), keys)
+}
+
+// keysOf returns the check's key on each required platform. It returns nil if
+// they cannot be known here, as in a partial clone that lacks the trees.
+func (p wholeGateProof) keysOf(check policy.Check) []objects.Key {
+	if p.published.ID == "" {
+		return nil
+	}
+	required, err := RequiredSemantics(p.repo, check, p.published)
+	if err != nil && objects.AsRefusal(err).Code != objects.PolicyInvalid {
+		return nil
+	}
+	// A check that has no files is left with empty keys, which no receipt has.
+	keys := make([]objects.Key, len(requiredPlatforms(check)))
+	for i, semantics := range required {
+		keys[i], _ = CheckKey(semantics) // A policy is UTF-8, so this cannot fail.
+	}
+	return keys
+}
