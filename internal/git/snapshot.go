@@ -1,0 +1,254 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/git-pncc/objects"
+)
+
+// A Snapshot is uncommitted work as a commit. Making one touches none of the
+// user's files, index, refs or stash.
+type Snapshot struct {
+	// Commit is HEAD if that has the same tree. Otherwise it is a child of HEAD
+	// that no ref names, and whose id follows from HEAD and the tree.
+	Commit Commit
+	// Nested lists the untracked repositories in the work tree, which are left out.
+	Nested []string
+}
+
+// SnapshotIndex returns what "git commit" would commit. In a hook that is the
+// index that Git names, as under "git commit -a".
+func (r *Repo) SnapshotIndex() (Snapshot, error) {
+	if err := r.NeedWorktree(); err != nil {
+		return Snapshot{}, err
+	}
+	path := cmp.Or(os.Getenv("GIT_INDEX_FILE"), filepath.Join(r.GitDir, "index"))
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.Top, path)
+	}
+	index, err := r.scratchCopyOf(path)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	defer index.remove()
+	commit, err := index.commit()
+	if err != nil {
+		if conflicts, _ := index.git("ls-files", "-z", "--unmerged").fields(); len(conflicts) > 0 {
+			_, file, _ := strings.Cut(conflicts[0], "\t")
+			return Snapshot{}, objects.Refuse(objects.DirtyWorktree, "the index has a conflict in %q", file).
+				Then("resolve it and git add the file, or check the files as they are: git pncc check --worktree")
+		}
+	}
+	return Snapshot{Commit: commit}, err
+}
+
+// SnapshotWorktree returns the files as they are now: untracked ones too, but
+// no ignored ones. A file that a sparse checkout omits is as in the index. A
+// submodule with uncommitted work stands at a snapshot of its own.
+func (r *Repo) SnapshotWorktree(ctx context.Context) (Snapshot, error) {
+	return r.snapshotWorktree(ctx, (*Repo).SnapshotWorktree)
+}
+
+// PeekWorktree is SnapshotWorktree that leaves nothing in the repository. The
+// snapshot can be read only through view, and only until it is closed.
+func (r *Repo) PeekWorktree(ctx context.Context) (Snapshot, *View, error) {
+	view, err := r.newView()
+	if err != nil {
+		return Snapshot{}, nil, err
+	}
+	snapshot, err := view.Repo.snapshotWorktree(ctx, peekSubmodule)
+	if err != nil {
+		view.Close()
+		return Snapshot{}, nil, err
+	}
+	return snapshot, view, nil
+}
+
+func peekSubmodule(sub *Repo, ctx context.Context) (Snapshot, error) {
+	snapshot, view, err := sub.PeekWorktree(ctx)
+	if err == nil {
+		view.Close()
+	}
+	return snapshot, err
+}
+
+// A snapshotter takes the snapshot of a submodule.
+type snapshotter func(*Repo, context.Context) (Snapshot, error)
+
+func (r *Repo) snapshotWorktree(ctx context.Context, ofSubmodule snapshotter) (Snapshot, error) {
+	if err := r.NeedWorktree(); err != nil {
+		return Snapshot{}, err
+	}
+	index, err := r.scratchCopyOf(filepath.Join(r.GitDir, "index"))
+	if err != nil {
+		return Snapshot{}, err
+	}
+	defer index.remove()
+
+	// "add --all" would do both, but one after the other, and it would take a
+	// nested repository for a submodule or die on one that has no commit.
+	var untracked, submodules []string
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		untracked, err = index.git("ls-files", "-z", "--others", "--exclude-standard").fields()
+		return err
+	})
+	group.Go(func() (err error) {
+		submodules, err = index.addTracked(ctx)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return Snapshot{}, err
+	}
+
+	var snapshot Snapshot
+	var files []string
+	for _, path := range untracked {
+		if dir, nested := strings.CutSuffix(path, "/"); nested {
+			snapshot.Nested = append(snapshot.Nested, dir)
+		} else {
+			files = append(files, path)
+		}
+	}
+	if len(files) > 0 {
+		// With --remove, a file that has gone since it was listed is no error.
+		add := index.stage("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+		if err := add.attended(ctx).input(nulJoined(files)).run(); err != nil {
+			return Snapshot{}, err
+		}
+	}
+	if err := index.addSubmodules(ctx, submodules, ofSubmodule); err != nil {
+		return Snapshot{}, err
+	}
+	snapshot.Commit, err = index.commit()
+	return snapshot, err
+}
+
+// stage starts a command that changes the scratch index and stores objects.
+func (s scratchIndex) stage(args ...string) *command {
+	// Without optional locks, the status that Git takes of a submodule leaves its index alone.
+	return s.git(args...).withoutHooks().durable().config("core.safecrlf=false", "index.skipHash=true").
+		environ("GIT_OPTIONAL_LOCKS=0")
+}
+
+// addTracked brings every entry up to date, and lists the submodules.
+func (s scratchIndex) addTracked(ctx context.Context) (submodules []string, err error) {
+	_, err = os.Lstat(filepath.Join(s.repo.Top, ".gitmodules"))
+	flags, err := s.repo.readIndexFlags(err == nil)
+	if err != nil {
+		return nil, err
+	}
+	hidden := make([]string, len(flags.unwatched))
+	for i, entry := range flags.unwatched {
+		_, hidden[i], _ = strings.Cut(entry, "\t")
+	}
+	if err := watchAgain(s.stage, hidden); err != nil {
+		return nil, err
+	}
+	return flags.submodules, s.stage("add", "--update", "--sparse").attended(ctx).run()
+}
+
+func (s scratchIndex) addSubmodules(ctx context.Context, paths []string, take snapshotter) error {
+	var entries []string
+	for _, path := range paths {
+		sub, checkedOut := openCheckedOut(filepath.Join(s.repo.Top, path))
+		if !checkedOut {
+			continue
+		}
+		snapshot, err := take(sub, ctx)
+		sub.Close()
+		if err != nil {
+			return err
+		}
+		entries = append(entries, "160000 "+string(snapshot.Commit.ID)+"\t"+path)
+	}
+	if len(entries) == 0 {
+		return nil
+	}
+	return s.stage("update-index", "-z", "--index-info").input(nulJoined(entries)).run()
+}
+
+// openCheckedOut opens the repository whose work tree is exactly top.
+func openCheckedOut(top string) (*Repo, bool) {
+	if _, err := os.Lstat(filepath.Join(top, ".git")); err != nil {
+		return nil, false
+	}
+	repo, err := OpenAt(top)
+	if err != nil {
+		return nil, false
+	}
+	if repo.Top != top {
+		repo.Close()
+		return nil, false
+	}
+	return repo, true
+}
+
+// commit stores the index as a snapshot's commit.
+func (s scratchIndex) commit() (Commit, error) {
+	tree, err := s.stage("write-tree").line()
+	if err != nil {
+		return Commit{}, err
+	}
+	content := objects.Commit{Tree: objects.ID(tree), Message: "Uncommitted work"}
+	if head, unborn := s.repo.Head(); unborn == nil {
+		if head.Tree == content.Tree {
+			return head, nil
+		}
+		content.Parents = []objects.ID{head.ID}
+		content.Time = head.Time
+	}
+	object := s.repo.Format.Commit(content)
+	return Commit{object.ID, content}, s.repo.NewWriter().Write([]objects.Object{object})
+}
+
+// scratchCopyOf copies an index, which may be absent.
+func (r *Repo) scratchCopyOf(path string) (scratchIndex, error) {
+	index, err := r.newScratchIndex()
+	if err != nil {
+		return scratchIndex{}, err
+	}
+	if err := copyFile(path, index.path()); err != nil && !os.IsNotExist(err) {
+		index.remove()
+		return scratchIndex{}, err
+	}
+	return index, nil
+}
+
+// A View is a repository whose new objects go to a temporary folder.
+type View struct {
+	Repo *Repo
+	dir  string
+}
+
+func (r *Repo) newView() (*View, error) {
+	dir, err := os.MkdirTemp("", "pncc-objects-")
+	if err != nil {
+		return nil, err
+	}
+	repo := *r
+	repo.objectDir = dir
+	// The filter of Git LFS stores a file's content as well.
+	lfs := settingsEnv(r.env, []Setting{{"lfs.storage", filepath.Join(dir, "lfs")}})
+	repo.env = slices.Concat(r.env, lfs, []string{"GIT_OBJECT_DIRECTORY=" + dir})
+	repo.Objects = repo.NewReader()
+	view := &View{&repo, dir}
+	if err := r.lendObjects(dir); err != nil {
+		view.Close()
+		return nil, err
+	}
+	return view, nil
+}
+
+// Close removes the view's objects.
+func (v *View) Close() {
+	v.Repo.Close()
+	_ = os.RemoveAll(v.dir)
+}
