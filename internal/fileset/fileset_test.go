@@ -213,3 +213,16 @@ func TestPatternsMatchAsGitDoes(t *testing.T) {
 		equal(t, s.tree(want), got.Tree)
 	})
 }
+
+func TestIgnored(t *testing.T) {
+	for _, c := range []struct {
+		root, inner string
+		want        bool
+	}{
+		{"", "", false}, {"cache", "", true}, {"\ufeff/web/cache/\r\n", "", true}, {"/cache", "", false},
+		{"", "# c\n\n/cache", true}, {"cache", "!cache", false}, {"web", "!cache", true}, {"", "cache/*", true},
+		{"cache/*.o", "", false}, {"*\n!*/\n!*.go", "", true}, {"*\n!web\n!cache\n!**/cache/*", "", false},
+	} {
+		equal(t, c.want, Ignored("web/cache", []string{c.root, c.inner}), c.root, c.inner)
+	}
+}

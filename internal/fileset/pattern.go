@@ -132,13 +132,19 @@ func (c *cursor) selects(name string, isFolder bool) bool {
 
 // enter returns the cursor of a folder within c's.
 func (c *cursor) enter(name string) cursor {
-	inner := cursor{patterns: c.patterns, selected: c.selects(name, true)}
-	last := c.lastMatch(name, true)
+	// A match of the folder outranks each earlier pattern for every file below.
+	inner := c.advance(name, c.lastMatch(name, true))
+	inner.selected = c.selects(name, true)
+	return inner
+}
+
+// advance moves past a folder's name, and keeps the patterns after outranked.
+func (c *cursor) advance(name string, outranked int) cursor {
+	inner := cursor{patterns: c.patterns}
 	for _, at := range c.live {
 		names := c.patterns[at.pattern].names
 		switch {
-		case at.pattern <= last:
-			// The match of this folder outranks it for every file below.
+		case at.pattern <= outranked:
 		case names[at.name].anyDepth():
 			inner.follow(at)
 		case at.name < len(names)-1 && names[at.name].matches(name):

@@ -1,0 +1,257 @@
+// Package checkout owns the private checkouts in which checks run. A checkout
+// is kept between runs, and before each it is made what a fresh one would be.
+//
+// Nothing in a checkout is trusted, since the last check could change all of
+// it. What it should hold is in a manifest beside it, with a stamp of each file
+// that changes whenever the file does. Whatever is not in the manifest or has
+// another stamp is removed, Git writes what is then missing, and .git is made
+// anew. A slot of the cache holds:
+//
+//	work      the checkout
+//	manifest  what it holds
+//	index-*   Git's index for it and for each submodule
+//	module-*  a submodule's commit that the user's repository lacks
+//	running   a mark that a check has started and not finished
+package checkout
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"example.com/git-pncc/internal/cache"
+	"example.com/git-pncc/internal/fileset"
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+)
+
+// A Spec says what a check needs of a checkout.
+type Spec struct {
+	// Check is the check's name. It prefers the checkout that it had last.
+	Check string
+	// Root is the tree of the commit, of which the patterns select.
+	Root              objects.ID
+	Paths, SetupPaths []string
+	// Keep lists clean paths from the top that survive between runs.
+	Keep []string
+	// Pool holds the check's setup, env and tools, in any spelling that differs
+	// when they do. Checks share checkouts only if these are the same.
+	Pool []string
+	// Force starts from nothing.
+	Force bool
+}
+
+// pool keeps checks with other paths apart where sharing would save nothing,
+// or each would remove the other's files.
+func (s Spec) pool() []string {
+	pool := []string{fmt.Sprintf("%q %q %q", s.Pool, s.SetupPaths, s.Keep)}
+	if len(s.SetupPaths)+len(s.Keep) == 0 {
+		return append(pool, s.Paths...)
+	}
+	return pool
+}
+
+// Steps are the commands that Prepare has the caller run in the checkout. Each
+// is nil if the check has none. Their errors are returned as they are.
+type Steps struct {
+	Setup func(context.Context) error
+	// Tools returns what the tools printed. It runs once the check's files are
+	// there, and again if setup then has to.
+	Tools func(context.Context) (output string, err error)
+}
+
+// A Checkout is held by one check, from Acquire to Release.
+type Checkout struct {
+	// Dir is where setup and the check run.
+	Dir string
+
+	repo     *git.Repo
+	spec     Spec
+	slot     cache.Slot
+	manifest *manifest
+}
+
+// Acquire takes a free checkout, or a new one. Every process started from now
+// on holds it too, so that a check that outlives us keeps it.
+func Acquire(repo *git.Repo, dir cache.Dir, spec Spec) (*Checkout, error) {
+	if err := CheckKeep(repo, spec.Root, spec.Keep); err != nil {
+		return nil, err
+	}
+	if repo.Top != "" && isWithin(dir.Path(), repo.Top) {
+		return nil, objects.Refuse(objects.BadUsage, "the cache directory %q is inside the work tree, whose files a check would find by looking upwards", filepath.Dir(dir.Path())).
+			Then("name one outside it: git config pncc.cache /PATH")
+	}
+	slot, err := dir.Take(spec.pool(), spec.Check)
+	if err != nil {
+		return nil, err
+	}
+	if err := slot.Lock.Bequeath(); err != nil {
+		slot.Lock.Release()
+		return nil, err
+	}
+	return &Checkout{Dir: filepath.Join(slot.Path, "work"), repo: repo, spec: spec, slot: slot}, nil
+}
+
+// isWithin reports whether path, which need not exist, leads into the real path top.
+func isWithin(path, top string) bool {
+	real, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return path != filepath.Dir(path) && isWithin(filepath.Dir(path), top)
+	}
+	return real == top || strings.HasPrefix(real, top+"/")
+}
+
+// Env lists what to add to the environment of a check and of its tools.
+func (c *Checkout) Env() []string {
+	// If the check removes .git, its Git must not find a repository further up.
+	return []string{"PWD=" + c.Dir, "GIT_CEILING_DIRECTORIES=" + c.slot.Path}
+}
+
+// SetupEnv lists what to add to the environment of setup.
+func (c *Checkout) SetupEnv() []string { return append(c.Env(), "PNCC_WORKTREE="+c.repo.Top) }
+
+// Prepare leaves the checkout with the check's files, and what setup and keep add.
+func (c *Checkout) Prepare(ctx context.Context, steps Steps) error {
+	err := c.prepare(ctx, steps)
+	if !c.slot.Exists() {
+		return deleted()
+	}
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(c.path(runningName), nil, 0o600); err != nil {
+		return cache.Unusable(err)
+	}
+	return nil
+}
+
+func (c *Checkout) prepare(ctx context.Context, steps Steps) error {
+	files, err := fileset.Select(c.repo, c.spec.Root, c.spec.Paths, c.spec.SetupPaths)
+	if err != nil {
+		return err
+	}
+	if err := c.open(); err != nil {
+		return cache.Unusable(err)
+	}
+	if steps.Setup == nil {
+		if err := c.bring(ctx, files); err != nil {
+			return err
+		}
+		_, err := steps.askTools(ctx)
+		return err
+	}
+	setupFiles := files
+	if len(c.spec.SetupPaths) > 0 {
+		if setupFiles, err = fileset.Select(c.repo, c.spec.Root, c.spec.SetupPaths, nil); err != nil {
+			return err
+		}
+	}
+	if c.manifest.Setup.Tree == setupFiles.Tree {
+		if ready, err := c.reuseSetup(ctx, files, steps); ready || err != nil {
+			return err
+		}
+	}
+	if err := c.runSetup(ctx, setupFiles, steps); err != nil {
+		return err
+	}
+	if err := c.bring(ctx, files); err != nil {
+		return err
+	}
+	if c.manifest.Setup.Tree == "" {
+		return objects.Refuse(objects.SetupFailed, "what setup wrote was changed after it ended, or is in the way of the check's files").
+			Then("let setup leave no process running, and no folder of the project read-only")
+	}
+	return c.recordTools(ctx, steps)
+}
+
+// open reads what the checkout is known to hold.
+func (c *Checkout) open() error {
+	mode, err := newFolderMode(c.path("probe"))
+	if err != nil {
+		return err
+	}
+	c.manifest = readManifest(c.path(manifestName), mode)
+	if c.spec.Force {
+		return c.wipe()
+	}
+	if _, err := os.Lstat(c.path(runningName)); err == nil {
+		c.manifest.spoilSetup()
+	}
+	return nil
+}
+
+// reuseSetup prepares the checkout, unless setup turns out to be needed after all.
+func (c *Checkout) reuseSetup(ctx context.Context, files fileset.Selection, steps Steps) (ready bool, err error) {
+	if err := c.bring(ctx, files); err != nil || c.manifest.Setup.Tree == "" {
+		return false, err
+	}
+	// A tool that fails may be one that setup installs, and would now install anew.
+	tools, toolErr := steps.askTools(ctx)
+	return toolErr == nil && tools == c.manifest.Setup.Tools, context.Cause(ctx)
+}
+
+func (c *Checkout) runSetup(ctx context.Context, files fileset.Selection, steps Steps) error {
+	c.manifest.dropSetup()
+	if err := c.bring(ctx, files); err != nil {
+		return err
+	}
+	if err := steps.Setup(ctx); err != nil {
+		return err
+	}
+	if err := adopt(c.Dir, c.manifest.Root, c.spec.Keep); err != nil {
+		return objects.Refuse(objects.SetupFailed, "what setup wrote cannot be read: %w", err).
+			Then("let setup leave its files readable, or list them under keep")
+	}
+	c.manifest.Setup.Tree = files.Tree
+	return nil
+}
+
+func (c *Checkout) recordTools(ctx context.Context, steps Steps) error {
+	tools, err := steps.askTools(ctx)
+	if err != nil || tools == c.manifest.Setup.Tools {
+		return err
+	}
+	c.manifest.Setup.Tools = tools
+	return c.save()
+}
+
+func (s Steps) askTools(ctx context.Context) (digest, error) {
+	if s.Tools == nil {
+		return digest{}, nil
+	}
+	output, err := s.Tools(ctx)
+	return sha256.Sum256([]byte(output)), err
+}
+
+// Finish says that the check has ended. If it was killed, setup runs again next
+// time. An error means that the check may have lost its files, so that how it
+// ended is no verdict.
+func (c *Checkout) Finish(killed bool) error {
+	for _, path := range []string{c.Dir, c.path(manifestName), c.path(runningName)} {
+		if _, err := os.Lstat(path); err != nil || !c.slot.Exists() {
+			return deleted()
+		}
+	}
+	if !killed {
+		_ = os.Remove(c.path(runningName)) // If this fails, setup only runs once more.
+	}
+	return nil
+}
+
+// Release gives the checkout back to its pool. Without Finish before it, the
+// check counts as killed.
+func (c *Checkout) Release() { c.slot.Lock.Release() }
+
+func deleted() error {
+	return objects.Refuse(objects.WriteFailed, "the check's checkout was deleted while it was in use").Then("run the check again")
+}
+
+const (
+	manifestName = "manifest"
+	runningName  = "running"
+)
+
+func (c *Checkout) path(name string) string { return filepath.Join(c.slot.Path, name) }
