@@ -6,6 +6,7 @@ import (
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/history"
+	"example.com/git-pncc/internal/settings"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
@@ -51,7 +52,7 @@ func (c *call) close() {
 // settings, or else the one that Git would push the current branch to.
 func (c *call) remote(name string) (*exchange.Remote, error) {
 	if name == "" {
-		name, _ = setting(c.repo.Config, "remote")
+		name, _ = settings.Get(c.repo.Config, "remote")
 	}
 	if name == "" {
 		name = c.repo.DefaultRemote()

@@ -7,6 +7,7 @@ import (
 
 	"example.com/git-pncc/internal/doctor"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/settings"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 )
@@ -56,13 +57,13 @@ func readSettings(repo *git.Repo) (s doctor.Settings) {
 	run := &call{command: command{name: "run"}, flags: options.flags(), args: []string{"true"}}
 	settingErr := run.applySettings(repo.Config)
 	_, requestErr := options.buildRequest(run)
-	attribution, attributionErr := options.engine.who.attribution(repo.Config)
-	key, signerErr := signer(repo)
+	attribution, attributionErr := settings.Attribution(repo.Config, options.engine.who.given())
+	key, signerErr := settings.Signer(repo)
 	s.Human = attribution.Human
 	s.Signer = key
 	s.Faults = slices.DeleteFunc([]error{cmp.Or(settingErr, requestErr), attributionErr, signerErr}, func(err error) bool { return err == nil })
 
-	known := append(settings(), flaglessSettings()...)
+	known := append(settingNames(), flaglessSettings()...)
 	for _, setting := range repo.Config {
 		name, ours := strings.CutPrefix(setting.Key, "pncc.")
 		if ours && !slices.ContainsFunc(known, func(k string) bool { return name == k || name == strings.ReplaceAll(k, "-", "") }) {

@@ -1,15 +1,10 @@
 package cli
 
 import (
-	"cmp"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
-	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/trust"
-	"example.com/git-pncc/objects"
+	"example.com/git-pncc/internal/settings"
 	"example.com/git-pncc/replay"
 )
 
@@ -33,10 +28,10 @@ func (c *call) engine(o engineOptions) (e *replay.Engine, err error) {
 	if c.json {
 		e.Stdout = os.Stderr
 	}
-	if e.Attribution, err = o.who.attribution(c.repo.Config); err != nil {
+	if e.Attribution, err = settings.Attribution(c.repo.Config, o.who.given()); err != nil {
 		return nil, err
 	}
-	if e.Signer, err = signer(c.repo); err != nil {
+	if e.Signer, err = settings.Signer(c.repo); err != nil {
 		return nil, err
 	}
 	if o.remote != "" {
@@ -77,22 +72,14 @@ type attributionOptions struct {
 
 // An attributionField is the value of a flag, which may be empty on purpose.
 type attributionField struct {
+	name   string
 	value  string
 	origin origin
 }
 
 func (f *attributionField) flag(name, usage string) *option {
+	f.name = name
 	return stringFlag(&f.value, name, usage).setting().mayBeEmpty().originIn(&f.origin)
-}
-
-// orSetting returns the flag's value, or else the setting's. So a command that
-// lacks the flag, such as a hook, still obeys the setting.
-func (f *attributionField) orSetting(config git.Config, name string) string {
-	value := f.value
-	if f.origin == notGiven {
-		value, _ = setting(config, name)
-	}
-	return strings.TrimSpace(value)
 }
 
 func (o *attributionOptions) humanFlag() *option {
@@ -110,67 +97,15 @@ func (o *attributionOptions) flags() []*option {
 	}
 }
 
-func (o *attributionOptions) attribution(config git.Config) (objects.Attribution, error) {
-	a := objects.Attribution{
-		Human:              parseHuman(o.human.orSetting(config, "human"), config),
-		Persona:            parseIdentity(o.persona.orSetting(config, "persona")),
-		Runtime:            o.runtime.orSetting(config, "runtime"),
-		DevelopmentID:      o.developmentID.orSetting(config, "development-id"),
-		AuthorizationScope: o.authorizationScope.orSetting(config, "authorization-scope"),
-		SourceAnchor:       o.sourceAnchor.orSetting(config, "source-anchor"),
-	}
-	return a, cmp.Or(
-		objects.CheckField("--human", a.Human.ID),
-		objects.CheckField("--human", a.Human.Name),
-		objects.CheckField("--persona", a.Persona.ID),
-		objects.CheckField("--persona", a.Persona.Name),
-		objects.CheckField("--runtime", a.Runtime),
-		objects.CheckField("--development-id", a.DevelopmentID),
-		objects.CheckField("--authorization-scope", a.AuthorizationScope),
-		objects.CheckField("--source-anchor", a.SourceAnchor),
-	)
-}
-
-// parseHuman reads "Name <email>" or an identity. An empty value means Git's user.
-func parseHuman(value string, config git.Config) objects.Identity {
-	if value == "" {
-		email := cmp.Or(config.Get("user.email"), os.Getenv("GIT_AUTHOR_EMAIL"), os.Getenv("GIT_COMMITTER_EMAIL"), os.Getenv("EMAIL"))
-		name := cmp.Or(config.Get("user.name"), os.Getenv("GIT_AUTHOR_NAME"), os.Getenv("GIT_COMMITTER_NAME"))
-		return objects.Identity{ID: strings.TrimSpace(email), Name: strings.TrimSpace(name)}
-	}
-	name, rest, opened := strings.Cut(value, "<")
-	email, closed := strings.CutSuffix(rest, ">")
-	if opened && closed && !strings.Contains(name, " / ") {
-		return objects.Identity{ID: strings.TrimSpace(email), Name: strings.TrimSpace(name)}
-	}
-	return parseIdentity(value)
-}
-
-// parseIdentity reads "ID" or "ID / Name".
-func parseIdentity(value string) objects.Identity {
-	id, name, _ := strings.Cut(value, " / ")
-	return objects.Identity{ID: strings.TrimSpace(id), Name: strings.TrimSpace(name)}
-}
-
-// signer returns the user's Git signing key if pncc.sign is true, and else nil.
-func signer(repo *git.Repo) (*trust.Signer, error) {
-	value, source := setting(repo.Config, "sign")
-	sign, ok := git.ParseBool(value)
-	if !ok {
-		return nil, objects.Refuse(objects.BadUsage, "%s has the invalid value %q", source, value).Then("set it to true or false")
-	}
-	if !sign {
-		return nil, nil
-	}
-	key := repo.Config.Get("user.signingkey")
-	if key != "" && filepath.IsLocal(key) {
-		// Git reads a relative path from the top of the work tree.
-		fromTop := filepath.Join(repo.Top, key)
-		if _, err := os.Stat(fromTop); err == nil {
-			key = fromTop
+// given returns the flags that have a value, by name.
+func (o *attributionOptions) given() map[string]string {
+	given := map[string]string{}
+	for _, f := range []attributionField{o.human, o.persona, o.runtime, o.developmentID, o.authorizationScope, o.sourceAnchor} {
+		if f.origin != notGiven {
+			given[f.name] = f.value
 		}
 	}
-	return &trust.Signer{Key: key, KeyCommand: repo.Config.Get("gpg.ssh.defaultkeycommand"), Program: repo.Config.Get("gpg.ssh.program")}, nil
+	return given
 }
 
 func reasonFlag(field *string) *option {

@@ -88,7 +88,7 @@ func (c *call) completion() error {
 }
 
 func newManual() manual.Manual {
-	m := manual.Manual{Settings: settings()}
+	m := manual.Manual{Settings: settingNames()}
 	for _, g := range groups() {
 		for _, cmd := range g.commands {
 			m.Commands = append(m.Commands, cmd.describe(g))

@@ -1,18 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"flag"
-	"os"
 	"slices"
 	"strconv"
-	"strings"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/settings"
 )
 
-// settings lists the flags, of any command, that PNCC_* and pncc.* can stand in for.
-func settings() (names []string) {
+// settingNames lists the flags, of any command, that PNCC_* and pncc.* can stand in for.
+func settingNames() (names []string) {
 	for _, cmd := range commands() {
 		for _, f := range cmd.flags {
 			if f.isSetting {
@@ -31,24 +29,13 @@ func flaglessSettings() []string {
 	}
 }
 
-// setting finds a value in the environment, then in Git's config, and says where.
-func setting(config git.Config, name string) (value, source string) {
-	variable := "PNCC_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-	if value := os.Getenv(variable); value != "" {
-		return value, variable
-	}
-	// The dashes may be left out, as in pncc.keepOutput, whose case Git folds.
-	undashed := strings.ReplaceAll(name, "-", "")
-	return cmp.Or(config.Get("pncc."+undashed), config.Get("pncc."+name)), "the config pncc." + name
-}
-
 // applySettings fills in the flags that the command line left out.
 func (c *call) applySettings(config git.Config) error {
 	for _, f := range c.flags {
 		if !f.isSetting || f.origin != notGiven {
 			continue
 		}
-		value, source := setting(config, f.name())
+		value, source := settings.Get(config, f.name())
 		if value == "" {
 			continue
 		}

@@ -18,9 +18,6 @@ func TestEveryTypeInTheAPICanBeNamedFromOutside(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, leak := range unnameable(public) {
-		if strings.Contains(leak, "by replay.") {
-			continue
-		}
 		t.Errorf("%s: add an alias for it to a public package, or keep it out of the API", leak)
 	}
 }

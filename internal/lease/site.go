@@ -1,0 +1,60 @@
+package lease
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+)
+
+// A Site says where an open session works. No proof rests on it. But without it
+// a temporary tree cannot be found again, and checkpoint and abandon assume
+// that they are run in the session's work tree and on its branch.
+//
+// It is stored as JSON under these field names.
+type Site struct {
+	// CommonDir is where the repository was. It may since have been moved or
+	// copied, and this file with it.
+	CommonDir string
+	// GitDir and Top are those of the work tree that the session holds.
+	GitDir, Top string
+	// Branch was checked out there at the start.
+	Branch string
+	// Isolated is set if that work tree is a temporary one, and Disposable if
+	// nothing in it can be someone's work.
+	Isolated, Disposable bool
+	// Home is the work tree in which an isolated run was asked for, and LandOn
+	// the branch that gets its checkpoint. NewBranch is set if that branch is new.
+	Home, LandOn string
+	NewBranch    bool
+	// Message is the checkpoint's commit message.
+	Message string
+}
+
+// Site returns the session's site, or the zero Site if it has none.
+func (r Registry) Site(id objects.SessionID) Site {
+	var site Site
+	data, _ := os.ReadFile(r.sitePath(id))
+	if json.Unmarshal(data, &site) != nil {
+		return Site{}
+	}
+	return site
+}
+
+// Worktree names the session's work tree within its repository. It is "." for
+// the main one, and "" if the work tree is unknown.
+func (s Site) Worktree() string {
+	if s.GitDir == "" {
+		return ""
+	}
+	name, _ := filepath.Rel(s.CommonDir, s.GitDir)
+	return name
+}
+
+// IsIn reports whether tree is the session's work tree, wherever the repository is now.
+func (s Site) IsIn(tree *git.Repo) bool {
+	return s.Worktree() != "" && filepath.Join(tree.CommonDir, s.Worktree()) == tree.GitDir
+}

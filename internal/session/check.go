@@ -1,0 +1,75 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"slices"
+
+	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/objects"
+)
+
+// CheckCommands runs the commands that a policy gives for one check. A check's
+// own session does so, and a publication does so again in a fresh clone.
+type CheckCommands struct {
+	session *Session
+	check   policy.Check
+	env     []string
+}
+
+// CheckCommands returns the commands of check, to be run as part of s.
+func (s *Session) CheckCommands(check policy.Check) CheckCommands {
+	c := CheckCommands{session: s, check: check}
+	for _, name := range slices.Sorted(maps.Keys(check.Env)) {
+		c.env = append(c.env, name+"="+check.Env[name])
+	}
+	return c
+}
+
+// Setup runs the check's setup in dir, if it has one.
+func (c CheckCommands) Setup(ctx context.Context, dir string) error {
+	return c.session.Setup(ctx, dir, c.check.Setup, c.env)
+}
+
+// maxToolOutput bounds what is read of a tool's answer.
+const maxToolOutput = 1 << 20
+
+// RequireTools refuses other tools than the check's policy names.
+func (c CheckCommands) RequireTools(ctx context.Context, dir string) error {
+	if len(c.check.Tools) == 0 {
+		return nil
+	}
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	for _, tool := range c.check.Tools {
+		output := organ.NewCapture(maxToolOutput)
+		command := shell("exec 2>&1\n"+tool.Command, dir, c.env, null, null) // Many tools print their version on stderr.
+		command.WatchOut = output
+		command.Timeout = c.check.Timeout
+		end, err := c.session.start(ctx, command)
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		if answer := bytes.TrimSpace(output.Bytes()); end.Failure != nil || !tool.Pattern.Match(answer) {
+			return objects.Refuse(objects.ToolMismatch, "check %q needs %q to succeed and to print a match for %s; it exited with %d",
+				c.check.Name, tool.Command, tool.Pattern, end.ExitCode).With(string(answer[:min(len(answer), 1000)])).
+				Then("install that version, or change tools in %s", policy.File)
+		}
+	}
+	return nil
+}
+
+// Run runs the check itself in dir.
+func (c CheckCommands) Run(ctx context.Context, dir string) (organ.End, error) {
+	host := c.session.host
+	command := shell(c.check.Run, dir, c.env, host.Stdout, host.Stderr)
+	command.Timeout = c.check.Timeout
+	return c.session.Execute(ctx, command, func(end organ.End) organ.End { return end })
+}

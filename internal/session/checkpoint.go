@@ -1,0 +1,47 @@
+package session
+
+import (
+	"context"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// Checkpoint ends a success in exactly one commit, if it changed anything. It
+// returns the commit that the session closes at. If committed is set, HEAD is
+// already the session's checkpoint.
+func (s *Session) Checkpoint(ctx context.Context, status git.Status, committed bool) (git.Commit, error) {
+	w := s.Workspace
+	if start := s.Journal.Request.StartHead; verify.CleanAt(status, start) == nil {
+		s.unlanded = w.Land(ctx, s.host.Waiter, start)
+		return w.CleanAt(status, start)
+	}
+	if err := w.CheckCommittable(status); err != nil {
+		return git.Commit{}, err
+	}
+	adopted := committed && status.Clean()
+	if !adopted {
+		if err := w.Commit(s.Journal.Request, committed); err != nil {
+			return git.Commit{}, s.journalRefusal(err)
+		}
+	}
+	end, patch, err := w.Seal(status.Branch)
+	if err != nil {
+		return end, err
+	}
+	s.Journal.Add(objects.CheckpointCommitted, objects.EventData{Commit: end.ID, Tree: end.Tree, Patch: patch, Adopted: adopted})
+	s.unlanded = w.Land(ctx, s.host.Waiter, end.ID)
+	return end, nil
+}
+
+// journalRefusal records that the checkpoint commit was refused, and returns the refusal.
+func (s *Session) journalRefusal(refusal error) error {
+	s.Journal.Add(objects.CheckpointRefused, objects.EventData{})
+	if s.Journal.NeedRoom(0) == nil {
+		if err := s.Journal.Save(); err != nil {
+			return err
+		}
+	}
+	return refusal
+}

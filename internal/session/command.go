@@ -1,0 +1,62 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/lease"
+	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/objects"
+)
+
+// start runs a command as part of the session. The command's Env holds only
+// what is to be added to our own environment.
+func (s *Session) start(ctx context.Context, c organ.Command) (organ.End, error) {
+	c.Env = organ.Environ(git.Environ(), slices.Concat(c.Env, lease.Variables(s.ID))...)
+	c.Spare = s.Workspace.PIDs()
+	return organ.Run(ctx, c)
+}
+
+// shell returns the command that runs script in dir, with env added.
+func shell(script, dir string, env []string, stdout, stderr *os.File) organ.Command {
+	return organ.Shell(script, dir, slices.Concat(env, []string{"PWD=" + dir}), stdout, stderr)
+}
+
+// CreateResultFile makes the file in which the session's command may name its
+// failure. It must come before Execute.
+func (s *Session) CreateResultFile() error { return organ.ResultFileOf(s.ID).Create() }
+
+// Execute runs the session's own command. What the command writes to its result
+// file outranks what interpret makes of its end.
+func (s *Session) Execute(ctx context.Context, c organ.Command, interpret func(organ.End) organ.End) (organ.End, error) {
+	result := organ.ResultFileOf(s.ID)
+	c.Env = append(c.Env, "PNCC_RESULT="+string(result))
+	end, err := s.start(ctx, c)
+	if err != nil {
+		return end, err
+	}
+	named, err := result.Read()
+	if err != nil {
+		s.host.Notice.Say("warning: what the command wrote to $PNCC_RESULT is ignored: %v", err)
+	}
+	return interpret(end).Named(named), nil
+}
+
+// Setup runs the script that prepares a tree, if there is one. What it prints
+// goes to stderr, because it is no result.
+func (s *Session) Setup(ctx context.Context, dir, script string, env []string) error {
+	if script == "" {
+		return nil
+	}
+	end, err := s.start(ctx, shell(script, dir, env, s.host.Stderr, s.host.Stderr))
+	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+		return err
+	}
+	if end.Failure != nil {
+		return objects.Refuse(objects.SetupFailed, "the setup command exited with %d", end.ExitCode).Then("mend it, and try again")
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+package session
+
+import (
+	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// A Result is how a request ended. It may come with a refusal, such as
+// HEAD_MOVED, so that the caller still learns what happened.
+type Result struct {
+	Session  objects.SessionID
+	Status   objects.Status
+	ExitCode int
+	Error    *objects.Failure
+	Replayed bool
+
+	// Receipt is nil for a failure whose session could not close. Unproven then says why.
+	Receipt   *objects.Receipt
+	ReceiptID objects.ID
+	Unproven  *objects.Refusal
+	// Output is the kept output of a replay, and nil if there is none.
+	Output []byte
+}
+
+// ResultOf returns what the receipt of s says.
+func ResultOf(s *verify.Session) Result {
+	r := s.Receipt
+	return Result{
+		Session: s.ID, Status: r.Status, ExitCode: r.ExitCode, Error: r.Error,
+		Receipt: r, ReceiptID: s.Stored.Receipt.ID,
+	}
+}
+
+// An Outcome is how a session's work ended.
+type Outcome struct {
+	End   organ.End
+	Usage *objects.Usage
+	// Output is the digest of the output, if that was kept.
+	Output objects.Digest
+}
+
+// AddOutcome queues the event that records o.
+func (s *Session) AddOutcome(o Outcome) {
+	if o.End.Failure == nil {
+		s.Journal.Add(objects.OrganSucceeded, objects.EventData{OutputSHA256: o.Output, Usage: o.Usage})
+	} else {
+		s.Journal.Add(objects.OrganFailed, objects.EventData{Error: o.End.Failure, ExitCode: o.End.ExitCode, Usage: o.Usage})
+	}
+}
+
+// SavedOutcome returns the outcome that the journal has, if it has one.
+func (s *Session) SavedOutcome() (Outcome, bool) {
+	status, event := s.Journal.Saved.Journal.Outcome()
+	return Outcome{End: organ.End{ExitCode: event.Data.ExitCode, Failure: event.Data.Error}}, status != ""
+}

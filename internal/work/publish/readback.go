@@ -1,0 +1,129 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/explain"
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// readBack proves the publication as a stranger would, from a fresh clone. A
+// fault is something wrong with what was published; an error says nothing of it.
+func (w *work) readBack(ctx context.Context, s *session.Session) (fault *objects.Refusal, err error) {
+	gate := s.Journal.Saved.Journal.Find(objects.GatePassed).Data.Gate
+	rules, err := w.journaledPolicy(ctx, gate)
+	if err != nil {
+		return nil, err
+	}
+	checks, err := rules.Checks(gate.Checks())
+	if err != nil {
+		return nil, err
+	}
+	dir := s.Workspace.ScratchDir()
+	if err := errors.Join(git.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+		return nil, err
+	}
+	clone, err := exchange.NewClone(ctx, w.remote.Remote, dir, w.ref)
+	if err != nil {
+		return nil, err
+	}
+	defer clone.Remove()
+	err = w.proveClone(ctx, s, clone, rules)
+	for _, check := range checks {
+		if err != nil {
+			break
+		}
+		if err = w.runInClone(ctx, s, clone.Store, check); err != nil {
+			s.Journal.Add(objects.Note, objects.EventData{Check: check.Name, Text: "the readback failed at the check " + check.Name})
+		}
+	}
+	switch fault = objects.AsRefusal(err); {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case fault != nil && (fault.Code == objects.ToolMismatch || fault.Code == objects.WriteFailed || fault.Code == objects.SystemError):
+		return nil, fault // The trouble is this machine's.
+	}
+	return fault, nil
+}
+
+func (w *work) journaledPolicy(ctx context.Context, gate *objects.Gate) (*verify.Policy, error) {
+	if gate.Policy == "" {
+		return verify.NoPolicy(), nil
+	}
+	if err := w.obtain(ctx, gate.Policy); err != nil {
+		return nil, err
+	}
+	commit, err := w.store.Repo.Resolve(string(gate.Policy))
+	if err != nil {
+		return nil, err
+	}
+	return verify.LoadPolicy(w.store.Repo, commit)
+}
+
+// proveClone requires the commit and its tree, a ledger that verifies strictly,
+// and the receipts that the gate relied on. It leaves the commit checked out.
+func (w *work) proveClone(ctx context.Context, s *session.Session, clone *exchange.Clone, rules *verify.Policy) error {
+	repo := clone.Store.Repo
+	if commit, _ := repo.Resolve(string(w.commit.ID)); commit.Tree != w.commit.Tree {
+		return objects.Refuse(objects.ReadbackFailed, "a fresh clone of %s lacks commit %s", w.target(), w.commit.ID.Short())
+	}
+	var group errgroup.Group
+	group.Go(func() error { return clone.CheckOut(ctx, w.commit.ID) })
+	group.Go(func() error {
+		reader := verify.Reader{Store: clone.Store, Policy: rules}
+		report, err := reader.Ledger(ctx, verify.Options{Strict: true, AllowEmpty: true})
+		if err := cmp.Or(err, report.Err()); err != nil {
+			return err
+		}
+		tips, err := clone.Store.Tips()
+		if err == nil {
+			_, err = reader.ProveGate(tips, s.Journal.Saved)
+		}
+		return err
+	})
+	return group.Wait()
+}
+
+// runInClone really runs a check: no receipt can speak for a fresh clone.
+func (w *work) runInClone(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
+	w.notice.Say("check %s: running in the fresh clone", check.Name)
+	clone.Close() // Its Git would be taken for a child of the check
+	top := clone.Repo.Top
+	commands := s.CheckCommands(check)
+	if err := commands.Setup(ctx, top); err != nil {
+		return err
+	}
+	if err := commands.RequireTools(ctx, top); err != nil {
+		return err
+	}
+	if err := s.CreateResultFile(); err != nil {
+		return err
+	}
+	end, err := commands.Run(ctx, top)
+	if err != nil {
+		return err
+	}
+	if end.Failure != nil {
+		return objects.Refuse(objects.CheckFailed, "check %q passed here, but in a fresh clone it %s; it may depend on a file that is ignored or not committed",
+			check.Name, explain.Outcome(objects.Failed, end.ExitCode, end.Failure))
+	}
+	status, err := clone.Repo.Status()
+	if err != nil {
+		return err
+	}
+	if refusal := verify.CleanAt(status, w.commit.ID); refusal != nil {
+		return objects.Refuse(objects.CheckFailed, "check %q changed the fresh clone", check.Name).With(refusal.Detail)
+	}
+	return nil
+}

@@ -1,0 +1,80 @@
+package run
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+
+	"golang.org/x/term"
+
+	"example.com/git-pncc/internal/agent"
+	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/objects"
+)
+
+// Perform runs the command, and reads what an agent says about its own end.
+func (w *work) Perform(ctx context.Context, s *session.Session) (outcome session.Outcome, err error) {
+	if w.request.RecordArgs {
+		if err := w.store.Keep(s.ID, w.keptArgs(), nil); err != nil {
+			return outcome, err
+		}
+	}
+	command := organ.Command{
+		Path: w.program, Args: w.request.Args, Dir: w.dir, Timeout: w.request.Timeout,
+		Stdin: w.stdin, Stdout: w.stdout, Stderr: w.stderr,
+	}
+	if w.request.Isolate {
+		command.Env = []string{"PWD=" + w.dir}
+	}
+	watcher := agent.Watch(cmp.Or(w.request.Agent, agent.Auto), w.request.Args, term.IsTerminal(int(w.stdout.Fd())))
+	if watcher != nil {
+		command.WatchOut = watcher.Stdout()
+		command.WatchErr = watcher.Stderr()
+	}
+	var capture *organ.Capture
+	if w.request.KeepOutput {
+		capture = organ.NewCapture(objects.MaxOutput)
+		command.WatchOut = io.MultiWriter(capture, cmp.Or(command.WatchOut, io.Discard))
+	}
+	outcome.End, err = s.Execute(ctx, command, func(end organ.End) organ.End {
+		if watcher == nil {
+			return end
+		}
+		report := watcher.Report(end.ExitCode)
+		outcome.Usage = report.Usage
+		return end.Named(report.Failure)
+	})
+	if err == nil && capture != nil && outcome.End.Failure == nil {
+		outcome.Output = w.keepOutput(s.ID, capture.Bytes(), outcome.End.OutputCut)
+	}
+	return outcome, err
+}
+
+// keptArgs returns the arguments if they are to be stored, and otherwise nil.
+func (w *work) keptArgs() []string {
+	if w.request.RecordArgs {
+		return w.request.Args
+	}
+	return nil
+}
+
+// keepOutput stores a success's output and returns its digest. The session
+// closes whether or not that works, and a part is never kept as the whole.
+func (w *work) keepOutput(id objects.SessionID, output []byte, cut bool) objects.Digest {
+	if output == nil {
+		w.notice.Say("warning: the output is not kept: it is over the limit of 16 MiB (%s)", objects.LimitExceeded)
+		return ""
+	}
+	if cut {
+		w.notice.Say("warning: the output is not kept: stdout was closed before its end")
+		return ""
+	}
+	if err := w.store.Keep(id, w.keptArgs(), output); err != nil {
+		w.notice.Warn("the output is not kept", err)
+		return ""
+	}
+	digest, _ := objects.SumStream(objects.LabelOutput, bytes.NewReader(output))
+	return digest
+}

@@ -1,0 +1,65 @@
+package replay
+
+import (
+	"example.com/git-pncc/internal/agent"
+	"example.com/git-pncc/internal/attempt"
+	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/lease"
+	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/repair"
+	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/internal/trust"
+	"example.com/git-pncc/internal/work/check"
+	"example.com/git-pncc/internal/work/publish"
+	"example.com/git-pncc/internal/work/run"
+)
+
+// The requests. The fields of each are described where it is defined.
+type (
+	// A Run asks for a command to be run once.
+	Run = run.Request
+	// Checks asks for some of a policy's checks to be run once on a commit's content.
+	Checks = check.Request
+	// A Publish asks for HEAD to be put on a remote's branch and proven from there.
+	Publish = publish.Request
+	// An Abandon asks for a session that has no receipt to be given up.
+	Abandon = repair.Abandonment
+	// Attempts says when a request that has had its turn gets another.
+	Attempts = attempt.Attempts
+)
+
+// The results.
+type (
+	// A Result is how a request ended. It may come together with a refusal.
+	Result = session.Result
+	// A CheckResult is how one check ended, or why it was refused.
+	CheckResult = check.Result
+	// A Recovery is what [Engine.Recover] did, and what it could not do.
+	Recovery = repair.Recovery
+	// Forgotten lists the refs that [Engine.Forget] deleted.
+	Forgotten = repair.Forgotten
+)
+
+// The settings of an engine or a run.
+type (
+	// Wait says how long to wait for a lock or a claim that someone else holds.
+	Wait = lease.Wait
+	// A Signer signs with an SSH key.
+	Signer = trust.Signer
+	// A Remote is another repository that holds a ledger. Get one from [Engine.OpenRemote].
+	Remote = exchange.Remote
+	// An Agent names the coding agent whose output a command prints.
+	Agent = agent.Name
+	// A StdinMode says what a run does with the process's standard input.
+	StdinMode = organ.StdinMode
+)
+
+// The modes of standard input.
+const (
+	// StdinAuto reads it, unless it falls silent.
+	StdinAuto = organ.StdinAuto
+	// StdinWait reads it, however long that takes.
+	StdinWait = organ.StdinWait
+	// StdinNone leaves it alone, and gives the command none.
+	StdinNone = organ.StdinNone
+)
