@@ -16,7 +16,7 @@ func doctorCommand() command {
 	return command{
 		name: "doctor", anywhere: true, action: (*call).doctor,
 		summary: "find and explain what is wrong with a set-up",
-		about: "It looks at Git, the settings, the repository, the policy, signing, hooks, open sessions, locks, refs and refspecs. " +
+		about: "It looks at Git, the settings, the repository, the policy and its paths, signing, hooks, open sessions, locks, refs and refspecs. " +
 			"It changes nothing and asks no remote. Exits 1 if it finds a problem; warnings and notes do not count.",
 		example: "git pncc doctor",
 	}

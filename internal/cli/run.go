@@ -48,7 +48,7 @@ func (o *runOptions) flags() []*option {
 		under("Usual flags",
 			stringFlag(&r.ID, "id", "name the request `ID`; without one, the command and HEAD name it"),
 			stringFlag(&r.Message, "message", "use `TEXT` as the checkpoint's commit message").mayBeEmpty(),
-			durationFlag(&r.Timeout, "timeout", "end the command and all its children after `DURATION`").setting(),
+			durationFlag(&r.Timeout, "timeout", "end the command and all its children after `DURATION`; 0 sets no limit").setting(),
 			boolFlag(&r.Retry, "retry", "start a new attempt unless the last one succeeded"),
 			boolFlag(&r.Rollback, "rollback", "after a failure, save the partial work to a ref and restore the tree").setting(),
 			boolFlag(&r.Isolate, "isolate", "work in a temporary tree, and land the checkpoint by fast-forward").setting(),

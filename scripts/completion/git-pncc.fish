@@ -33,7 +33,7 @@ complete -c git-pncc -n '__git_pncc_using ""' -f -a 'run' -d 'run a command once
 complete -c git-pncc -n '__git_pncc_using run' -f -a '(__git_pncc_wrapped)'
 complete -c git-pncc -n '__git_pncc_using run' -l id -d 'name the request ID; without one, the command and HEAD name it' -r -f -a ''
 complete -c git-pncc -n '__git_pncc_using run' -l message -d 'use TEXT as the checkpoint\'s commit message' -r -f -a ''
-complete -c git-pncc -n '__git_pncc_using run' -l timeout -d 'end the command and all its children after DURATION' -r -f -a ''
+complete -c git-pncc -n '__git_pncc_using run' -l timeout -d 'end the command and all its children after DURATION; 0 sets no limit' -r -f -a ''
 complete -c git-pncc -n '__git_pncc_using run' -l retry -d 'start a new attempt unless the last one succeeded'
 complete -c git-pncc -n '__git_pncc_using run' -l rollback -d 'after a failure, save the partial work to a ref and restore the tree'
 complete -c git-pncc -n '__git_pncc_using run' -l isolate -d 'work in a temporary tree, and land the checkpoint by fast-forward'
