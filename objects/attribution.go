@@ -38,8 +38,11 @@ const (
 	sessionTrailer = "PNCC-Session"
 )
 
-func (a Attribution) trailers() [][2]string {
-	return [][2]string{
+// A trailer is a "Name: value" line at the end of a commit's message.
+type trailer struct{ name, value string }
+
+func (a Attribution) trailers() []trailer {
+	return []trailer{
 		{"Human-Responsibility", a.Human.String()},
 		{personaTrailer, a.Persona.String()},
 		{"Execution-Runtime", a.Runtime},
@@ -49,12 +52,12 @@ func (a Attribution) trailers() [][2]string {
 	}
 }
 
-// Trailers is the last paragraph of the checkpoint commit of session s.
+// Trailers returns the last paragraph of the message for session s's commit.
 func (a Attribution) Trailers(s SessionID) string {
 	var b strings.Builder
-	for _, t := range append(a.trailers(), [2]string{sessionTrailer, string(s)}) {
-		if t[1] != "" {
-			b.WriteString(t[0] + ": " + t[1] + "\n")
+	for _, t := range append(a.trailers(), trailer{sessionTrailer, string(s)}) {
+		if t.value != "" {
+			b.WriteString(t.name + ": " + t.value + "\n")
 		}
 	}
 	return b.String()
@@ -63,8 +66,8 @@ func (a Attribution) Trailers(s SessionID) string {
 // A Message is a commit's message.
 type Message string
 
-// Sessions lists the sessions that m names, in order. They may stand anywhere,
-// because a squash indents or quotes the messages that it joins.
+// Sessions lists the sessions that m names, in order. It looks through the
+// whole message, because a squash indents or quotes the messages that it joins.
 func (m Message) Sessions() []SessionID {
 	var named []SessionID
 	for _, rest := range strings.Split(strings.ToLower(string(m)), strings.ToLower(sessionTrailer)+":")[1:] {
@@ -86,9 +89,11 @@ func (m Message) HasPersona() bool {
 	return false
 }
 
-// Differs names the first trailer in which m departs from a, or returns "".
-// It reads from the last paragraph that names a session to the end: what
-// stands before is the author's own text, and hooks may add trailers after.
+// Differs names the first trailer whose value in m is not the one in a. It
+// returns "" if they all agree.
+//
+// It reads from the last paragraph that names a session to the end. The text
+// before that is the author's own, and hooks may have added trailers after it.
 func (m Message) Differs(a Attribution) string {
 	paragraphs := strings.Split(string(m), "\n\n")
 	first := len(paragraphs) - 1
@@ -99,12 +104,12 @@ func (m Message) Differs(a Attribution) string {
 	for _, want := range a.trailers() {
 		var values []string
 		for _, line := range lines {
-			if name, value := splitTrailer(line); strings.EqualFold(name, want[0]) {
+			if name, value := splitTrailer(line); strings.EqualFold(name, want.name) {
 				values = append(values, value)
 			}
 		}
-		if strings.Join(values, "\n") != strings.TrimSpace(want[1]) {
-			return want[0]
+		if strings.Join(values, "\n") != strings.TrimSpace(want.value) {
+			return want.name
 		}
 	}
 	return ""

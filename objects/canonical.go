@@ -68,7 +68,7 @@ func checkSize(r Record, data []byte) error {
 	return nil
 }
 
-// A rule is one field's name and whether the field is well-formed.
+// A rule has the name of a field, and says whether the field is well-formed.
 type rule struct {
 	field string
 	holds bool

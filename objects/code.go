@@ -93,8 +93,9 @@ const (
 // Valid reports whether c is spelt [A-Z][A-Z0-9_]{0,63}.
 func (c Code) Valid() bool {
 	for i, r := range c {
-		letter, later := 'A' <= r && r <= 'Z', r == '_' || '0' <= r && r <= '9'
-		if !letter && (i == 0 || !later) {
+		letter := 'A' <= r && r <= 'Z'
+		digitOrUnderscore := r == '_' || '0' <= r && r <= '9'
+		if !letter && (i == 0 || !digitOrUnderscore) {
 			return false
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 )
 
-// An Object is a Git object in memory. go-git's own codecs fix the width of
-// an id when they are compiled, and one binary must serve both formats.
+// An Object is a Git object in memory. This package does not use go-git's codecs,
+// because they are compiled for either SHA-1 or SHA-256, and we need both.
 type Object struct {
 	Type plumbing.ObjectType
 	ID   ID
@@ -20,9 +20,13 @@ type Object struct {
 
 // NewObject returns the object with this type and content.
 func (f Format) NewObject(t plumbing.ObjectType, data []byte) Object {
-	header := append(append(make([]byte, 0, 32), t.String()...), ' ')
+	header := make([]byte, 0, 32)
+	header = append(header, t.String()...)
+	header = append(header, ' ')
+	header = strconv.AppendInt(header, int64(len(data)), 10)
+	header = append(header, 0)
 	h := f.newHash()
-	h.Write(append(strconv.AppendInt(header, int64(len(data)), 10), 0))
+	h.Write(header)
 	h.Write(data)
 	return Object{t, ID(hex.EncodeToString(h.Sum(nil))), data}
 }
@@ -39,7 +43,8 @@ type Commit struct {
 	Message Message
 }
 
-// Commit encodes c in the tool's name: who answers for a record is inside it.
+// Commit encodes c with git-pncc as its author and committer. The person who
+// answers for a record is named inside the record.
 func (f Format) Commit(c Commit) Object {
 	data := fmt.Appendf(nil, "tree %s\n", c.Tree)
 	for _, parent := range c.Parents {
@@ -57,7 +62,8 @@ func (o Object) Commit() (Commit, error) {
 	c := Commit{Message: Message(message)}
 	valid := o.Type == plumbing.CommitObject
 	for i, line := range strings.Split(string(header), "\n") {
-		switch name, value, _ := strings.Cut(line, " "); {
+		name, value, _ := strings.Cut(line, " ")
+		switch {
 		case name == "tree" && i == 0:
 			c.Tree = ID(value)
 		case name == "parent" && i == 1+len(c.Parents):
@@ -65,7 +71,7 @@ func (o Object) Commit() (Commit, error) {
 			valid = valid && ID(value).Valid()
 		case name == "committer":
 			if when := strings.Fields(value[strings.LastIndexByte(value, '>')+1:]); len(when) > 0 {
-				c.Time, _ = strconv.ParseInt(when[0], 10, 64) // as in Git, a bad date is the epoch
+				c.Time, _ = strconv.ParseInt(when[0], 10, 64) // As in Git, a bad date counts as 1970.
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func (id ID) Format() Format {
 // Short abbreviates id for people.
 func (id ID) Short() string { return string(id[:min(len(id), 8)]) }
 
-// A Key names a request's directory in the ledger.
+// A Key identifies a request, and is the name of its directory in the ledger.
 type Key string
 
 // Valid reports whether k is 64 lower-case hex digits.
@@ -61,7 +61,7 @@ func (k Key) Valid() bool { return isHex(k, 2*sha256.Size) }
 // Shard is the shard that holds k.
 func (k Key) Shard() Shard { return Shard(k[:2]) }
 
-// Prefix is the part of k that its sessions' ids start with.
+// Prefix is the start of k, with which the ids of its sessions also start.
 func (k Key) Prefix() string { return string(k[:keyPrefixLength]) }
 
 // Owns reports whether s is the id of a session of k.
@@ -96,7 +96,7 @@ func (s SessionID) Shard() Shard { return Shard(s[:2]) }
 // Prefix is the start of s's key.
 func (s SessionID) Prefix() string { return string(s[:keyPrefixLength]) }
 
-// A LeaseID names one hold on a work tree.
+// A LeaseID names one session's lock on a work tree.
 type LeaseID string
 
 // NewLeaseID returns a random lease id.
@@ -120,7 +120,8 @@ func (t Time) Time() time.Time {
 
 func (t Time) valid() bool { return len(t) == len(timeLayout) && At(t.Time()) == t }
 
-// isHex looks digits up, where comparing them would mispredict at every other one.
+// isHex uses a table because it runs for every id in the ledger. Comparing ranges
+// is slower, since the processor cannot predict whether a digit is a letter.
 func isHex[T ~string](s T, length int) bool {
 	for i := range len(s) {
 		if !hexDigits[s[i]] {

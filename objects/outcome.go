@@ -15,7 +15,7 @@ const (
 // out. Nothing ran, so no receipt has this status.
 const Skipped Status = "SKIPPED"
 
-// A Failure is all that is kept of why a command failed.
+// A Failure says why a command failed. Nothing else about the cause is stored.
 type Failure struct {
 	Code      Code `json:"code"`
 	Retryable bool `json:"retryable"`

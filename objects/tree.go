@@ -22,7 +22,7 @@ type Entry struct {
 // IsDir reports whether e is a tree.
 func (e Entry) IsDir() bool { return e.Mode == filemode.Dir }
 
-// Entry returns the entry that gives o, a blob or a tree, this name.
+// Entry returns a tree entry with this name for o, which is a blob or a tree.
 func (o Object) Entry(name string) Entry {
 	if o.Type == plumbing.TreeObject {
 		return Entry{filemode.Dir, name, o.ID}
@@ -45,14 +45,17 @@ func (t Tree) Find(name string) Entry {
 func (f Format) Tree(entries Tree) Object {
 	var data []byte
 	for _, e := range slices.SortedFunc(slices.Values(entries), treeOrder) {
-		data = append(strconv.AppendUint(data, uint64(e.Mode), 8), ' ')
-		data = append(append(data, e.Name...), 0)
+		data = strconv.AppendUint(data, uint64(e.Mode), 8)
+		data = append(data, ' ')
+		data = append(data, e.Name...)
+		data = append(data, 0)
 		data, _ = hex.AppendDecode(data, []byte(e.ID))
 	}
 	return f.NewObject(plumbing.TreeObject, data)
 }
 
-// treeOrder is Git's: a directory sorts as if its name ended in a slash.
+// treeOrder sorts as Git does, which treats a directory's name as if it ended in
+// a slash.
 func treeOrder(a, b Entry) int {
 	n := min(len(a.Name), len(b.Name))
 	if c := strings.Compare(a.Name[:n], b.Name[:n]); c != 0 {
@@ -70,15 +73,18 @@ func treeOrder(a, b Entry) int {
 	return cmp.Compare(next(a), next(b))
 }
 
-// Tree parses o. It refuses entries out of order or repeated, in which Git and
-// this program might find different things under one name.
+// Tree parses o. It refuses entries that are out of order or repeated. In such a
+// tree, Git and this program might find different objects under the same name.
 func (o Object) Tree() (Tree, error) {
 	malformed := func() (Tree, error) { return nil, Refuse(ObjectCorrupt, "object %s is not a well-formed tree", o.ID) }
 	if o.Type != plumbing.TreeObject {
 		return malformed()
 	}
-	// Names and ids are slices of two strings: a walk reads millions of them.
-	data, digits, size := string(o.Data), hex.EncodeToString(o.Data), o.ID.Format().size()
+	// A walk reads millions of entries. To save allocations, every name is a slice
+	// of data, and every id is a slice of digits.
+	data := string(o.Data)
+	digits := hex.EncodeToString(o.Data)
+	size := o.ID.Format().size()
 	tree := make(Tree, 0, len(data)/(size+9))
 	for at := 0; at < len(data); {
 		head, rest, _ := strings.Cut(data[at:], "\x00")
@@ -97,8 +103,9 @@ func (o Object) Tree() (Tree, error) {
 	return tree, nil
 }
 
-// endsWithFile finds a file that a directory's name repeats. Only names that
-// start with theirs can sort between the two.
+// endsWithFile reports whether t has a file with the name of the directory that
+// comes next. Only names that start with that name can sort between the two, so
+// the search stops at the first other one.
 func (t Tree) endsWithFile(name string) bool {
 	for i := len(t) - 1; i >= 0 && strings.HasPrefix(t[i].Name, name); i-- {
 		if t[i].Name == name {
@@ -108,8 +115,9 @@ func (t Tree) endsWithFile(name string) bool {
 	return false
 }
 
-// Differences yields each entry that is not the same in both trees, beside its
-// counterpart or the zero Entry. A file and a directory are no counterparts.
+// Differences yields the pair of entries for each name at which the trees differ.
+// A tree that lacks the name gives the zero Entry. A file and a directory of the
+// same name count as two different names.
 func (t Tree) Differences(other Tree) iter.Seq2[Entry, Entry] {
 	return func(yield func(Entry, Entry) bool) {
 		for a, b := t, other; len(a)+len(b) > 0; {
@@ -120,7 +128,8 @@ func (t Tree) Differences(other Tree) iter.Seq2[Entry, Entry] {
 			case len(a) == 0 || treeOrder(a[0], b[0]) > 0:
 				theirs, b = b[0], b[1:]
 			default:
-				mine, theirs, a, b = a[0], b[0], a[1:], b[1:]
+				mine, a = a[0], a[1:]
+				theirs, b = b[0], b[1:]
 			}
 			if mine != theirs && !yield(mine, theirs) {
 				return

@@ -17,7 +17,7 @@ import (
 // content, on this machine's platform. The check's key follows from it.
 //
 // It reads only the commit's trees, so it also works in a bare repository. For
-// content that is not committed, give a commit that has only its Tree set.
+// content that is not committed, give a commit that has a Tree and no ID.
 func CheckSemantics(repo *git.Repo, check policy.Check, commit git.Commit) (objects.Semantics, error) {
 	s := commandSemantics(check)
 	if check.Version == policy.Unversioned {

@@ -1,6 +1,6 @@
-// Package verify holds every proof: of a session, of a key's evidence, of the
-// ledger and of a policy's gate. It writes nothing and runs nothing from the
-// repository.
+// Package verify checks what is stored: one session, all the sessions of a key,
+// the whole ledger, or whether a commit passes a policy's gate. It writes
+// nothing, and runs nothing from the repository.
 //
 // Of the top-level packages it imports objects and refs.
 package verify
