@@ -3,8 +3,10 @@ package verify
 import (
 	"crypto/ed25519"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -86,7 +88,12 @@ func (m *team) blob(record objects.Record) objects.Object {
 
 func (m *team) sign(person string, record objects.Object) objects.Object {
 	signature := must(sshsig.Sign(strings.NewReader(string(record.Data)), keyOf(person), sshsig.HashSHA512, "git-pncc"))
-	return objects.SHA1.Blob(sshsig.Armor(signature))
+	// Only the armor of ssh-keygen, with its lines of 70 characters, is accepted.
+	armored := "-----BEGIN SSH SIGNATURE-----\n"
+	for line := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, signature.Marshal()), 70) {
+		armored += string(line) + "\n"
+	}
+	return objects.SHA1.Blob([]byte(armored + "-----END SSH SIGNATURE-----\n"))
 }
 
 func (m *team) enter(add refs.Addition) {
