@@ -95,14 +95,14 @@ type candidates struct {
 	damage error
 }
 
-func (c *candidates) add(s *verify.Session, commit objects.ID) {
+func (c *candidates) add(s *verify.Session, commit git.Commit) {
 	if s.Request == nil {
 		return
 	}
 	start := s.Request.StartHead
 	switch s.Kind() {
 	case objects.Check:
-		if start == commit {
+		if start == commit.ID {
 			c.checks = append(c.checks, s.ID)
 		}
 	case objects.Run:
@@ -111,10 +111,26 @@ func (c *candidates) add(s *verify.Session, commit objects.ID) {
 		if end == "" && s.Receipt != nil {
 			end = s.Receipt.Repository.Head
 		}
+		if end == "" && ranAt(s, time.Unix(commit.Time, 0)) {
+			// Nothing records where this run left HEAD, so the date must do.
+			end = commit.ID
+		}
 		if s.Err == nil && end != "" && end != start {
 			c.runs = append(c.runs, runSpan{s.ID, start, end})
 		}
 	}
+}
+
+// ranAt reports whether a session's command was running in the user's work tree
+// during some second. It says no for an interrupted one, whose end is unknown.
+func ranAt(s *verify.Session, second time.Time) bool {
+	if s.Isolated() || second.Before(s.StartedAt().Time().Truncate(time.Second)) {
+		return false
+	}
+	if status, outcome := s.Journal.Outcome(); status != "" {
+		return !second.After(outcome.At.Time())
+	}
+	return s.Live
 }
 
 // clockSlack allows for a commit that was dated by a clock which ran ahead.
@@ -131,7 +147,7 @@ func sessionsSince(reader verify.Reader, commit git.Commit) (candidates, error) 
 	visit := func(batch []*verify.Evidence) {
 		for _, e := range batch {
 			for _, s := range e.Sessions {
-				found.add(s, commit.ID)
+				found.add(s, commit)
 			}
 		}
 	}
@@ -145,8 +161,8 @@ func sessionsSince(reader verify.Reader, commit git.Commit) (candidates, error) 
 	return found, nil
 }
 
-// runsThatMade picks the runs that have the commit on the line of first parents
-// between their start and their end. What a run only merged in is not its own.
+// runsThatMade picks the runs that started below the commit, and have it on the line of
+// first parents that leads to their end. What a run only merged in is not its own.
 func runsThatMade(repo *git.Repo, commit git.Commit, runs []runSpan) ([]objects.SessionID, error) {
 	if len(runs) == 0 {
 		return nil, nil
@@ -168,7 +184,11 @@ func runsThatMade(repo *git.Repo, commit git.Commit, runs []runSpan) ([]objects.
 		if !hasCommit[run.end] || hasCommit[run.start] {
 			continue
 		}
-		if _, present := repo.Lookup(string(run.start)); !present {
+		follows, err := repo.IsAncestor(run.start, commit.ID)
+		if err != nil {
+			return nil, err
+		}
+		if !follows {
 			continue
 		}
 		line, err := repo.RevList([]string{string(run.end), "^" + string(run.start)}, "--first-parent")

@@ -226,7 +226,6 @@ func tipChecks(store *refs.Store, ledger refs.Shards, needs gate.Needs) ([]TipCh
 // failures finds the failed sessions that belong to the range:
 //
 //   - a failed attempt at the request of a run that the commits name;
-//   - a failed run that made one of the commits;
 //   - a check or a publication that failed on one of the commits, or on the
 //     commit that it was before a rebase.
 //
@@ -243,11 +242,10 @@ func (st *study) failures() ([]Session, error) {
 		inRange[run.Receipt.Repository.Head] = true
 	}
 	belongs := func(s *verify.Session) bool {
-		state := s.Receipt.Repository
 		if s.Kind() != objects.Run {
 			return inRange[s.Request.StartHead]
 		}
-		return requests[s.Receipt.Key] || state.Head != state.StartHead && inRange[state.Head]
+		return requests[s.Receipt.Key]
 	}
 	var failures []Session
 	err := history.Scan(st.reader, st.tips, func(batch []*verify.Evidence) {
