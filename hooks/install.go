@@ -85,7 +85,7 @@ func Install(repo *git.Repo, hook Hook) (Status, error) {
 }
 
 func writeFailed(hook Hook, err error) error {
-	return objects.Refuse(objects.WriteFailed, "the %s hook cannot be changed: %v", hook, err).
+	return objects.Refuse(objects.WriteFailed, "the %s hook cannot be changed: %w", hook, err).
 		Then("make that path writable, or point core.hooksPath at a directory that is")
 }
 
@@ -99,7 +99,7 @@ func (s Status) writeShim() error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(file.Name()) }() // gone already, unless a step failed
+	defer func() { _ = os.Remove(file.Name()) }() // It is gone already, unless a step failed.
 	_, err = file.WriteString(s.Hook.shim())
 	if err := errors.Join(err, file.Chmod(0o755), file.Sync(), file.Close()); err != nil {
 		return err
@@ -142,14 +142,15 @@ func freeName(path string) string {
 }
 
 // Uninstall removes our shim and puts back the hook that was there before. It
-// touches no other hook, so one that calls us by another's hand stays Installed.
+// touches no other hook, so a script of the user's that calls us stays Installed.
 // It can be repeated.
 func Uninstall(repo *git.Repo, hook Hook) (Status, error) {
 	s, err := Inspect(repo, hook)
 	if err != nil || s.State == Installed && s.Config == s.Path {
 		return s, err
 	}
-	if err = s.saveOtherShim(); err == nil && s.shim != "" {
+	err = s.saveOtherShim()
+	if err == nil && s.shim != "" {
 		err = os.Remove(s.Path)
 	}
 	if err == nil && exists(s.keptDir()) {

@@ -13,25 +13,33 @@ import (
 func (s *Status) findManager(repo *git.Repo, script string) {
 	line := s.Hook.line()
 	if s.Hook.calledBy(script) {
-		s.Manager, s.Config, s.entry = user, s.Path, line
+		s.managedBy(user, s.Path, line)
 		return
 	}
 	if s.Hook == PrePush && repo.Top != "" {
 		if dir := huskyDir(repo, filepath.Dir(s.Path)); dir != "" {
-			s.Manager, s.Config, s.entry = husky, filepath.Join(dir, string(s.Hook)), line
+			s.managedBy(husky, filepath.Join(dir, string(s.Hook)), line)
 			return
 		}
 		if config := lefthookConfig(repo.Top, script); config != "" {
-			s.Manager, s.Config, s.entry = lefthook, config, lefthookLines(config)
+			s.managedBy(lefthook, config, lefthookLines(config))
 			s.script = filepath.Join(repo.Top, lefthookScript)
 			return
 		}
 	}
 	if exists(s.Path) && (repo.Tracks(s.Path) || isLinkedTo(s.Path)) {
-		s.Manager, s.Config, s.entry = user, s.Path, line
+		s.managedBy(user, s.Path, line)
 	}
 }
 
+// managedBy notes that the manager calls us once its config file holds entry.
+func (s *Status) managedBy(manager Manager, config, entry string) {
+	s.Manager = manager
+	s.Config = config
+	s.entry = entry
+}
+
+// installer is the command with which m installs its hooks.
 func (m Manager) installer() string {
 	if m == husky {
 		return "npx husky"
@@ -78,16 +86,20 @@ func lefthookConfig(top, script string) string {
 	for _, name := range []string{"lefthook", ".lefthook", ".config/lefthook", "lefthook-local", ".lefthook-local", ".config/lefthook-local"} {
 		for _, extension := range []string{".yml", ".yaml", ".toml", ".json", ".jsonc"} {
 			path := filepath.Join(top, name+extension)
-			if config, err := os.ReadFile(path); err == nil && mentions(string(config), lefthookScriptName) {
-				return path
-			} else if err == nil {
-				found = append(found, path)
+			config, err := os.ReadFile(path)
+			if err != nil {
+				continue
 			}
+			if mentions(string(config), lefthookScriptName) {
+				return path
+			}
+			found = append(found, path)
 		}
 	}
 	if len(found) > 0 {
 		return found[0]
-	} else if strings.Contains(script, "call_lefthook") {
+	}
+	if strings.Contains(script, "call_lefthook") {
 		return filepath.Join(top, "lefthook.yml")
 	}
 	return ""
@@ -116,7 +128,7 @@ func lefthookLines(config string) string {
 // so would become our shim too.
 func isLinkedTo(hook string) bool {
 	dir := filepath.Dir(hook)
-	entries, _ := os.ReadDir(dir) // what cannot be listed cannot be written either
+	entries, _ := os.ReadDir(dir) // A directory that cannot be listed cannot be written either.
 	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
 		target, err := os.Readlink(filepath.Join(dir, entry.Name()))
 		return err == nil && (filepath.Clean(target) == hook || filepath.Join(dir, target) == hook)

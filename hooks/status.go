@@ -90,7 +90,7 @@ func Inspect(repo *git.Repo, hook Hook) (Status, error) {
 	}
 	script, err := os.ReadFile(s.Path)
 	if errors.Is(err, fs.ErrPermission) {
-		return s, objects.Refuse(objects.InputUnreadable, "the hook cannot be read: %v", err).Then("make it readable")
+		return s, objects.Refuse(objects.InputUnreadable, "the hook cannot be read: %w", err).Then("make it readable")
 	}
 	if exists(s.keptPath()) {
 		s.Kept = s.keptPath()
@@ -146,7 +146,7 @@ func (s Status) Advice() *objects.Refusal {
 }
 
 func (s Status) configured() bool {
-	config, _ := os.ReadFile(s.Config) // an absent one calls nothing
+	config, _ := os.ReadFile(s.Config) // An absent one calls nothing.
 	if s.script == "" {
 		return s.Hook.calledBy(string(config))
 	}

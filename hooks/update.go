@@ -26,7 +26,7 @@ func (h Hook) readUpdates(stdin io.Reader) ([]update, error) {
 	var updates []update
 	lines := bufio.NewScanner(stdin)
 	for lines.Scan() {
-		// Only ASCII blanks part the fields: a ref's name may hold any other.
+		// Only ASCII spaces separate the fields: a ref's name may hold any other.
 		fields := strings.FieldsFunc(lines.Text(), func(r rune) bool { return r == ' ' })
 		var u update
 		switch n := len(fields); {
@@ -34,14 +34,15 @@ func (h Hook) readUpdates(stdin io.Reader) ([]update, error) {
 			continue
 		case h == PreReceive && n == 3:
 			u = update{Old: objects.ID(fields[0]), New: objects.ID(fields[1]), Name: fields[2]}
-		case h == PrePush && n >= 4: // the source comes first as it was typed, spaces and all
+		case h == PrePush && n >= 4: // The source comes first as it was typed, and may hold spaces.
 			u = update{New: objects.ID(fields[n-3]), Name: fields[n-2], Old: objects.ID(fields[n-1])}
 		}
 		if !u.Old.Valid() || !u.New.Valid() {
 			return nil, objects.Refuse(objects.BadUsage, "%q is not a line that Git gives a %s hook", lines.Text(), h).
 				Then("pass the hook's stdin on unchanged")
 		}
-		u.Old, u.New = unlessZero(u.Old), unlessZero(u.New)
+		u.Old = unlessZero(u.Old)
+		u.New = unlessZero(u.New)
 		updates = append(updates, u)
 	}
 	return updates, lines.Err()

@@ -213,10 +213,7 @@ func (c *command) failure(err error) error {
 	case c.ctx != nil && c.ctx.Err() != nil:
 		return context.Cause(c.ctx)
 	}
-	return errors.Join(
-		objects.Refuse(objects.GitFailed, "git %s failed (%v)", c.args[0], err).
-			With(c.stderr.String()).Then("git pncc doctor"),
-		err)
+	return objects.Refuse(objects.GitFailed, "git %s failed (%w)", c.args[0], err).With(c.stderr.String()).Then("git pncc doctor")
 }
 
 // exitedWith reports whether err is that of a Git that exited with this status.

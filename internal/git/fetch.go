@@ -14,8 +14,8 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// A Copy says where refs of the remote go. Both names are the starts of refs'
-// names, so that finding none is no error.
+// A Copy says where refs of the remote go. Both names are prefixes, so it is no
+// error if the remote has no such ref.
 type Copy struct{ From, To string }
 
 // Mirror makes the refs here equal to the remote's, deleting those that it
@@ -33,9 +33,10 @@ func (m *Remote) Mirror(ctx context.Context, packed bool, related []string, copi
 	return m.fetch(ctx, options, refspecs(copies...))
 }
 
-// Complete fetches the copies anew if the tips reach an object that is absent,
-// and that the whole ones do not reach. The user's own fetch into a partial clone
-// brings commits without their blobs, and Git then believes that it has them all.
+// Complete fetches the copies again if the tips reach an object that is absent.
+// It does not look below the commits in whole, which are known to be complete.
+// The user's own fetch into a partial clone brings commits without their blobs,
+// and Git then believes that it has them all.
 func (m *Remote) Complete(ctx context.Context, tips, whole []objects.ID, copies ...Copy) error {
 	var revisions strings.Builder
 	for _, id := range tips {
@@ -83,7 +84,7 @@ func (m *Remote) fetch(ctx context.Context, options, specs []string) error {
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return err
-	case exitedWith(err, 1): // a failure of the transport is 128, as are some here
+	case exitedWith(err, 1): // A failure of the transport exits with 128, as do some local ones.
 		return objects.Refuse(objects.GitFailed, "%s answered, but Git could not store here what it sent", m.Name).
 			With(m.redact(said(err))).Then("mend what Git reports above; for a damaged ref or object, git pncc sync --repair")
 	case err != nil:
@@ -116,11 +117,11 @@ func (m *Remote) Refetch(ctx context.Context, prefix string) error {
 		files, _ := fs.Glob(os.DirFS(scratch.repo.objectDir), "pack/*"+suffix)
 		for _, file := range files {
 			if err := copyDurably(filepath.Join(scratch.repo.objectDir, file), filepath.Join(m.repo.objectDir, file)); err != nil {
-				return writeFailed("the fetched objects cannot be stored: "+err.Error(), nil)
+				return writeFailed("the fetched objects cannot be stored: "+err.Error(), nil).Because(err)
 			}
 		}
 	}
-	m.repo.Objects.Close() // it remembers which objects were bad
+	m.repo.Objects.Close() // Its Git remembers which objects were bad.
 	return m.repo.sealed("prune-packed", "--quiet").run()
 }
 
@@ -130,7 +131,7 @@ func copyDurably(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	file, err := os.CreateTemp(filepath.Dir(to), "tmp_pack_") // a name that git gc cleans up
+	file, err := os.CreateTemp(filepath.Dir(to), "tmp_pack_") // git gc cleans up files of this name.
 	if err != nil {
 		return err
 	}

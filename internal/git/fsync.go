@@ -31,7 +31,7 @@ func syncPaths(paths []string) error {
 				err = errors.Join(file.Sync(), file.Close())
 			}
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return writeFailed("the repository cannot be synced to disk: "+err.Error(), nil)
+				return writeFailed("the repository cannot be synced to disk: "+err.Error(), nil).Because(err)
 			}
 			return nil
 		})
@@ -61,7 +61,7 @@ func (r *Repo) syncRefs(names ...string) error {
 func reftableFiles(gitDir string) []string {
 	dir := filepath.Join(gitDir, "reftable")
 	paths := []string{dir}
-	entries, _ := os.ReadDir(dir) // the sync of dir reports any error
+	entries, _ := os.ReadDir(dir) // The sync of dir reports any error.
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == ".ref" {
 			paths = append(paths, filepath.Join(dir, entry.Name()))
@@ -70,7 +70,7 @@ func reftableFiles(gitDir string) []string {
 	return paths
 }
 
-// SyncCommits makes durable all that tip has and base lacks, whoever wrote it.
+// SyncCommits makes durable each object that tip reaches and base does not, whoever wrote it.
 func (r *Repo) SyncCommits(base, tip objects.ID) error {
 	out, err := r.sealed("rev-list", "--objects", "--no-object-names", "--missing=allow-promisor", string(tip), "^"+string(base)).output()
 	if err != nil {

@@ -80,7 +80,7 @@ func (r *Repo) ShallowCommits() (map[objects.ID]bool, error) {
 }
 
 // Root returns the end of commit's first-parent line, or "" in a shallow
-// clone. The last answer is kept in memo, so that only new commits are walked.
+// clone. The last answer is kept in the file memo, so that only new commits are walked.
 // It is a fact about two commits, and so cannot go stale.
 func (r *Repo) Root(commit Commit, memo string) (objects.ID, error) {
 	if r.Shallow {
@@ -92,7 +92,8 @@ func (r *Repo) Root(commit Commit, memo string) (objects.ID, error) {
 	var known, root objects.ID
 	data, _ := os.ReadFile(memo)
 	if ids := parseIDs(string(data)); len(ids) == 2 && ids[0].Valid() && ids[1].Valid() {
-		known, root = ids[0], ids[1]
+		known = ids[0]
+		root = ids[1]
 	}
 	if known == commit.ID {
 		return root, nil
@@ -112,7 +113,7 @@ func (r *Repo) Root(commit Commit, memo string) (objects.ID, error) {
 	if file, err := os.CreateTemp(filepath.Dir(memo), "root-"); err == nil {
 		_, err = file.WriteString(string(commit.ID + " " + root + "\n"))
 		if errors.Join(err, file.Chmod(0o644), file.Close()) != nil || os.Rename(file.Name(), memo) != nil {
-			_ = os.Remove(file.Name()) // without the memo, the next walk is only longer
+			_ = os.Remove(file.Name()) // Without the memo, the next walk is only longer.
 		}
 	}
 	return root, nil

@@ -31,7 +31,8 @@ func (r *Repo) readIndexFlags(staged bool) (indexFlags, error) {
 		if len(line) < 3 || line[0] == 'H' && (!staged || !bytes.HasPrefix(line, []byte("H 160000 "))) {
 			continue
 		}
-		tag, entry := line[0], string(line[2:])
+		tag := line[0]
+		entry := string(line[2:])
 		file := entry
 		if staged {
 			_, file, _ = strings.Cut(entry, "\t")

@@ -12,15 +12,15 @@ import (
 // A Rejection is why a push did not move one ref.
 type Rejection struct {
 	// ByServer is set if the server declined. Otherwise Git did not even ask,
-	// because the ref is no fast-forward or an atomic push was doomed.
+	// because the ref is no fast-forward or another ref of an atomic push failed.
 	ByServer bool
 	Reason   string
 }
 
-// A Push is how a push went.
+// A Push is the outcome of a push.
 type Push struct {
 	Rejected map[string]Rejection
-	// Unanswered lists refs of whose fate nothing was heard. They may have moved.
+	// Unanswered lists the refs about which Git printed nothing. They may have moved.
 	Unanswered []string
 	// Said is what Git and the server printed, without credentials.
 	Said string
@@ -86,7 +86,7 @@ func reachesOurRefs(refspec string) bool {
 	return strings.HasPrefix(start, ours) || pattern && strings.HasPrefix(ours, start)
 }
 
-// Accepts tries whether the server would hear an atomic push, and a plain one.
+// Accepts finds out by dry runs whether the server would answer an atomic push, and a plain one.
 func (m *Remote) Accepts(ctx context.Context, refs Refs) (atomic, plain bool) {
 	answered := func(option string) bool {
 		result, err := m.push(ctx, m.asUser(ctx, "push", "--dry-run", "--no-verify", "--recurse-submodules=no", option, alias), refs)
@@ -127,7 +127,8 @@ func parsePush(out string, names []string) Push {
 		if len(fields) < 3 || strings.HasPrefix(fields[2], "[remote failure]") {
 			continue
 		}
-		flag, summary := fields[0], fields[2]
+		flag := fields[0]
+		summary := fields[2]
 		_, name, _ := strings.Cut(fields[1], ":")
 		answered[name] = true
 		if flag == "!" {

@@ -2,7 +2,6 @@ package git
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -93,7 +92,7 @@ func (r *Reader) ReadAll(wants []Want) []Got {
 	return got
 }
 
-// round answers wants until the process has to be replaced, and says how many.
+// round answers wants until the process has to be replaced. It returns how many it answered.
 func (r *Reader) round(wants []Want, got []Got) int {
 	if r.process == nil {
 		if err := r.start(r.repo); err != nil {
@@ -124,16 +123,15 @@ func (r *Reader) round(wants []Want, got []Got) int {
 	return len(wants)
 }
 
+// spent reports whether an earlier want has used up the budget that w shares.
 func (w Want) spent() bool { return w.Budget != nil && *w.Budget < 0 }
 
 func (r *Reader) receive(want Want) Got {
-	unreadable := func(detail string) Got {
-		return Got{Err: objects.Refuse(objects.ObjectCorrupt, "object %s is missing or damaged", want.Name).With(detail)}
-	}
+	unreadable := func(detail string) Got { return Got{Err: damaged(want.Name).With(detail)} }
 	// cutOff is for output that ends early or is not what was announced.
 	cutOff := func() Got {
 		ended := r.drop()
-		return Got{Err: errors.Join(unreadable(said(ended)).Err, ended)}
+		return Got{Err: damaged(want.Name).With(said(ended)).Because(ended)}
 	}
 	header, err := r.process.out.ReadString('\n')
 	if err != nil {
@@ -168,7 +166,7 @@ func (r *Reader) receive(want Want) Got {
 	}
 	object := objects.ID(id).Format().NewObject(kind, data[:size])
 	if string(object.ID) != id || data[size] != '\n' {
-		_ = r.drop() // the size may have been wrong too, and then we are out of step
+		_ = r.drop() // The size may have been wrong too, and then we are out of step.
 		return unreadable("its content does not hash to its name")
 	}
 	return Got{Object: object}
@@ -191,6 +189,10 @@ func (r *Reader) drop() error {
 	process := r.process
 	r.process = nil
 	return process.kill()
+}
+
+func damaged(name string) *objects.Refusal {
+	return objects.Refuse(objects.ObjectCorrupt, "object %s is missing or damaged", name)
 }
 
 func tooLarge(name string) error {

@@ -60,7 +60,7 @@ func (r *Repo) checkRefDirs(names []string) error {
 	for _, name := range names {
 		dir, err := os.Open(filepath.Join(r.CommonDir, path.Dir(name)) + "/.")
 		if errors.Is(err, fs.ErrPermission) {
-			return objects.Refuse(objects.ObjectCorrupt, "refs cannot be read: %v", err).Then("make that directory readable")
+			return objects.Refuse(objects.ObjectCorrupt, "refs cannot be read: %w", err).Then("make that directory readable")
 		}
 		_ = dir.Close()
 	}

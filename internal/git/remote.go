@@ -21,12 +21,14 @@ type Remote struct {
 	repo       *Repo
 	configured bool
 	address    string
-	// settings define alias: the remote without its refspecs, which would let
-	// a push move our ledger, and without a filter, which would withhold blobs.
-	// They go by the environment, to keep a password off our command lines.
+	// settings define the alias. They are passed in the environment, to keep a
+	// password off our command lines.
 	settings []Setting
 }
 
+// alias is the name under which we reach a remote. It has none of the remote's
+// refspecs, which would let a push move our ledger. It has no filter either,
+// which would keep blobs from us.
 const alias = "pncc-remote"
 
 // DefaultRemote is the remote that Git would push the current branch to.
@@ -37,10 +39,11 @@ func (r *Repo) DefaultRemote() string {
 			names = append(names, strings.TrimSuffix(rest, ".url"))
 		}
 	}
-	if names = slices.Compact(names); len(names) == 1 {
+	names = slices.Compact(names)
+	if len(names) == 1 {
 		return names[0]
 	}
-	branch, _ := r.Branch() // without one, no branch's settings apply
+	branch, _ := r.Branch() // Without one, no branch's settings apply.
 	section := "branch." + strings.TrimPrefix(branch, "refs/heads/")
 	upstream := r.Config.Get(section + ".remote")
 	if upstream == "." {
@@ -53,7 +56,10 @@ func (r *Repo) DefaultRemote() string {
 func (r *Repo) Remote(name string) (*Remote, error) {
 	section := "remote." + name + "."
 	urls := r.Config.All(section + "url")
-	m := &Remote{Name: name, repo: r, configured: len(urls) > 0, address: append(urls, name)[0]}
+	m := &Remote{Name: name, repo: r, configured: len(urls) > 0, address: name}
+	if m.configured {
+		m.address = urls[0]
+	}
 	if r.isPath(m.address) {
 		if !filepath.IsAbs(m.address) && !strings.HasPrefix(m.address, "~") {
 			m.address = filepath.Join(r.dir, m.address)
@@ -65,9 +71,10 @@ func (r *Repo) Remote(name string) (*Remote, error) {
 		}
 	} else if bare := strings.TrimRight(m.address, "/"); !strings.HasSuffix(bare, ":") &&
 		r.rewrites(bare, "insteadof") == r.rewrites(m.address, "insteadof") {
-		m.address = bare // one remote has one spelling in keys and ref names
+		m.address = bare // One remote must have one spelling in keys and ref names.
 	}
-	if m.URL = withoutCredentials(m.address); !m.configured {
+	m.URL = withoutCredentials(m.address)
+	if !m.configured {
 		m.Name = withoutCredentials(name)
 	}
 	m.settings = []Setting{{"remote." + alias + ".url", m.address}}
@@ -113,7 +120,8 @@ func withoutCredentials(address string) string {
 	}
 	// A remote helper's "NAME::URL" parses as opaque.
 	if parsed, err := url.Parse(address); err == nil && parsed.Opaque == "" {
-		parsed.User, parsed.RawQuery = nil, ""
+		parsed.User = nil
+		parsed.RawQuery = ""
 		return parsed.String()
 	}
 	return scheme + "://" + rest[strings.LastIndexByte(rest, '@')+1:]

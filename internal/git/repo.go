@@ -1,5 +1,8 @@
 // Package git is the one place that starts the git program. It knows Git's
 // plumbing and its traps, and nothing of sessions or receipts.
+//
+// Every call starts as Repo.asUser or Repo.sealed, which says whether the user's
+// settings apply to it. docs/git-settings.md describes the result.
 package git
 
 import (
@@ -47,7 +50,7 @@ func OpenAt(dir string) (*Repo, error) { return open(dir, Environ()) }
 func newRepo(dir string, env []string) (*Repo, error) {
 	program, err := exec.LookPath("git")
 	if err != nil {
-		return nil, objects.Refuse(objects.GitFailed, "git cannot be found: %v", err).Then("install Git 2.39 or later")
+		return nil, objects.Refuse(objects.GitFailed, "git cannot be found: %w", err).Then("install Git 2.39 or later")
 	}
 	if dir, err = physical(dir); err != nil {
 		return nil, err
@@ -62,7 +65,7 @@ func open(dir string, env []string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	early := *r // locate changes r while the others start
+	early := *r // The other two calls need a copy, because locate changes r meanwhile.
 	var group errgroup.Group
 	group.Go(r.locate)
 	group.Go(func() (err error) { r.Config, err = readConfig(early.asUser()); return err })
@@ -83,7 +86,7 @@ func physical(dir string) (string, error) {
 }
 
 func (r *Repo) locate() error {
-	// A path may hold a newline, so answers are parted by an option that
+	// A path may hold a newline, so answers are separated by an option that
 	// rev-parse does not know and therefore echoes.
 	const end = "--end-of-answer"
 	out, err := r.asUser("rev-parse", "--show-cdup", end, "--show-prefix", end, "--path-format=absolute",
@@ -101,8 +104,11 @@ func (r *Repo) locate() error {
 		r.Top = filepath.Join(r.dir, up)
 	}
 	r.Prefix = strings.TrimSuffix(answer(1), "/")
-	r.GitDir, r.CommonDir, r.objectDir = answer(2), answer(3), answer(4)
-	r.Format, r.Shallow = objects.Format(answer(5)), answer(6) == "true"
+	r.GitDir = answer(2)
+	r.CommonDir = answer(3)
+	r.objectDir = answer(4)
+	r.Format = objects.Format(answer(5))
+	r.Shallow = answer(6) == "true"
 	r.dir = cmp.Or(r.Top, r.dir)
 	return nil
 }

@@ -64,7 +64,8 @@ func (r *Repo) Status() (Status, error) {
 	if err := group.Wait(); err != nil {
 		return Status{}, err
 	}
-	status.Operation, status.Incomplete = operation, index.sparse
+	status.Operation = operation
+	status.Incomplete = index.sparse
 	if status.Hidden, err = r.editedAmong(index.unwatched); err != nil {
 		return Status{}, err
 	}
@@ -126,7 +127,7 @@ func (r *Repo) operation() string {
 
 // hasTableRef finds a ref that reftable keeps in no file of its own.
 func (r *Repo) hasTableRef(name string) bool {
-	if r.Objects == nil { // a submodule, whose config we have not read
+	if r.Objects == nil { // This is a submodule, whose config we have not read.
 		_, err := os.Lstat(filepath.Join(r.GitDir, "reftable"))
 		return err == nil && r.sealed("rev-parse", "--quiet", "--verify", name).run() == nil
 	}
@@ -171,7 +172,8 @@ func (r *Repo) submodule(dir string) (sub *Repo, checkedOut bool) {
 		return nil, false
 	}
 	if link, err := os.ReadFile(gitDir); err == nil {
-		if gitDir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")); !filepath.IsAbs(gitDir) {
+		gitDir = strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:"))
+		if !filepath.IsAbs(gitDir) {
 			gitDir = filepath.Join(top, gitDir)
 		}
 	}

@@ -40,8 +40,8 @@ func (r *Repo) AddWorktree(ctx context.Context, dir string, commit objects.ID) (
 	return tree, nil
 }
 
-// changeWorktrees takes turns at the list of work trees: "git worktree add"
-// dies if it meets an entry that is half made or half removed.
+// changeWorktrees changes the list of work trees under a lock, because "git
+// worktree add" dies if it meets an entry that is half made or half removed.
 func (r *Repo) changeWorktrees(change func() error) error {
 	turn, err := lock.Open(filepath.Join(r.CommonDir, "pncc", "worktrees"))
 	if err != nil {
@@ -54,8 +54,8 @@ func (r *Repo) changeWorktrees(change func() error) error {
 	return change()
 }
 
-// WorktreeHead returns the HEAD of the linked work tree at dir, though dir
-// itself be gone, or "".
+// WorktreeHead returns the HEAD of the linked work tree at dir, even if dir
+// is gone. It returns "" if there is none.
 func (r *Repo) WorktreeHead(dir string) objects.ID {
 	return r.Objects.Resolve("worktrees/" + filepath.Base(dir) + "/HEAD")
 }

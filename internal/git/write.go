@@ -9,8 +9,8 @@ import (
 
 // A Writer stores batches of objects, each with one "git unpack-objects".
 type Writer struct {
-	// Ahead says that another batch will follow each, so that its process can
-	// start while Git is still waiting for the disk.
+	// Ahead says that more batches will follow. The process for the next one then
+	// starts while Git is still waiting for the disk.
 	Ahead bool
 
 	repo  *Repo
@@ -86,7 +86,8 @@ func (r *Repo) loosePath(id objects.ID) string {
 	return filepath.Join(r.objectDir, string(id[:2]), string(id[2:]))
 }
 
+// writeFailed describes a write that Git, or we, could not make because of err.
 func writeFailed(what string, err error) *objects.Refusal {
-	return objects.Refuse(objects.WriteFailed, "%s", what).With(said(err)).
+	return objects.Refuse(objects.WriteFailed, "%s", what).With(said(err)).Because(err).
 		Then("make sure that the repository is writable, has free space and has no hook that forbids this; then try again")
 }

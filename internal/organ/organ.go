@@ -15,7 +15,7 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// A Command is a program to run and its surroundings.
+// A Command is a program to run, with its directory, variables and streams.
 type Command struct {
 	Path string // as Find returns it
 	Args []string
@@ -92,8 +92,9 @@ func Run(ctx context.Context, c Command) (End, error) {
 	return drain(ctx, end, stdout, stderr), nil
 }
 
-// drain passes on the last of the output. A reader that has stalled holds us up
-// as it would the command: until a signal comes, and not past a time-out.
+// drain passes on the last of the output. If our reader has stalled, we wait as
+// the command would, until a signal comes. A command that was stopped gets only
+// a short wait.
 func drain(ctx context.Context, end End, stdout, stderr *relay) End {
 	if end.Stopped {
 		var cancel context.CancelFunc
@@ -101,8 +102,9 @@ func drain(ctx context.Context, end End, stdout, stderr *relay) End {
 		defer cancel()
 	}
 	end.OutputCut = !stdout.finish(ctx)
-	if whole := stderr.finish(ctx) && !end.OutputCut; !whole && !end.Stopped && ctx.Err() != nil {
-		return cancelled(ctx) // what the watchers missed may have told of a failure
+	errorsCut := !stderr.finish(ctx)
+	if (end.OutputCut || errorsCut) && !end.Stopped && ctx.Err() != nil {
+		return cancelled(ctx) // What the watchers missed may have reported a failure.
 	}
 	return end
 }
@@ -110,7 +112,10 @@ func drain(ctx context.Context, end End, stdout, stderr *relay) End {
 func supervise(ctx context.Context, processes tree, signals listener, timeout time.Duration) End {
 	var status syscall.WaitStatus
 	exited := make(chan struct{})
-	go func() { status = reap(processes.root); close(exited) }()
+	go func() {
+		status = reap(processes.root)
+		close(exited)
+	}()
 	var expired <-chan time.Time
 	if timeout > 0 {
 		expired = time.After(timeout)
@@ -127,8 +132,9 @@ func supervise(ctx context.Context, processes tree, signals listener, timeout ti
 		return End{ExitCode: exitTimedOut, Failure: &objects.Failure{Code: objects.TimedOut, Retryable: true}, Stopped: true}
 	}
 	sig := signalOf(ctx)
-	if typed(sig) {
-		// The command has it already, and may take a second for the order to stop tidying up.
+	if fromKeyboard(sig) {
+		// The keyboard has sent it to the command too. A second one might make the
+		// command stop tidying up, so it gets some time first.
 		select {
 		case <-exited:
 		case <-time.After(grace):
@@ -140,7 +146,7 @@ func supervise(ctx context.Context, processes tree, signals listener, timeout ti
 	return cancelled(ctx)
 }
 
-// reap waits for pid, and buries the orphans that we adopt meanwhile.
+// reap waits for pid, and also reaps the orphans that we adopt meanwhile.
 func reap(pid int) (status syscall.WaitStatus) {
 	for {
 		got, err := syscall.Wait4(-1, &status, 0, nil)
@@ -148,16 +154,16 @@ func reap(pid int) (status syscall.WaitStatus) {
 			return status
 		}
 		if err != nil && !errors.Is(err, syscall.EINTR) {
-			return syscall.WaitStatus(syscall.SIGKILL) // it is gone, and nobody saw it succeed
+			return syscall.WaitStatus(syscall.SIGKILL) // It is gone, and nobody saw it succeed.
 		}
 	}
 }
 
 // interrupted reports whether a signal reached us too. One that goes to the whole
-// group, or to each process in turn, can end the command before we have heard.
+// group, or to each process in turn, can end the command before it reaches us.
 func interrupted(ctx context.Context, signals listener, end End) bool {
 	var patience time.Duration
-	if signals.heard() {
+	if signals.received() {
 		patience = grace
 	} else if slices.Contains(trapped(), syscall.Signal(end.ExitCode-128)) {
 		patience = 100 * time.Millisecond
@@ -187,7 +193,8 @@ func cancelled(ctx context.Context) End {
 // was stopped or reported none. A failure never has the exit code 0.
 func (e End) Named(failure *objects.Failure) End {
 	if failure != nil && !e.Stopped {
-		e.Failure, e.ExitCode = failure, max(e.ExitCode, 1)
+		e.Failure = failure
+		e.ExitCode = max(e.ExitCode, 1)
 	}
 	return e
 }

@@ -35,7 +35,8 @@ func Find(name, dir string) (string, error) {
 		case info.IsDir():
 			cause = syscall.EISDIR
 		default:
-			if cause = unix.Access(path, unix.X_OK); cause == nil {
+			cause = unix.Access(path, unix.X_OK)
+			if cause == nil {
 				return path, nil
 			}
 		}
@@ -52,7 +53,7 @@ func cannotStart(name string, err error) error {
 		return objects.Refuse(objects.CommandNotFound, "the interpreter of %q cannot be found", name).
 			Then("correct its #! line, which must not end in CRLF")
 	}
-	return objects.Refuse(objects.CommandNotExecutable, "the command %q cannot be started: %v", name, err).
+	return objects.Refuse(objects.CommandNotExecutable, "the command %q cannot be started: %w", name, err).
 		Then("make it an executable program, or a script that starts with #!")
 }
 
@@ -60,7 +61,8 @@ func cannotStart(name string, err error) error {
 func Environ(base []string, settings ...string) []string {
 	for _, setting := range settings {
 		name, _, _ := strings.Cut(setting, "=")
-		base = append(slices.DeleteFunc(slices.Clone(base), func(e string) bool { return strings.HasPrefix(e, name+"=") }), setting)
+		base = slices.DeleteFunc(slices.Clone(base), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+		base = append(base, setting)
 	}
 	return base
 }

@@ -29,7 +29,8 @@ type relay struct {
 	watcher io.Writer
 }
 
-// newRelay hands the command the destination itself if nobody watches.
+// newRelay returns a relay to destination. If there is no watcher, the command
+// writes to the destination directly.
 func newRelay(destination *os.File, watcher io.Writer) (*relay, error) {
 	if watcher == nil {
 		return &relay{child: destination}, nil
@@ -70,7 +71,7 @@ func (r *relay) show(p []byte) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.watcher != nil {
-		_, _ = r.watcher.Write(p) // a watcher has no say in what passes
+		_, _ = r.watcher.Write(p) // A watcher's failure must not stop the stream.
 	}
 }
 

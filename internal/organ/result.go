@@ -18,10 +18,10 @@ type ResultFile string
 
 const maxResult = 64 << 10
 
-// ResultFileOf names a session's, outside the repository. It can be found
-// again after a crash.
+// ResultFileOf returns a session's result file. It is outside the repository,
+// and its name follows from the session's, so it can be found again after a crash.
 func ResultFileOf(session objects.SessionID) ResultFile {
-	dir, _ := filepath.Abs(os.TempDir()) // the command may change its directory
+	dir, _ := filepath.Abs(os.TempDir()) // The command may change its directory.
 	return ResultFile(filepath.Join(dir, "pncc-result-"+string(session)))
 }
 
@@ -38,8 +38,8 @@ func (f ResultFile) Create() error {
 func (f ResultFile) Remove() { _ = os.RemoveAll(string(f)) }
 
 // Read returns the failure that the command named, if it wrote anything. The
-// error does not repeat what it wrote. It removes the file, lest a TMPDIR in the
-// work tree bring it into the checkpoint.
+// error does not repeat what it wrote. It removes the file, because a TMPDIR in
+// the work tree would bring it into the checkpoint.
 func (f ResultFile) Read() (*objects.Failure, error) {
 	defer f.Remove()
 	// The command may have put anything there, a FIFO too.
@@ -51,7 +51,8 @@ func (f ResultFile) Read() (*objects.Failure, error) {
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxResult))
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) == 0 {
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
+	if len(data) == 0 {
 		return nil, err
 	}
 	var failure objects.Failure

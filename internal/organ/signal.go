@@ -20,10 +20,10 @@ func trapped() []syscall.Signal {
 	return []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM}
 }
 
-// Trap returns a context that a signal ends, in place of the process, from now
-// until the process exits. A signal that our parent ignores, as nohup does,
-// stays ignored. A closed stdout no longer kills us either: a caller that has
-// gone is the very case in which the receipt must still be written.
+// Trap makes a signal end the returned context, and no longer the process. A
+// signal that our parent ignores, as nohup does, stays ignored. A closed stdout
+// no longer kills us either, because the receipt must be written even if our
+// caller has gone.
 func Trap() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := listen()
@@ -57,10 +57,10 @@ func listen() listener {
 
 func (l listener) stop() { signal.Stop(l) }
 
-// heard reports whether a signal has been sent to us by now. Since it may still
+// received reports whether a signal has been sent to us by now. Since it may still
 // be on its way, we send ourselves a harmless one after it and wait for that:
 // of pending signals, the kernel and the runtime deliver the lowest first.
-func (l listener) heard() bool {
+func (l listener) received() bool {
 	echo := make(chan os.Signal, 1)
 	signal.Notify(echo, syscall.SIGCHLD)
 	_ = syscall.Kill(os.Getpid(), syscall.SIGCHLD)
@@ -72,9 +72,9 @@ func (l listener) heard() bool {
 	return len(l) > 0
 }
 
-// typed reports whether sig may have come from the keyboard, which sends it to
+// fromKeyboard reports whether sig may have come from the keyboard, which sends it to
 // every process of the terminal's foreground group.
-func typed(sig syscall.Signal) bool {
+func fromKeyboard(sig syscall.Signal) bool {
 	if sig != syscall.SIGINT && sig != syscall.SIGQUIT {
 		return false
 	}

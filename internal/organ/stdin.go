@@ -26,9 +26,9 @@ const (
 const idleLimit = 5 * time.Second
 
 // ReadStdin reads our standard input whole, and returns a file that gives the
-// command the same bytes. The file has no name, and is nil if there are none.
-// A terminal is passed on as it is. Neither has a digest, so that a retry from
-// a terminal matches a first run that had no input.
+// command the same bytes. The file has no name, and is nil if there is no input.
+// A terminal is passed on as it is. Neither a terminal nor an empty input has a
+// digest, so a retry from a terminal matches a first run that had no input.
 func ReadStdin(ctx context.Context, stdin *os.File, mode StdinMode) (*os.File, objects.Digest, error) {
 	if mode == StdinNone {
 		return nil, "", nil
@@ -40,11 +40,12 @@ func ReadStdin(ctx context.Context, stdin *os.File, mode StdinMode) (*os.File, o
 	if err != nil {
 		return nil, "", err
 	}
-	if at, _ := stdin.Seek(0, io.SeekCurrent); info.Mode().IsRegular() && info.Size()-at > objects.MaxStdin {
+	at, _ := stdin.Seek(0, io.SeekCurrent) // Only a regular file has a position.
+	if info.Mode().IsRegular() && info.Size()-at > objects.MaxStdin {
 		return nil, "", stdinTooLarge()
 	}
 	var spool spool
-	source := patientReader{ctx, stdin, mode, info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0}
+	source := waitingReader{ctx: ctx, file: stdin, mode: mode, mayBlock: info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0}
 	digest, err := objects.SumStream(objects.LabelStdin, io.TeeReader(source, &spool))
 	if err != nil || spool.file == nil {
 		_ = spool.file.Close()
@@ -59,20 +60,20 @@ func stdinTooLarge() error {
 		Then("give the command a file, and name it with --input")
 }
 
-// A patientReader waits for input until a signal comes or the pipe falls silent.
-type patientReader struct {
+// A waitingReader waits for input until a signal comes or the pipe falls silent.
+type waitingReader struct {
 	ctx      context.Context
 	file     *os.File
 	mode     StdinMode
 	mayBlock bool
 }
 
-func (r patientReader) Read(p []byte) (int, error) {
+func (r waitingReader) Read(p []byte) (int, error) {
 	for start := time.Now(); r.ctx.Err() == nil; {
 		if r.ready() {
 			n, err := r.file.Read(p)
 			if err != nil && !errors.Is(err, io.EOF) {
-				err = objects.Refuse(objects.InputUnreadable, "standard input cannot be read: %v", err).Then("add --stdin none")
+				err = objects.Refuse(objects.InputUnreadable, "standard input cannot be read: %w", err).Then("add --stdin none")
 			}
 			return n, err
 		}
@@ -84,7 +85,7 @@ func (r patientReader) Read(p []byte) (int, error) {
 	return 0, context.Cause(r.ctx)
 }
 
-func (r patientReader) ready() bool {
+func (r waitingReader) ready() bool {
 	if !r.mayBlock {
 		return true
 	}
@@ -99,11 +100,13 @@ type spool struct {
 }
 
 func (s *spool) Write(p []byte) (n int, err error) {
-	if s.size += len(p); s.size > objects.MaxStdin {
+	s.size += len(p)
+	if s.size > objects.MaxStdin {
 		return 0, stdinTooLarge()
 	}
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "pncc-stdin-"); err == nil {
+		s.file, err = os.CreateTemp("", "pncc-stdin-")
+		if err == nil {
 			err = os.Remove(s.file.Name())
 		}
 	}
@@ -117,6 +120,6 @@ func (s *spool) Write(p []byte) (n int, err error) {
 }
 
 func noTemporaryFile(err error) error {
-	return objects.Refuse(objects.WriteFailed, "a temporary file cannot be written: %v", err).
+	return objects.Refuse(objects.WriteFailed, "a temporary file cannot be written: %w", err).
 		Then("set TMPDIR to a writable directory with free space")
 }

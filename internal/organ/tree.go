@@ -13,7 +13,7 @@ const grace = 3 * time.Second
 // A tree is a command's process and all that it has started.
 type tree struct {
 	root int
-	// born is the root's birth. Older children of ours came from a shell that
+	// born is when the root started. Older children of ours came from a shell that
 	// started us by exec, and are no part of the tree.
 	born  int64
 	spare []int

@@ -9,7 +9,7 @@ import (
 )
 
 // adoptOrphans makes us the parent of every descendant whose own parent ends,
-// so that not even a daemon leaves the tree. It returns the way back.
+// so that not even a daemon leaves the tree. It returns a function that undoes this.
 func adoptOrphans() (undo func()) {
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	return func() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0) }

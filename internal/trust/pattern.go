@@ -35,18 +35,22 @@ func (l patternList) first() (string, bool) {
 // matchPattern is not path.Match, which gives [, \ and / a meaning.
 func matchPattern(pattern, name string) bool {
 	// After a mismatch only the latest star needs to take one more byte.
-	p, n, star, taken := 0, 0, -1, 0
+	var p, n int // positions in pattern and name
+	star := -1   // the position of the latest star
+	taken := 0   // where in name that star's match ends
 	for n < len(name) {
 		switch {
 		case p < len(pattern) && pattern[p] == '*':
-			star, taken = p, n
+			star = p
+			taken = n
 			p++
 		case p < len(pattern) && (pattern[p] == '?' || pattern[p] == name[n]):
 			p++
 			n++
 		case star >= 0:
 			taken++
-			p, n = star+1, taken
+			p = star + 1
+			n = taken
 		default:
 			return false
 		}

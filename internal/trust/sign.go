@@ -41,11 +41,11 @@ func (s Signer) Sign(message []byte) ([]byte, error) {
 			next = "install OpenSSH 8.2 or later, or set gpg.ssh.program"
 		}
 		return nil, objects.Refuse(objects.SigningFailed, "%q could not sign with user.signingKey: %q", program, err.Error()).
-			Then("%s", next).With(strings.TrimSpace(strings.ReplaceAll(said.String(), "\r\n", "\n")))
+			Because(err).Then("%s", next).With(strings.TrimSpace(strings.ReplaceAll(said.String(), "\r\n", "\n")))
 	}
 	sig, err := check(message, armored)
 	if err != nil {
-		return nil, objects.Refuse(objects.SigningFailed, "the signature from %q is not valid: %v", program, err).
+		return nil, objects.Refuse(objects.SigningFailed, "the signature from %q is not valid: %w", program, err).
 			Then("use an Ed25519, ECDSA or RSA key, and a gpg.ssh.program that can sign in the namespace %s", namespace)
 	}
 	return armor(sig.Marshal()), nil

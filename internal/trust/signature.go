@@ -35,7 +35,7 @@ func Verify(message, armored []byte) (*Signature, error) {
 		err = errors.New("it is not encoded as ssh-keygen writes it")
 	}
 	if err != nil {
-		return nil, objects.Refuse(objects.UntrustedReceipt, "the signature is not valid: %v", err).
+		return nil, objects.Refuse(objects.UntrustedReceipt, "the signature is not valid: %w", err).
 			Then("git pncc verify")
 	}
 	return &Signature{key: sig.PublicKey}, nil

@@ -37,7 +37,7 @@ func ParseSigners(name string, data []byte) (*Signers, error) {
 		line = strings.TrimPrefix(line, "\ufeff")
 		e, err := parseLine(strings.Trim(line, blanks+"\r\n"))
 		if err != nil {
-			return nil, objects.Refuse(objects.PolicyInvalid, "%s:%d: %v", name, number, err).
+			return nil, objects.Refuse(objects.PolicyInvalid, "%s:%d: %w", name, number, err).
 				Then(`write the line as PRINCIPAL [OPTIONS] KEY, such as: dev@example.com namespaces="git-pncc" ssh-ed25519 AAAA...`)
 		}
 		if e != nil {
