@@ -62,11 +62,11 @@ linters:
             - "!$test"
             - "!${base-path}/scripts/**"
             - "!${base-path}/internal/git/**"
-            - "!${base-path}/internal/organ/**"
+            - "!${base-path}/internal/process/**"
             - "!${base-path}/internal/trust/**"
           deny:
             - pkg: os/exec
-              desc: only internal/git, internal/organ and internal/trust start programs
+              desc: only internal/git, internal/process and internal/trust start programs
     forbidigo:
       analyze-types: true
       forbid:

@@ -5,7 +5,7 @@ import (
 	"example.com/git-pncc/internal/attempt"
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/lease"
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/repair"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/trust"
@@ -51,15 +51,15 @@ type (
 	// An Agent names the coding agent whose output a command prints.
 	Agent = agent.Name
 	// A StdinMode says what a run does with the process's standard input.
-	StdinMode = organ.StdinMode
+	StdinMode = process.StdinMode
 )
 
 // The modes of standard input.
 const (
 	// StdinAuto reads it, unless it falls silent.
-	StdinAuto = organ.StdinAuto
+	StdinAuto = process.StdinAuto
 	// StdinWait reads it, however long that takes.
-	StdinWait = organ.StdinWait
+	StdinWait = process.StdinWait
 	// StdinNone leaves it alone, and gives the command none.
-	StdinNone = organ.StdinNone
+	StdinNone = process.StdinNone
 )

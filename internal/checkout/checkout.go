@@ -88,7 +88,7 @@ func Acquire(repo *git.Repo, dir cache.Dir, spec Spec) (*Checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := slot.Lock.Bequeath(); err != nil {
+	if err := slot.Lock.Inherit(); err != nil {
 		slot.Lock.Release()
 		return nil, err
 	}

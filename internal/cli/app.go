@@ -15,7 +15,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
 
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/objects"
 )
 
@@ -111,7 +111,7 @@ func (c *call) start() error {
 	}
 	if c.command.traps {
 		// Trapping signals starts a thread, so it is done while the repository opens.
-		c.ctx = organ.Trap()
+		c.ctx = process.Trap()
 	}
 	if err := opening.Wait(); err != nil {
 		return err

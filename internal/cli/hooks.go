@@ -8,7 +8,7 @@ import (
 
 	"example.com/git-pncc/hooks"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
@@ -137,7 +137,7 @@ func (c *call) prePush(remote, url string) (verify.Report, error) {
 		return verify.Report{}, err
 	}
 	engine.Stdout = os.Stderr // Our stdout is that of git push, which programs read.
-	c.ctx = organ.Trap()
+	c.ctx = process.Trap()
 	return hooks.RunPrePush(c.ctx, engine, hooks.Push{
 		Remote: remote, URL: url, Stdin: os.Stdin, Ran: func(results []replay.CheckResult) { c.summarize(results) },
 	})

@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/term"
 
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
@@ -138,7 +138,7 @@ func message(r *objects.Refusal) string {
 
 // refusal turns any error into a refusal and its exit status.
 func (c *call) refusal(err error) (*objects.Refusal, int) {
-	if signal, ok := errors.AsType[organ.Signal](err); ok {
+	if signal, ok := errors.AsType[process.Signal](err); ok {
 		return objects.Refuse(objects.Cancelled, "%v", signal).Then("repeat the command"), 128 + int(signal.Signal)
 	}
 	r := objects.AsRefusal(err)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/agent"
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
 )
@@ -124,7 +124,7 @@ func (o *runOptions) run(c *call) error {
 func (o *runOptions) buildRequest(c *call) (r replay.Run, err error) {
 	r = o.request
 	r.Args = c.args
-	r.Stdin = cmp.Or(organ.StdinMode(o.stdin), organ.StdinAuto)
+	r.Stdin = cmp.Or(process.StdinMode(o.stdin), process.StdinAuto)
 	r.Isolate = r.Isolate || r.Branch != ""
 	if err := readRetryOn(c, o.retryOn, &r.Attempts); err != nil {
 		return r, err
@@ -132,7 +132,7 @@ func (o *runOptions) buildRequest(c *call) (r replay.Run, err error) {
 	switch {
 	case r.Args[0] == "":
 		return r, c.usage("the command's name is empty")
-	case !slices.Contains([]organ.StdinMode{organ.StdinAuto, organ.StdinWait, organ.StdinNone}, r.Stdin):
+	case !slices.Contains([]process.StdinMode{process.StdinAuto, process.StdinWait, process.StdinNone}, r.Stdin):
 		return r, c.usage("--stdin takes auto, wait or none, and not %q", r.Stdin)
 	case r.Max < 1:
 		return r, c.usage("--max-attempts must be at least 1")

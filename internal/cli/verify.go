@@ -12,7 +12,7 @@ import (
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
@@ -90,7 +90,7 @@ func failed(err error) verify.Report {
 
 // clone makes a fresh clone the call's repository.
 func (c *call) clone(url string) (*exchange.Clone, error) {
-	c.ctx = organ.Trap()
+	c.ctx = process.Trap()
 	here, err := git.Anywhere()
 	if err != nil {
 		return nil, err

@@ -24,7 +24,7 @@ func (r Registry) Acquire(id objects.SessionID) (*Hold, error) {
 		h.live, err = lockSession(r.sitePath(id), id)
 	}
 	if err == nil {
-		err = h.live.Bequeath()
+		err = h.live.Inherit()
 	}
 	if err != nil {
 		h.Release()

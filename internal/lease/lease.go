@@ -78,7 +78,7 @@ func (l *Lease) Inherit() error {
 	if err := l.InheritTree(); err != nil || l.key == nil {
 		return err
 	}
-	return l.key.Bequeath()
+	return l.key.Inherit()
 }
 
 // InheritTree is Inherit for the work tree's lock alone.
@@ -86,7 +86,7 @@ func (l *Lease) InheritTree() error {
 	if l.tree == nil {
 		return nil
 	}
-	return l.tree.Bequeath()
+	return l.tree.Inherit()
 }
 
 // ReleaseTree lets go of the work tree, and keeps the key.

@@ -25,8 +25,8 @@ const (
 
 // A Lock is an open lock file.
 type Lock struct {
-	File *os.File
-	heir *os.File
+	File      *os.File
+	inherited *os.File
 }
 
 // Open opens the lock file at path, creating it if need be, without locking it.
@@ -136,15 +136,15 @@ func Blocks(path string, mode Mode) bool {
 // Wait blocks until it holds l exclusively.
 func (l *Lock) Wait() error { return flock(l.File, unix.LOCK_EX) }
 
-// Bequeath makes every child started from now on hold l too, so that the lock
+// Inherit makes every child started from now on hold l too, so that the lock
 // outlives a killed parent. The descriptor is high to stay clear of the ones
 // that shell scripts redirect.
-func (l *Lock) Bequeath() error {
+func (l *Lock) Inherit() error {
 	fd, err := unix.FcntlInt(l.File.Fd(), unix.F_DUPFD, 100)
 	if err != nil {
 		return &fs.PathError{Op: "dup", Path: l.File.Name(), Err: err}
 	}
-	l.heir = os.NewFile(uintptr(fd), l.File.Name())
+	l.inherited = os.NewFile(uintptr(fd), l.File.Name())
 	return nil
 }
 
@@ -158,7 +158,7 @@ func (l *Lock) Release() {
 	}
 	l.Unlock()
 	_ = l.File.Close()
-	_ = l.heir.Close()
+	_ = l.inherited.Close()
 }
 
 // Remove releases an exclusive lock and deletes its file.

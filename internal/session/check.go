@@ -8,8 +8,8 @@ import (
 	"os"
 	"slices"
 
-	"example.com/git-pncc/internal/organ"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/objects"
 )
 
@@ -49,7 +49,7 @@ func (c CheckCommands) RequireTools(ctx context.Context, dir string) error {
 	}
 	defer null.Close()
 	for _, tool := range c.check.Tools {
-		output := organ.NewCapture(maxToolOutput)
+		output := process.NewCapture(maxToolOutput)
 		command := shell("exec 2>&1\n"+tool.Command, dir, c.env, null, null) // Many tools print their version on stderr.
 		command.WatchOut = output
 		command.Timeout = c.check.Timeout
@@ -67,9 +67,9 @@ func (c CheckCommands) RequireTools(ctx context.Context, dir string) error {
 }
 
 // Run runs the check itself in dir.
-func (c CheckCommands) Run(ctx context.Context, dir string) (organ.End, error) {
+func (c CheckCommands) Run(ctx context.Context, dir string) (process.End, error) {
 	host := c.session.host
 	command := shell(c.check.Run, dir, c.env, host.Stdout, host.Stderr)
 	command.Timeout = c.check.Timeout
-	return c.session.Execute(ctx, command, func(end organ.End) organ.End { return end })
+	return c.session.Execute(ctx, command, func(end process.End) process.End { return end })
 }

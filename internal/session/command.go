@@ -8,31 +8,31 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/lease"
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/objects"
 )
 
 // start runs a command as part of the session. The command's Env holds only
 // what is to be added to our own environment.
-func (s *Session) start(ctx context.Context, c organ.Command) (organ.End, error) {
-	c.Env = organ.Environ(git.Environ(), slices.Concat(c.Env, lease.Variables(s.ID))...)
+func (s *Session) start(ctx context.Context, c process.Command) (process.End, error) {
+	c.Env = process.Environ(git.Environ(), slices.Concat(c.Env, lease.Variables(s.ID))...)
 	c.Spare = s.Workspace.PIDs()
-	return organ.Run(ctx, c)
+	return process.Run(ctx, c)
 }
 
 // shell returns the command that runs script in dir, with env added.
-func shell(script, dir string, env []string, stdout, stderr *os.File) organ.Command {
-	return organ.Shell(script, dir, slices.Concat(env, []string{"PWD=" + dir}), stdout, stderr)
+func shell(script, dir string, env []string, stdout, stderr *os.File) process.Command {
+	return process.Shell(script, dir, slices.Concat(env, []string{"PWD=" + dir}), stdout, stderr)
 }
 
 // CreateResultFile makes the file in which the session's command may name its
 // failure. It must come before Execute.
-func (s *Session) CreateResultFile() error { return organ.ResultFileOf(s.ID).Create() }
+func (s *Session) CreateResultFile() error { return process.ResultFileOf(s.ID).Create() }
 
 // Execute runs the session's own command. What the command writes to its result
 // file outranks what interpret makes of its end.
-func (s *Session) Execute(ctx context.Context, c organ.Command, interpret func(organ.End) organ.End) (organ.End, error) {
-	result := organ.ResultFileOf(s.ID)
+func (s *Session) Execute(ctx context.Context, c process.Command, interpret func(process.End) process.End) (process.End, error) {
+	result := process.ResultFileOf(s.ID)
 	c.Env = append(c.Env, "PNCC_RESULT="+string(result))
 	end, err := s.start(ctx, c)
 	if err != nil {

@@ -1,7 +1,7 @@
 package session
 
 import (
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -34,7 +34,7 @@ func ResultOf(s *verify.Session) Result {
 
 // An Outcome is how a session's work ended.
 type Outcome struct {
-	End   organ.End
+	End   process.End
 	Usage *objects.Usage
 	// Output is the digest of the output, if that was kept.
 	Output objects.Digest
@@ -52,5 +52,5 @@ func (s *Session) AddOutcome(o Outcome) {
 // SavedOutcome returns the outcome that the journal has, if it has one.
 func (s *Session) SavedOutcome() (Outcome, bool) {
 	status, event := s.Journal.Saved.Journal.Outcome()
-	return Outcome{End: organ.End{ExitCode: event.Data.ExitCode, Failure: event.Data.Error}}, status != ""
+	return Outcome{End: process.End{ExitCode: event.Data.ExitCode, Failure: event.Data.Error}}, status != ""
 }

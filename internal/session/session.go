@@ -10,7 +10,7 @@ import (
 	"example.com/git-pncc/internal/journal"
 	"example.com/git-pncc/internal/lease"
 	"example.com/git-pncc/internal/notice"
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/workspace"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -52,7 +52,7 @@ func New(host Host, request *objects.Request) (*Session, error) {
 func Resume(host Host, open *verify.Session) (*Session, error) {
 	s, err := hold(host, journal.Resume(host.Store, open))
 	if err == nil {
-		organ.ResultFileOf(s.ID).Remove() // It is there only after a crash.
+		process.ResultFileOf(s.ID).Remove() // It is there only after a crash.
 	}
 	return s, err
 }

@@ -11,7 +11,7 @@ import (
 	"example.com/git-pncc/internal/kind"
 	"example.com/git-pncc/internal/lease"
 	"example.com/git-pncc/internal/notice"
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -118,7 +118,7 @@ func (w *Workspace) Release(stage Stage) {
 		w.hold.Remove()
 		return
 	}
-	organ.ResultFileOf(w.id).Remove()
+	process.ResultFileOf(w.id).Remove()
 	_ = git.RemoveAll(w.ScratchDir())
 	treeStays := w.site.Isolated && !w.removeTemporary(stage)
 	if treeStays || stage == Open || stage == AwaitingCheckpoint {

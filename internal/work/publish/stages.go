@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"example.com/git-pncc/internal/journal"
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/objects"
 )
@@ -35,7 +35,7 @@ func (w *work) Perform(ctx context.Context, s *session.Session) (session.Outcome
 	}
 	if fault != nil {
 		w.showFault(fault)
-		return session.Outcome{End: organ.End{ExitCode: 1, Failure: &objects.Failure{Code: objects.ReadbackFailed}}}, nil
+		return session.Outcome{End: process.End{ExitCode: 1, Failure: &objects.Failure{Code: objects.ReadbackFailed}}}, nil
 	}
 	j.Add(objects.PublishedVerified, objects.EventData{})
 	if checks := j.Saved.Journal.Find(objects.GatePassed).Data.Gate.Checks(); len(checks) > 0 {
@@ -64,7 +64,7 @@ func (w *work) showFault(fault *objects.Refusal) {
 
 // delay journals what held a publication up, unless the journal already says so.
 func (w *work) delay(j *journal.Journal, cause error) error {
-	if _, stopped := errors.AsType[organ.Signal](cause); stopped {
+	if _, stopped := errors.AsType[process.Signal](cause); stopped {
 		return cause
 	}
 	refusal := objects.AsRefusal(cause)

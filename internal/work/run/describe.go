@@ -10,7 +10,7 @@ import (
 
 	"example.com/git-pncc/internal/attempt"
 	"example.com/git-pncc/internal/explain"
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/internal/workspace"
 	"example.com/git-pncc/objects"
@@ -42,7 +42,7 @@ func (w *work) describe(ctx context.Context, by objects.Attribution) (err error)
 	if semantics.After, err = w.receiptsOf(ctx, r.After); err != nil {
 		return err
 	}
-	w.stdin, semantics.Stdin, err = organ.ReadStdin(ctx, os.Stdin, r.Stdin)
+	w.stdin, semantics.Stdin, err = process.ReadStdin(ctx, os.Stdin, r.Stdin)
 	w.template = objects.Request{Kind: objects.Run, ID: r.ID, Title: r.Title, Program: program, Attribution: by, Semantics: semantics}
 	return err
 }

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"example.com/git-pncc/internal/agent"
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/objects"
 )
@@ -21,7 +21,7 @@ func (w *work) Perform(ctx context.Context, s *session.Session) (outcome session
 			return outcome, err
 		}
 	}
-	command := organ.Command{
+	command := process.Command{
 		Path: w.program, Args: w.request.Args, Dir: w.dir, Timeout: w.request.Timeout,
 		Stdin: w.stdin, Stdout: w.stdout, Stderr: w.stderr,
 	}
@@ -33,12 +33,12 @@ func (w *work) Perform(ctx context.Context, s *session.Session) (outcome session
 		command.WatchOut = watcher.Stdout()
 		command.WatchErr = watcher.Stderr()
 	}
-	var capture *organ.Capture
+	var capture *process.Capture
 	if w.request.KeepOutput {
-		capture = organ.NewCapture(objects.MaxOutput)
+		capture = process.NewCapture(objects.MaxOutput)
 		command.WatchOut = io.MultiWriter(capture, cmp.Or(command.WatchOut, io.Discard))
 	}
-	outcome.End, err = s.Execute(ctx, command, func(end organ.End) organ.End {
+	outcome.End, err = s.Execute(ctx, command, func(end process.End) process.End {
 		if watcher == nil {
 			return end
 		}

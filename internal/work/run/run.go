@@ -16,7 +16,7 @@ import (
 	"example.com/git-pncc/internal/lease"
 	"example.com/git-pncc/internal/lock"
 	"example.com/git-pncc/internal/notice"
-	"example.com/git-pncc/internal/organ"
+	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/workspace"
 	"example.com/git-pncc/objects"
@@ -34,7 +34,7 @@ type Request struct {
 	Inputs, Env []string
 	// After names sessions or requests that must have succeeded.
 	After []string
-	Stdin organ.StdinMode
+	Stdin process.StdinMode
 
 	attempt.Attempts
 	// Title describes the request, and Message is the checkpoint's commit message.
@@ -129,7 +129,7 @@ func (w *work) Prepare(ctx context.Context, tree *workspace.UserTree, s *session
 	if err := os.MkdirAll(w.dir, 0o777); err != nil { // Git checks out no empty directory.
 		return err
 	}
-	if w.program, err = organ.Find(w.request.Args[0], w.dir); err != nil {
+	if w.program, err = process.Find(w.request.Args[0], w.dir); err != nil {
 		return err
 	}
 	if err := s.CreateResultFile(); err != nil {

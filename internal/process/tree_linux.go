@@ -1,4 +1,4 @@
-package organ
+package process
 
 import (
 	"bytes"

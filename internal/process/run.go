@@ -1,6 +1,6 @@
-// Package organ runs the wrapped command: its program, standard input, output,
+// Package process runs the wrapped command: its program, standard input, output,
 // signals and time-out. It knows nothing of Git or of receipts.
-package organ
+package process
 
 import (
 	"context"

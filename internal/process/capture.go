@@ -1,4 +1,4 @@
-package organ
+package process
 
 // A Capture keeps what is written to it, or nothing once that exceeds its limit.
 type Capture struct{ data []byte }
