@@ -78,19 +78,20 @@ func (d Dir) Remove() (Removal, error) {
 	if !isOwnFolder(d.path) {
 		return removal, nil
 	}
+	failure := os.RemoveAll(filepath.Join(d.path, logsName))
 	for _, slot := range list(filepath.Join(d.path, checkoutsName)) {
 		removed, err := removeSlot(slot)
 		switch {
 		case err != nil:
-			return removal, Unusable(err)
+			failure = err
 		case removed:
 			removal.Removed++
 		default:
 			removal.InUse++
 		}
 	}
-	if err := os.RemoveAll(filepath.Join(d.path, logsName)); err != nil {
-		return removal, Unusable(err)
+	if failure != nil {
+		return removal, Unusable(failure).Then("remove %q by hand; files that a container wrote may need sudo", d.path)
 	}
 	// This fails, as it should, while a slot is left.
 	if err := os.Remove(filepath.Join(d.path, checkoutsName)); err == nil || errors.Is(err, fs.ErrNotExist) {

@@ -48,7 +48,7 @@ func adoptIn(path string, f *folder, keep keepList, hasGitDir bool) error {
 			added = append(added, e)
 		}
 	}
-	f.Entries = append(f.Entries, added...)
+	f.entries = append(f.entries, added...)
 	f.sort()
 	return nil
 }

@@ -2,9 +2,11 @@ package checkout
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"example.com/git-pncc/internal/cache"
@@ -172,7 +174,7 @@ func TestSubmodules(t *testing.T) {
 func TestFiltersRunInTheUsersRepository(t *testing.T) {
 	p := newProject(t, `
 		echo 'tr a-z A-Z' >.git/key
-		git config filter.x.smudge 'sh "$(git rev-parse --git-dir)/key"'; git config filter.x.clean 'tr A-Z a-z'; git config filter.x.required true
+		git config filter.x.smudge 'sh .git/key | sh "$(git rev-parse --git-dir)/key"'; git config filter.x.clean 'tr A-Z a-z'; git config filter.x.required true
 		echo 'secret filter=x' >.gitattributes; echo PLAIN >secret`)
 	p.expect("cat secret; touch secret; git status --porcelain", "PLAIN")
 	sh(p.top, "mv .git/key .git/lost")
@@ -207,6 +209,29 @@ func TestSparsePartialCloneAndItsLinkedWorktree(t *testing.T) {
 	if got := sh(p.base, countPacks); got != before {
 		t.Errorf("the blobs did not come in one fetch: %s packs", got)
 	}
+}
+
+func TestBareRepository(t *testing.T) {
+	p := newProject(t, "echo 1 >a")
+	sh(p.base, "git clone -q --bare repo bare")
+	p.top = filepath.Join(p.base, "bare")
+	p.expect("cat a; git status --porcelain", "1")
+}
+
+func TestChildrenHoldTheCheckout(t *testing.T) {
+	p := newProject(t, "echo 1 >a")
+	first := must(p.start())
+	child := exec.Command("cat")
+	input := must(child.StdinPipe())
+	check(child.Start())
+	if len(must(filepath.Glob("/proc/self/fd"))) > 0 && !strings.Contains(sh("/", fmt.Sprintf("ls -l /proc/%d/fd", child.Process.Pid)), first.slot.Path) {
+		t.Error("the child does not have the lock")
+	}
+	if p.run("pwd") == first.Dir {
+		t.Error("two checks share a checkout")
+	}
+	check(errors.Join(input.Close(), child.Wait()))
+	first.Release()
 }
 
 func TestDamagedSlot(t *testing.T) {

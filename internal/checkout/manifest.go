@@ -1,12 +1,8 @@
 package checkout
 
 import (
-	"bufio"
 	"crypto/sha256"
-	"encoding/gob"
-	"errors"
 	"iter"
-	"os"
 	"slices"
 	"strings"
 
@@ -14,9 +10,6 @@ import (
 
 	"example.com/git-pncc/objects"
 )
-
-// manifestVersion changes whenever an older manifest would be misread.
-const manifestVersion = 1
 
 type digest = [sha256.Size]byte
 
@@ -48,7 +41,8 @@ type indexRecord struct {
 
 // A folder holds tracked entries and setup's, in order of name.
 type folder struct {
-	Entries []entry
+	// entries is stored apart from the rest: see encode.
+	entries []entry
 	// Tree is what the tracked entries make up, or "".
 	Tree objects.ID
 	// SetupMode is set if setup made the folder, though it may be tracked too.
@@ -66,7 +60,7 @@ type entry struct {
 	// Stamp is 0 for a file that is yet to be written, and for a folder.
 	Stamp stamp
 	// Content is set for a file of setup's that has other links: see contentOf.
-	Content []byte
+	Content *digest
 	// Hides says that the entry took the place of something that setup wrote.
 	Hides  bool
 	Folder *folder
@@ -76,15 +70,15 @@ func (e *entry) tracked() bool     { return e.Mode != filemode.Empty }
 func (e *entry) isSubmodule() bool { return e.Mode == filemode.Submodule }
 
 func (f *folder) find(name string) *entry {
-	i, found := slices.BinarySearchFunc(f.Entries, name, func(e entry, name string) int { return strings.Compare(e.Name, name) })
+	i, found := slices.BinarySearchFunc(f.entries, name, func(e entry, name string) int { return strings.Compare(e.Name, name) })
 	if !found {
 		return nil
 	}
-	return &f.Entries[i]
+	return &f.entries[i]
 }
 
 func (f *folder) sort() {
-	slices.SortFunc(f.Entries, func(a, b entry) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(f.entries, func(a, b entry) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // trackedEntries yields each tracked entry below f, a folder before what is in
@@ -94,8 +88,8 @@ func (f *folder) trackedEntries() iter.Seq2[string, *entry] {
 }
 
 func (f *folder) yieldTracked(dir string, yield func(string, *entry) bool) bool {
-	for i := range f.Entries {
-		e := &f.Entries[i]
+	for i := range f.entries {
+		e := &f.entries[i]
 		if e.tracked() && !yield(dir, e) {
 			return false
 		}
@@ -123,43 +117,11 @@ func (m *manifest) dropSetup() {
 
 func (f *folder) dropSetup() {
 	f.SetupMode = 0
-	f.Entries = slices.DeleteFunc(f.Entries, func(e entry) bool { return !e.tracked() })
-	for i := range f.Entries {
-		f.Entries[i].Hides = false
-		if inner := f.Entries[i].Folder; inner != nil {
+	f.entries = slices.DeleteFunc(f.entries, func(e entry) bool { return !e.tracked() })
+	for i := range f.entries {
+		f.entries[i].Hides = false
+		if inner := f.entries[i].Folder; inner != nil {
 			inner.dropSetup()
 		}
 	}
-}
-
-func newManifest(folderMode uint32) *manifest {
-	return &manifest{Version: manifestVersion, FolderMode: folderMode, Root: &folder{}, Indexes: map[string]indexRecord{}}
-}
-
-// readManifest returns an empty manifest in place of one that cannot be read.
-func readManifest(path string, folderMode uint32) *manifest {
-	file, err := os.Open(path)
-	if err != nil {
-		return newManifest(folderMode)
-	}
-	defer file.Close()
-	m := newManifest(0)
-	m.Version = 0
-	if gob.NewDecoder(bufio.NewReader(file)).Decode(m) != nil || m.Version != manifestVersion || m.FolderMode != folderMode {
-		return newManifest(folderMode)
-	}
-	return m
-}
-
-// write needs no sync: a manifest that a power cut leaves old or short only
-// has files written again.
-func (m *manifest) write(path string) error {
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(gob.NewEncoder(file).Encode(m), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

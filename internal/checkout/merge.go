@@ -21,12 +21,12 @@ func (m *manifest) merge(f *folder, id objects.ID, read treeReader) error {
 	if err != nil {
 		return err
 	}
-	rest := make(map[string]entry, len(f.Entries))
-	for _, e := range f.Entries {
+	rest := make(map[string]entry, len(f.entries))
+	for _, e := range f.entries {
 		rest[e.Name] = e
 	}
 	attributes := rest[".gitattributes"]
-	f.Entries = make([]entry, 0, len(tree))
+	f.entries = make([]entry, 0, len(tree))
 	for _, wanted := range tree {
 		if wanted.Name == "." || wanted.Name == ".." || strings.EqualFold(wanted.Name, ".git") {
 			return objects.Refuse(objects.ObjectCorrupt, "tree %s has an entry named %q, which Git does not check out", id.Short(), wanted.Name).
@@ -39,11 +39,11 @@ func (m *manifest) merge(f *folder, id objects.ID, read treeReader) error {
 				return err
 			}
 		}
-		f.Entries = append(f.Entries, e)
+		f.entries = append(f.entries, e)
 	}
 	for _, e := range rest {
 		if left := m.untrack(e); left.Name != "" {
-			f.Entries = append(f.Entries, left)
+			f.entries = append(f.entries, left)
 		}
 	}
 	f.sort()
@@ -92,7 +92,7 @@ func (m *manifest) untrack(e entry) entry {
 		return entry{}
 	}
 	var left []entry
-	for _, inner := range e.Folder.Entries {
+	for _, inner := range e.Folder.entries {
 		if kept := m.untrack(inner); kept.Name != "" {
 			left = append(left, kept)
 		}
@@ -100,5 +100,5 @@ func (m *manifest) untrack(e entry) entry {
 	if !e.Folder.bySetup() {
 		return entry{}
 	}
-	return entry{Name: e.Name, Folder: &folder{Entries: left, SetupMode: e.Folder.SetupMode}}
+	return entry{Name: e.Name, Folder: &folder{entries: left, SetupMode: e.Folder.SetupMode}}
 }

@@ -67,7 +67,7 @@ func stampAt(path string) stamp {
 // contentOf digests a file's mode and bytes. pnpm and uv link files from a
 // store, and each new link changes the stamp in every checkout that has one.
 // Without this, two checkouts would make each other run setup for ever.
-func contentOf(path string, st *unix.Stat_t) ([]byte, error) {
+func contentOf(path string, st *unix.Stat_t) (*digest, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func contentOf(path string, st *unix.Stat_t) ([]byte, error) {
 	hash := sha256.New()
 	fmt.Fprintln(hash, st.Mode)
 	_, err = io.Copy(hash, file)
-	return hash.Sum(nil), err
+	return (*digest)(hash.Sum(nil)), err
 }
 
 // awaitTick returns once the file system's clock has moved, so that any later

@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -97,8 +96,8 @@ func (s *sweeper) entries(at place) ([]place, error) {
 	var below []place
 	var st unix.Stat_t
 	byInode := map[uint64]*entry{}
-	for i := range at.folder.Entries {
-		e := &at.folder.Entries[i]
+	for i := range at.folder.entries {
+		e := &at.folder.entries[i]
 		err := dir.lstat(e.Name, &st)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
@@ -136,7 +135,7 @@ func withoutFolder(places []place, f *folder) []place {
 func unchanged(e *entry, dir string, st *unix.Stat_t) bool {
 	now := stampOf(st)
 	if now != e.Stamp && e.Content != nil && isFile(st) {
-		if content, err := contentOf(dir+"/"+e.Name, st); err == nil && bytes.Equal(content, e.Content) {
+		if content, err := contentOf(dir+"/"+e.Name, st); err == nil && *content == *e.Content {
 			e.Stamp = now
 		}
 	}
@@ -164,8 +163,8 @@ func (s *sweeper) lose(e *entry) {
 		s.setupLost.Store(true)
 	}
 	if e.Folder != nil {
-		for i := range e.Folder.Entries {
-			s.lose(&e.Folder.Entries[i])
+		for i := range e.Folder.entries {
+			s.lose(&e.Folder.entries[i])
 		}
 	}
 }

@@ -10,7 +10,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"example.com/git-pncc/objects"
@@ -86,7 +88,26 @@ func (p Private) Write(ctx context.Context, files []string, blobs []objects.ID) 
 		environ("GIT_DIR="+source.GitDir, "GIT_WORK_TREE="+p.Top, "GIT_INDEX_FILE="+p.Index).
 		config(whole, "core.bare=false", "core.splitIndex=false", "core.untrackedCache=false", "index.sparse=false",
 			"index.skipHash=false", "core.fsync=none", "checkout.workers=0").
+		setting(source.filtersAtHome()...).environ("PNCC_WORKTREE=" + source.Top).
 		noticingEdits().withoutHooks().attended(ctx).input(nulJoined(files)).run()
+}
+
+// filtersAtHome makes each filter start in the user's work tree, where a
+// relative path finds its script or its key. Git LFS needs neither, and looks
+// at the very file that it is asked about.
+func (r *Repo) filtersAtHome() []Setting {
+	const goHome = `cd "$PNCC_WORKTREE" || exit; GIT_WORK_TREE=$PWD; unset GIT_INDEX_FILE; `
+	if r.Top == "" {
+		return nil
+	}
+	var filters []Setting
+	for _, s := range r.Config {
+		isCommand := slices.Contains([]string{".clean", ".smudge", ".process"}, path.Ext(s.Key))
+		if isCommand && s.isAmong("filter.") && !s.isAmong("filter.lfs.") && r.Config.Get(s.Key) != "" {
+			filters = append(filters, Setting{s.Key, goHome + r.Config.Get(s.Key)})
+		}
+	}
+	return filters
 }
 
 // prefetch gets the blobs that a partial clone lacks in one request, where
