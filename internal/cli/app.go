@@ -15,13 +15,14 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
 
+	"example.com/git-pncc/internal/live"
 	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/objects"
 )
 
 // Main runs the command that args name, and returns the exit status.
 func Main(args []string) int {
-	c := &call{ctx: context.Background()}
+	c := &call{ctx: context.Background(), output: output{stderr: live.New(os.Stderr)}}
 	if len(args) < 2 {
 		c.printErr(newManual().FirstScreen())
 		return exitUsage

@@ -6,14 +6,13 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/term"
 
+	"example.com/git-pncc/internal/live"
 	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -37,10 +36,8 @@ func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)
 // output is where a call's words go: messages to stderr, results to stdout.
 type output struct {
 	json bool
-
-	mu sync.Mutex
-	// progressing is set while a progress line is on the terminal.
-	progressing bool
+	// stderr keeps the lines of jobs that are under way below all messages.
+	stderr *live.Board
 }
 
 // say prints a message, with control characters escaped.
@@ -49,29 +46,28 @@ func (o *output) say(format string, args ...any) {
 }
 
 func (o *output) printErr(s string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.progressing {
-		s = "\r\x1b[K" + s
-		o.progressing = false
-	}
-	if s != "" {
-		fmt.Fprint(os.Stderr, s)
-	}
+	o.clearProgress()
+	fmt.Fprint(o.stderr, s)
 }
+
+// progress shows a line that the next message replaces, on a terminal only.
+func (o *output) progress(message string) { o.stderr.Show("", "pncc: "+message) }
 
 // clearProgress removes the progress line, if there is one.
-func (o *output) clearProgress() { o.printErr("") }
+func (o *output) clearProgress() { o.stderr.Remove("") }
 
-// progress shows a line that the next one replaces, on a terminal only.
-func (o *output) progress(message string) {
-	if term.IsTerminal(int(os.Stderr.Fd())) {
-		o.printErr("pncc: " + text.Line(message))
-		o.mu.Lock()
-		o.progressing = true
-		o.mu.Unlock()
+// showJob says what one of several jobs is doing. On a terminal that is the job's
+// live line, until endJob. Elsewhere it is a plain message.
+func (o *output) showJob(job, state string) {
+	if o.stderr.IsTerminal() {
+		o.stderr.Show(job, "pncc: "+job+": "+state)
+	} else {
+		o.say("%s: %s", job, state)
 	}
 }
+
+// endJob takes a job's live line away.
+func (o *output) endJob(job string) { o.stderr.Remove(job) }
 
 // emit writes a result on stdout: the document under --json, and else the text.
 func emit[T any](o *output, document T, plain string) error {

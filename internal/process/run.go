@@ -131,7 +131,7 @@ func supervise(ctx context.Context, processes tree, signals listener, timeout ti
 		<-exited
 		return End{ExitCode: exitTimedOut, Failure: &objects.Failure{Code: objects.TimedOut, Retryable: true}, Stopped: true}
 	}
-	sig := signalOf(ctx)
+	sig := SignalOf(ctx)
 	if fromKeyboard(sig) {
 		// The keyboard has sent it to the command too. A second one might make the
 		// command stop tidying up, so it gets some time first.
@@ -186,7 +186,7 @@ func ended(status syscall.WaitStatus) End {
 }
 
 func cancelled(ctx context.Context) End {
-	return End{ExitCode: 128 + int(signalOf(ctx)), Failure: &objects.Failure{Code: objects.Cancelled, Retryable: true}, Stopped: true}
+	return End{ExitCode: 128 + int(SignalOf(ctx)), Failure: &objects.Failure{Code: objects.Cancelled, Retryable: true}, Stopped: true}
 }
 
 // Named returns e as the failure that the command itself reported, unless it

@@ -35,7 +35,8 @@ func Trap() context.Context {
 	return ctx
 }
 
-func signalOf(ctx context.Context) syscall.Signal {
+// SignalOf returns the signal that ended ctx, or SIGTERM if something else did.
+func SignalOf(ctx context.Context) syscall.Signal {
 	if s, ok := errors.AsType[Signal](context.Cause(ctx)); ok {
 		return s.Signal
 	}

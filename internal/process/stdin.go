@@ -93,7 +93,7 @@ func (r waitingReader) ready() bool {
 	return n > 0
 }
 
-// A spool is a temporary file, made on the first write and unlinked at once.
+// A spool is a temporary file, made on the first write.
 type spool struct {
 	file *os.File
 	size int
@@ -105,18 +105,27 @@ func (s *spool) Write(p []byte) (n int, err error) {
 		return 0, stdinTooLarge()
 	}
 	if s.file == nil {
-		s.file, err = os.CreateTemp("", "pncc-stdin-")
-		if err == nil {
-			err = os.Remove(s.file.Name())
+		if s.file, err = TempFile(); err != nil {
+			return 0, err
 		}
 	}
-	if err == nil {
-		n, err = s.file.Write(p)
-	}
-	if err != nil {
+	if n, err = s.file.Write(p); err != nil {
 		return n, noTemporaryFile(err)
 	}
 	return n, nil
+}
+
+// TempFile returns an empty file without a name, which goes when it is closed.
+func TempFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "pncc-")
+	if err != nil {
+		return nil, noTemporaryFile(err)
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		_ = file.Close()
+		return nil, noTemporaryFile(err)
+	}
+	return file, nil
 }
 
 func noTemporaryFile(err error) error {
