@@ -84,7 +84,7 @@ func (w *AgentWork) valid() bool {
 			return false
 		}
 	}
-	return len(w.Files) > 0 && w.AgentSession.valid() && w.Persona.valid() && validFields(w.Model) && w.Usage.valid()
+	return len(w.Files) > 0 && w.AgentSession.valid() && w.Persona.valid() && validFields(w.Model) && w.Usage.Valid()
 }
 
 func (f FileLines) valid() bool {

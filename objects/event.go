@@ -112,10 +112,10 @@ func (d EventData) valid(t EventType) bool {
 	case Note:
 		return d == EventData{Check: d.Check, Text: d.Text} && validFields(d.Check) && d.Text != ""
 	case OrganSucceeded:
-		return d == EventData{OutputSHA256: d.OutputSHA256, Usage: d.Usage} && d.OutputSHA256.emptyOrValid() && d.Usage.valid()
+		return d == EventData{OutputSHA256: d.OutputSHA256, Usage: d.Usage} && d.OutputSHA256.emptyOrValid() && d.Usage.Valid()
 	case OrganFailed:
 		return d == EventData{Error: d.Error, ExitCode: d.ExitCode, Usage: d.Usage} &&
-			validOutcome(Failed, d.ExitCode, d.Error) && d.Usage.valid()
+			validOutcome(Failed, d.ExitCode, d.Error) && d.Usage.Valid()
 	case SessionResumed:
 		return d == EventData{By: d.By} && d.By.valid()
 	case CheckpointCommitted:

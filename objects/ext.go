@@ -103,7 +103,7 @@ func (a AgentExt) wellFormed() AgentExt {
 	if !a.AgentSession.valid() {
 		a.AgentSession = ""
 	}
-	if a.AgentSession == "" || !a.Totals.valid() {
+	if a.AgentSession == "" || !a.Totals.Valid() {
 		a.Totals = nil
 	}
 	if !validFields(a.Model) {

@@ -46,7 +46,16 @@ func (u *Usage) Plus(other *Usage) *Usage {
 	}
 }
 
-func (u *Usage) valid() bool {
+// OrNil returns nil if nothing was used, because a record then has no usage.
+func (u Usage) OrNil() *Usage {
+	if u == (Usage{}) {
+		return nil
+	}
+	return &u
+}
+
+// Valid reports whether a record can hold u. It can hold nil.
+func (u *Usage) Valid() bool {
 	return u == nil || min(u.CachedTokens, u.CostMicroUSD, u.InputTokens, u.OutputTokens) >= 0 &&
 		max(u.CachedTokens, u.CostMicroUSD, u.InputTokens, u.OutputTokens) <= MaxInteger
 }

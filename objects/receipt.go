@@ -70,7 +70,7 @@ func (r *Receipt) fault() string {
 		rule{"key and session", r.Key.Owns(r.Session)},
 		rule{"status, exit_code and error", validOutcome(r.Status, r.ExitCode, r.Error)},
 		rule{"patch", r.Patch.valid()},
-		rule{"usage", r.Usage.valid()},
+		rule{"usage", r.Usage.Valid()},
 		rule{"platform", r.Platform.validIf(r.Schema == ReceiptSchema2)},
 		rule{"publication", r.Publication == nil || r.Publication.Readback == nil || r.Schema == ReceiptSchema2},
 	)

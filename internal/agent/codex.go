@@ -46,11 +46,11 @@ func codexEnding(event value, _ int) (ending, bool) {
 	switch event.get("type").text() {
 	case "turn.completed":
 		usage := event.get("usage")
-		return ending{meter: meter{answered: true, totals: ifAny(objects.Usage{
+		return ending{meter: meter{answered: true, totals: objects.Usage{
 			InputTokens:  usage.get("input_tokens").count(),
 			CachedTokens: usage.get("cached_input_tokens").count(),
 			OutputTokens: usage.get("output_tokens").count(),
-		})}}, true
+		}.OrNil()}}, true
 	case "turn.failed":
 		return ending{failure: codexFailure(event.get("error").get("message").text())}, true
 	}

@@ -124,11 +124,3 @@ func add(total *int64, counts ...int64) {
 		*total = min(*total+n, objects.MaxInteger)
 	}
 }
-
-// ifAny returns nil if nothing was used, because a receipt then has no usage.
-func ifAny(u objects.Usage) *objects.Usage {
-	if u == (objects.Usage{}) {
-		return nil
-	}
-	return &u
-}

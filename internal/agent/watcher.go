@@ -88,7 +88,7 @@ func (w *Watcher) Report(exitCode int) Report {
 	}
 
 	usage, complete := w.usage(e)
-	report.Usage = ifAny(usage)
+	report.Usage = usage.OrNil()
 	if !complete {
 		report.Warning = "the usage in this run's receipt is incomplete: " + string(w.adapter.name) +
 			" gave totals for a whole conversation, and no recent receipt says what that had used before"

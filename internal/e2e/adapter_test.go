@@ -47,17 +47,21 @@ func eachAgentSample(t *testing.T, pattern string, do func(*testing.T, agentSamp
 	for _, path := range paths {
 		t.Run(strings.TrimPrefix(path, dir), func(t *testing.T) {
 			t.Parallel()
-			archive, err := txtar.ParseFile(path)
-			if err != nil {
-				t.Fatal(err)
-			}
-			s := agentSample{stdout: archive.Files[0].Data, stderr: archive.Files[1].Data}
-			if err := json.Unmarshal(archive.Comment, &s); err != nil {
-				t.Fatal(err)
-			}
-			do(t, s)
+			do(t, loadAgentSample(t, path))
 		})
 	}
+}
+
+func loadAgentSample(t *testing.T, path string) agentSample {
+	archive, err := txtar.ParseFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := agentSample{stdout: archive.Files[0].Data, stderr: archive.Files[1].Data}
+	if err := json.Unmarshal(archive.Comment, &s); err != nil {
+		t.Fatal(err)
+	}
+	return s
 }
 
 // stage returns a repository in which the agent, and "wrapper", play the sample.
@@ -95,14 +99,7 @@ func TestAgentSamples(t *testing.T) {
 		}
 		for _, replayed := range []string{"replayed=false", "replayed=true"} {
 			end := repo.pncc(runAgent(s.Argv, "--json")...).exits(exit).has(fields...).has(replayed)
-			var got struct {
-				Receipt struct {
-					Usage objects.Usage `json:"usage"`
-				} `json:"receipt"`
-			}
-			if err := json.Unmarshal([]byte(end.stdout), &got); err != nil || got.Receipt.Usage != *cmp.Or(s.Usage, new(objects.Usage)) {
-				t.Errorf("want usage %+v (%v), but %v", s.Usage, err, end)
-			}
+			wantUsage(t, end, s.Usage)
 		}
 		wantOneAgentCall(repo, "pipe", s.Argv)
 		stored := repo.git("cat-file", "--batch-all-objects", "--batch")

@@ -3,10 +3,10 @@ package history
 import (
 	"fmt"
 
+	"example.com/git-pncc/internal/explain"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
-	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
 )
 
@@ -56,7 +56,7 @@ func Inspect(reader verify.Reader, ref string) (Detail, error) {
 	d := Detail{
 		Verdict: target.VerdictOf(s), Session: s.ID, Superseded: row.Superseded, Untrusted: row.Untrusted, Proofs: s.Proofs(),
 		Request: s.Request, ReceiptID: row.ReceiptID, Receipt: s.Receipt, Signer: known(s.Signer()), Publication: row.Publication,
-		Journal: s.Journal, Row: row, Refusal: replay.Explain(target), Next: known(Next(target)),
+		Journal: s.Journal, Row: row, Refusal: explain.Verdict(target, ""), Next: known(Next(target)),
 	}
 	if d.Refusal != nil {
 		d.Code = &d.Refusal.Code
@@ -101,7 +101,7 @@ func resolve(reader verify.Reader, ref string) (verify.Target, error) {
 func Next(t verify.Target) string {
 	s := t.Named
 	verdict := t.VerdictOf(s)
-	refusal := replay.Explain(t)
+	refusal := explain.Verdict(t, "")
 	again, retry := howToRepeat(s.Kind())
 	givenUp := verdict == verify.Abandoned || verdict == verify.Revoked
 	switch {

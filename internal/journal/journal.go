@@ -59,7 +59,12 @@ func (j *Journal) Finished() bool { return j.finished }
 
 // Add queues an event for the next write.
 func (j *Journal) Add(t objects.EventType, data objects.EventData) {
-	j.pending = append(j.pending, objects.Event{Type: t, Data: data, At: clock.Now()})
+	j.AddWithExt(t, data, "")
+}
+
+// AddWithExt is Add for an event that also carries what older readers may ignore.
+func (j *Journal) AddWithExt(t objects.EventType, data objects.EventData, ext objects.Ext) {
+	j.pending = append(j.pending, objects.Event{Type: t, Data: data, Ext: ext, At: clock.Now()})
 }
 
 // Discard forgets the events that are not saved yet.

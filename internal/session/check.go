@@ -67,9 +67,9 @@ func (c CheckCommands) RequireTools(ctx context.Context, dir string) error {
 }
 
 // Run runs the check itself in dir.
-func (c CheckCommands) Run(ctx context.Context, dir string) (process.End, error) {
+func (c CheckCommands) Run(ctx context.Context, dir string) (Outcome, error) {
 	host := c.session.host
 	command := shell(c.check.Run, dir, c.env, host.Stdout, host.Stderr)
 	command.Timeout = c.check.Timeout
-	return c.session.Execute(ctx, command, func(end process.End) process.End { return end })
+	return c.session.Execute(ctx, command, func(end process.End) Outcome { return Outcome{End: end} })
 }

@@ -26,23 +26,28 @@ func shell(script, dir string, env []string, stdout, stderr *os.File) process.Co
 }
 
 // CreateResultFile makes the file in which the session's command may name its
-// failure. It must come before Execute.
+// failure and its usage. It must come before Execute.
 func (s *Session) CreateResultFile() error { return process.ResultFileOf(s.ID).Create() }
 
 // Execute runs the session's own command. What the command writes to its result
 // file outranks what interpret makes of its end.
-func (s *Session) Execute(ctx context.Context, c process.Command, interpret func(process.End) process.End) (process.End, error) {
+func (s *Session) Execute(ctx context.Context, c process.Command, interpret func(process.End) Outcome) (Outcome, error) {
 	result := process.ResultFileOf(s.ID)
 	c.Env = append(c.Env, "PNCC_RESULT="+string(result))
 	end, err := s.start(ctx, c)
 	if err != nil {
-		return end, err
+		return Outcome{End: end}, err
 	}
-	named, err := result.Read()
+	written, err := result.Read()
 	if err != nil {
-		s.host.Notice.Say("warning: what the command wrote to $PNCC_RESULT is ignored: %v", err)
+		s.host.Notice.Say("warning: %v", err)
 	}
-	return interpret(end).Named(named), nil
+	outcome := interpret(end)
+	outcome.End = outcome.End.Named(written.Failure)
+	if written.Usage != nil {
+		outcome.Usage = written.Usage.OrNil()
+	}
+	return outcome, nil
 }
 
 // Setup runs the script that prepares a tree, if there is one. What it prints

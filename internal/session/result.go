@@ -36,6 +36,8 @@ func ResultOf(s *verify.Session) Result {
 type Outcome struct {
 	End   process.End
 	Usage *objects.Usage
+	// Agent is what an agent reported about itself.
+	Agent objects.AgentExt
 	// Output is the digest of the output, if that was kept.
 	Output objects.Digest
 }
@@ -43,9 +45,9 @@ type Outcome struct {
 // AddOutcome queues the event that records o.
 func (s *Session) AddOutcome(o Outcome) {
 	if o.End.Failure == nil {
-		s.Journal.Add(objects.OrganSucceeded, objects.EventData{OutputSHA256: o.Output, Usage: o.Usage})
+		s.Journal.AddWithExt(objects.OrganSucceeded, objects.EventData{OutputSHA256: o.Output, Usage: o.Usage}, o.Agent.Ext())
 	} else {
-		s.Journal.Add(objects.OrganFailed, objects.EventData{Error: o.End.Failure, ExitCode: o.End.ExitCode, Usage: o.Usage})
+		s.Journal.AddWithExt(objects.OrganFailed, objects.EventData{Error: o.End.Failure, ExitCode: o.End.ExitCode, Usage: o.Usage}, o.Agent.Ext())
 	}
 }
 

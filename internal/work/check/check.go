@@ -80,8 +80,7 @@ func (w *work) fitsInPlace(tree *workspace.UserTree) (bool, error) {
 func (*work) Activate(*journal.Journal) {}
 
 func (w *work) Perform(ctx context.Context, s *session.Session) (session.Outcome, error) {
-	end, err := s.CheckCommands(w.check).Run(ctx, s.Workspace.Tree.Top)
-	return session.Outcome{End: end}, err
+	return s.CheckCommands(w.check).Run(ctx, s.Workspace.Tree.Top)
 }
 
 func (w *work) Observe(place *workspace.Workspace) (err error) {

@@ -110,11 +110,11 @@ func (w *work) runInClone(ctx context.Context, s *session.Session, clone *refs.S
 	if err := s.CreateResultFile(); err != nil {
 		return err
 	}
-	end, err := commands.Run(ctx, top)
+	outcome, err := commands.Run(ctx, top)
 	if err != nil {
 		return err
 	}
-	if end.Failure != nil {
+	if end := outcome.End; end.Failure != nil {
 		return objects.Refuse(objects.CheckFailed, "check %q passed here, but in a fresh clone it %s; it may depend on a file that is ignored or not committed",
 			check.Name, explain.Outcome(objects.Failed, end.ExitCode, end.Failure))
 	}

@@ -9,9 +9,11 @@ import (
 	"golang.org/x/term"
 
 	"example.com/git-pncc/internal/agent"
+	"example.com/git-pncc/internal/history"
 	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
 )
 
 // Perform runs the command, and reads what an agent says about its own end.
@@ -30,6 +32,7 @@ func (w *work) Perform(ctx context.Context, s *session.Session) (outcome session
 	}
 	watcher := agent.Watch(cmp.Or(w.request.Agent, agent.Auto), w.request.Args, term.IsTerminal(int(w.stdout.Fd())))
 	if watcher != nil {
+		watcher.Earlier = w.earlierTotals
 		command.WatchOut = watcher.Stdout()
 		command.WatchErr = watcher.Stderr()
 	}
@@ -38,18 +41,25 @@ func (w *work) Perform(ctx context.Context, s *session.Session) (outcome session
 		capture = process.NewCapture(objects.MaxOutput)
 		command.WatchOut = io.MultiWriter(capture, cmp.Or(command.WatchOut, io.Discard))
 	}
-	outcome.End, err = s.Execute(ctx, command, func(end process.End) process.End {
+	outcome, err = s.Execute(ctx, command, func(end process.End) session.Outcome {
 		if watcher == nil {
-			return end
+			return session.Outcome{End: end}
 		}
 		report := watcher.Report(end.ExitCode)
-		outcome.Usage = report.Usage
-		return end.Named(report.Failure)
+		if report.Warning != "" {
+			w.notice.Say("warning: %s", report.Warning)
+		}
+		return session.Outcome{End: end.Named(report.Failure), Usage: report.Usage, Agent: report.Agent}
 	})
 	if err == nil && capture != nil && outcome.End.Failure == nil {
 		outcome.Output = w.keepOutput(s.ID, capture.Bytes(), outcome.End.OutputCut)
 	}
 	return outcome, err
+}
+
+// earlierTotals finds what a conversation had used before this run resumed it.
+func (w *work) earlierTotals(conversations []objects.Digest, limit int) *objects.Usage {
+	return history.AgentTotals(verify.Reader{Store: w.store, Policy: w.rules}, conversations, limit)
 }
 
 // keptArgs returns the arguments if they are to be stored, and otherwise nil.

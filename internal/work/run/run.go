@@ -21,6 +21,7 @@ import (
 	"example.com/git-pncc/internal/workspace"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
 )
 
 // A Request asks for a command to be run once. Args, ID, Inputs, Env, After and
@@ -71,6 +72,8 @@ type work struct {
 	stdin    *os.File
 	inputs   inputFiles
 	head     git.Commit
+	// rules is HEAD's policy, which says whose records count.
+	rules *verify.Policy
 	// dir and program are where the command runs, and the file that is started.
 	dir, program string
 	// left is the state that the command left its tree in.
@@ -112,6 +115,7 @@ func (w *work) Identify(context.Context) (attempt.Ask, error) {
 	ask, err := attempt.AskAtHead(w.store.Repo, w.template)
 	ask.Args = w.request.Args
 	w.head = ask.Head
+	w.rules = ask.Policy
 	return ask, err
 }
 
