@@ -23,25 +23,37 @@ type treePair struct{ Old, New objects.ID }
 
 // Diff lists the changes between two commits of a shard. Either may be empty.
 // A folder that only one has is a change even if it cannot be read.
+// A difference that is larger than a shard may be is LIMIT_EXCEEDED.
 func (s *Store) Diff(from, to objects.ID) ([]Change, error) {
 	commits := s.commits([]objects.ID{from, to})
-	for _, commit := range commits {
-		if commit.err != nil {
-			return nil, damaged("the ledger", commit.err)
-		}
+	if err := cmp.Or(commits[from].err, commits[to].err); err != nil {
+		return nil, damaged("the ledger", err)
 	}
-	changes := s.diffTrees([]treePair{{commits[from].value.Tree, commits[to].value.Tree}})[0]
+	changes, withinLimits := s.diffTree(treePair{commits[from].value.Tree, commits[to].value.Tree})
+	if !withinLimits {
+		return nil, shardTooLarge("a part of the ledger")
+	}
 	for _, change := range changes {
-		if change.Err != nil && (change.Path == "" || change.Old.ID != "" && change.New.ID != "") {
+		inBoth := change.Old.ID != "" && change.New.ID != ""
+		if change.Err != nil && (change.Path == "" || inBoth) {
 			return nil, change.Err
 		}
 	}
 	return changes, nil
 }
 
-// diffTrees lists the changes of each step. It reads only trees that differ,
-// one level of all steps in each round trip.
-func (s *Store) diffTrees(steps []treePair) [][]Change {
+func (s *Store) diffTree(step treePair) (changes []Change, withinLimits bool) {
+	diffs, withinLimits := s.diffTrees([]treePair{step})
+	if !withinLimits {
+		return nil, false
+	}
+	return diffs[0], true
+}
+
+// diffTrees lists the changes of each step, unless all of them together are over
+// the limits of a shard. It reads only trees that differ, and one level of all
+// the steps in each round trip.
+func (s *Store) diffTrees(steps []treePair) (changes [][]Change, withinLimits bool) {
 	type folder struct {
 		step int
 		path Path
@@ -53,32 +65,39 @@ func (s *Store) diffTrees(steps []treePair) [][]Change {
 			level = append(level, folder{i, "", step})
 		}
 	}
-	changes := make([][]Change, len(steps))
+	changes = make([][]Change, len(steps))
+	left := shardAllowance()
 	for len(level) > 0 {
 		var ids []objects.ID
 		for _, f := range level {
 			ids = append(ids, f.Old, f.New)
 		}
-		trees := s.trees(ids)
+		trees := s.treesWithin(left, ids)
 		var next []folder
 		for _, f := range level {
-			before, after := trees[f.Old], trees[f.New]
+			if left.exceeded() {
+				return nil, false
+			}
+			before := trees[f.Old]
+			after := trees[f.New]
 			if err := cmp.Or(before.err, after.err); err != nil {
-				changes[f.step] = append(changes[f.step], Change{f.path, folderEntry(f.Old), folderEntry(f.New), damaged("the ledger", err)})
+				unreadable := Change{f.path, folderEntry(f.Old), folderEntry(f.New), damaged("the ledger", err)}
+				changes[f.step] = append(changes[f.step], unreadable)
 				continue
 			}
 			for was, is := range before.value.Differences(after.value) {
-				path := f.path.join(max(was.Name, is.Name))
+				path := f.path.join(cmp.Or(was.Name, is.Name))
 				if (was.IsDir() || is.IsDir()) && path.isFolder() {
 					next = append(next, folder{f.step, path, treePair{was.ID, is.ID}})
 				} else {
 					changes[f.step] = append(changes[f.step], Change{Path: path, Old: was, New: is})
+					left.entries--
 				}
 			}
 		}
 		level = next
 	}
-	return changes
+	return changes, !left.exceeded()
 }
 
 func folderEntry(id objects.ID) objects.Entry {
@@ -92,22 +111,19 @@ func folderEntry(id objects.ID) objects.Entry {
 // that holds nothing else. A signature is read with the mark that it signs, as
 // tip has it.
 func (s *Store) Version(tip objects.ID, key objects.Key, path Path, entry objects.Entry) *Directory {
-	dir := &Directory{Key: key}
 	marks := keyPath(key).join(marksDir)
 	if path != marks.join(entry.Name) {
-		dir.Sessions = []*Session{ledgerSession(key, entry)}
-		s.readSessions(dir.Sessions)
-		return dir
+		session := ledgerSession(key, entry)
+		s.readSession(session)
+		return &Directory{Key: key, Sessions: []*Session{session}}
 	}
 	entries := objects.Tree{entry}
-	if name, signature := strings.CutSuffix(entry.Name, ".sig"); signature {
+	if name, isSignature := strings.CutSuffix(entry.Name, ".sig"); isSignature {
 		if record, _ := s.entryAt(tip, marks.join(name+".json")); record.ID != "" {
 			entries = objects.Tree{record, entry}
 		}
 	}
-	var files fetches
-	dir.Marks = wantMarks(key, entries, &files)
-	files.run(s.reader)
-	dir.Marks[0].checkName()
+	dir := &Directory{Key: key, Marks: listMarks(key, entries)}
+	s.readMarks(new(objects.MaxRecord), dir.Marks)
 	return dir
 }

@@ -1,14 +1,13 @@
 package refs
 
 import (
-	"maps"
-	"slices"
+	"iter"
 	"strings"
 
 	"example.com/git-pncc/objects"
 )
 
-// A Directory is what a shard holds under one key, none of it proven.
+// A Directory is what a shard holds under one key. None of it is proven.
 type Directory struct {
 	Key      objects.Key
 	Sessions []*Session
@@ -19,141 +18,172 @@ type Directory struct {
 	tree objects.ID
 }
 
-// A Mark is a mark's blob and, if it is signed, its signature's.
+// A Mark is the blob of a mark and, if it is signed, the blob of its signature.
 type Mark struct {
-	// ID names the mark itself, should it be invalid.
+	// ID is the name under which the mark is reported if it is invalid.
 	ID                objects.SessionID
 	Record, Signature objects.Object
 	Err               error
 
-	name string
+	name  string
+	files fileList
 }
 
-// Find lists, still unread, the directories whose keys start with one of the
-// prefixes. A prefix has at least two digits. Each error is a part of the
-// ledger where such keys might be hidden.
-func (s *Store) Find(shards Shards, prefixes ...string) (found []*Directory, errs []error) {
-	wanted := map[objects.Shard][]string{}
-	for _, prefix := range prefixes {
-		shard := objects.Shard(prefix[:2])
-		if _, exists := shards[shard]; exists {
-			wanted[shard] = append(wanted[shard], prefix)
-		}
-	}
-	// A folder is a tree that holds the keys that start with its prefix.
-	type folder struct {
-		prefix string
-		id     objects.ID
-	}
-	var level []folder
-	order := slices.Sorted(maps.Keys(wanted))
-	tips := s.commits(mapped(order, func(shard objects.Shard) objects.ID { return shards[shard] }))
-	for _, shard := range order {
-		if tip := tips[shards[shard]]; shards[shard] == "" {
-			errs = append(errs, brokenRef(Ledger(shard)))
-		} else if tip.err != nil {
-			errs = append(errs, damaged(Ledger(shard), tip.err))
-		} else {
-			level = append(level, folder{string(shard), tip.value.Tree})
-		}
-	}
-	for len(level) > 0 {
-		trees := s.trees(mapped(level, func(f folder) objects.ID { return f.id }))
-		var next []folder
-		for _, f := range level {
-			shard := objects.Shard(f.prefix[:2])
-			if err := trees[f.id].err; err != nil {
-				errs = append(errs, damaged(Ledger(shard), err))
-			}
-			for _, entry := range trees[f.id].value {
-				prefix, fits := entry.Name, objects.Key(entry.Name).Valid() && strings.HasPrefix(entry.Name, f.prefix)
-				if len(f.prefix) == 2 {
-					prefix, fits = f.prefix+entry.Name, objects.Shard(entry.Name).Valid()
-				}
-				switch {
-				case !slices.ContainsFunc(wanted[shard], func(p string) bool { return overlap(p, prefix) || len(p) == 2 }):
-				case !fits || !entry.IsDir():
-					errs = append(errs, objects.Refuse(objects.RecordInvalid, "%s holds %q, which is no part of a ledger",
-						Ledger(shard), entry.Name).Then("git pncc sync --repair"))
-				case len(f.prefix) == 2:
-					next = append(next, folder{prefix, entry.ID})
-				default:
-					found = append(found, &Directory{Key: objects.Key(prefix), tree: entry.ID})
-				}
-			}
-		}
-		level = next
-	}
-	return found, errs
-}
+// maxBatch is the most keys that are read together.
+const maxBatch = 128
 
-func overlap(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
-
-// Read fills in directories, in a few round trips for all of them.
+// Read fills in directories that Find has listed.
 func (s *Store) Read(dirs []*Directory) {
+	for batch := range s.ReadInBatches(dirs) {
+		for i, dir := range batch {
+			*dirs[i] = *dir
+		}
+		dirs = dirs[len(batch):]
+	}
+}
+
+// ReadInBatches yields filled-in copies of the directories, in their order. Each
+// batch takes a few round trips and a bounded amount of memory.
+func (s *Store) ReadInBatches(dirs []*Directory) iter.Seq[[]*Directory] {
+	return func(yield func([]*Directory) bool) {
+		size := maxBatch
+		for rest := dirs; len(rest) > 0; {
+			size = min(size, len(rest))
+			batch := mapped(rest[:size], (*Directory).unread)
+			if !s.readTogether(batch) {
+				if size > 1 {
+					size /= 2
+					continue
+				}
+				batch[0] = s.readAlone(rest[0])
+			}
+			if !yield(batch) {
+				return
+			}
+			rest = rest[size:]
+			size = min(2*size, maxBatch)
+		}
+	}
+}
+
+func (d *Directory) unread() *Directory { return &Directory{Key: d.Key, tree: d.tree} }
+
+// readTogether reads directories under one allowance. It returns false if that
+// is too small, or if one object is. What it has read is then of no use.
+func (s *Store) readTogether(dirs []*Directory) bool {
+	left := batchAllowance()
+	s.list(left, dirs)
+	if left.exceeded() {
+		return false
+	}
 	var sessions []*Session
-	trees := s.trees(mapped(dirs, func(d *Directory) objects.ID { return d.tree }))
+	var marks []*Mark
+	for _, dir := range dirs {
+		sessions = append(sessions, dir.Sessions...)
+		marks = append(marks, dir.Marks...)
+	}
+	s.readSessions(left, sessions)
+	s.readMarks(&left.fileBytes, marks)
+	return !left.exceeded()
+}
+
+// readAlone reads a large directory one session or mark at a time. One that is
+// too large is then invalid by itself, and the mark that revokes it is still read.
+func (s *Store) readAlone(unread *Directory) *Directory {
+	dir := unread.unread()
+	left := keyAllowance()
+	s.list(left, []*Directory{dir})
+	for _, session := range dir.Sessions {
+		if left.exceeded() {
+			break
+		}
+		entries, size := s.readSession(session)
+		left.entries -= entries
+		left.fileBytes -= size
+	}
+	for _, mark := range dir.Marks {
+		if left.exceeded() {
+			break
+		}
+		budget := objects.MaxRecord
+		s.readMarks(&budget, []*Mark{mark})
+		left.fileBytes -= objects.MaxRecord - max(budget, 0)
+	}
+	if left.exceeded() {
+		return &Directory{Key: dir.Key, Err: keyTooLarge(dir.Key), tree: dir.tree}
+	}
+	return dir
+}
+
+// list gives each directory its sessions and marks, all still unread.
+func (s *Store) list(left *allowance, dirs []*Directory) {
+	trees := s.treesWithin(left, mapped(dirs, func(d *Directory) objects.ID { return d.tree }))
 	markTrees := make([]objects.ID, len(dirs))
 	for i, dir := range dirs {
-		if err := trees[dir.tree].err; err != nil {
-			dir.Err = damaged(Ledger(dir.Key.Shard()), err)
-		}
-		for _, entry := range trees[dir.tree].value {
+		for _, entry := range dir.entries(left, trees[dir.tree]) {
 			if entry.Name == marksDir && entry.IsDir() {
 				markTrees[i] = entry.ID
 			} else {
 				dir.Sessions = append(dir.Sessions, ledgerSession(dir.Key, entry))
 			}
 		}
-		sessions = append(sessions, dir.Sessions...)
 	}
-	s.readSessions(sessions)
-
-	var files fetches
-	trees = s.trees(markTrees)
+	trees = s.treesWithin(left, markTrees)
 	for i, dir := range dirs {
-		if err := trees[markTrees[i]].err; err != nil {
-			dir.Err = damaged(Ledger(dir.Key.Shard()), err)
-		}
-		dir.Marks = wantMarks(dir.Key, trees[markTrees[i]].value, &files)
+		dir.Marks = listMarks(dir.Key, dir.entries(left, trees[markTrees[i]]))
 	}
-	files.run(s.reader)
-	for _, dir := range dirs {
-		for _, mark := range dir.Marks {
-			mark.checkName()
-		}
+}
+
+// entries returns the entries of one of d's trees, if the allowance covers them.
+func (d *Directory) entries(left *allowance, tree result[objects.Tree]) objects.Tree {
+	if tree.err != nil {
+		d.Err = damaged(Ledger(d.Key.Shard()), tree.err)
 	}
+	left.entries -= len(tree.value)
+	if left.exceeded() {
+		return nil
+	}
+	return tree.value
 }
 
 func ledgerSession(key objects.Key, entry objects.Entry) *Session {
-	d := &Session{ID: objects.SessionID(entry.Name), Key: key, tree: entry.ID}
-	if !key.Owns(d.ID) || !entry.IsDir() {
-		d.tree, d.Err = "", objects.Refuse(objects.RecordInvalid, "%q is not the directory of a session of its key", entry.Name)
+	id := objects.SessionID(entry.Name)
+	if key.Owns(id) && entry.IsDir() {
+		return &Session{ID: id, Key: key, tree: entry.ID}
 	}
-	if !key.Owns(d.ID) {
-		d.ID = strayID(key, entry.Name)
+	if !key.Owns(id) {
+		id = strayID(key, entry.Name)
 	}
-	return d
+	return &Session{ID: id, Key: key, Err: objects.Refuse(objects.RecordInvalid, "%q is not the directory of a session of its key", entry.Name)}
 }
 
-func wantMarks(key objects.Key, entries objects.Tree, files *fetches) []*Mark {
+// listMarks pairs each record with the signature that follows it in the tree.
+func listMarks(key objects.Key, entries objects.Tree) []*Mark {
 	var marks []*Mark
+	previous := new(Mark)
 	for _, entry := range entries {
-		budget := new(objects.MaxRecord) // its own: a bad mark must not take its revocation with it
-		name, signature := strings.CutSuffix(entry.Name, ".sig")
-		if last := len(marks) - 1; signature && last >= 0 && marks[last].name == name+".json" {
-			files.add(entry, budget, &marks[last].Signature, &marks[last].Err)
+		name, isSignature := strings.CutSuffix(entry.Name, ".sig")
+		if isSignature && previous.name == name+".json" {
+			previous.files.add(entry, &previous.Signature, &previous.Err)
 			continue
 		}
 		mark := &Mark{ID: strayID(key, marksDir+"/"+entry.Name), name: entry.Name}
-		files.add(entry, budget, &mark.Record, &mark.Err)
+		mark.files.add(entry, &mark.Record, &mark.Err)
 		marks = append(marks, mark)
+		previous = mark
 	}
 	return marks
 }
 
-func (m *Mark) checkName() {
-	if m.Err == nil && m.name != markName(m.Record.Data)+".json" {
-		m.Err = objects.Refuse(objects.RecordInvalid, "the mark %q is not named by its content", m.name)
+func (s *Store) readMarks(budget *int, marks []*Mark) {
+	var files fileList
+	for _, mark := range marks {
+		files = append(files, mark.files...)
+	}
+	files.read(s.reader, budget)
+	for _, mark := range marks {
+		if mark.Err == nil && mark.name != markName(mark.Record.Data)+".json" {
+			mark.Err = objects.Refuse(objects.RecordInvalid, "the mark %q is not named by its content", mark.name)
+		}
 	}
 }

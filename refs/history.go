@@ -1,89 +1,12 @@
 package refs
 
 import (
-	"cmp"
+	"errors"
 	"iter"
-	"maps"
 	"slices"
-	"time"
 
 	"example.com/git-pncc/objects"
 )
-
-// A Growth is what one commit of the ledger added.
-type Growth struct {
-	// Time is zero for a tip that cannot be read.
-	Time time.Time
-	Keys []objects.Key
-	// Damaged is set if the commit or one of its folders cannot be read, or is
-	// not a ledger's, so that Keys may lack some.
-	Damaged bool
-}
-
-// Growth walks the ledger's history, newest commit first, but before all the
-// tips that cannot be read. Nothing in a commit that is yet to come began after
-// that second, so a reader of the latest sessions can stop early. A parent that
-// cannot be read, as in a shallow ledger, counts as empty, and then its child
-// yields all that it holds.
-func (s *Store) Growth(shards Shards) iter.Seq[Growth] {
-	type visit struct {
-		shard objects.Shard
-		objects.Commit
-	}
-	return func(yield func(Growth) bool) {
-		var queue []visit // oldest first
-		// One commit can be in two shards' histories, though it belongs in one.
-		seen := map[[2]string]bool{}
-		enqueue := func(shard objects.Shard, id objects.ID, commit result[objects.Commit]) {
-			if place := [2]string{string(shard), string(id)}; commit.err == nil && !seen[place] {
-				seen[place] = true
-				at, _ := slices.BinarySearchFunc(queue, commit.value.Time, func(v visit, t int64) int { return cmp.Compare(v.Time, t) })
-				queue = slices.Insert(queue, at, visit{shard, commit.value})
-			}
-		}
-		tips := s.commits(slices.Collect(maps.Values(shards)))
-		for shard, id := range shards {
-			if id != "" && tips[id].err == nil {
-				enqueue(shard, id, tips[id])
-			} else if !yield(Growth{Damaged: true}) {
-				return
-			}
-		}
-		for len(queue) > 0 {
-			next := queue[len(queue)-1]
-			queue = queue[:len(queue)-1]
-			var steps []treePair
-			for id, parent := range s.commits(next.Parents) {
-				enqueue(next.shard, id, parent)
-				steps = append(steps, treePair{parent.value.Tree, next.Tree})
-			}
-			if len(steps) == 0 {
-				steps = []treePair{{New: next.Tree}}
-			}
-			diffs := s.diffTrees(steps)
-			damaged := slices.ContainsFunc(slices.Concat(diffs...), func(c Change) bool {
-				return c.Err != nil || c.New.ID != "" && c.Path.Key(next.shard) == ""
-			})
-			if !yield(Growth{time.Unix(next.Time, 0), addedToAll(next.shard, diffs), damaged}) {
-				return
-			}
-		}
-	}
-}
-
-// addedToAll lists the keys in which a commit has something that no parent has.
-func addedToAll(shard objects.Shard, diffs [][]Change) []objects.Key {
-	var keys []objects.Key
-	count := map[Path]int{}
-	for _, change := range slices.Concat(diffs...) {
-		if key := change.Path.Key(shard); key != "" && change.New.ID != "" {
-			if count[change.Path]++; count[change.Path] == len(diffs) {
-				keys = append(keys, key)
-			}
-		}
-	}
-	return keys
-}
 
 // entryAt returns what a shard's commit holds at path, or the zero entry.
 func (s *Store) entryAt(tip objects.ID, path Path) (objects.Entry, error) {
@@ -96,43 +19,111 @@ func (s *Store) entryAt(tip objects.ID, path Path) (objects.Entry, error) {
 
 // EverGone lists what any commit that the past ones reach holds, and tip does
 // not. Each change has the old entry, and what tip holds in its place.
+//
+// It leaves out what only ever came in a commit that CheckShard refuses. No
+// clone takes such a commit in, but one stays in the history after a repair.
 func (s *Store) EverGone(tip objects.ID, past []objects.ID) ([]Change, error) {
 	graph, err := s.Repo.Graph(past)
 	if err != nil {
 		return nil, damaged("the ledger's history", err)
 	}
 	// Whatever is gone was dropped by some commit, or is in a past tip.
-	var steps []treePair
+	var steps, roots []treePair
 	for _, node := range graph {
 		for _, parent := range node.Parents {
 			steps = append(steps, treePair{graph[parent].Tree, node.Tree})
+		}
+		if len(node.Parents) == 0 {
+			roots = append(roots, treePair{New: node.Tree})
 		}
 	}
 	for _, id := range past {
 		steps = append(steps, treePair{graph[id].Tree, graph[tip].Tree})
 	}
-	var dropped []Change
-	steppedAside := map[Change]bool{}
-	for batch := range slices.Chunk(steps, 512) {
-		for _, change := range slices.Concat(s.diffTrees(batch)...) {
-			if change.Err != nil && change.Old.ID != "" {
-				return nil, change.Err
+	candidates, complete, err := s.droppedBy(steps)
+	if err != nil {
+		return nil, err
+	}
+	displaced := map[Change]bool{}
+	for _, change := range candidates {
+		displaced[change] = true
+	}
+	if !complete {
+		// A step that cannot be examined may have dropped anything that another
+		// added. Taking a step backwards makes it drop what it added.
+		added, _, err := s.droppedBy(mapped(slices.Concat(steps, roots), treePair.reversed))
+		if err != nil {
+			return nil, err
+		}
+		candidates = append(candidates, added...)
+	}
+	return s.absentFrom(tip, candidates, displaced)
+}
+
+func (p treePair) reversed() treePair { return treePair{Old: p.New, New: p.Old} }
+
+// droppedBy lists the changes that remove or replace an entry. It passes over a
+// step that is malformed or over a limit, and complete is then false.
+func (s *Store) droppedBy(steps []treePair) (dropped []Change, complete bool, err error) {
+	complete = true
+	listed := map[Change]bool{}
+	for changes, withinLimits := range s.diffEach(steps) {
+		changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Old.ID == "" || listed[c] })
+		if withinLimits && len(changes) > 0 {
+			_, withinLimits = s.countFiles(mapped(changes, func(c Change) objects.Entry { return c.Old }))
+		}
+		if !withinLimits {
+			complete = false
+			continue
+		}
+		for _, change := range changes {
+			switch {
+			case errors.Is(change.Err, errMalformed):
+				complete = false
+			case change.Err != nil:
+				return nil, false, change.Err
+			default:
+				listed[change] = true
+				dropped = append(dropped, change)
 			}
-			if change.Old.ID != "" {
-				steppedAside[change], dropped = true, append(dropped, change)
+		}
+		if len(dropped) > 2*maxShardEntries {
+			return nil, false, shardTooLarge("the ledger's history").Then("git pncc verify, without --strict")
+		}
+	}
+	return dropped, complete, nil
+}
+
+// diffEach yields the changes of each step, and whether that step is within the
+// limits. It compares many steps at once where it can.
+func (s *Store) diffEach(steps []treePair) iter.Seq2[[]Change, bool] {
+	return func(yield func([]Change, bool) bool) {
+		for batch := range slices.Chunk(steps, 512) {
+			diffs, batchFits := s.diffTrees(batch)
+			for i, step := range batch {
+				if batchFits && !yield(diffs[i], true) || !batchFits && !yield(s.diffTree(step)) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// absentFrom keeps the candidates whose old entry tip does not hold.
+func (s *Store) absentFrom(tip objects.ID, candidates []Change, displaced map[Change]bool) ([]Change, error) {
 	var gone []Change
 	listed := map[Change]bool{}
-	for _, change := range dropped {
-		if change.New, err = s.entryAt(tip, change.Path); err != nil {
+	for _, candidate := range candidates {
+		now, err := s.entryAt(tip, candidate.Path)
+		if err != nil {
 			return nil, err
 		}
+		change := Change{Path: candidate.Path, Old: candidate.Old, New: now}
 		// A version that once displaced the tip's is the forgery, not the loss.
-		undone := steppedAside[Change{Path: change.Path, Old: change.New, New: change.Old}]
-		if change.New != change.Old && !undone && !listed[change] {
-			listed[change], gone = true, append(gone, change)
+		undone := displaced[Change{Path: change.Path, Old: now, New: change.Old}]
+		if now != change.Old && !undone && !listed[change] {
+			listed[change] = true
+			gone = append(gone, change)
 		}
 	}
 	return gone, nil

@@ -89,11 +89,14 @@ func (p Path) Session(key objects.Key) objects.SessionID {
 	return strayID(key, name)
 }
 
-// isFolder reports whether p is a tree that merging looks into. Everything
-// else, a session's directory above all, is taken whole or not at all.
+// isFolder reports whether p is a tree that merging looks into. Everything else
+// is taken whole or not at all. That includes a session's directory, and a stray
+// tree with a name so long that the paths below it would fill the memory.
 func (p Path) isFolder() bool {
+	const longest = len("00/") + 64 + len("/"+marksDir)
 	depth := strings.Count(string(p), "/")
-	return depth < 2 || depth == 2 && strings.HasSuffix(string(p), "/"+marksDir)
+	isMarks := depth == 2 && strings.HasSuffix(string(p), "/"+marksDir)
+	return len(p) <= longest && (depth < 2 || isMarks)
 }
 
 // strayID gives a session id to something in a key's directory that has none,

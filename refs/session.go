@@ -24,7 +24,6 @@ type Session struct {
 	Err error
 
 	tree   objects.ID
-	budget int
 	stored map[objects.ID]bool
 }
 
@@ -38,50 +37,81 @@ func (s *Store) OpenSessions(tips Tips, keep func(objects.SessionID) bool) []*Se
 	}
 	commits := s.commits(mapped(sessions, func(d *Session) objects.ID { return d.Commit }))
 	for _, d := range sessions {
-		if d.tree, d.Err = commits[d.Commit].value.Tree, commits[d.Commit].err; d.Commit == "" {
+		d.tree = commits[d.Commit].value.Tree
+		d.Err = commits[d.Commit].err
+		if d.Commit == "" {
 			d.Err = brokenRef(openRef(d.ID))
 		}
+		s.readSession(d)
 	}
-	s.readSessions(sessions)
 	return sessions
 }
 
+// readSession fills in one session under the limits of a session. It returns
+// how many entries and bytes that took.
+func (s *Store) readSession(d *Session) (entries, size int) {
+	left := sessionAllowance()
+	s.readSessions(left, []*Session{d})
+	full := sessionAllowance()
+	for _, file := range append([]objects.Object{d.Request, d.Receipt, d.Signature, d.Binding}, d.Journal...) {
+		size += len(file.Data)
+	}
+	if left.exceeded() {
+		size += refusalCost
+	} else {
+		size += full.treeBytes - left.treeBytes
+	}
+	return full.entries - left.entries, size
+}
+
 // readSessions fills in sessions from their trees, in three round trips for all.
-func (s *Store) readSessions(sessions []*Session) {
-	var files fetches
-	dirs := s.trees(mapped(sessions, func(d *Session) objects.ID { return d.tree }))
+// A session that the allowance does not cover gets an error or is left unread.
+func (s *Store) readSessions(left *allowance, sessions []*Session) {
+	var files fileList
+	dirs := s.treesWithin(left, mapped(sessions, func(d *Session) objects.ID { return d.tree }))
 	journals := make([]objects.ID, len(sessions))
 	for i, d := range sessions {
-		if d.Err != nil {
-			continue
-		}
-		d.budget, d.Err = objects.MaxSession, dirs[d.tree].err
-		for _, entry := range dirs[d.tree].value {
-			if file := d.file(entry.Name); file != nil {
-				files.add(entry, &d.budget, file, &d.Err)
-			} else if entry.Name == journalDir && entry.IsDir() {
-				journals[i] = entry.ID
-			} else {
-				d.Err = objects.Refuse(objects.RecordInvalid, "%q does not belong in a session", entry.Name)
-			}
+		left.entries -= len(dirs[d.tree].value)
+		if d.Err == nil && left.entries >= 0 {
+			journals[i] = d.wantRecords(dirs[d.tree], &files)
 		}
 	}
-	events := s.trees(journals)
+	events := s.treesWithin(left, journals)
 	for i, d := range sessions {
-		if d.Err == nil {
+		left.entries -= len(events[journals[i]].value)
+		if d.Err == nil && left.entries >= 0 {
 			d.wantJournal(events[journals[i]], &files)
 		}
 	}
-	files.run(s.reader)
-	for _, d := range sessions {
-		if d.budget < 0 {
-			d.Journal = nil
-		}
+	if left.entries >= 0 {
+		files.read(s.reader, &left.fileBytes)
 	}
 }
 
-func (d *Session) wantJournal(journal result[objects.Tree], files *fetches) {
-	if d.Err = journal.err; len(journal.value) > objects.MaxEvents {
+// wantRecords adds the files of a session's tree to the list, and returns the journal's tree.
+func (d *Session) wantRecords(dir result[objects.Tree], files *fileList) (journal objects.ID) {
+	d.Err = dir.err
+	var stray string
+	for _, entry := range dir.value {
+		file := d.file(entry.Name)
+		switch {
+		case file != nil:
+			files.add(entry, file, &d.Err)
+		case entry.Name == journalDir && entry.IsDir():
+			journal = entry.ID
+		default:
+			stray = entry.Name
+		}
+	}
+	if stray != "" {
+		d.Err = objects.Refuse(objects.RecordInvalid, "%q does not belong in a session", stray)
+	}
+	return journal
+}
+
+func (d *Session) wantJournal(journal result[objects.Tree], files *fileList) {
+	d.Err = journal.err
+	if len(journal.value) > objects.MaxEvents {
 		d.Err = objects.Refuse(objects.LimitExceeded, "the journal has more than %d events", objects.MaxEvents)
 		return
 	}
@@ -91,7 +121,7 @@ func (d *Session) wantJournal(journal result[objects.Tree], files *fetches) {
 			d.Err = objects.Refuse(objects.JournalBroken, "the journal has %q in place of %s", entry.Name, eventFile(i+1))
 			return
 		}
-		files.add(entry, &d.budget, &d.Journal[i], &d.Err)
+		files.add(entry, &d.Journal[i], &d.Err)
 	}
 }
 

@@ -22,6 +22,8 @@ type Store struct {
 	updater *git.Updater
 	// updating is held by whichever of our processes is updating a ref.
 	updating *lock.Lock
+	// onLookup, if set, is told the shard of each key that is looked up.
+	onLookup func(objects.Shard)
 }
 
 // NewStore returns the store of repo.
@@ -31,7 +33,7 @@ func NewStore(repo *git.Repo) *Store {
 
 // Fork returns a store that reads through a Git process of its own.
 func (s *Store) Fork() *Store {
-	return &Store{Repo: s.Repo, reader: s.Repo.NewReader(), writer: s.Repo.NewWriter()}
+	return &Store{Repo: s.Repo, reader: s.Repo.NewReader(), writer: s.Repo.NewWriter(), onLookup: s.onLookup}
 }
 
 // Close ends the processes that s keeps running.
@@ -213,67 +215,16 @@ func (s *Store) swap(name string, next func(old objects.ID) (objects.ID, error))
 	}
 }
 
+// repairAdvice is the next step after any damage to the ledger.
+const repairAdvice = "git pncc sync --repair"
+
 func brokenRef(name string) *objects.Refusal {
-	return objects.Refuse(objects.ObjectCorrupt, "the ref %s cannot be read", name).Then("git pncc sync --repair")
+	return objects.Refuse(objects.ObjectCorrupt, "the ref %s cannot be read", name).Then(repairAdvice)
 }
 
 // damaged says where in the store an unreadable object was met.
 func damaged(where string, err error) *objects.Refusal {
 	cause := objects.AsRefusal(err)
-	return objects.Refuse(cause.Code, "%s: %s", where, cause.Cause).With(cause.Detail).Then("git pncc sync --repair")
-}
-
-// maxTree bounds a tree of the ledger. A journal of MaxEvents takes half.
-const maxTree = objects.MaxRecord
-
-// A result is something read, or why it could not be.
-type result[T any] struct {
-	value T
-	err   error
-}
-
-// readAs reads and parses objects in one round trip. An empty id gives the zero value.
-func readAs[T any](s *Store, ids []objects.ID, parse func(objects.Object) (T, error)) map[objects.ID]result[T] {
-	results := make(map[objects.ID]result[T], len(ids))
-	var wants []git.Want
-	for _, id := range ids {
-		if _, seen := results[id]; !seen && id != "" {
-			results[id] = result[T]{}
-			wants = append(wants, git.Want{Name: string(id), Limit: maxTree})
-		}
-	}
-	for i, got := range s.reader.ReadAll(wants) {
-		r := result[T]{err: got.Err}
-		if r.err == nil {
-			r.value, r.err = parse(got.Object)
-		}
-		results[objects.ID(wants[i].Name)] = r
-	}
-	return results
-}
-
-func (s *Store) trees(ids []objects.ID) map[objects.ID]result[objects.Tree] {
-	return readAs(s, ids, objects.Object.Tree)
-}
-
-func (s *Store) commits(ids []objects.ID) map[objects.ID]result[objects.Commit] {
-	return readAs(s, ids, objects.Object.Commit)
-}
-
-func (s *Store) tree(id objects.ID) (objects.Tree, error) {
-	r := s.trees([]objects.ID{id})[id]
-	return r.value, r.err
-}
-
-func (s *Store) commit(id objects.ID) (objects.Commit, error) {
-	r := s.commits([]objects.ID{id})[id]
-	return r.value, r.err
-}
-
-func mapped[T, U any](items []T, f func(T) U) []U {
-	out := make([]U, len(items))
-	for i, item := range items {
-		out[i] = f(item)
-	}
-	return out
+	text := strings.TrimPrefix(cause.Cause, "the ledger: ")
+	return objects.Refuse(cause.Code, "%s: %s", where, text).Because(err).With(cause.Detail).Then(repairAdvice)
 }

@@ -6,14 +6,15 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// Union merges two commits of a shard, either of which may be empty, and
-// returns the result with the objects that must be written before a ref may
-// name it. The result is theirs if that lacks nothing, and otherwise descends
-// from theirs, so that it can be pushed without force.
+// Union merges two commits of a shard. Either may be empty. It returns the
+// result, and the objects that must be written before a ref may name it.
 //
-// Where both hold something different at one path, which takes damage or a
-// copied repository, choose picks one. Entries outside any key's directory
+// The result is theirs if that lacks nothing. Otherwise it descends from theirs,
+// so that it can be pushed without force. Entries outside any key's directory
 // are left out.
+//
+// Damage or a copied repository can make the two hold different things at one
+// path. Then choose picks one.
 func (s *Store) Union(shard objects.Shard, ours, theirs objects.ID,
 	choose func(Change) objects.Entry) (objects.ID, []objects.Object, error) {
 	changes, err := s.Diff(theirs, ours)
@@ -23,7 +24,8 @@ func (s *Store) Union(shard objects.Shard, ours, theirs objects.ID,
 	toTheirs := edits{}
 	sameAsOurs := true
 	for _, change := range byPath(changes) {
-		their, our := change.Old, change.New
+		their := change.Old
+		our := change.New
 		keep := our
 		switch {
 		case change.Path.Key(shard) == "" && change.Err == nil:
@@ -50,8 +52,8 @@ func (s *Store) Union(shard objects.Shard, ours, theirs objects.ID,
 	if err != nil {
 		return "", nil, err
 	}
-	merge := s.newCommit(root, "Merge shard "+objects.Message(shard),
-		map[objects.ID]objects.Commit{ours: commits[ours].value, theirs: commits[theirs].value})
+	parents := map[objects.ID]objects.Commit{ours: commits[ours].value, theirs: commits[theirs].value}
+	merge := s.newCommit(root, "Merge shard "+objects.Message(shard), parents)
 	return merge.ID, append(batch, merge), nil
 }
 
@@ -65,30 +67,34 @@ func byPath(changes []Change) map[Path]Change {
 	return joined
 }
 
-// descends reports whether ancestor is surely in tip's history. It looks only
-// at commits no older than ancestor; a wrong "no" costs a needless merge.
+// descends reports whether ancestor is surely in tip's history. It looks only at
+// commits that are no older than ancestor. A wrong "no" costs a needless merge.
 func (s *Store) descends(tip, ancestor objects.ID) bool {
 	if ancestor == "" {
 		return true
 	}
 	oldest, err := s.commit(ancestor)
+	if err != nil {
+		return false
+	}
 	seen := map[objects.ID]bool{}
-	for level := []objects.ID{tip}; err == nil && len(level) > 0 && !seen[ancestor]; {
-		commits := s.commits(level)
-		level = nil
-		for _, commit := range commits {
+	for level := []objects.ID{tip}; len(level) > 0 && !seen[ancestor]; {
+		var next []objects.ID
+		for _, commit := range s.commits(level) {
 			for _, parent := range commit.value.Parents {
 				if commit.value.Time >= oldest.Time && !seen[parent] {
-					seen[parent], level = true, append(level, parent)
+					seen[parent] = true
+					next = append(next, parent)
 				}
 			}
 		}
+		level = next
 	}
 	return seen[ancestor]
 }
 
-// Restore returns a commit on top of tip in which each changed path holds its
-// old entry again, and writes it.
+// Restore writes a commit on top of tip in which each changed path holds its old
+// entry again.
 func (s *Store) Restore(tip objects.ID, lost []Change) (objects.ID, error) {
 	parent, err := s.commit(tip)
 	if err != nil {
@@ -105,4 +111,18 @@ func (s *Store) Restore(tip objects.ID, lost []Change) (objects.ID, error) {
 	}
 	commit := s.newCommit(root, "Restore lost records", map[objects.ID]objects.Commit{tip: parent})
 	return commit.ID, s.Write(append(batch, commit))
+}
+
+// Supersede writes a commit that descends from a commit which CheckShard refuses,
+// and holds only what good holds. If good is empty, it holds nothing. The refused
+// commit stays in the history, so that EverGone finds what came before it.
+func (s *Store) Supersede(refused Commit, good objects.ID) (objects.ID, error) {
+	kept, err := s.commit(good)
+	if err != nil {
+		return "", damaged("the ledger", err)
+	}
+	empty := s.Repo.Format.Tree(nil)
+	parents := map[objects.ID]objects.Commit{refused.ID: refused.Commit, good: kept}
+	commit := s.newCommit(cmp.Or(kept.Tree, empty.ID), "Set aside a commit that cannot be used", parents)
+	return commit.ID, s.Write([]objects.Object{empty, commit})
 }

@@ -3,7 +3,6 @@ package verify
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"example.com/git-pncc/objects"
@@ -62,49 +61,6 @@ func (r Reader) KeyNow(key objects.Key, shards ...objects.Shard) (*Evidence, ref
 		evidence, err = r.Key(tips, key)
 	}
 	return evidence, tips, err
-}
-
-// Prefixes gathers the evidence for every key that starts with one of the
-// prefixes, each of at least two digits.
-func (r Reader) Prefixes(tips refs.Tips, prefixes ...string) ([]*Evidence, error) {
-	dirs, errs := r.Store.Find(tips.Ledger, prefixes...)
-	if len(errs) > 0 {
-		return nil, errs[0]
-	}
-	found, errs := r.gather(tips, dirs, func(s objects.SessionID) bool {
-		return slices.ContainsFunc(prefixes, func(p string) bool {
-			return strings.HasPrefix(p, s.Prefix()) || strings.HasPrefix(s.Prefix(), p)
-		})
-	})
-	if len(errs) > 0 {
-		return nil, errs[0]
-	}
-	return found, nil
-}
-
-// gather reads and proves directories, together with the wanted open sessions.
-func (r Reader) gather(tips refs.Tips, dirs []*refs.Directory, wanted func(objects.SessionID) bool) (found []*Evidence, errs []error) {
-	r.Store.Read(dirs)
-	open := map[string][]*refs.Session{}
-	for _, stored := range r.Store.OpenSessions(tips, wanted) {
-		open[stored.ID.Prefix()] = append(open[stored.ID.Prefix()], stored)
-	}
-	for _, dir := range dirs {
-		if dir.Err != nil {
-			errs = append(errs, dir.Err)
-			continue
-		}
-		found = append(found, r.assemble(dir, open[dir.Key.Prefix()]))
-		delete(open, dir.Key.Prefix())
-	}
-	for _, sessions := range open {
-		found = append(found, r.assemble(&refs.Directory{}, sessions))
-	}
-	found = slices.DeleteFunc(found, func(e *Evidence) bool { return len(e.Sessions) == 0 })
-	for _, e := range found {
-		e.Tip = tips.Ledger[e.Sessions[0].ID.Shard()]
-	}
-	return found, errs
 }
 
 // assemble proves the sessions of one key and puts its marks on them.

@@ -1,16 +1,19 @@
 package verify
 
 import (
+	"cmp"
+	"iter"
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
 
-// batchSize is how many keys are held in memory at once by each reader.
+// batchSize is how many prefixes a reader takes on at once.
 const batchSize = 128
 
 // inParallel does work for each item on a few readers, each with its own Git.
@@ -40,7 +43,7 @@ func inParallel[T any](r Reader, items []T, work func(Reader, T)) {
 
 // Scan proves all the evidence that tips reach, in bounded memory and in no
 // particular order. It calls visit one batch at a time, with the share of the
-// work that is done, and returns the parts of the ledger that it cannot read.
+// work that is done. It returns the parts of the ledger that it cannot read.
 func (r Reader) Scan(tips refs.Tips, visit func(batch []*Evidence, done float64)) []error {
 	shards := slices.Collect(maps.Keys(tips.Ledger))
 	for session := range tips.Open {
@@ -53,46 +56,128 @@ func (r Reader) Scan(tips refs.Tips, visit func(batch []*Evidence, done float64)
 	var unreadable []error
 	finished := 0
 	inParallel(r, shards, func(r Reader, shard objects.Shard) {
-		dirs, errs := r.Store.Find(tips.Ledger, string(shard))
-		// batchOf says with which batch an open session is read: its key's, or the first.
-		batchOf := map[string]int{}
-		for i, dir := range dirs {
-			batchOf[dir.Key.Prefix()] = i / batchSize
-		}
-		for n := 0; n == 0 || len(dirs) > 0; n++ {
-			batch := dirs[:min(len(dirs), batchSize)]
-			found, more := r.gather(tips, batch, func(s objects.SessionID) bool { return s.Shard() == shard && batchOf[s.Prefix()] == n })
-			clear(batch)
-			dirs, errs = dirs[len(batch):], append(errs, more...)
+		errs := r.scanShard(tips, shard, func(batch []*Evidence) {
 			mu.Lock()
-			if len(dirs) == 0 {
-				unreadable, finished = append(unreadable, errs...), finished+1
-			}
-			visit(found, float64(finished)/float64(len(shards)))
-			mu.Unlock()
-		}
+			defer mu.Unlock()
+			visit(batch, float64(finished)/float64(len(shards)))
+		})
+		mu.Lock()
+		defer mu.Unlock()
+		unreadable = append(unreadable, errs...)
+		finished++
+		visit(nil, float64(finished)/float64(len(shards)))
 	})
 	return unreadable
 }
 
-// Each gathers the evidence for many prefixes side by side, and calls visit
-// for one key at a time.
+// scanShard is Scan for one shard.
+//
+// A plain "git fetch" can bring a shard that expands without end. Such a shard
+// is full of invalid sessions, so the first of those has the shard measured.
+// A valid shard never pays for that.
+func (r Reader) scanShard(tips refs.Tips, shard objects.Shard, visit func([]*Evidence)) []error {
+	dirs, errs := r.Store.Find(tips.Ledger, string(shard))
+	measure := sync.OnceValue(func() error { return r.Store.CheckShard(shard, "", tips.Ledger[shard]) })
+	inShard := func(id objects.SessionID) bool { return id.Shard() == shard }
+	for batch, unreadable := range r.gather(tips, dirs, inShard) {
+		if len(unreadable) > 0 || slices.ContainsFunc(batch, (*Evidence).hasInvalidSession) {
+			if err := measure(); err != nil && objects.AsRefusal(err).Code == objects.LimitExceeded {
+				return []error{err}
+			}
+		}
+		errs = append(errs, unreadable...)
+		visit(batch)
+	}
+	return errs
+}
+
+func (e *Evidence) hasInvalidSession() bool {
+	return slices.ContainsFunc(e.Sessions, func(s *Session) bool { return s.Err != nil })
+}
+
+// Each gathers the evidence for many prefixes side by side, and calls visit for
+// one key at a time. If a key cannot be read, it visits the others and then fails.
 func (r Reader) Each(tips refs.Tips, prefixes []string, visit func(*Evidence)) error {
 	slices.Sort(prefixes)
+	batches := slices.Collect(slices.Chunk(slices.Compact(prefixes), batchSize))
 	var mu sync.Mutex
 	var failure error
-	inParallel(r, slices.Collect(slices.Chunk(slices.Compact(prefixes), batchSize)), func(r Reader, batch []string) {
-		found, err := r.Prefixes(tips, batch...)
+	inParallel(r, batches, func(r Reader, batch []string) {
+		err := r.visitPrefixes(tips, batch, func(e *Evidence) {
+			mu.Lock()
+			defer mu.Unlock()
+			visit(e)
+		})
 		mu.Lock()
 		defer mu.Unlock()
-		if err != nil {
-			failure = err
-		}
-		for _, e := range found {
-			visit(e)
-		}
+		failure = cmp.Or(failure, err)
 	})
 	return failure
+}
+
+// Prefixes gathers the evidence for every key that starts with one of the
+// prefixes. A prefix has at least two digits.
+func (r Reader) Prefixes(tips refs.Tips, prefixes ...string) ([]*Evidence, error) {
+	var found []*Evidence
+	err := r.visitPrefixes(tips, prefixes, func(e *Evidence) { found = append(found, e) })
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
+}
+
+func (r Reader) visitPrefixes(tips refs.Tips, prefixes []string, visit func(*Evidence)) error {
+	dirs, errs := r.Store.Find(tips.Ledger, prefixes...)
+	matches := func(id objects.SessionID) bool {
+		return slices.ContainsFunc(prefixes, func(p string) bool {
+			return strings.HasPrefix(p, id.Prefix()) || strings.HasPrefix(id.Prefix(), p)
+		})
+	}
+	for batch, unreadable := range r.gather(tips, dirs, matches) {
+		errs = append(errs, unreadable...)
+		for _, e := range batch {
+			visit(e)
+		}
+	}
+	return cmp.Or(errs...)
+}
+
+// gather reads and proves directories, together with the wanted open sessions.
+// It yields the evidence a batch at a time, beside the directories that it cannot read.
+func (r Reader) gather(tips refs.Tips, dirs []*refs.Directory, wanted func(objects.SessionID) bool) iter.Seq2[[]*Evidence, []error] {
+	return func(yield func([]*Evidence, []error) bool) {
+		open := map[string][]*refs.Session{}
+		for _, stored := range r.Store.OpenSessions(tips, wanted) {
+			open[stored.ID.Prefix()] = append(open[stored.ID.Prefix()], stored)
+		}
+		var found []*Evidence
+		add := func(e *Evidence) {
+			if len(e.Sessions) > 0 {
+				e.Tip = tips.Ledger[e.Sessions[0].ID.Shard()]
+				found = append(found, e)
+			}
+		}
+		for batch := range r.Store.ReadInBatches(dirs) {
+			var errs []error
+			for _, dir := range batch {
+				if dir.Err != nil {
+					errs = append(errs, dir.Err)
+					continue
+				}
+				add(r.assemble(dir, open[dir.Key.Prefix()]))
+				delete(open, dir.Key.Prefix())
+			}
+			if !yield(found, errs) {
+				return
+			}
+			found = nil
+		}
+		// The keys of the remaining open sessions have no directory yet.
+		for _, sessions := range open {
+			add(r.assemble(&refs.Directory{}, sessions))
+		}
+		yield(found, nil)
+	}
 }
 
 // sessions gathers the sessions of the keys that start with the prefixes.
