@@ -80,6 +80,9 @@ func (m *Remote) fetch(ctx context.Context, options, specs []string) error {
 		options, []string{alias})...).
 		// A blob over the threshold goes to disk without being held in memory.
 		durable().config("core.bigFileThreshold=1m", "fetch.pruneTags=false", "advice.fetchShowForcedUpdates=false").
+		// By default, one broken ref anywhere in the repository fails every fetch.
+		// Passing over it is safe here, because this fetch prunes no object.
+		environ("GIT_REF_PARANOIA=0").
 		input(strings.Join(specs, "\n") + "\n").run()
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -96,9 +99,9 @@ func (m *Remote) fetch(ctx context.Context, options, specs []string) error {
 }
 
 // Refetch replaces damaged or missing objects here with the remote's copies of
-// all that its refs under prefix reach. Git never takes in an object that it
+// all that its refs under the prefixes reach. Git never takes in an object that it
 // believes it has, so they come by way of an empty repository, as a whole pack.
-func (m *Remote) Refetch(ctx context.Context, prefix string) error {
+func (m *Remote) Refetch(ctx context.Context, prefixes ...string) error {
 	dir, err := os.MkdirTemp("", "pncc-refetch-")
 	if err != nil {
 		return err
@@ -109,7 +112,11 @@ func (m *Remote) Refetch(ctx context.Context, prefix string) error {
 		return err
 	}
 	defer scratch.repo.Close()
-	if err := scratch.fetch(ctx, []string{"--keep"}, refspecs(Copy{prefix, prefix})); err != nil {
+	var copies []Copy
+	for _, prefix := range prefixes {
+		copies = append(copies, Copy{prefix, prefix})
+	}
+	if err := scratch.fetch(ctx, []string{"--keep"}, refspecs(copies...)); err != nil {
 		return err
 	}
 	// An index makes its pack visible, so it comes second.
