@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strings"
@@ -59,10 +60,15 @@ func (g *receiveGate) judgeLedger(updates []update) error {
 		if !inLedger || !shard.Valid() && u.New == "" {
 			continue
 		}
-		if added, err := g.additions(shard, u); err != nil {
+		added, err := g.additions(shard, u)
+		switch {
+		case err != nil:
 			u.note(&g.report, verify.Report{}, err)
-		} else {
-			g.ledger[shard], changes[shard] = u.New, added
+		case u.New == "":
+			delete(g.ledger, shard)
+		default:
+			g.ledger[shard] = u.New
+			changes[shard] = added
 		}
 	}
 	if len(changes) == 0 {
@@ -86,35 +92,81 @@ func (g *receiveGate) judgeLedger(updates []update) error {
 	return nil
 }
 
-// additions returns what an update changes in a shard, and refuses one that
-// does anything but add.
+// onlyAdd is the advice for a push that does anything but add to the ledger.
+const onlyAdd = "send receipts with git pncc push, which only ever adds"
+
+// additions returns what an update changes in a shard. It refuses one that does
+// anything but add, unless it repairs a shard that cannot be used.
 func (g *receiveGate) additions(shard objects.Shard, u update) ([]refs.Change, error) {
-	const next = "send receipts with git pncc push, which only ever adds"
+	old, notCommit := g.store.Repo.Resolve(string(u.Old))
+	hasHistory := u.Old != "" && notCommit == nil
 	if u.New == "" {
-		return nil, objects.Refuse(objects.LedgerRewritten, "a shard of the ledger cannot be deleted").Then(next)
+		if !hasHistory && g.current(u) == nil && g.isUnusable(shard, u.Old) {
+			return nil, nil
+		}
+		return nil, objects.Refuse(objects.LedgerRewritten, "a shard of the ledger cannot be deleted").Then(onlyAdd)
 	}
 	tip, err := g.store.Repo.Resolve(string(u.New))
 	if !shard.Valid() || err != nil || tip.ID != u.New {
-		return nil, objects.Refuse(objects.RecordInvalid, "a shard of the ledger is a commit, named by two hex digits").Then(next)
+		return nil, objects.Refuse(objects.RecordInvalid, "a shard of the ledger is a commit, named by two hex digits").Then(onlyAdd)
 	}
 	if err := g.current(u); err != nil {
 		return nil, err
 	}
-	if u.Old != "" && !slices.Contains(tip.Parents, u.Old) {
-		if forward, err := g.store.Repo.IsAncestor(u.Old, u.New); err != nil {
+	if hasHistory {
+		if err := g.requireDescent(old.ID, tip); err != nil {
 			return nil, err
-		} else if !forward {
-			return nil, objects.Refuse(objects.LedgerRewritten, "a shard of the ledger cannot be rewound or replaced").Then(next)
 		}
 	}
-	changes, err := g.store.Diff(u.Old, u.New)
-	if err != nil {
+	// All of the shard is measured, so that many small pushes cannot take it over a limit.
+	if err := g.store.CheckShard(shard, "", u.New); err != nil {
 		return nil, err
 	}
-	if losses := (verify.Shard{Store: g.store, Name: shard, Tip: u.Old}).Losses(changes); len(losses) > 0 {
-		return nil, losses[0].Refusal("this push").Then(next)
+	changes, err := g.store.Diff(u.Old, u.New)
+	onlyAdds := err == nil && !slices.ContainsFunc(changes, func(c refs.Change) bool { return c.Old.ID != "" })
+	switch {
+	case onlyAdds:
+		return changes, nil
+	case g.isUnusable(shard, u.Old):
+		return g.repairs(shard, u.New)
+	case err != nil:
+		return nil, err
 	}
-	return changes, nil
+	return changes, refuseLosses(verify.Shard{Store: g.store, Name: shard, Tip: u.Old}.Losses(changes))
+}
+
+// isUnusable reports whether a shard's value is one that this hook would not let
+// in. It came before the hook did, or was written on the server.
+func (g *receiveGate) isUnusable(shard objects.Shard, id objects.ID) bool {
+	return g.store.CheckShard(shard, "", id) != nil
+}
+
+// repairs returns all that tip holds, because nothing can be compared with the
+// value that it replaces. It must hold every proven record of its history.
+func (g *receiveGate) repairs(shard objects.Shard, tip objects.ID) ([]refs.Change, error) {
+	losses, err := verify.Shard{Store: g.store, Name: shard, Tip: tip}.EverLost(tip)
+	if err := cmp.Or(err, refuseLosses(losses)); err != nil {
+		return nil, err
+	}
+	return g.store.Diff("", tip)
+}
+
+func refuseLosses(losses []verify.Loss) error {
+	if len(losses) == 0 {
+		return nil
+	}
+	return losses[0].Refusal("this push").Then(onlyAdd)
+}
+
+func (g *receiveGate) requireDescent(old objects.ID, tip git.Commit) error {
+	if slices.Contains(tip.Parents, old) {
+		return nil
+	}
+	descends, err := g.store.Repo.IsAncestor(old, tip.ID)
+	if err != nil || descends {
+		return err
+	}
+	return objects.Refuse(objects.LedgerRewritten, "a shard of the ledger cannot be rewound or replaced").Then(onlyAdd)
 }
 
 // current refuses an update whose old value is stale. Git would refuse it too,

@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -23,9 +24,9 @@ const (
 	Lost
 )
 
-// Claim pushes a claim as a child of tip, the commit whose evidence allowed
-// it. The server takes it only if nobody has added to the shard since, so of
-// racing claims one wins. A claim enters our ledger only once it has won.
+// Claim pushes a claim as a child of tip, the commit whose evidence allowed it.
+// The server takes it only if nobody has added to the shard since, so exactly
+// one of several racing claims wins. A claim enters our ledger only once it has won.
 func (r *Remote) Claim(ctx context.Context, tip objects.ID, session objects.SessionID, claim refs.Addition) (Claim, error) {
 	shard := claim.Key.Shard()
 	commit, err := r.store.Propose(tip, claim)
@@ -36,25 +37,20 @@ func (r *Remote) Claim(ctx context.Context, tip objects.ID, session objects.Sess
 		result, err := r.Push(ctx, git.Refs{refs.Ledger(shard): commit})
 		if err != nil {
 			return Unknown, err
-		} else if result.OK() && r.PushesApart() {
-			// Winning counts only in the repository that the rivals read.
-			if err := r.ReadBack(ctx, refs.Shards{shard: commit}); err != nil {
-				return Unknown, err
-			}
-			return Won, nil
-		} else if result.OK() {
-			return Won, r.enter(ctx, shard, tip, commit)
+		}
+		if result.OK() {
+			return r.confirm(ctx, shard, tip, commit)
 		}
 		// The push may have taken effect and only its answer been lost.
 		if err := r.FetchShards(ctx, shard); err != nil {
 			return Unknown, err
 		}
-		if now := r.store.Repo.Objects.Resolve(refs.Ledger(shard)); now != tip {
+		if now := r.resolve(refs.Ledger(shard)); now != tip {
 			return r.holds(now, claim.Key, session)
 		}
 		if stalls == maxStalls {
-			seen := r.store.Repo.Objects.Resolve(r.seenPrefix() + string(shard))
-			return Lost, r.refusal(result, refs.Shards{shard: seen}, refs.Shards{shard: commit})
+			fault := r.fault(shard, r.resolve(r.seenRef(shard)), commit, result)
+			return Lost, cmp.Or[error](fault, r.Refusal(result))
 		}
 		if err := Pause(ctx, 25*time.Millisecond<<(2*stalls-2)); err != nil {
 			return Unknown, err
@@ -62,18 +58,29 @@ func (r *Remote) Claim(ctx context.Context, tip objects.ID, session objects.Sess
 	}
 }
 
-// enter brings a claim that has won into our ledger.
-func (r *Remote) enter(ctx context.Context, shard objects.Shard, tip, commit objects.ID) error {
+// confirm brings a claim that the server has taken into our ledger.
+func (r *Remote) confirm(ctx context.Context, shard objects.Shard, tip, commit objects.ID) (Claim, error) {
 	won := refs.Shards{shard: commit}
-	err := r.record(ctx, won, git.Update{Name: refs.Ledger(shard), Old: tip, New: commit})
-	if errors.Is(err, refs.ErrMoved) { // another session of this clone has ended meanwhile
-		if err = r.record(ctx, won); err == nil {
-			_, err = r.Unpushed(shard)
+	if r.PushesApart() {
+		// Winning counts only in the repository that the rivals read.
+		if err := r.ReadBack(ctx, won); err != nil {
+			return Unknown, err
 		}
+		return Won, nil
 	}
-	return err
+	err := r.record(ctx, won, git.Update{Name: refs.Ledger(shard), Old: tip, New: commit})
+	if !errors.Is(err, refs.ErrMoved) {
+		return Won, err
+	}
+	// Another session of this clone has ended meanwhile, so the two must be merged.
+	if err := r.record(ctx, won); err != nil {
+		return Won, err
+	}
+	_, err = r.Unpushed(shard)
+	return Won, err
 }
 
+// holds tells from a shard's commit whether the session's claim is in it.
 func (r *Remote) holds(tip objects.ID, key objects.Key, session objects.SessionID) (Claim, error) {
 	evidence, err := verify.Reader{Store: r.store}.Key(refs.Tips{Ledger: refs.Shards{key.Shard(): tip}}, key)
 	switch {

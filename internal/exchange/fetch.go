@@ -5,51 +5,33 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
-	"example.com/git-pncc/verify"
 )
 
-// A merge is the taking in of a remote's shards.
-type merge struct {
-	// repair goes on where the remote has lost or changed something.
-	repair bool
-	// prove proves all that is new. Without it, each lookup proves its own key.
-	prove bool
-
-	report  verify.Report
-	updated []objects.Shard
-	// refused holds the shards that could not be merged, and why.
-	refused map[objects.Shard]error
-}
-
-func (m *merge) refuse(shard objects.Shard, err error) {
-	if m.refused == nil {
-		m.refused = map[objects.Shard]error{}
-	}
-	m.refused[shard] = err
-}
-
-func (m *merge) err() error {
-	if len(m.refused) == 0 {
-		return nil
-	}
-	return m.refused[slices.Min(slices.Collect(maps.Keys(m.refused)))]
-}
-
-// FetchShards merges these shards of the remote into ours, with one fetch.
+// FetchShards merges these shards of the remote into ours, with one connection.
+// Given no shard, it merges all.
 func (r *Remote) FetchShards(ctx context.Context, shards ...objects.Shard) error {
-	var m merge
-	if err := r.fetch(ctx, shards, &m); err != nil {
+	var t transfer
+	if err := r.fetch(ctx, &t, shards); err != nil {
 		return err
 	}
-	return m.err()
+	return t.err()
 }
 
-func (r *Remote) fetch(ctx context.Context, shards []objects.Shard, m *merge) error {
+// FetchKeys merges the remote's shards that hold these keys into ours, with one
+// connection. Given no key, it does nothing. A shard that is refused does not
+// stop the others, so after an error the caller may warn and go on.
+func (r *Remote) FetchKeys(ctx context.Context, keys ...objects.Key) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	return r.FetchShards(ctx, shardsOfKeys(keys)...)
+}
+
+func (r *Remote) fetch(ctx context.Context, t *transfer, shards []objects.Shard) error {
 	first := r.firstExchange()
 	held, err := r.lock(ctx)
 	if err != nil {
@@ -58,10 +40,12 @@ func (r *Remote) fetch(ctx context.Context, shards []objects.Shard, m *merge) er
 	defer held.Release()
 	v, err := r.stage(ctx, shards, first)
 	for err == nil {
-		if err = r.absorb(v, v.staged, m, v.unstage(r)...); !errors.Is(err, refs.ErrMoved) {
+		err = r.merge(t, v, v.staged, r.unstage(v.staged)...)
+		if !errors.Is(err, refs.ErrMoved) {
 			break
 		}
-		v, err = r.look(shards) // a session of this clone has just ended
+		// A session of this clone has just ended.
+		v, err = r.look(shards)
 	}
 	return err
 }
@@ -72,12 +56,13 @@ func (r *Remote) stage(ctx context.Context, shards []objects.Shard, first bool) 
 	r.store.Repo.ClearStaleLocks(r.stagingPrefix() + "*")
 	var copies []git.Copy
 	for _, shard := range orAll(shards) {
-		copies = append(copies, git.Copy{From: refs.Ledger(shard), To: r.stagingPrefix() + string(shard)})
+		copies = append(copies, git.Copy{From: refs.Ledger(shard), To: r.stagingRef(shard)})
 	}
 	prepared := make(chan error, 1)
 	go func() { prepared <- r.store.Prepare() }()
-	if err := errors.Join(r.Mirror(ctx, first, []string{refs.LedgerPrefix, r.seenPrefix()}, copies...), <-prepared); err != nil {
-		return view{}, cmp.Or(r.brokenHere(), err)
+	fetchErr := r.Mirror(ctx, first, []string{refs.LedgerPrefix, r.seenPrefix()}, copies...)
+	if err := errors.Join(fetchErr, <-prepared); err != nil {
+		return view{}, cmp.Or(r.brokenHere(shards), err)
 	}
 	v, err := r.look(shards)
 	if err == nil && r.store.Repo.Partial() && !maps.Equal(v.staged, v.seen) {
@@ -86,92 +71,61 @@ func (r *Remote) stage(ctx context.Context, shards []objects.Shard, first bool) 
 	return v, err
 }
 
-// absorb merges the remote's shards, as theirs has them, into the ledger, and
-// records them as seen, in one transaction with the further updates. It leaves
-// v.ours as it has made the ledger.
-//
-// A crash can leave a shard seen and not merged. That is safe: what we have seen
-// is merged again before any push.
-func (r *Remote) absorb(v view, theirs refs.Shards, m *merge, updates ...git.Update) error {
-	var batch []objects.Object
-	merged := refs.Shards{}
-	for _, shard := range union(v.ours, v.seen, theirs) {
-		if m.refused[shard] != nil {
-			continue
+// fetchEach is fetch for a remote that has just answered. A shard that Git
+// cannot transfer is refused, and does not stop the others.
+func (r *Remote) fetchEach(ctx context.Context, t *transfer, shards []objects.Shard) error {
+	return r.fetchApart(ctx, t, shards, func(shards []objects.Shard) error { return r.fetch(ctx, t, shards) })
+}
+
+// maxUnfetchable is how many shards may fail by themselves before the fault is
+// taken to be a general one, such as a full disk.
+const maxUnfetchable = 4
+
+// fetchApart calls fetch for the shards. One shard that Git cannot transfer
+// fails a whole fetch. So if the remote still answers, fetchApart tries each half
+// again, until only the shards that are at fault are left. Those it refuses.
+func (r *Remote) fetchApart(ctx context.Context, t *transfer, shards []objects.Shard, fetch func([]objects.Shard) error) error {
+	failure := fetch(shards)
+	if failure == nil {
+		return nil
+	}
+	if _, err := r.List(ctx, "HEAD"); err != nil {
+		return failure
+	}
+	faulty := map[objects.Shard]error{}
+	var narrow func(shards []objects.Shard, err error)
+	narrow = func(shards []objects.Shard, err error) {
+		if len(shards) == 1 {
+			faulty[shards[0]] = err
+			return
 		}
-		tip, fresh, err := r.mergeShard(shard, v, theirs[shard], m.repair)
-		if err != nil {
-			m.refuse(shard, err)
-			continue
-		}
-		if batch = append(batch, fresh...); tip != v.ours[shard] {
-			merged[shard], updates = tip, append(updates, git.Update{Name: refs.Ledger(shard), Old: v.ours[shard], New: tip})
-		}
-		if theirs[shard] != v.seen[shard] {
-			updates = append(updates, git.Update{Name: r.seenPrefix() + string(shard), Old: v.seen[shard], New: theirs[shard]})
+		middle := len(shards) / 2
+		for _, half := range [][]objects.Shard{shards[:middle], shards[middle:]} {
+			if len(faulty) > maxUnfetchable {
+				return
+			}
+			if err := fetch(half); err != nil {
+				narrow(half, err)
+			}
 		}
 	}
-	if len(batch) > 0 {
-		if err := r.store.Write(batch); err != nil {
-			return err
-		}
+	narrow(shards, failure)
+	if len(faulty) > maxUnfetchable || ctx.Err() != nil {
+		return cmp.Or(context.Cause(ctx), failure)
 	}
-	var report verify.Report
-	if m.prove {
-		var err error
-		if report, err = r.prove(v.ours, merged); err != nil {
-			return err
-		}
+	for shard, err := range faulty {
+		t.refuse(shard, r.unfetchable(shard, err))
 	}
-	if err := r.store.Update(updates...); err != nil {
-		return err
-	}
-	maps.Copy(v.ours, merged)
-	report.Sessions += m.report.Sessions
-	m.report.Add(report)
-	m.updated = append(m.updated, union(merged)...)
 	return nil
 }
 
-// prove proves what the shards after hold that those before do not.
-func (r *Remote) prove(before, after refs.Shards) (_ verify.Report, err error) {
-	changes := map[objects.Shard][]refs.Change{}
-	for shard, tip := range after {
-		if changes[shard], err = r.store.Diff(before[shard], tip); err != nil {
-			return verify.Report{}, err
-		}
+// unfetchable describes a shard that cannot be fetched from a remote that answers.
+func (r *Remote) unfetchable(shard objects.Shard, err error) error {
+	cause := objects.AsRefusal(err)
+	if cause.Code != objects.RemoteUnavailable && cause.Code != objects.GitFailed {
+		return err
 	}
-	return verify.Reader{Store: r.store, Policy: r.Policy}.Additions(after, changes), nil
-}
-
-// mergeShard returns the union of our shard and theirs.
-func (r *Remote) mergeShard(shard objects.Shard, v view, theirs objects.ID, repair bool) (objects.ID, []objects.Object, error) {
-	ours, exists := v.ours[shard]
-	if exists && ours == "" {
-		return "", nil, brokenRef(refs.Ledger(shard))
-	}
-	if seen := v.seen[shard]; seen != "" && seen != theirs && !repair {
-		changes, err := r.store.Diff(seen, theirs)
-		if err != nil {
-			return "", nil, err
-		}
-		if losses := (verify.Shard{Store: r.store, Name: shard, Tip: seen}).Losses(changes); len(losses) > 0 {
-			return "", nil, losses[0].Refusal(r.Name)
-		}
-	}
-	if ours == theirs {
-		return ours, nil, nil
-	}
-	var rewritten error
-	tip, fresh, err := r.store.Union(shard, ours, theirs, func(c refs.Change) objects.Entry {
-		better, rivals := verify.Shard{Store: r.store, Name: shard, Tip: ours}.Better(c)
-		if !rivals {
-			return better
-		}
-		if !repair {
-			rewritten = verify.Loss{Change: c, Session: c.Path.Session(c.Path.Key(shard))}.Refusal(r.Name)
-		}
-		return c.Old
-	})
-	return tip, fresh, errors.Join(err, rewritten)
+	return objects.Refuse(cause.Code, "%s answers, but Git cannot fetch %s from it", r.Name, refs.Ledger(shard)).
+		Because(err).With(cause.Detail).
+		Then("mend what Git reports above; if the ref is damaged beyond that, %s", r.adviceForServer(refs.Ledger(shard)))
 }

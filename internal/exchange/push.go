@@ -16,87 +16,127 @@ import (
 
 const (
 	// pushBatch is how many shards go in one push. A forge can take a tenth of
-	// a second for each ref, and the user should see it move.
+	// a second for each ref, and the user should see progress.
 	pushBatch = 64
-	// maxRaces bounds the races that one push may lose. Each loss is another's win.
+	// maxRaces is how many races one push may lose. Each loss is another's win.
 	maxRaces = 64
-	// maxStalls bounds failures that no rival's push explains. One may be a
-	// rival that holds the server's lock and has not finished.
+	// maxStalls is how often in a row a push may fail although the remote has not
+	// moved. A rival may hold the server's lock and not have finished.
 	maxStalls = 3
 )
 
-// PushShards pushes what the remote lacks of these shards, or of all.
+// PushShards pushes what the remote lacks of these shards. Given no shard, it pushes all.
 func (r *Remote) PushShards(ctx context.Context, shards ...objects.Shard) error {
 	if len(shards) == 1 && r.inStep(shards[0]) {
-		return nil // as on nearly every replay
+		return nil // This is so on nearly every replay.
 	}
-	var m merge
-	if _, err := r.push(ctx, shards, &m); err != nil {
-		return err
-	}
-	return m.err()
+	var t transfer
+	_, err := r.push(ctx, &t, shards)
+	return cmp.Or(err, t.err())
 }
 
-// Unpushed returns those of the shards, or of all, that differ from the
-// remote's as last seen, each made a fast-forward of it that drops nothing.
+// PushKeys pushes what the remote lacks of the shards that hold these keys.
+// That takes one connection, or none if it lacks nothing, unless another clone
+// pushes in between. Given no key, it does nothing.
+//
+// It is for a push that the caller can do without. A remote that is away gives
+// REMOTE_UNAVAILABLE, and one that is read-only gives REMOTE_REFUSED at the
+// first try. The receipts then stay here, and a later push sends them.
+func (r *Remote) PushKeys(ctx context.Context, keys ...objects.Key) error {
+	shards := slices.DeleteFunc(shardsOfKeys(keys), r.inStep)
+	if len(shards) == 0 {
+		return nil
+	}
+	t := transfer{optional: true}
+	_, err := r.push(ctx, &t, shards)
+	return cmp.Or(err, t.err())
+}
+
+// Unpushed returns those of the shards that differ from the remote's as last
+// seen. Given no shard, it looks at all. It first makes each a fast-forward of
+// the remote's that drops nothing. With an error it still returns the others.
 func (r *Remote) Unpushed(shards ...objects.Shard) (refs.Shards, error) {
-	var m merge
-	pending, _, err := r.unpushed(shards, &m)
-	return pending, errors.Join(err, m.err())
+	var t transfer
+	pending, _, err := r.unpushed(&t, shards)
+	return pending, errors.Join(err, t.err())
 }
 
-func (r *Remote) unpushed(shards []objects.Shard, m *merge) (pending, seen refs.Shards, err error) {
+func (r *Remote) unpushed(t *transfer, shards []objects.Shard) (pending, seen refs.Shards, err error) {
 	for {
 		v, err := r.look(shards)
 		if err != nil {
 			return nil, nil, err
 		}
-		if err := r.absorb(v, v.seen, m); errors.Is(err, refs.ErrMoved) {
+		err = r.merge(t, v, v.seen)
+		if errors.Is(err, refs.ErrMoved) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, nil, err
 		}
-		maps.DeleteFunc(v.ours, func(shard objects.Shard, id objects.ID) bool { return id == v.seen[shard] || m.refused[shard] != nil })
+		maps.DeleteFunc(v.ours, func(shard objects.Shard, id objects.ID) bool {
+			return id == v.seen[shard] || t.isRefused(shard)
+		})
 		return v.ours, v.seen, nil
 	}
 }
 
-// push returns how many shards it pushed. After any failure it fetches, which
-// tells a lost race and a lost answer from a refusal.
-func (r *Remote) push(ctx context.Context, shards []objects.Shard, m *merge) (pushed int, err error) {
-	pending, seen, err := r.unpushed(shards, m)
-	for races, stalls := 0, 0; err == nil && len(pending) > 0; races++ {
-		var failure git.Push
-		sent, before := len(pending), seen
-		if failure, err = r.send(ctx, pending); err != nil || len(pending) == 0 {
-			return pushed + sent - len(pending), err
+// push returns how many shards it pushed. After any failure it fetches, because
+// only that tells a lost race or a lost answer from a refusal.
+func (r *Remote) push(ctx context.Context, t *transfer, shards []objects.Shard) (pushed int, err error) {
+	pending, seen, err := r.unpushed(t, shards)
+	if err != nil {
+		return 0, err
+	}
+	wanted := shardsIn(pending)
+	arrived := func() int {
+		return len(slices.DeleteFunc(wanted, func(shard objects.Shard) bool { return pending[shard] != "" || t.isRefused(shard) }))
+	}
+	stalls := 0
+	for races := 0; len(pending) > 0; races++ {
+		failure, err := r.send(ctx, pending)
+		if err != nil || len(pending) == 0 {
+			return arrived(), err
 		}
-		failed, refused := union(pending), len(m.refused)
-		if err = Pause(ctx, 10*time.Millisecond<<min(races+2*stalls, 6)); err == nil {
-			err = r.fetch(ctx, failed, m)
+		failed := shardsIn(pending)
+		if err := Pause(ctx, 10*time.Millisecond<<min(races+2*stalls, 6)); err != nil {
+			return arrived(), err
 		}
-		if err == nil {
-			pending, seen, err = r.unpushed(failed, m)
+		if err := r.fetch(ctx, t, failed); err != nil {
+			return arrived(), err
 		}
-		pushed += sent - len(pending) - (len(m.refused) - refused)
-		if stalls++; slices.ContainsFunc(failed, func(s objects.Shard) bool { return seen[s] != before[s] }) {
+		stillPending, seenNow, err := r.unpushed(t, failed)
+		if err != nil {
+			return arrived(), err
+		}
+		stalls++
+		if slices.ContainsFunc(failed, func(shard objects.Shard) bool { return seenNow[shard] != seen[shard] || t.isRefused(shard) }) {
 			stalls = 0
 		}
-		if err == nil && len(pending) > 0 && (races == maxRaces || stalls == maxStalls) {
-			err = r.refusal(failure, seen, pending)
+		pending = stillPending
+		seen = seenNow
+
+		readOnly := t.optional && stalls > 0 && len(failure.Rejected) == 0
+		if len(pending) > 0 && (races >= maxRaces || stalls == maxStalls || readOnly) {
+			if err := r.refuseFaulty(t, failure, seen, pending); err != nil {
+				return arrived(), err
+			}
+			stalls = 0
 		}
 	}
-	return pushed, err
+	return arrived(), nil
 }
 
-// send pushes each shard once, and removes those that arrive from pending. It
-// returns the last push that failed.
+// send pushes each shard once, and removes from pending those that arrive.
+// It returns the last push that failed.
 func (r *Remote) send(ctx context.Context, pending refs.Shards) (failure git.Push, err error) {
-	shards := union(pending)
-	for i, batch := range slices.Collect(slices.Chunk(shards, pushBatch)) {
+	shards := shardsIn(pending)
+	done := 0
+	for batch := range slices.Chunk(shards, pushBatch) {
 		if len(shards) > 1 {
-			r.progress(fmt.Sprintf("pushing shards to %s: %d/%d", r.Name, i*pushBatch, len(shards)))
+			r.progress(fmt.Sprintf("pushing shards to %s: %d/%d", r.Name, done, len(shards)))
 		}
+		done += len(batch)
 		sent := refs.Shards{}
 		for _, shard := range batch {
 			sent[shard] = pending[shard]
@@ -120,10 +160,40 @@ func (r *Remote) send(ctx context.Context, pending refs.Shards) (failure git.Pus
 	return failure, nil
 }
 
-// refusal names the cause of a push that no race explains. It may lie here, in
-// an object that Git cannot read and so cannot send.
-func (r *Remote) refusal(failure git.Push, seen, sent refs.Shards) error {
-	report, err := r.prove(seen, sent)
+// refuseFaulty handles a failed push that no race explains. One shard can fail
+// all the others in its push, if Git cannot read it or the server's hook rejects
+// it. So it takes each such shard out of pending, and the rest can be tried again.
+// If no other shard would be left, it returns the cause instead.
+func (r *Remote) refuseFaulty(t *transfer, failure git.Push, seen, pending refs.Shards) error {
+	faults := map[objects.Shard]error{}
+	for shard, tip := range pending {
+		if err := r.fault(shard, seen[shard], tip, failure); err != nil {
+			faults[shard] = err
+		}
+	}
+	switch len(faults) {
+	case 0:
+		return r.Refusal(failure)
+	case len(pending):
+		return faults[shardsIn(pending)[0]]
+	}
+	for shard, err := range faults {
+		t.refuse(shard, err)
+		delete(pending, shard)
+	}
+	return nil
+}
+
+// fault returns what is wrong with a shard that failed to be pushed, or nil.
+func (r *Remote) fault(shard objects.Shard, seen, tip objects.ID, failure git.Push) error {
+	// The fetch after the failure has staged any refs that lie below the shard's name.
+	if below, _ := r.store.Repo.Refs(r.stagingRef(shard) + "/"); len(below) > 0 {
+		return r.onRemote(objects.Refuse(objects.RecordInvalid, "other refs are in the way of %s", refs.Ledger(shard)))
+	}
+	if err := r.store.CheckShard(shard, seen, tip); err != nil {
+		return err
+	}
+	report, err := r.prove(refs.Shards{shard: seen}, refs.Shards{shard: tip})
 	if err != nil {
 		return err
 	}
@@ -132,7 +202,12 @@ func (r *Remote) refusal(failure git.Push, seen, sent refs.Shards) error {
 			return finding.Then("%s", cmp.Or(finding.Next, "git pncc sync --repair"))
 		}
 	}
-	return r.Refusal(failure)
+	rejection, rejected := failure.Rejected[refs.Ledger(shard)]
+	if rejected && rejection.ByServer && len(report.Problems) > 0 {
+		failure.Rejected = map[string]git.Rejection{refs.Ledger(shard): rejection}
+		return r.Refusal(failure).Then("%s", report.Problems[0].Next)
+	}
+	return nil
 }
 
 // Pushed records that the remote has taken these shards.
@@ -143,11 +218,11 @@ func (r *Remote) ReadBack(ctx context.Context, shards refs.Shards) error {
 	if len(shards) == 0 {
 		return nil
 	}
-	if err := r.FetchShards(ctx, union(shards)...); err != nil {
+	if err := r.FetchShards(ctx, shardsIn(shards)...); err != nil {
 		return err
 	}
-	for _, shard := range union(shards) {
-		seen := r.store.Repo.Objects.Resolve(r.seenPrefix() + string(shard))
+	for _, shard := range shardsIn(shards) {
+		seen := r.resolve(r.seenRef(shard))
 		if seen == "" {
 			return r.NotShown(refs.Ledger(shard))
 		}
@@ -164,7 +239,7 @@ func (r *Remote) NotShown(ref string) error {
 		r.Name, ref).Then("name a remote that fetches from and pushes to one repository; git remote -v shows the URLs")
 }
 
-// record notes shards as seen, in one transaction with the further updates.
+// record notes shards as seen. The further updates are made in the same transaction.
 func (r *Remote) record(ctx context.Context, shards refs.Shards, updates ...git.Update) error {
 	held, err := r.lock(ctx)
 	if err != nil {
@@ -172,8 +247,8 @@ func (r *Remote) record(ctx context.Context, shards refs.Shards, updates ...git.
 	}
 	defer held.Release()
 	for shard, id := range shards {
-		name := r.seenPrefix() + string(shard)
-		updates = append(updates, git.Update{Name: name, Old: r.store.Repo.Objects.Resolve(name), New: id})
+		name := r.seenRef(shard)
+		updates = append(updates, git.Update{Name: name, Old: r.resolve(name), New: id})
 	}
 	return r.store.Update(updates...)
 }

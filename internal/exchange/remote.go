@@ -1,5 +1,9 @@
 // Package exchange shares the ledger through a Git remote: it fetches, merges
 // by union and pushes without force, and lets the server arbitrate claims.
+//
+// Only the ledger's shards travel, and the side refs that a user asks to share.
+// Open sessions and drafts are never sent or fetched. A shard that cannot be
+// exchanged is refused by itself, and the others go on.
 package exchange
 
 import (
@@ -47,17 +51,21 @@ func (r *Remote) seenPrefix() string { return refs.RemotesPrefix + r.id + "/" }
 // stagingPrefix holds what has been fetched and not yet compared or merged.
 func (r *Remote) stagingPrefix() string { return "refs/pncc/staging/" + r.id + "/" }
 
+func (r *Remote) seenRef(shard objects.Shard) string { return r.seenPrefix() + string(shard) }
+
+func (r *Remote) stagingRef(shard objects.Shard) string { return r.stagingPrefix() + string(shard) }
+
 func (r *Remote) lockPath() string { return r.store.LocalPath("remote-" + r.id) }
 
-// firstExchange reports whether this clone has had no exchange with the remote,
-// going by the lock file that each one leaves.
+// firstExchange reports whether this clone has never had an exchange with the
+// remote. Each exchange leaves the lock file behind.
 func (r *Remote) firstExchange() bool {
 	_, err := os.Lstat(r.lockPath())
 	return err != nil
 }
 
-// lock keeps this clone's other processes from the remote's staging refs, and
-// from recording a newer state than the one that we are about to compare.
+// lock keeps this clone's other processes away from the remote's staging refs.
+// It also stops them from recording a newer state than the one that we compare.
 func (r *Remote) lock(ctx context.Context) (*lock.Lock, error) {
 	for {
 		if held, err := lock.Try(r.lockPath(), lock.Exclusive); held != nil || err != nil {

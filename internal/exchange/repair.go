@@ -11,40 +11,60 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-// repair mends this clone, so that the exchange that follows can mend the remote.
-func (r *Remote) repair(ctx context.Context, m *merge) error {
-	r.progress("fetching the whole ledger again from " + r.Name)
-	if err := r.Refetch(ctx, refs.LedgerPrefix); err != nil {
+// repairHere mends this clone's ledger, so that it is fit to mend the remote's.
+func (r *Remote) repairHere(ctx context.Context, t *transfer, theirs refs.Shards) error {
+	if err := r.refetch(ctx, t, shardsIn(theirs)); err != nil {
 		return err
 	}
-	if err := r.removeBrokenRefs(m); err != nil {
+	if err := r.removeBrokenRefs(t); err != nil {
 		return err
 	}
-	// What we saw there may be all that is left of it.
-	if _, _, err := r.unpushed(nil, &merge{repair: true}); err != nil {
+	if err := r.forgetUnusable(); err != nil {
+		return err
+	}
+	// What we once saw on the remote may be all that is left of it.
+	if _, _, err := r.unpushed(&transfer{repair: true}, nil); err != nil {
 		return err
 	}
 	v, err := r.look(nil)
 	if err != nil {
 		return err
 	}
-	for _, shard := range union(v.ours) {
-		tip, err := r.mend(shard, v.seen[shard], v.ours[shard], m)
+	for _, shard := range shardsIn(v.ours) {
+		tip, err := r.mend(t, shard, v.seen[shard], v.ours[shard])
 		if err != nil {
-			m.refuse(shard, objects.AsRefusal(err).Then(
-				"%s does not have that either: restore it from a backup, or give up what only this clone holds there with git update-ref -d %s",
+			t.refuse(shard, objects.AsRefusal(err).Then(
+				"%s cannot mend that: restore it from a backup, or give up what only this clone holds there with git update-ref -d %s",
 				r.Name, refs.Ledger(shard)))
-		} else if tip != v.ours[shard] {
-			if err := r.store.Update(git.Update{Name: refs.Ledger(shard), Old: v.ours[shard], New: tip}); err != nil {
-				return err
-			}
+			continue
+		}
+		if tip == v.ours[shard] {
+			continue
+		}
+		if err := r.store.Update(git.Update{Name: refs.Ledger(shard), Old: v.ours[shard], New: tip}); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// removeBrokenRefs deletes the refs that name nothing, which stop every fetch.
-func (r *Remote) removeBrokenRefs(m *merge) error {
+// refetch fetches every object of the shards again, which replaces the damaged ones.
+func (r *Remote) refetch(ctx context.Context, t *transfer, shards []objects.Shard) error {
+	if len(shards) == 0 {
+		return nil
+	}
+	r.progress("fetching the whole ledger again from " + r.Name)
+	return r.fetchApart(ctx, t, shards, func(shards []objects.Shard) error {
+		var names []string
+		for _, shard := range shards {
+			names = append(names, refs.Ledger(shard))
+		}
+		return r.Refetch(ctx, names...)
+	})
+}
+
+// removeBrokenRefs deletes the refs that cannot be read, which Git cannot replace.
+func (r *Remote) removeBrokenRefs(t *transfer) error {
 	listed, err := r.store.Repo.Refs(refs.LedgerPrefix, refs.RemotesPrefix, r.stagingPrefix())
 	if err != nil {
 		return err
@@ -55,22 +75,86 @@ func (r *Remote) removeBrokenRefs(m *merge) error {
 			return err
 		}
 	}
-	for _, shard := range union(refs.ShardsOf(listed, refs.LedgerPrefix)) {
-		m.report.Warnings = append(m.report.Warnings, verify.Finding{Refusal: objects.Refuse(objects.ObjectCorrupt,
+	for _, shard := range shardsIn(refs.ShardsOf(listed, refs.LedgerPrefix)) {
+		t.warn(objects.Refuse(objects.ObjectCorrupt,
 			"the ref %s could not be read, and now holds what %s has; a receipt that was never pushed is no longer in it", refs.Ledger(shard), r.Name).
-			Then("git fsck --lost-found lists the commits that no ref names")})
+			Then("git fsck --lost-found lists the commits that no ref names"))
 	}
 	return nil
 }
 
-// mend returns a commit of the shard that holds all that it ever held, nothing
-// that is no part of a ledger, and nothing that Git cannot send.
-func (r *Remote) mend(shard objects.Shard, seen, tip objects.ID, m *merge) (objects.ID, error) {
-	losses, err := verify.Shard{Store: r.store, Name: shard, Tip: tip}.EverLost(tip)
+// forgetUnusable deletes our note of each shard of the remote that cannot be
+// used. The first release took such shards in.
+func (r *Remote) forgetUnusable() error {
+	v, err := r.look(nil)
+	if err != nil {
+		return err
+	}
+	var deletions []git.Update
+	for shard, seen := range v.seen {
+		if r.store.CheckShard(shard, "", seen) != nil {
+			deletions = append(deletions, git.Update{Name: r.seenRef(shard), Old: seen})
+		}
+	}
+	return r.store.Update(deletions...)
+}
+
+// mend returns a commit of our shard that holds all that the shard ever held.
+// It holds nothing that is no part of a ledger, and nothing that Git cannot send.
+// It is empty if the ref was no commit.
+func (r *Remote) mend(t *transfer, shard objects.Shard, seen, tip objects.ID) (objects.ID, error) {
+	var err error
+	if fault := r.store.CheckShard(shard, "", tip); fault != nil {
+		unusable := tip
+		if tip, err = r.rebuild(shard, unusable, seen); err != nil {
+			return "", err
+		}
+		t.warn(setAside(fault, unusable))
+	}
+	if tip == "" {
+		return "", nil
+	}
+	if tip, err = r.restoreLost(shard, tip); err != nil {
+		return "", err
+	}
+	return r.withoutUnsendable(t, shard, seen, tip)
+}
+
+// rebuild returns a commit to take the place of a value that CheckShard refuses.
+// It holds what good holds, and every proven record in that value's history.
+func (r *Remote) rebuild(shard objects.Shard, unusable, good objects.ID) (objects.ID, error) {
+	commit, noCommit := r.store.Repo.Resolve(string(unusable))
+	if noCommit != nil {
+		return good, nil //nolint:nilerr // a blob or a tree has no history
+	}
+	tip, err := r.store.Supersede(commit, good)
 	if err != nil {
 		return "", err
 	}
-	if len(losses) > 0 {
+	if tip, err = r.restoreLost(shard, tip); err != nil {
+		return "", err
+	}
+	return tip, r.store.CheckShard(shard, "", tip)
+}
+
+// setAside tells the user that a value was replaced, and why.
+func setAside(fault error, unusable objects.ID) *objects.Refusal {
+	cause := objects.AsRefusal(fault)
+	return objects.Refuse(cause.Code, "%s; the repair has replaced %s, and kept the proven records of its history", cause.Cause, unusable.Short())
+}
+
+// restoreLost puts back every proven record that the shard has ever held, and
+// drops what is no part of a ledger.
+func (r *Remote) restoreLost(shard objects.Shard, tip objects.ID) (objects.ID, error) {
+	// A mark's signature can be proven only once the mark is back, so it takes a second pass.
+	for range 2 {
+		losses, err := verify.Shard{Store: r.store, Name: shard, Tip: tip}.EverLost(tip)
+		if err != nil {
+			return "", err
+		}
+		if len(losses) == 0 {
+			break
+		}
 		var lost []refs.Change
 		for _, loss := range losses {
 			lost = append(lost, loss.Change)
@@ -79,30 +163,29 @@ func (r *Remote) mend(shard objects.Shard, seen, tip objects.ID, m *merge) (obje
 			return "", err
 		}
 	}
-	tip, fresh, err := r.store.Union(shard, "", tip, nil) // a union leaves strays out
-	if err == nil {
-		err = r.store.Write(fresh)
-	}
+	// A union leaves strays out.
+	tip, fresh, err := r.store.Union(shard, "", tip, nil)
 	if err != nil {
 		return "", err
 	}
-	return r.withoutUnsendable(shard, seen, tip, m)
+	return tip, r.store.Write(fresh)
 }
 
 // withoutUnsendable rebuilds our additions on the remote's commit if one of them
-// is damaged, which would stop every push of the shard. It leaves out only a
-// session that has been revoked, so that no request runs again unasked.
-func (r *Remote) withoutUnsendable(shard objects.Shard, seen, tip objects.ID, m *merge) (objects.ID, error) {
+// is damaged, because that would stop every push of the shard. It leaves out only
+// a session that has been revoked, so that no request runs again unasked.
+func (r *Remote) withoutUnsendable(t *transfer, shard objects.Shard, seen, tip objects.ID) (objects.ID, error) {
 	report, err := r.prove(refs.Shards{shard: seen}, refs.Shards{shard: tip})
 	revoked := slices.DeleteFunc(report.Warnings, func(f verify.Finding) bool { return f.Code != objects.ObjectCorrupt })
 	if err != nil || len(revoked) == 0 {
 		return tip, err
 	}
-	changes, err := r.store.Diff(tip, seen) // the way back, so each old entry is ours
+	// This is the way back, so each old entry is ours.
+	changes, err := r.store.Diff(tip, seen)
 	if err != nil {
 		return "", err
 	}
-	m.report.Warnings = append(m.report.Warnings, revoked...)
+	t.report.Warnings = append(t.report.Warnings, revoked...)
 	return r.store.Restore(seen, slices.DeleteFunc(changes, func(c refs.Change) bool {
 		key := c.Path.Key(shard)
 		return key != "" && slices.ContainsFunc(revoked, func(f verify.Finding) bool { return f.Session == c.Path.Session(key) })

@@ -19,10 +19,10 @@ import (
 type shareState string
 
 const (
-	// sharePending: asked for, and not yet known to have arrived.
+	// sharePending means that the refs were to be sent, and may not have arrived.
 	sharePending shareState = "pending"
-	// shareDone: the remote has had them. This clone never sends them again, or
-	// a replay would bring back a secret that "forget" has removed.
+	// shareDone means that the remote has had them. This clone never sends them
+	// again, or a replay would bring back a secret that "forget" has removed.
 	shareDone shareState = "done"
 )
 
@@ -79,10 +79,13 @@ func (r *Remote) Share(ctx context.Context, session objects.SessionID) error {
 func (r *Remote) shareAllPending(ctx context.Context) (sent []objects.SessionID, failure error) {
 	entries, _ := os.ReadDir(r.sharePath(sharePending, "")) // absent until something is shared
 	for _, entry := range entries {
-		if session := objects.SessionID(entry.Name()); session.Valid() && !r.shareIs(shareDone, session) {
-			if failure = cmp.Or(failure, r.Share(ctx, session)); r.shareIs(shareDone, session) {
-				sent = append(sent, session)
-			}
+		session := objects.SessionID(entry.Name())
+		if !session.Valid() || r.shareIs(shareDone, session) {
+			continue
+		}
+		failure = cmp.Or(failure, r.Share(ctx, session))
+		if r.shareIs(shareDone, session) {
+			sent = append(sent, session)
 		}
 	}
 	return sent, failure

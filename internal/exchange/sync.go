@@ -3,7 +3,6 @@ package exchange
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"example.com/git-pncc/internal/text"
@@ -15,13 +14,13 @@ import (
 // A Plan says what Sync does.
 type Plan struct {
 	Fetch, Push bool
-	// Repair fetches again what is damaged here, and puts back what the remote
-	// or our own ledger has lost.
+	// Repair fetches again what is damaged here, puts back what either ledger
+	// has lost, and replaces the shards that cannot be used.
 	Repair bool
 }
 
-// A Summary is what Sync did. The report counts the sessions that came in, and
-// lists the invalid ones and the shards that could not be merged.
+// A Summary is what Sync did. The report counts the sessions that came in. It
+// lists the invalid ones, and the shards that could not be exchanged.
 type Summary struct {
 	verify.Report
 	Fetched, Pushed int
@@ -31,91 +30,94 @@ type Summary struct {
 	refused error
 }
 
+// Err returns why the first shard that could not be exchanged was refused.
+// An invalid session is no such reason, because it blocks only its own key.
+func (s Summary) Err() error { return s.refused }
+
 // Sync exchanges the shards that differ, and proves what comes in. With nothing
 // new on either side it costs one "git ls-remote".
 func (r *Remote) Sync(ctx context.Context, plan Plan) (Summary, error) {
-	m := merge{repair: plan.Repair, prove: true}
+	t := transfer{repair: plan.Repair, prove: true}
 	var summary Summary
+	var unmended map[objects.Shard]error
 	var err error
 	if plan.Repair {
-		err = r.repair(ctx, &m)
+		unmended, err = r.repair(ctx, &t)
 	}
 	if err == nil {
-		err = r.exchange(ctx, plan, &m, &summary)
+		err = r.exchange(ctx, &t, plan, &summary)
 	}
-	slices.Sort(m.updated)
-	summary.Report, summary.Fetched, summary.refused = m.report, len(slices.Compact(m.updated)), m.err()
-	for _, shard := range slices.Sorted(maps.Keys(m.refused)) {
-		summary.Problems = append(summary.Problems, verify.Finding{Refusal: objects.AsRefusal(m.refused[shard])})
+	for shard, cause := range unmended {
+		// The exchange would only advise the repair that has just failed.
+		if t.isRefused(shard) {
+			t.refuse(shard, cause)
+		}
+	}
+	summary.Report = t.report
+	summary.Fetched = len(sortedSet(t.updated))
+	summary.refused = t.err()
+	for _, shard := range t.refusedShards() {
+		summary.Problems = append(summary.Problems, verify.Finding{Refusal: objects.AsRefusal(t.refused[shard])})
 	}
 	return summary, err
 }
 
 // FetchAll merges all of the remote's ledger into ours. It leaves the proofs to
-// those who read it.
+// those who read it. A shard that is refused does not stop the others.
 func (r *Remote) FetchAll(ctx context.Context) error {
-	var m merge
-	err := r.exchange(ctx, Plan{Fetch: true}, &m, new(Summary))
-	return cmp.Or(err, m.err())
+	var t transfer
+	err := r.exchange(ctx, &t, Plan{Fetch: true}, new(Summary))
+	return cmp.Or(err, t.err())
 }
 
-func (r *Remote) exchange(ctx context.Context, plan Plan, m *merge, summary *Summary) error {
-	stale, differing, err := r.survey(ctx, plan)
+func (r *Remote) exchange(ctx context.Context, t *transfer, plan Plan, summary *Summary) error {
+	moved, differing, err := r.compare(ctx, plan)
 	if err != nil {
 		return err
 	}
-	if len(stale) > 0 {
-		r.progress("fetching " + text.Count(len(stale), "shard") + " from " + r.Name)
-		if err := r.fetch(ctx, stale, m); err != nil {
+	if wanted := slices.DeleteFunc(slices.Clone(moved), t.isRefused); len(wanted) > 0 {
+		r.progress("fetching " + text.Count(len(wanted), "shard") + " from " + r.Name)
+		if err := r.fetchEach(ctx, t, wanted); err != nil {
 			return err
 		}
 	}
 	if !plan.Push {
 		// Our ledger may lack what we have seen before.
-		if rest := slices.DeleteFunc(differing, func(s objects.Shard) bool { return slices.Contains(stale, s) }); len(rest) > 0 {
-			_, _, err = r.unpushed(rest, m)
+		rest := slices.DeleteFunc(differing, func(shard objects.Shard) bool { return slices.Contains(moved, shard) })
+		if len(rest) > 0 {
+			_, _, err = r.unpushed(t, rest)
 		}
 		return err
 	}
+	// The side refs go first, so that whoever sees a receipt finds them.
 	var shareErr error
-	summary.Shared, shareErr = r.shareAllPending(ctx) // first, so that whoever sees a receipt finds them
+	summary.Shared, shareErr = r.shareAllPending(ctx)
 	if len(differing) > 0 {
-		summary.Pushed, err = r.push(ctx, differing, m)
+		summary.Pushed, err = r.push(ctx, t, differing)
 	}
 	return cmp.Or(err, shareErr)
 }
 
-// survey lists the shards that have moved on the remote since we saw them, and
-// those that differ from ours. A push alone minds only the shards that we have.
-func (r *Remote) survey(ctx context.Context, plan Plan) (stale, differing []objects.Shard, err error) {
+// compare lists the shards that have moved on the remote since we saw them, and
+// those that differ from ours. Without a fetch, only the shards that we have matter.
+func (r *Remote) compare(ctx context.Context, plan Plan) (moved, differing []objects.Shard, err error) {
 	r.progress("asking " + r.Name)
-	var v view
-	looked := make(chan error, 1)
-	go func() {
-		var err error
-		v, err = r.look(nil)
-		looked <- err
-	}()
-	listed, err := r.List(ctx, refs.LedgerPrefix+"*")
-	if err := cmp.Or(err, <-looked); err != nil {
+	listed, v, err := r.listAndLook(ctx, refs.LedgerPrefix+"*")
+	if err != nil {
 		return nil, nil, err
 	}
 	theirs := refs.ShardsOf(listed, refs.LedgerPrefix)
-	for _, shard := range union(v.ours, v.seen, theirs) {
+	for _, shard := range shardsIn(v.ours, v.seen, theirs) {
 		ours, exists := v.ours[shard]
 		if !exists && !plan.Fetch {
 			continue
 		}
 		if theirs[shard] != v.seen[shard] {
-			stale = append(stale, shard)
+			moved = append(moved, shard)
 		}
-		if ours != theirs[shard] || exists && ours == "" {
+		if ours != theirs[shard] || isBroken(v.ours, shard) {
 			differing = append(differing, shard)
 		}
 	}
-	return stale, differing, nil
+	return moved, differing, nil
 }
-
-// Err returns the first cause for which a shard could not be exchanged. An
-// invalid session is none: it blocks only its own key.
-func (s Summary) Err() error { return s.refused }

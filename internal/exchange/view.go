@@ -9,45 +9,61 @@ import (
 	"example.com/git-pncc/refs"
 )
 
-// A view is the same shards here, as last seen on the remote, and as fetched.
-type view struct{ ours, seen, staged refs.Shards }
+// A view is three states of the same shards.
+type view struct {
+	// ours is this clone's ledger.
+	ours refs.Shards
+	// seen is the remote's ledger when we last fetched or pushed.
+	seen refs.Shards
+	// staged is what has been fetched and is not yet merged.
+	staged refs.Shards
+}
 
 // look lists the given shards, or all if there are none.
 func (r *Remote) look(shards []objects.Shard) (view, error) {
-	var names []string
-	for _, prefix := range []string{refs.LedgerPrefix, r.seenPrefix(), r.stagingPrefix()} {
-		for _, shard := range orAll(shards) {
-			names = append(names, prefix+string(shard))
-		}
-	}
-	listed, err := r.store.Repo.Refs(names...)
+	listed, err := r.store.Repo.Refs(r.localRefs(shards)...)
 	return view{
-		refs.ShardsOf(listed, refs.LedgerPrefix), refs.ShardsOf(listed, r.seenPrefix()), refs.ShardsOf(listed, r.stagingPrefix()),
+		ours:   refs.ShardsOf(listed, refs.LedgerPrefix),
+		seen:   refs.ShardsOf(listed, r.seenPrefix()),
+		staged: refs.ShardsOf(listed, r.stagingPrefix()),
 	}, err
 }
 
-// unstage gives the updates that delete the staging refs.
-func (v view) unstage(r *Remote) []git.Update {
+// localRefs names the refs that a view of the shards is read from.
+func (r *Remote) localRefs(shards []objects.Shard) []string {
+	var names []string
+	for _, shard := range orAll(shards) {
+		names = append(names, refs.Ledger(shard), r.seenRef(shard), r.stagingRef(shard))
+	}
+	return names
+}
+
+// unstage returns the updates that delete the staging refs.
+func (r *Remote) unstage(staged refs.Shards) []git.Update {
 	var updates []git.Update
-	for shard, id := range v.staged {
-		updates = append(updates, git.Update{Name: r.stagingPrefix() + string(shard), Old: id})
+	for shard, id := range staged {
+		updates = append(updates, git.Update{Name: r.stagingRef(shard), Old: id})
 	}
 	return updates
 }
 
-// inStep reports, without starting a process, whether the remote surely had all
-// of our shard when we last heard from it.
+// resolve returns the value of a local ref, or "" if it is absent or broken.
+// It starts no process.
+func (r *Remote) resolve(ref string) objects.ID { return r.store.Repo.Objects.Resolve(ref) }
+
+// inStep reports whether the remote surely had all of our shard when we last
+// heard from it. It starts no process.
 func (r *Remote) inStep(shard objects.Shard) bool {
-	ours := r.store.Repo.Objects.Resolve(refs.Ledger(shard))
-	return ours != "" && ours == r.store.Repo.Objects.Resolve(r.seenPrefix()+string(shard))
+	ours := r.resolve(refs.Ledger(shard))
+	return ours != "" && ours == r.resolve(r.seenRef(shard))
 }
 
-// brokenHere names a ref of ours that cannot be read. One is enough to make
-// every "git fetch" fail, through no fault of the remote.
-func (r *Remote) brokenHere() error {
-	listed, _ := r.store.Repo.Refs(refs.LedgerPrefix, refs.RemotesPrefix, r.stagingPrefix())
+// brokenHere names a local ref of the shards that cannot be read. Such a ref
+// can fail their fetch through no fault of the remote.
+func (r *Remote) brokenHere(shards []objects.Shard) error {
+	listed, _ := r.store.Repo.Refs(r.localRefs(shards)...)
 	for _, name := range slices.Sorted(maps.Keys(listed)) {
-		if r.store.Repo.Objects.Resolve(name) == "" {
+		if r.resolve(name) == "" {
 			return brokenRef(name)
 		}
 	}
@@ -58,7 +74,13 @@ func brokenRef(name string) *objects.Refusal {
 	return objects.Refuse(objects.ObjectCorrupt, "the ref %s cannot be read", name).Then("git pncc sync --repair")
 }
 
-// orAll gives the empty shard, with which every shard's name starts, for none.
+// isBroken reports whether the shard has a ref that cannot be read.
+func isBroken(shards refs.Shards, shard objects.Shard) bool {
+	id, exists := shards[shard]
+	return exists && id == ""
+}
+
+// orAll turns no shards into the empty name, which is a prefix of every shard's name.
 func orAll(shards []objects.Shard) []objects.Shard {
 	if len(shards) == 0 {
 		return []objects.Shard{""}
@@ -66,16 +88,28 @@ func orAll(shards []objects.Shard) []objects.Shard {
 	return shards
 }
 
-func union(sets ...refs.Shards) []objects.Shard {
+// shardsIn lists, in order, the shards that are in any of the sets.
+func shardsIn(sets ...refs.Shards) []objects.Shard {
 	var shards []objects.Shard
 	for _, set := range sets {
 		shards = slices.AppendSeq(shards, maps.Keys(set))
 	}
-	slices.Sort(shards)
-	return slices.Compact(shards)
+	return sortedSet(shards)
 }
 
-// commits lists what the shards point at, broken refs aside.
+func shardsOfKeys(keys []objects.Key) []objects.Shard {
+	var shards []objects.Shard
+	for _, key := range keys {
+		shards = append(shards, key.Shard())
+	}
+	return sortedSet(shards)
+}
+
+func sortedSet(shards []objects.Shard) []objects.Shard {
+	return slices.Compact(slices.Sorted(slices.Values(shards)))
+}
+
+// commits lists what the shards point at, and leaves out broken refs.
 func commits(shards refs.Shards) []objects.ID {
 	return slices.DeleteFunc(slices.Collect(maps.Values(shards)), func(id objects.ID) bool { return id == "" })
 }
