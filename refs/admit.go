@@ -17,35 +17,49 @@ import (
 // new since then is examined. An object that is missing or damaged here is no
 // fault of the shard. It is left for whoever reads it to report.
 func (s *Store) CheckShard(shard objects.Shard, accepted, tip objects.ID) error {
-	where := Ledger(shard)
-	commits := s.commits([]objects.ID{accepted, tip})
-	if err := commits[tip].err; err != nil {
-		return inherent(where, err)
-	}
-	changes, withinLimits := s.diffTree(treePair{commits[accepted].value.Tree, commits[tip].value.Tree})
-	if accepted != "" && (!withinLimits || slices.ContainsFunc(changes, Change.unreadable)) {
-		// The fault may lie in the earlier value.
-		return s.CheckShard(shard, "", tip)
-	}
-	if !withinLimits {
-		return shardTooLarge(where)
-	}
-	for _, change := range changes {
-		if err := inherent(where, change.Err); err != nil {
-			return err
-		}
-	}
-	files, withinLimits := s.countFiles(mapped(changes, func(c Change) objects.Entry { return c.New }))
-	if !withinLimits {
-		return tooManyRepeats(where)
+	changes, files, err := s.measure(shard, accepted, tip)
+	if err != nil {
+		return err
 	}
 	filesByKey := map[objects.Key]int{}
 	for i, change := range changes {
+		if err := inherent(Ledger(shard), change.Err); err != nil {
+			return err
+		}
 		if key := change.Path.Key(shard); key != "" {
 			filesByKey[key] += files[i]
 		}
 	}
 	return s.checkKeys(Shards{shard: tip}, filesByKey)
+}
+
+// CheckExpansion is the part of CheckShard that concerns the shard as a whole.
+// If it passes, every key can be read in turn, although some may prove unreadable.
+func (s *Store) CheckExpansion(shard objects.Shard, tip objects.ID) error {
+	_, _, err := s.measure(shard, "", tip)
+	return err
+}
+
+// measure lists what tip changes, and how many files each change brings.
+func (s *Store) measure(shard objects.Shard, accepted, tip objects.ID) (changes []Change, files []int, err error) {
+	where := Ledger(shard)
+	commits := s.commits([]objects.ID{accepted, tip})
+	if err := commits[tip].err; err != nil {
+		return nil, nil, inherent(where, err)
+	}
+	changes, withinLimits := s.diffTree(treePair{commits[accepted].value.Tree, commits[tip].value.Tree})
+	if accepted != "" && (!withinLimits || slices.ContainsFunc(changes, Change.unreadable)) {
+		// The fault may lie in the earlier value.
+		return s.measure(shard, "", tip)
+	}
+	if !withinLimits {
+		return nil, nil, shardTooLarge(where)
+	}
+	files, withinLimits = s.countFiles(mapped(changes, func(c Change) objects.Entry { return c.New }))
+	if !withinLimits {
+		return nil, nil, tooManyRepeats(where)
+	}
+	return changes, files, nil
 }
 
 func (c Change) unreadable() bool { return c.Err != nil }

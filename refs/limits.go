@@ -42,7 +42,7 @@ func shardAllowance() *allowance {
 // batchAllowance is for reading several keys at once. Each part of it is smaller
 // than a key's or a session's, so what fits into it is within those limits too.
 func batchAllowance() *allowance {
-	return &allowance{entries: 20_000, treeBytes: maxTree, fileBytes: objects.MaxSession / 2}
+	return &allowance{entries: 20_000, treeBytes: maxTree, fileBytes: objects.MaxSession / 4}
 }
 
 // keyAllowance has room for two trees: the key's own, and that of its marks.

@@ -77,11 +77,11 @@ func (r Reader) Scan(tips refs.Tips, visit func(batch []*Evidence, done float64)
 // A valid shard never pays for that.
 func (r Reader) scanShard(tips refs.Tips, shard objects.Shard, visit func([]*Evidence)) []error {
 	dirs, errs := r.Store.Find(tips.Ledger, string(shard))
-	measure := sync.OnceValue(func() error { return r.Store.CheckShard(shard, "", tips.Ledger[shard]) })
+	measure := sync.OnceValue(func() error { return r.Store.CheckExpansion(shard, tips.Ledger[shard]) })
 	inShard := func(id objects.SessionID) bool { return id.Shard() == shard }
 	for batch, unreadable := range r.gather(tips, dirs, inShard) {
 		if len(unreadable) > 0 || slices.ContainsFunc(batch, (*Evidence).hasInvalidSession) {
-			if err := measure(); err != nil && objects.AsRefusal(err).Code == objects.LimitExceeded {
+			if err := measure(); err != nil {
 				return []error{err}
 			}
 		}
