@@ -55,6 +55,7 @@ func (c *Checkout) bring(ctx context.Context, files fileset.Selection) error {
 			return cannotWrite(ctx, c.Dir, err)
 		}
 	}
+	c.parts = parts
 	return c.save()
 }
 
