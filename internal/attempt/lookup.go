@@ -45,7 +45,7 @@ type firstLook struct {
 func (c *call) lookUp(ctx context.Context, l *lease.Lease, tree *workspace.UserTree) (*lookup, error) {
 	mode := c.work.TreeLock()
 	blocked := tree.Lock(mode)
-	if _, isHeld := errors.AsType[*lease.Held](blocked); blocked != nil && (!isHeld || c.first != nil) {
+	if blocked != nil && !c.looksWithoutLock(blocked) {
 		return nil, blocked
 	}
 	if blocked == nil && mode == lock.Exclusive {
@@ -84,7 +84,17 @@ func (c *call) lookUp(ctx context.Context, l *lease.Lease, tree *workspace.UserT
 		}
 		held.Session = found.judgement.Session.ID
 	}
+	if errors.Is(blocked, lock.ErrUnwritable) && decide(c.situation(found)) == replayReceipt {
+		return found, nil // A replay only reads, so it works in a read-only repository.
+	}
 	return found, blocked
+}
+
+// looksWithoutLock reports whether the key is worth looking up, although the
+// work tree could not be locked for this reason.
+func (c *call) looksWithoutLock(reason error) bool {
+	_, isHeld := errors.AsType[*lease.Held](reason)
+	return isHeld && c.first == nil || errors.Is(reason, lock.ErrUnwritable)
 }
 
 // judge reads the evidence for the key, after fetching it if there is an arbiter.

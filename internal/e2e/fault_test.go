@@ -134,6 +134,33 @@ func TestFaultFullDisk(t *testing.T) {
 	})
 }
 
+func TestFaultFullDiskIsNamedAndStillReplays(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t)
+	old := crashRun(count, "--id", "old")
+	repo.pncc(old...).exits(0)
+	end, _ := faultFullDisk(repo, 1, old)
+	end.exits(0).has("replayed=true")
+	// With no page free, our own file fails. With two, one of Git's does.
+	for _, n := range []int{1, 3} {
+		end, _ = faultFullDisk(repo, n, crashRun(count, "--id", "new"))
+		end.exits(125).has("code=WRITE_FAILED").says("space left on device")
+	}
+	repo.ran(1)
+}
+
+// A replay may do without the work tree's lock, but --restore changes the tree.
+func TestFaultRestoreNeedsTheLock(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t)
+	restore := crashRun("touch made", "--id", "old", "--restore")
+	repo.pncc(restore...).exits(0)
+	repo.sh("git reset -q --hard HEAD~ && rm .git/pncc/worktree && mkdir .git/pncc/worktree")
+	repo.pncc(restore...).exits(125).has("code=WRITE_FAILED")
+	repo.sh("test ! -e made && rmdir .git/pncc/worktree")
+	repo.pncc(restore...).exits(0).has("replayed=true")
+}
+
 func TestFaultReadOnly(t *testing.T) {
 	t.Parallel()
 	for name, readOnly := range map[string]func(repo place, args ...string) ending{
@@ -156,15 +183,24 @@ func TestFaultReadOnly(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			repo := newRepo(t)
+			repo.write(".pncc.toml", "[check.passed]\nrun = 'true'\n[check.unrun]\nrun = 'false'\n")
+			repo.sh("git add -A && git commit -qm Checks && git pncc check passed")
 			old, fresh := crashRun(count, "--id", "old"), crashRun(count, "--id", "new")
 			receipt := repo.pncc(old...).exits(0).field("receipt_id")
 
 			readOnly(repo, fresh...).exits(125).has("code=WRITE_FAILED").says("writable")
-			readOnly(repo, old...).exits(125).has("code=WRITE_FAILED").says("inspect")
+			readOnly(repo, old...).exits(0).has("replayed=true", "receipt_id="+receipt)
+			readOnly(repo, "check", "--json", "passed").exits(0).has("checks.0.replayed=true")
+			readOnly(repo, "check", "--json", "unrun").exits(125).has("checks.0.code=WRITE_FAILED")
+			readOnly(repo, crashRun(count, "--id", "old", "--force")...).exits(125).has("code=WRITE_FAILED")
 			readOnly(repo, "revoke", "--json", "--reason", "wrong", "old").exits(1).has("code=WRITE_FAILED")
 			readOnly(repo, "inspect", "--json", "old").exits(0).has("verdict=BOUND", "receipt_id="+receipt)
-			readOnly(repo, "log", "--json").exits(0).has("sessions.#=1")
-			readOnly(repo, "verify", "--json", "--strict").exits(0).has("ok=true", "sessions=1")
+			readOnly(repo, "log", "--json").exits(0).has("sessions.#=2")
+			readOnly(repo, "verify", "--json", "--strict").exits(0).has("ok=true", "sessions=2")
+
+			// A clone that has only fetched the receipts has no lock files at all.
+			repo.sh("rm -r .git/pncc")
+			readOnly(repo, old...).exits(0).has("replayed=true", "receipt_id="+receipt)
 			repo.ran(1)
 
 			repo.pncc(fresh...).exits(0).has("replayed=false")

@@ -13,6 +13,7 @@ import (
 type Lease struct {
 	registry  Registry
 	tree, key *lock.Lock
+	treeMode  lock.Mode
 	readers   sync.WaitGroup
 }
 
@@ -32,13 +33,15 @@ type Held struct {
 
 func (*Held) Error() string { return "the lease is held" }
 
-// LockTree locks a work tree, or returns Held. With mode 0 it does nothing.
+// LockTree locks a work tree, or returns Held. With mode 0, or the mode that
+// the lease has already, it does nothing.
 // Inside a session that holds the tree, that session's lock serves as a shared one.
 func (l *Lease) LockTree(tree *git.Repo, mode lock.Mode) (err error) {
-	if mode == 0 {
+	if mode == 0 || l.tree != nil && l.treeMode == mode {
 		return nil
 	}
 	path := treePath(tree.GitDir)
+	l.treeMode = mode
 	l.tree, err = lock.Try(path, mode)
 	if l.tree != nil || err != nil {
 		return err

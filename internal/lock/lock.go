@@ -37,7 +37,7 @@ func Open(path string) (*Lock, error) {
 	}
 	if err != nil {
 		return nil, objects.Refuse(objects.WriteFailed, "%w: %w", ErrUnwritable, err).
-			Then("make the repository writable and free some space; inspect, log and verify work without writing")
+			Then("make the repository writable and free some space; a replay, inspect, log and verify work without writing")
 	}
 	return &Lock{File: file}, nil
 }

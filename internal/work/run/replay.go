@@ -119,10 +119,9 @@ func (w *work) restore(ctx context.Context, tree *workspace.UserTree, s *verify.
 	if w.request.Branch != "" {
 		return workspace.CreateBranch(w.store, "refs/heads/"+w.request.Branch, checkpoint.ID)
 	}
-	if w.request.Isolate {
-		if err := tree.Lock(lock.Exclusive); err != nil {
-			return err
-		}
+	// An isolated run comes here without the lock, and so does one that could not make it.
+	if err := tree.Lock(lock.Exclusive); err != nil {
+		return err
 	}
 	if err := repo.FastForward(checkpoint.ID); err != nil {
 		return objects.Refuse(objects.HeadMoved, "HEAD cannot be fast-forwarded to the checkpoint %s", checkpoint.ID.Short()).
