@@ -18,6 +18,8 @@ type Refusal struct {
 	// wrapped is a pointer so that comparing two refusals cannot panic, as it
 	// would on an error of a type that has no equality.
 	wrapped *error
+	// paths is a pointer so that refusals stay comparable.
+	paths *[]string
 }
 
 // Refuse returns a refusal whose cause is formatted as by fmt.Errorf. The
@@ -53,6 +55,24 @@ func (r *Refusal) With(detail string) *Refusal {
 	next := *r
 	next.Detail = detail
 	return &next
+}
+
+// About returns a copy of r that names the files at fault.
+func (r *Refusal) About(paths ...string) *Refusal {
+	next := *r
+	next.paths = nil
+	if len(paths) > 0 {
+		next.paths = &paths
+	}
+	return &next
+}
+
+// Paths returns the files at fault, if r names any.
+func (r *Refusal) Paths() []string {
+	if r.paths == nil {
+		return nil
+	}
+	return *r.paths
 }
 
 func (r *Refusal) Error() string { return string(r.Code) + ": " + r.Cause }

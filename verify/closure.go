@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"slices"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/text"
@@ -122,6 +123,7 @@ func CleanAt(status git.Status, head objects.ID) *objects.Refusal {
 	switch {
 	case !status.Clean():
 		return objects.Refuse(objects.DirtyWorktree, "the work tree is not clean").With(text.List(status.Faults())).
+			About(slices.Concat(status.Changed, status.Hidden)...).
 			Then("commit the changes, or put them aside: git stash --include-untracked")
 	case status.Head != head:
 		return objects.Refuse(objects.HeadMoved, "HEAD is at %s, not at %s", cmp.Or(status.Head.Short(), "no commit"), head.Short())

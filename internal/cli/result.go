@@ -21,6 +21,14 @@ type resultDocument struct {
 	Session   *objects.SessionID `json:"session"`
 	ReceiptID *objects.ID        `json:"receipt_id"`
 	Receipt   *objects.Receipt   `json:"receipt"`
+	// Next is the step that gets the user going again, if one is needed.
+	Next *string `json:"next"`
+	// Paths are the files that a refusal is about, or else those that a run's checkpoint changed.
+	Paths []string `json:"paths"`
+	// Branch, Checkpoint and Salvage say where a run's work is. Salvage is a ref.
+	Branch     *string     `json:"branch"`
+	Checkpoint *objects.ID `json:"checkpoint"`
+	Salvage    *string     `json:"salvage"`
 }
 
 // report says on stderr how a request ended, after label, and returns its document.
@@ -36,11 +44,14 @@ func (c *call) report(label string, result replay.Result, err error) resultDocum
 		document.ExitCode = status
 		document.Code = &refusal.Code
 		document.Message = message(refusal)
+		document.Next = null(refusal.Next)
+		document.Paths = refusal.Paths()
 		return document
 	}
 	failure := result.Error
 	if failure != nil {
 		document.Code = &failure.Code
+		document.Next = new("repeat it with --retry")
 	}
 	summary := replay.Describe(result.Status, result.ExitCode, failure)
 	switch {
@@ -48,6 +59,8 @@ func (c *call) report(label string, result replay.Result, err error) resultDocum
 		c.say("%s%s, no receipt", label, summary)
 		c.explain("because of", result.Unproven)
 		document.Message = fmt.Sprintf("%s, no receipt: %s: %s", summary, result.Unproven.Code, message(result.Unproven))
+		document.Next = null(result.Unproven.Next)
+		document.Paths = result.Unproven.Paths()
 		return document
 	case !result.Replayed:
 		document.Message = summary + ", receipt " + result.ReceiptID.Short()

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/agent"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
 )
 
@@ -53,6 +55,8 @@ func (o *runOptions) flags() []*option {
 			boolFlag(&r.Rollback, "rollback", "after a failure, save the partial work to a ref and restore the tree").setting(),
 			boolFlag(&r.Isolate, "isolate", "work in a temporary tree, and land the checkpoint by fast-forward").setting(),
 			stringFlag(&r.Branch, "branch", "work in a temporary tree, and land the checkpoint on the new branch `NAME`"),
+			stringFlag(&r.From, "from", "with --branch, start the work at the commit `REV` and not at HEAD"),
+			stringFlag(&r.Onto, "onto", "work in a temporary tree, and continue on `BRANCH`, which must exist"),
 			stringFlag(&r.Setup, "setup", "prepare the temporary tree with the shell command `CMD`").
 				setting().mayBeEmpty().originIn(&o.setupOrigin),
 		),
@@ -62,6 +66,7 @@ func (o *runOptions) flags() []*option {
 			listFlag(&r.After, "after", "require the success of `REF`, and make its receipt part of the request"),
 			stringFlag(&o.stdin, "stdin", "`MODE`: auto refuses a pipe that is silent for 5 s, wait waits, none reads nothing").
 				setting().offers("auto", "wait", "none"),
+			intFlag(&r.StdinPrefix, "stdin-prefix", "make only the first `N` bytes of stdin part of the request; the command gets all"),
 		),
 		under("What is recorded",
 			stringFlag(&r.Title, "title", "describe the session with `TEXT`").mayBeEmpty(),
@@ -111,13 +116,42 @@ func (o *runOptions) run(c *call) error {
 	if advice := agent.Advice(request.Agent, request.Args, result.ExitCode); err == nil && advice != "" {
 		c.say("%s", advice)
 		document.Message += "\n" + advice
+		document.Next = &advice
 	}
 	if err == nil && result.Unproven == nil && result.Replayed && result.Output == nil {
 		remark := whyNoOutput(request, result)
 		c.say("%s", remark)
 		document.Message += "\n" + remark
 	}
+	if c.json {
+		c.locateWork(&document, request.NamedBranch())
+	}
 	return c.exitWith(document)
+}
+
+// locateWork adds to a run's document where its work is. What cannot be read is
+// left out, because the result stands without it.
+func (c *call) locateWork(document *resultDocument, branch string) {
+	if branch == "" {
+		current, _ := c.repo.Branch()
+		branch = strings.TrimPrefix(current, "refs/heads/")
+	}
+	document.Branch = null(branch)
+	if document.Session == nil {
+		return
+	}
+	if salvage := refs.Salvage.Ref(*document.Session); c.repo.Objects.Resolve(salvage) != "" {
+		document.Salvage = &salvage
+	}
+	if document.Receipt == nil {
+		return
+	}
+	if moved := document.Receipt.Repository; moved.Head != moved.StartHead {
+		document.Checkpoint = &moved.Head
+		if document.Status != refused {
+			document.Paths, _ = c.repo.ChangedPaths(git.Span{Base: moved.StartHead, Tip: moved.Head})
+		}
+	}
 }
 
 // buildRequest checks the options, and returns the request that they describe.
@@ -125,7 +159,7 @@ func (o *runOptions) buildRequest(c *call) (r replay.Run, err error) {
 	r = o.request
 	r.Args = c.args
 	r.Stdin = cmp.Or(process.StdinMode(o.stdin), process.StdinAuto)
-	r.Isolate = r.Isolate || r.Branch != ""
+	r.Isolate = r.Isolate || r.NamedBranch() != "" || r.From != ""
 	if err := readRetryOn(c, o.retryOn, &r.Attempts); err != nil {
 		return r, err
 	}
@@ -134,6 +168,8 @@ func (o *runOptions) buildRequest(c *call) (r replay.Run, err error) {
 		return r, c.usage("the command's name is empty")
 	case !slices.Contains([]process.StdinMode{process.StdinAuto, process.StdinWait, process.StdinNone}, r.Stdin):
 		return r, c.usage("--stdin takes auto, wait or none, and not %q", r.Stdin)
+	case r.StdinPrefix < 0:
+		return r, c.usage("--stdin-prefix takes a count of bytes, and not %d", r.StdinPrefix)
 	case r.Max < 1:
 		return r, c.usage("--max-attempts must be at least 1")
 	case o.setupOrigin == commandLine && !r.Isolate:

@@ -113,6 +113,11 @@ func (r *Repo) Match(tree objects.ID, pathspec string) ([]string, error) {
 	return files, err
 }
 
+// ChangedPaths lists the files that a span adds, changes or deletes.
+func (r *Repo) ChangedPaths(span Span) ([]string, error) {
+	return r.asUser("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", string(span.Base), string(span.Tip)).fields()
+}
+
 // ChangesSubmodule reports whether a span moves or adds a submodule.
 func (r *Repo) ChangesSubmodule(span Span) (bool, error) {
 	fields, err := r.asUser("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", string(span.Base), string(span.Tip)).fields()

@@ -30,6 +30,8 @@ type Site struct {
 	// the branch that gets its checkpoint. NewBranch is set if that branch is new.
 	Home, LandOn string
 	NewBranch    bool
+	// Onto is set if LandOn exists, and was not checked out in Home at the start.
+	Onto bool
 	// Message is the checkpoint's commit message.
 	Message string
 }

@@ -41,6 +41,7 @@ func (s *Session) Unclosed(o Outcome, cause error, advice string) (Result, error
 	default:
 		refusal.Next = cmp.Or(advice, explain.Unfinished(saved).Next)
 	}
+	refusal = refusal.About(why.Paths()...)
 	if o.End.Failure == nil {
 		return Result{Session: s.ID}, refusal
 	}

@@ -54,7 +54,7 @@ func (w *Workspace) Isolate(ctx context.Context, setup func(dir string) error) e
 	}
 	if refusal := verify.CleanAt(status, w.start); refusal != nil {
 		return objects.Refuse(objects.SetupFailed, "after checkout and setup, the temporary tree is not clean at %s", w.start.Short()).
-			With(refusal.Detail).Then("make setup write only files that Git ignores")
+			With(refusal.Detail).About(refusal.Paths()...).Then("make setup write only files that Git ignores")
 	}
 	return nil
 }

@@ -60,7 +60,10 @@ func (w *Workspace) Land(ctx context.Context, waiter lease.Waiter, checkpoint ob
 	case !w.site.Isolated:
 	case w.site.NewBranch:
 		err = CreateBranch(w.store, w.site.LandOn, checkpoint)
-	case checkpoint != w.start:
+	case checkpoint == w.start:
+	case w.site.Onto:
+		err = AdvanceBranch(w.store, w.site.LandOn, git.Span{Base: w.start, Tip: checkpoint})
+	default:
 		err = w.fastForwardHome(ctx, waiter, checkpoint)
 	}
 	if err == nil {

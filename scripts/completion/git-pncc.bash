@@ -31,11 +31,14 @@ _git_pncc() {
 	run,--message) __gitcomp '' ;;
 	run,--timeout) __gitcomp '' ;;
 	run,--branch) __gitcomp '' ;;
+	run,--from) __git_complete_revlist ;;
+	run,--onto) __gitcomp '' ;;
 	run,--setup) __gitcomp '' ;;
 	run,--input) : ;;
 	run,--env) __gitcomp '' ;;
 	run,--after) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
 	run,--stdin) __gitcomp 'auto wait none' ;;
+	run,--stdin-prefix) __gitcomp '' ;;
 	run,--title) __gitcomp '' ;;
 	run,--agent) __gitcomp 'auto codex claude gemini none' ;;
 	run,--retry-on) __gitcomp 'transient COMMAND_FAILED COMMAND_KILLED TIMED_OUT CANCELLED PROVIDER_AUTH PROVIDER_RATE_LIMITED PROVIDER_QUOTA PROVIDER_CONTEXT_LENGTH PROVIDER_UNAVAILABLE PROVIDER_ERROR AGENT_LIMIT' ;;
@@ -92,7 +95,7 @@ _git_pncc() {
 	*)
 		case ${words[at]},$cur in
 		check,-*) __gitcomp '--rev --policy --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
-		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --setup --input --env --after --stdin --title --agent --keep-output --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --from --onto --setup --input --env --after --stdin --stdin-prefix --title --agent --keep-output --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		log,-*) __gitcomp '--max-count --since --status --verdict --code --kind --id --persona --human --development-id --sum-by --json' ;;
 		verify,-*) __gitcomp '--strict --fetch --clone --range --rev --require --policy --allow-empty --json' ;;
 		sync,-*) __gitcomp '--repair --json' ;;

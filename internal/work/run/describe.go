@@ -3,6 +3,7 @@ package run
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,14 +24,11 @@ func (w *work) describe(ctx context.Context, by objects.Attribution) (err error)
 	if len(r.Args) == 0 {
 		return objects.Refuse(objects.BadUsage, "there is no command to run").Then("git pncc run -- COMMAND")
 	}
-	program := text.Name(filepath.Base(r.Args[0]))
-	by.Persona.ID = cmp.Or(by.Persona.ID, program)
+	program := programOf(r.Args)
+	semantics := Semantics(w.store.Repo.Prefix, r.Args, by)
+	by.Persona.ID = semantics.Persona
 	if err := checkText(r, program, by); err != nil {
 		return err
-	}
-	semantics := objects.Semantics{
-		Arguments: objects.Sum(objects.LabelArguments, r.Args...), Directory: text.Name(w.store.Repo.Prefix),
-		Persona: by.Persona.ID, AuthorizationScope: by.AuthorizationScope,
 	}
 	if semantics.Env, err = digestEnv(r.Env); err != nil {
 		return err
@@ -43,9 +41,23 @@ func (w *work) describe(ctx context.Context, by objects.Attribution) (err error)
 		return err
 	}
 	w.stdin, semantics.Stdin, err = process.ReadStdin(ctx, os.Stdin, r.Stdin)
+	if err == nil && r.StdinPrefix > 0 && semantics.Stdin != "" {
+		semantics.Stdin, err = objects.SumStream(objects.LabelStdin, io.NewSectionReader(w.stdin, 0, int64(r.StdinPrefix)))
+	}
 	w.template = objects.Request{Kind: objects.Run, ID: r.ID, Title: r.Title, Program: program, Attribution: by, Semantics: semantics}
 	return err
 }
+
+// Semantics returns what identifies a run of args in the directory prefix of a
+// work tree, apart from what the run reads.
+func Semantics(prefix string, args []string, by objects.Attribution) objects.Semantics {
+	return objects.Semantics{
+		Arguments: objects.Sum(objects.LabelArguments, args...), Directory: text.Name(prefix),
+		Persona: cmp.Or(by.Persona.ID, programOf(args)), AuthorizationScope: by.AuthorizationScope,
+	}
+}
+
+func programOf(args []string) string { return text.Name(filepath.Base(args[0])) }
 
 // checkText refuses text that could not be stored or committed as it is.
 func checkText(r Request, program string, by objects.Attribution) error {

@@ -34,7 +34,7 @@ func readInputs(repo *git.Repo, paths []string) (inputFiles, error) {
 		}
 		input, err := readInput(file)
 		if err != nil {
-			return nil, objects.Refuse(objects.InputUnreadable, "the input %q cannot be read: %w", path, err).
+			return nil, objects.Refuse(objects.InputUnreadable, "the input %q cannot be read: %w", path, err).About(path).
 				Then("give --input a readable file; for a directory give each file, and for a stream use standard input")
 		}
 		input.path = path
@@ -101,7 +101,8 @@ func readInput(path string) (inputFile, error) {
 func (inputs inputFiles) checkUnchanged() error {
 	for _, input := range inputs {
 		if now, err := os.Stat(input.file); err != nil || now.Size() != input.info.Size() || !now.ModTime().Equal(input.info.ModTime()) {
-			return objects.Refuse(objects.InputUnreadable, "the input %q changed while this request waited", input.path).Then("repeat the request")
+			return objects.Refuse(objects.InputUnreadable, "the input %q changed while this request waited", input.path).
+				About(input.path).Then("repeat the request")
 		}
 	}
 	return nil
@@ -121,10 +122,10 @@ func (inputs inputFiles) checkSameIn(top, prefix string) error {
 		switch there, err := readInput(path); {
 		case err != nil && relative:
 			return objects.Refuse(objects.InputUnreadable, "the input %q is not in the temporary tree, where the command would read it", input.path).
-				Then("commit it, or give it to --input and to the command by an absolute path")
+				About(input.path).Then("commit it, or give it to --input and to the command by an absolute path")
 		case err == nil && there.digest != input.digest:
 			return objects.Refuse(objects.InputUnreadable, "the input %q has other content in the temporary tree, where the command would read it", input.path).
-				Then("commit it, or keep it outside the repository and give its absolute path")
+				About(input.path).Then("commit it, or keep it outside the repository and give its absolute path")
 		}
 	}
 	return nil

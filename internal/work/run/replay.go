@@ -48,7 +48,7 @@ func (w *work) proveHead(ctx context.Context, tree *workspace.UserTree, s *verif
 	case matches:
 		_, err := session.RecordedHead(repo, s, w.head)
 		return err
-	case w.request.Isolate && w.request.Branch == "" && headHasMoved(repo, w.head.ID):
+	case w.request.Isolate && w.request.NamedBranch() == "" && headHasMoved(repo, w.head.ID):
 		return lease.ErrRetry // We hold no lock on the tree, and the checkpoint may just have landed.
 	case restorable && w.request.Restore:
 		return w.restore(ctx, tree, s)
@@ -64,11 +64,12 @@ func (w *work) proveHead(ctx context.Context, tree *workspace.UserTree, s *verif
 // tip names the ref that should be at the session's head, and returns the commit
 // that it is at. That is empty for a branch that does not exist.
 func (w *work) tip(s *verify.Session) (where string, tip objects.ID) {
-	if w.request.Branch == "" || s.Receipt.Status != objects.Succeeded { // A failure makes no branch.
+	name := w.request.NamedBranch()
+	if name == "" || s.Receipt.Status != objects.Succeeded { // A failure makes no branch.
 		return "HEAD", w.head.ID
 	}
-	where = "the branch " + w.request.Branch
-	branch, _ := w.store.Repo.Resolve("refs/heads/" + w.request.Branch)
+	where = "the branch " + name
+	branch, _ := w.store.Repo.Resolve(branchPrefix + name)
 	if branch.ID == "" && w.request.AllowDescendant && !w.request.Restore {
 		// The branch may have been merged and deleted.
 		if merged, _ := w.store.Repo.IsAncestor(s.Receipt.Repository.Head, w.head.ID); merged {
@@ -116,8 +117,14 @@ func (w *work) restore(ctx context.Context, tree *workspace.UserTree, s *verify.
 	if err != nil {
 		return err
 	}
-	if w.request.Branch != "" {
-		return workspace.CreateBranch(w.store, "refs/heads/"+w.request.Branch, checkpoint.ID)
+	if name := w.request.NamedBranch(); name != "" {
+		ref := branchPrefix + name
+		if w.request.Onto == "" || repo.Objects.Resolve(ref) == "" {
+			return workspace.CreateBranch(w.store, ref, checkpoint.ID)
+		}
+		if current, _ := repo.Branch(); current != ref {
+			return workspace.AdvanceBranch(w.store, ref, git.Span{Base: s.Request.StartHead, Tip: checkpoint.ID})
+		}
 	}
 	// An isolated run comes here without the lock, and so does one that could not make it.
 	if err := tree.Lock(lock.Exclusive); err != nil {

@@ -36,6 +36,9 @@ type Request struct {
 	// After names sessions or requests that must have succeeded.
 	After []string
 	Stdin process.StdinMode
+	// StdinPrefix, unless zero, is how many bytes of the standard input are part
+	// of the request. The command gets the rest too.
+	StdinPrefix int
 
 	attempt.Attempts
 	// Title describes the request, and Message is the checkpoint's commit message.
@@ -54,6 +57,9 @@ type Request struct {
 	// lands on the new Branch, or else on the current one.
 	Isolate       bool
 	Setup, Branch string
+	// From is the revision that isolated work starts at, in place of HEAD. Onto
+	// is a branch that exists: the work starts at its tip, and lands on it.
+	From, Onto string
 	// Share and ClaimOwner matter only with a remote.
 	Share      bool
 	ClaimOwner string
@@ -87,7 +93,12 @@ func Do(ctx context.Context, host session.Host, remote *exchange.Remote, by obje
 	if err := repo.NeedWorktree(); err != nil {
 		return session.Result{}, err
 	}
-	if err := lease.In(repo).RefuseNested(repo); err != nil && request.Branch == "" {
+	if request.Onto != "" && request.Branch+request.From != "" {
+		return session.Result{}, objects.Refuse(objects.BadUsage, "--onto says where the work starts and where it lands").
+			Then("leave out --branch and --from, or else --onto")
+	}
+	request.Isolate = request.Isolate || request.From+request.Onto != ""
+	if err := lease.In(repo).RefuseNested(repo); err != nil && request.NamedBranch() == "" {
 		return session.Result{}, err
 	}
 	w := &work{request: request, store: host.Store, remote: remote, stdout: host.Stdout, stderr: host.Stderr, notice: host.Notice}
@@ -113,8 +124,16 @@ func (w *work) TreeLock() lock.Mode {
 
 func (w *work) Identify(context.Context) (attempt.Ask, error) {
 	ask, err := attempt.AskAtHead(w.store.Repo, w.template)
-	ask.Args = w.request.Args
+	if err != nil {
+		return ask, err
+	}
 	w.head = ask.Head
+	start, elsewhere, err := startOf(w.store.Repo, w.request)
+	if elsewhere && err == nil {
+		// The policy stays HEAD's, so that work on a branch cannot change whose records count.
+		ask, err = attempt.NewAsk(w.template, start, ask.Policy)
+	}
+	ask.Args = w.request.Args
 	w.rules = ask.Policy
 	return ask, err
 }
@@ -144,7 +163,7 @@ func (w *work) Prepare(ctx context.Context, tree *workspace.UserTree, s *session
 
 func (w *work) isolate(ctx context.Context, s *session.Session) error {
 	place := s.Workspace
-	if err := place.PlanLanding(w.request.Branch); err != nil {
+	if err := w.planLanding(place); err != nil {
 		return err
 	}
 	if err := place.Isolate(ctx, func(dir string) error { return s.Setup(ctx, dir, w.request.Setup, nil) }); err != nil {
