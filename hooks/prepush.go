@@ -3,14 +3,10 @@ package hooks
 import (
 	"context"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
@@ -23,6 +19,8 @@ type Push struct {
 	Stdin       io.Reader
 	// Ran, if set, is shown the results of each tip's checks.
 	Ran func([]replay.CheckResult)
+	// Say, if set, is given each line that the user should read and that is no finding.
+	Say func(line string)
 }
 
 // A pushGate is one run of the pre-push hook.
@@ -30,25 +28,24 @@ type pushGate struct {
 	Push
 	engine *replay.Engine
 	repo   *git.Repo
-	remote *exchange.Remote
+	remote *pushRemote
 	report verify.Report
 	// theirs holds the remote's HEAD and branches.
 	theirs git.Refs
-	// fetched is set once the remote's ledger has been asked for, and relied
-	// once a gate has been satisfied by a receipt.
-	fetched, relied bool
+	// relied is set once a gate has been satisfied by a receipt.
+	relied bool
 }
 
 // RunPrePush runs or replays the required checks of each pushed tip and applies
-// the gate. If the report has no problem, the remote now has the ledger, apart
-// from the shards that the push itself carries.
+// the gate. If the report has no problem, a remote that is meant to have receipts
+// has those that the gate relied on, or gets them from the push itself.
 func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.Report, error) {
 	updates, err := PrePush.readUpdates(push.Stdin)
 	if err != nil {
 		return verify.Report{}, err
 	}
 	g := &pushGate{Push: push, engine: engine, repo: engine.Store.Repo}
-	if g.remote, err = exchange.Open(engine.Store, push.destination(g.repo.Config)); err != nil {
+	if g.remote, err = openPushRemote(engine.Store, push); err != nil {
 		return verify.Report{}, err
 	}
 	for _, u := range updates {
@@ -56,10 +53,8 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 		if !u.movesBranch() && (u.New == "" || !strings.HasPrefix(u.Name, tagPrefix) || notCommit != nil) {
 			continue
 		}
-		if g.theirs == nil {
-			if g.theirs, err = g.remote.List(ctx, "HEAD", branchPrefix+"*"); err != nil {
-				return g.report, err
-			}
+		if g.theirs, err = g.remote.branches(ctx); err != nil {
+			return g.report, err
 		}
 		found, err := verify.Report{}, notCommit
 		if err == nil {
@@ -77,22 +72,13 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 		return g.report, err
 	}
 	// Code must not arrive without the receipts that let it pass.
-	if err := g.pushLedger(ctx, updates); err != nil && (g.relied || ctx.Err() != nil) {
-		return g.report, err
-	} else if err != nil {
+	if err := g.remote.pushReceipts(ctx, updates); err != nil {
+		if ctx.Err() != nil || g.relied && g.remote.lacksJudged(updates) {
+			return g.report, err
+		}
 		g.warn("the ledger is not pushed", err)
 	}
 	return g.report, nil
-}
-
-// destination is the remote's name, which brings its settings along, unless the
-// push goes elsewhere than a fetch from that name would.
-func (p Push) destination(config git.Config) string {
-	section := "remote." + p.Remote + "."
-	if len(config.All(section+"url")) == 1 && config.Get(section+"pushurl") == "" {
-		return p.Remote
-	}
-	return p.URL
 }
 
 func (g *pushGate) judge(ctx context.Context, u update, tip git.Commit) (verify.Report, error) {
@@ -113,7 +99,10 @@ func (g *pushGate) judge(ctx context.Context, u update, tip git.Commit) (verify.
 		return verify.Report{}, wayOut(err,
 			"judge the fix by a valid policy with git pncc verify --rev FIX --policy REV, then git push --no-verify")
 	}
-	g.fetchLedger(ctx, needs.Policy)
+	judge := func(store *refs.Store, ledger refs.Shards) { _, _, _ = needs.Judge(store, ledger) }
+	if err := g.remote.fetchFor(ctx, needs.Policy, judge); err != nil {
+		g.warn("the remote's receipts are not fetched", err)
+	}
 	report, _, err := g.engine.Gate(ctx, needs.Policy, needs.Change, g.Ran)
 	g.relied = g.relied || report.Sessions > 0
 	return report, err
@@ -128,36 +117,6 @@ func (g *pushGate) bringsCommits(tip git.Commit) (bool, error) {
 	}
 	fresh, err := g.repo.RevList(revs, "--ignore-missing", "--max-count=1")
 	return len(fresh) > 0, err
-}
-
-// fetchLedger takes in the remote's ledger, once. Another clone may have run a
-// check or made the commits, or revoked a receipt that would pass here.
-func (g *pushGate) fetchLedger(ctx context.Context, policy *verify.Policy) {
-	if g.fetched {
-		return
-	}
-	g.fetched, g.remote.Policy = true, policy
-	if err := g.remote.FetchAll(ctx); err != nil {
-		g.warn("the remote's receipts are not fetched", err)
-	}
-}
-
-// pushLedger leaves alone the shards that the push carries. Git has already
-// noted where the remote has them, and would be refused if they moved.
-func (g *pushGate) pushLedger(ctx context.Context, updates []update) error {
-	pending, err := g.remote.Unpushed()
-	if err != nil {
-		return err
-	}
-	for _, u := range updates {
-		if shard, isShard := strings.CutPrefix(u.Name, refs.LedgerPrefix); isShard {
-			delete(pending, objects.Shard(shard))
-		}
-	}
-	if len(pending) == 0 {
-		return nil
-	}
-	return g.remote.PushShards(ctx, slices.Sorted(maps.Keys(pending))...)
 }
 
 func (g *pushGate) warn(what string, err error) {

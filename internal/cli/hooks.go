@@ -140,6 +140,7 @@ func (c *call) prePush(remote, url string) (verify.Report, error) {
 	c.ctx = process.Trap()
 	return hooks.RunPrePush(c.ctx, engine, hooks.Push{
 		Remote: remote, URL: url, Stdin: os.Stdin, Ran: func(results []replay.CheckResult) { c.summarize(results) },
+		Say: func(line string) { c.say("%s", line) },
 	})
 }
 

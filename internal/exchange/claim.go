@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"example.com/git-pncc/internal/clock"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -52,7 +53,7 @@ func (r *Remote) Claim(ctx context.Context, tip objects.ID, session objects.Sess
 			fault := r.fault(shard, r.resolve(r.seenRef(shard)), commit, result)
 			return Lost, cmp.Or[error](fault, r.Refusal(result))
 		}
-		if err := Pause(ctx, 25*time.Millisecond<<(2*stalls-2)); err != nil {
+		if err := clock.Pause(ctx, 25*time.Millisecond<<(2*stalls-2)); err != nil {
 			return Unknown, err
 		}
 	}

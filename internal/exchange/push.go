@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/git-pncc/internal/clock"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -99,7 +100,7 @@ func (r *Remote) push(ctx context.Context, t *transfer, shards []objects.Shard) 
 			return arrived(), err
 		}
 		failed := shardsIn(pending)
-		if err := Pause(ctx, 10*time.Millisecond<<min(races+2*stalls, 6)); err != nil {
+		if err := clock.Pause(ctx, 10*time.Millisecond<<min(races+2*stalls, 6)); err != nil {
 			return arrived(), err
 		}
 		if err := r.fetch(ctx, t, failed); err != nil {

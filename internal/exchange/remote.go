@@ -8,10 +8,10 @@ package exchange
 
 import (
 	"context"
-	"math/rand/v2"
 	"os"
 	"time"
 
+	"example.com/git-pncc/internal/clock"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/lock"
 	"example.com/git-pncc/objects"
@@ -71,7 +71,7 @@ func (r *Remote) lock(ctx context.Context) (*lock.Lock, error) {
 		if held, err := lock.Try(r.lockPath(), lock.Exclusive); held != nil || err != nil {
 			return held, err
 		}
-		if err := Pause(ctx, 20*time.Millisecond); err != nil {
+		if err := clock.Pause(ctx, 20*time.Millisecond); err != nil {
 			return nil, err
 		}
 	}
@@ -80,15 +80,5 @@ func (r *Remote) lock(ctx context.Context) (*lock.Lock, error) {
 func (r *Remote) progress(message string) {
 	if r.Progress != nil {
 		r.Progress(message)
-	}
-}
-
-// Pause sleeps for a random time of about d, so that racers fall out of step.
-func Pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d/2 + rand.N(d)):
-		return nil
 	}
 }

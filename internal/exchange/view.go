@@ -58,6 +58,12 @@ func (r *Remote) inStep(shard objects.Shard) bool {
 	return ours != "" && ours == r.resolve(r.seenRef(shard))
 }
 
+// Holds reports whether the remote had all that our shard holds when we last
+// heard from it. It starts no process.
+func (r *Remote) Holds(shard objects.Shard) bool {
+	return r.resolve(refs.Ledger(shard)) == "" || r.inStep(shard)
+}
+
 // brokenHere names a local ref of the shards that cannot be read. Such a ref
 // can fail their fetch through no fault of the remote.
 func (r *Remote) brokenHere(shards []objects.Shard) error {
