@@ -17,6 +17,7 @@ func groups() []group {
 			checkCommand(),
 			runCommand(),
 			logCommand(),
+			blameCommand(),
 			verifyCommand(),
 			syncCommand(),
 		}},

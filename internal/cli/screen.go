@@ -28,12 +28,14 @@ func newScreen() screen {
 type colour string
 
 const (
-	bold   colour = "1"
-	dim    colour = "2"
-	red    colour = "31"
-	green  colour = "32"
-	yellow colour = "33"
-	cyan   colour = "36"
+	bold    colour = "1"
+	dim     colour = "2"
+	red     colour = "31"
+	green   colour = "32"
+	yellow  colour = "33"
+	blue    colour = "34"
+	magenta colour = "35"
+	cyan    colour = "36"
 )
 
 func (s screen) paint(c colour, text string) string {

@@ -107,7 +107,7 @@ func (r *Repo) patchIDsWithTipAttributes(spans []Span) (map[objects.ID]objects.I
 func spanLines(spans []Span) string {
 	var lines strings.Builder
 	for _, span := range spans {
-		fmt.Fprintln(&lines, span.Tip, span.Base)
+		lines.WriteString(strings.TrimSpace(string(span.Tip+" "+span.Base)) + "\n")
 	}
 	return lines.String()
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/blame"
 	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/history"
@@ -19,6 +20,8 @@ type Range struct {
 	Tip  objects.ID `json:"tip"`
 	// Commits are oldest first. One that names several sessions is there once for each.
 	Commits []Commit `json:"commits"`
+	// Lines says who wrote the lines that the commits add.
+	Lines blame.Shares `json:"lines"`
 	// Checks are those that the gate requires.
 	Checks   []TipCheck `json:"checks"`
 	Failures []Session  `json:"failures"`
@@ -83,6 +86,9 @@ func Between(store *refs.Store, base, tip git.Commit) (Report, error) {
 		return Report{}, err
 	}
 	if r.Commits, err = st.attribute(); err != nil {
+		return Report{}, err
+	}
+	if r.Lines, err = blame.Count(st.reader, tips.Ledger, base.ID, tip.ID, commits); err != nil {
 		return Report{}, err
 	}
 	if !policyBroken {

@@ -25,6 +25,7 @@ func (r *Range) render(p *page) {
 	if total := r.usage(); total != (objects.Usage{}) {
 		p.block("The runs, failed ones included, reported " + usage(&total) + ".")
 	}
+	renderShares(p, r.Lines)
 
 	for _, c := range r.Checks {
 		if c.ReceiptID == "" {

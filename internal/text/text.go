@@ -32,6 +32,15 @@ func Line(s string) string {
 // line, and different for any two names.
 func Name(s string) string { return Line(strings.ReplaceAll(s, `\`, `\\`)) }
 
+// Unname gives the name whose stored form is s. Text that Name cannot have
+// produced comes back as it is.
+func Unname(s string) string {
+	if name, err := strconv.Unquote(`"` + strings.ReplaceAll(s, `"`, `\"`) + `"`); err == nil {
+		return name
+	}
+	return s
+}
+
 // Shell quotes s as one word of a command that the user is told to type.
 func Shell(s string) string {
 	special := func(r rune) bool {

@@ -4,7 +4,7 @@ _git_pncc() {
 	local at=$((${__git_cmd_idx:-1} + 1)) flag=$prev i
 	[[ ${words[0]} == *git-pncc ]] && at=1
 	if ((cword <= at)); then
-		__gitcomp 'check run log verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
+		__gitcomp 'check run log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
 		return
 	fi
 	for ((i = at + 1; i < cword; i++)); do
@@ -63,6 +63,8 @@ _git_pncc() {
 	log,--human) __gitcomp '' ;;
 	log,--development-id) __gitcomp '' ;;
 	log,--sum-by) __gitcomp 'persona human development-id id program model kind status verdict code day' ;;
+	blame,--rev) __git_complete_revlist ;;
+	blame,-L|blame,--lines) __gitcomp '' ;;
 	verify,--clone) __gitcomp '' ;;
 	verify,--range) __git_complete_revlist ;;
 	verify,--rev) __git_complete_revlist ;;
@@ -97,6 +99,7 @@ _git_pncc() {
 		check,-*) __gitcomp '--rev --policy --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --from --onto --setup --input --env --after --stdin --stdin-prefix --title --agent --keep-output --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		log,-*) __gitcomp '--max-count --since --status --verdict --code --kind --id --persona --human --development-id --sum-by --json' ;;
+		blame,-*) __gitcomp '--rev --lines --json' ;;
 		verify,-*) __gitcomp '--strict --fetch --clone --range --rev --require --policy --allow-empty --json' ;;
 		sync,-*) __gitcomp '--repair --json' ;;
 		inspect,-*|show,-*) __gitcomp '--json' ;;
@@ -119,6 +122,7 @@ _git_pncc() {
 		check,*) __gitcomp '' ;;
 		run,*) __gitcomp_nl "$(compgen -c -- "$cur")" ;;
 		log,*) __gitcomp '' ;;
+		blame,*) __gitcomp '' ;;
 		verify,*) __gitcomp_nl "$(__git_remotes)" ;;
 		sync,*) __gitcomp_nl "$(__git_remotes)" ;;
 		inspect,*|show,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
@@ -136,7 +140,7 @@ _git_pncc() {
 		note,*) __gitcomp '' ;;
 		doctor,*) __gitcomp '' ;;
 		completion,*) __gitcomp 'bash zsh fish refs' ;;
-		help,*) __gitcomp 'check run log verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version' ;;
+		help,*) __gitcomp 'check run log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version' ;;
 		version,*) __gitcomp '' ;;
 		esac
 		;;

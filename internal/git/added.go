@@ -1,0 +1,106 @@
+package git
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+
+	"example.com/git-pncc/objects"
+)
+
+// An AddedFile is the lines that a change adds to one text file.
+type AddedFile struct {
+	// OldPath differs from Path if the change renames the file.
+	Path, OldPath string
+	// Blob is the file's content after the change.
+	Blob  objects.ID
+	Lines []AddedLine
+}
+
+// An AddedLine is a line and its number after the change.
+type AddedLine struct {
+	Number int
+	Text   []byte
+}
+
+// AddedLines returns what each span adds, by its tip. A span without a base is
+// a root commit. If paths are given, it looks only at those. No attribute or
+// setting plays a part, so the answer is the same in every clone.
+func (r *Repo) AddedLines(spans []Span, paths ...string) (map[objects.ID][]AddedFile, error) {
+	if len(spans) == 0 {
+		return nil, nil
+	}
+	diff := func(git func(...string) *command, format ...string) *command {
+		c := git("diff-tree", "--stdin", "--root", "-r", "-M", "--ignore-submodules=all")
+		c.options = append(c.options, "--literal-pathspecs")
+		c.args = append(append(append(c.args, format...), "--"), paths...)
+		return c.input(spanLines(spans))
+	}
+	if r.Partial() {
+		// A sealed Git fetches nothing. Counting the lines fetches what the diff needs.
+		if err := diff(r.asUser, "--shortstat").run(); err != nil {
+			return nil, err
+		}
+	}
+	view, err := r.newObjectView()
+	if err != nil {
+		return nil, err
+	}
+	defer view.remove()
+	out, err := diff(view.sealed, "-p", "-U0", "--full-index", "--diff-algorithm=myers", "--indent-heuristic").
+		config("core.quotePath=true").environ("GIT_DIFF_OPTS=").output()
+	return parseAdded(out), err
+}
+
+// parseAdded reads patches without context, each after the id of its commit.
+func parseAdded(out []byte) map[objects.ID][]AddedFile {
+	added := map[objects.ID][]AddedFile{}
+	var tip objects.ID
+	var file AddedFile
+	var number int
+	inHunks := false
+	endFile := func() {
+		if len(file.Lines) > 0 {
+			added[tip] = append(added[tip], file)
+		}
+		file = AddedFile{}
+		inHunks = false
+	}
+	for raw := range bytes.Lines(out) {
+		if inHunks && raw[0] == '+' {
+			file.Lines = append(file.Lines, AddedLine{number, raw[1:]})
+			number++
+			continue
+		}
+		if inHunks && raw[0] == '-' {
+			continue
+		}
+		switch word, rest, _ := strings.Cut(strings.TrimSuffix(string(raw), "\n"), " "); {
+		case word == "@@": // @@ -OLD,COUNT +NEW,COUNT @@
+			_, rest, _ = strings.Cut(rest, "+")
+			number, _ = strconv.Atoi(rest[:strings.IndexAny(rest, ", ")])
+			inHunks = true
+		case word == "diff":
+			endFile()
+		case word == "index": // index OLD..NEW MODE
+			_, rest, _ = strings.Cut(rest, "..")
+			blob, _, _ := strings.Cut(rest, " ")
+			file.Blob = objects.ID(blob)
+		case word == "---" && rest != "/dev/null":
+			file.OldPath = patchPath(rest)
+		case word == "+++":
+			file.Path = patchPath(rest)
+		case objects.ID(word).Valid():
+			endFile()
+			tip = objects.ID(word)
+		}
+	}
+	endFile()
+	return added
+}
+
+// patchPath reads "a/PATH" or "b/PATH". Git puts a tab after a path that has a space.
+func patchPath(printed string) string {
+	_, path, _ := strings.Cut(unquotePath(strings.TrimSuffix(printed, "\t")), "/")
+	return path
+}
