@@ -14,6 +14,7 @@ import (
 func groups() []group {
 	return []group{
 		{title: "Every day", everyday: true, commands: []command{
+			initCommand(),
 			checkCommand(),
 			runCommand(),
 			logCommand(),

@@ -85,17 +85,21 @@ func (c *call) installHook(server bool) error {
 	if err != nil {
 		return err
 	}
-	c.say("the %s hook is installed in %q", hook, cmp.Or(s.Config, s.Path))
+	c.sayInstalled(s)
+	if hook == hooks.PrePush && c.repo.Top == "" {
+		c.say("to judge the pushes that this repository receives: git pncc hooks install --server")
+	}
+	return c.emitHooks(s)
+}
+
+func (c *call) sayInstalled(s hooks.Status) {
+	c.say("the %s hook is installed in %q", s.Hook, cmp.Or(s.Config, s.Path))
 	if dir := c.repo.Config.Get("core.hookspath"); filepath.IsAbs(dir) || strings.HasPrefix(dir, "~") {
 		c.say("this hooks every repository that shares core.hooksPath: all of yours, if that setting is global")
 	}
 	if s.Kept != "" && s.Manager == "" {
 		c.say("the hook that was there runs first, from %q", s.Kept)
 	}
-	if hook == hooks.PrePush && c.repo.Top == "" {
-		c.say("to judge the pushes that this repository receives: git pncc hooks install --server")
-	}
-	return c.emitHooks(s)
 }
 
 func (c *call) uninstallHooks(server bool) error {

@@ -101,7 +101,7 @@ func (e *exam) tempDir() error {
 
 // signing makes a trial signature, since only that shows that the key can be used.
 func (e *exam) signing() error {
-	const next = "git config pncc.sign true, with a user.signingKey that the signers file allows"
+	const next = "git pncc init --sign, which turns signing on and lists your key in the signers file"
 	if e.settings.Signer == nil {
 		if e.policy.HasSigners() {
 			e.say(Warning, "the policy names signers and pncc.sign is not set, so run refuses and a check made here counts for nothing").then(next)
@@ -117,10 +117,10 @@ func (e *exam) signing() error {
 		return err
 	}
 	if refusal := objects.AsRefusal(e.policy.Accepts(trial, signature, objects.At(time.Now()))); refusal != nil {
-		e.say(Problem, "what user.signingKey signs would not count: %s", refusal.Cause).then(next)
+		e.say(Problem, "what your key signs would not count: %s", refusal.Cause).then(next)
 	}
 	if e.policyBroken() {
-		e.say(Note, "user.signingKey signs; whether its signatures count is unknown until the policy can be read")
+		e.say(Note, "your key signs; whether its signatures count is unknown until the policy can be read")
 	}
-	return e.otherwise("user.signingKey signs, and its signatures count")
+	return e.otherwise("your key signs, and its signatures count")
 }

@@ -7,7 +7,7 @@ import (
 
 const aboutSettings = "Some flags can be settings. The flag wins over the variable, and the variable over Git's config, " +
 	"where the dashes may be left out, as in pncc.keepOutput. No setting stands in for a filter of log. " +
-	"PNCC_SIGN and pncc.sign have no flag: if true, receipts and marks are signed with the SSH key in user.signingKey."
+	"PNCC_SIGN and pncc.sign have no flag: if true, receipts and marks are signed with the SSH key in pncc.signingKey, or else in user.signingKey."
 
 // roff escapes running text, which then cannot be taken for a request.
 func roff(text string) string {

@@ -62,12 +62,20 @@ func parseIdentity(value string) objects.Identity {
 	return objects.Identity{ID: strings.TrimSpace(id), Name: strings.TrimSpace(name)}
 }
 
-// Signer returns the user's Git signing key if pncc.sign is true, and else nil.
+// Signer returns the user's signing key if pncc.sign is true, and else nil.
 func Signer(repo *git.Repo) (*trust.Signer, error) {
 	if sign, err := Bool(repo.Config, "sign", false); !sign {
 		return nil, err
 	}
-	key := repo.Config.Get("user.signingkey")
+	signer := SigningKey(repo)
+	return &signer, nil
+}
+
+// SigningKey returns the key in pncc.signingKey, or else Git's. The first is for
+// those who sign their commits with another kind of key.
+func SigningKey(repo *git.Repo) trust.Signer {
+	key, _ := Get(repo.Config, "signing-key")
+	key = cmp.Or(key, repo.Config.Get("user.signingkey"))
 	if key != "" && filepath.IsLocal(key) {
 		// Git reads a relative path from the top of the work tree.
 		fromTop := filepath.Join(repo.Top, key)
@@ -75,5 +83,5 @@ func Signer(repo *git.Repo) (*trust.Signer, error) {
 			key = fromTop
 		}
 	}
-	return &trust.Signer{Key: key, KeyCommand: repo.Config.Get("gpg.ssh.defaultkeycommand"), Program: repo.Config.Get("gpg.ssh.program")}, nil
+	return trust.Signer{Key: key, KeyCommand: repo.Config.Get("gpg.ssh.defaultkeycommand"), Program: repo.Config.Get("gpg.ssh.program")}
 }

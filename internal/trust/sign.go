@@ -36,11 +36,11 @@ func (s Signer) Sign(message []byte) ([]byte, error) {
 	var said bytes.Buffer
 	armored, err := s.run(program, message, &said)
 	if err != nil {
-		next := "check that user.signingKey names an SSH key, and that ssh-add -l lists it if an agent holds it"
+		next := "check that pncc.signingKey, or else user.signingKey, names an SSH key, and that ssh-add -l lists it if an agent holds it"
 		if errors.Is(err, exec.ErrNotFound) {
 			next = "install OpenSSH 8.2 or later, or set gpg.ssh.program"
 		}
-		return nil, objects.Refuse(objects.SigningFailed, "%q could not sign with user.signingKey: %q", program, err.Error()).
+		return nil, objects.Refuse(objects.SigningFailed, "%q could not sign: %q", program, err.Error()).
 			Because(err).Then("%s", next).With(strings.TrimSpace(strings.ReplaceAll(said.String(), "\r\n", "\n")))
 	}
 	sig, err := check(message, armored)
@@ -62,7 +62,7 @@ func defaultKey(command string) (string, error) {
 	cmd.Stderr = &said
 	out, err := cmd.Output()
 	key, _, _ := strings.Cut(string(out), "\n")
-	if err == nil && !isLiteralKey(key) {
+	if err == nil && !IsLiteralKey(key) {
 		err = errors.New(`its first line starts with neither "key::" nor "ssh-"`)
 	}
 	if err != nil {
@@ -72,8 +72,8 @@ func defaultKey(command string) (string, error) {
 	return key, nil
 }
 
-// isLiteralKey tells a public key from the path of a key, as Git does.
-func isLiteralKey(key string) bool {
+// IsLiteralKey tells a public key from the path of a key, as Git does.
+func IsLiteralKey(key string) bool {
 	return strings.HasPrefix(key, "key::") || strings.HasPrefix(key, "ssh-")
 }
 
@@ -114,7 +114,7 @@ func (s Signer) run(program string, message []byte, stderr *bytes.Buffer) ([]byt
 // keyArgs returns the arguments that name the key. It writes a literal key
 // into dir.
 func (s Signer) keyArgs(dir string) ([]string, error) {
-	if isLiteralKey(s.Key) {
+	if IsLiteralKey(s.Key) {
 		literal := strings.TrimPrefix(s.Key, "key::")
 		file := filepath.Join(dir, "key")
 		return []string{"-f", file, "-U"}, os.WriteFile(file, []byte(literal+"\n"), 0o600)

@@ -4,7 +4,7 @@ _git_pncc() {
 	local at=$((${__git_cmd_idx:-1} + 1)) flag=$prev i
 	[[ ${words[0]} == *git-pncc ]] && at=1
 	if ((cword <= at)); then
-		__gitcomp 'check run log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
+		__gitcomp 'init check run log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
 		return
 	fi
 	for ((i = at + 1; i < cword; i++)); do
@@ -96,6 +96,7 @@ _git_pncc() {
 	publish,--source-anchor) __gitcomp '' ;;
 	*)
 		case ${words[at]},$cur in
+		init,-*) __gitcomp '--sign --json' ;;
 		check,-*) __gitcomp '--rev --policy --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --from --onto --setup --input --env --after --stdin --stdin-prefix --title --agent --keep-output --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		log,-*) __gitcomp '--max-count --since --status --verdict --code --kind --id --persona --human --development-id --sum-by --json' ;;
@@ -119,6 +120,7 @@ _git_pncc() {
 		completion,-*) __gitcomp '--json' ;;
 		help,-*) __gitcomp '--man --json' ;;
 		version,-*) __gitcomp '--json' ;;
+		init,*) __gitcomp '' ;;
 		check,*) __gitcomp '' ;;
 		run,*) __gitcomp_nl "$(compgen -c -- "$cur")" ;;
 		log,*) __gitcomp '' ;;
@@ -140,7 +142,7 @@ _git_pncc() {
 		note,*) __gitcomp '' ;;
 		doctor,*) __gitcomp '' ;;
 		completion,*) __gitcomp 'bash zsh fish refs' ;;
-		help,*) __gitcomp 'check run log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version' ;;
+		help,*) __gitcomp 'init check run log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version' ;;
 		version,*) __gitcomp '' ;;
 		esac
 		;;

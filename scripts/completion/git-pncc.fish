@@ -14,6 +14,10 @@ function __git_pncc_wrapped
     complete -C (string join ' ' -- (string escape -- $words) "$typed")
 end
 
+complete -c git-pncc -n '__git_pncc_using ""' -f -a 'init' -d 'set up a project, or your clone of one'
+complete -c git-pncc -n '__git_pncc_using init' -f -a ''
+complete -c git-pncc -n '__git_pncc_using init' -l sign -d 'sign receipts with the SSH key KEY (default: Git\'s, or that in ~/.ssh), and add it to the signers file'
+complete -c git-pncc -n '__git_pncc_using init' -l json -d 'print one JSON document on stdout'
 complete -c git-pncc -n '__git_pncc_using ""' -f -a 'check' -d 'run or replay the checks of .pncc.toml'
 complete -c git-pncc -n '__git_pncc_using check' -f -a ''
 complete -c git-pncc -n '__git_pncc_using check' -l rev -d 'check the commit REV (default: HEAD)' -r -f -a 'HEAD (git rev-parse --symbolic --branches --tags --remotes 2>/dev/null)'
@@ -180,7 +184,7 @@ complete -c git-pncc -n '__git_pncc_using ""' -f -a 'completion' -d 'print the c
 complete -c git-pncc -n '__git_pncc_using completion' -f -a 'bash zsh fish refs'
 complete -c git-pncc -n '__git_pncc_using completion' -l json -d 'print one JSON document on stdout'
 complete -c git-pncc -n '__git_pncc_using ""' -f -a 'help' -d 'list all commands, explain one, or print the man page'
-complete -c git-pncc -n '__git_pncc_using help' -f -a 'check run log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
+complete -c git-pncc -n '__git_pncc_using help' -f -a 'init check run log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
 complete -c git-pncc -n '__git_pncc_using help' -l man -d 'print the man page, in roff'
 complete -c git-pncc -n '__git_pncc_using help' -l json -d 'print one JSON document on stdout'
 complete -c git-pncc -n '__git_pncc_using ""' -f -a 'version' -d 'print the version'
