@@ -55,7 +55,6 @@ func (c *Checkout) bring(ctx context.Context, files fileset.Selection) error {
 			return cannotWrite(ctx, c.Dir, err)
 		}
 	}
-	c.parts = parts
 	return c.save()
 }
 

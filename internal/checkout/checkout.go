@@ -72,8 +72,6 @@ type Checkout struct {
 	spec     Spec
 	slot     cache.Slot
 	manifest *manifest
-	// parts are what the last bring wrote.
-	parts []part
 }
 
 // Acquire takes a free checkout, or a new one. Every process started from now

@@ -103,18 +103,13 @@ func (r *Repo) editedAmong(entries []string) ([]string, error) {
 		return nil, err
 	}
 	defer index.remove()
-	return editedIn(index.git, entries)
-}
-
-// editedIn does the work of editedAmong in the empty index that git commands use.
-func editedIn(git func(...string) *command, entries []string) ([]string, error) {
-	if err := git("update-index", "-z", "--index-info").config(whole).input(nulJoined(entries)).run(); err != nil {
+	if err := index.git("update-index", "-z", "--index-info").config(whole).input(nulJoined(entries)).run(); err != nil {
 		return nil, err
 	}
-	if err := git("update-index", "-q", "--refresh").config(whole).run(); err != nil {
+	if err := index.git("update-index", "-q", "--refresh").config(whole).run(); err != nil {
 		return nil, err
 	}
-	return git("diff-files", "--name-only", "-z", "--ignore-submodules=none").config(whole).fields()
+	return index.git("diff-files", "--name-only", "-z", "--ignore-submodules=none").config(whole).fields()
 }
 
 // watchAgain clears the flags that hide edits to paths, in the index that git

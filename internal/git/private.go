@@ -76,41 +76,20 @@ func (p Private) ReadTree(tree objects.ID) error {
 	return p.own("read-tree", "--reset", "-i", string(tree)).run()
 }
 
-// Write writes files of the index, whose blobs are given in the same order.
+// Write writes files of the index, whose blobs are given in the same order. It
+// runs in the source repository, where filters find their keys and their stores.
 func (p Private) Write(ctx context.Context, files []string, blobs []objects.ID) error {
 	if err := p.Source.prefetch(ctx, blobs); err != nil {
 		return err
 	}
-	return p.inSource(ctx, "checkout-index", "--force", "--index", "-z", "--stdin").input(nulJoined(files)).run()
-}
-
-// Edited returns the paths of those entries whose files differ from them in
-// content or mode. An entry's name is its path. It reads every one of the files.
-func (p Private) Edited(ctx context.Context, entries []objects.Entry) ([]string, error) {
-	index, err := p.Source.newScratchIndex()
-	if err != nil {
-		return nil, err
-	}
-	defer index.remove()
-	p.Index = index.path()
-	lines := make([]string, len(entries))
-	for i, e := range entries {
-		lines[i] = fmt.Sprintf("%o %s\t%s", uint32(e.Mode), e.ID, e.Name)
-	}
-	return editedIn(func(args ...string) *command { return p.inSource(ctx, args...).config("core.fileMode=true") }, lines)
-}
-
-// inSource starts a command on the work tree's files. It runs in the source
-// repository, where filters find their keys and their stores.
-func (p Private) inSource(ctx context.Context, args ...string) *command {
 	source := *p.Source
 	source.dir = p.Top
-	return source.asUser(args...).
+	return source.asUser("checkout-index", "--force", "--index", "-z", "--stdin").
 		environ("GIT_DIR="+source.GitDir, "GIT_WORK_TREE="+p.Top, "GIT_INDEX_FILE="+p.Index).
 		config(whole, "core.bare=false", "core.splitIndex=false", "core.untrackedCache=false", "index.sparse=false",
 			"index.skipHash=false", "core.fsync=none", "checkout.workers=0").
 		setting(source.filtersAtHome()...).environ("PNCC_WORKTREE=" + source.Top).
-		noticingEdits().withoutHooks().attended(ctx)
+		noticingEdits().withoutHooks().attended(ctx).input(nulJoined(files)).run()
 }
 
 // filtersAtHome makes each filter start in the user's work tree, where a
