@@ -1,11 +1,11 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 
 	"example.com/git-pncc/internal/journal"
 	"example.com/git-pncc/internal/lease"
+	"example.com/git-pncc/internal/supply"
 	"example.com/git-pncc/internal/work/check"
 	"example.com/git-pncc/internal/work/publish"
 	"example.com/git-pncc/internal/work/run"
@@ -27,27 +27,16 @@ func (e *Engine) Checks(ctx context.Context, request Checks) []CheckResult {
 // Gate runs or replays the checks that a policy requires of a change, and then
 // judges the change. It shows the checks' results to ran, if that is set.
 func (e *Engine) Gate(ctx context.Context, policy *verify.Policy, change verify.Change, ran func([]CheckResult)) (verify.Report, *objects.Gate, error) {
-	checks, err := policy.Checks(policy.Rules.Require)
+	terms, err := policy.Terms(e.Store.Repo, change)
 	if err != nil {
 		return verify.Report{}, nil, err
 	}
-	results := e.Checks(ctx, Checks{Policy: policy, Checks: checks, Commit: change.Tip})
+	machine := supply.Machine{Store: e.Store, Signer: e.Signer, Checks: e.Checks}
+	outcome, err := machine.Supply(ctx, terms, supply.Options{NeedKey: true})
 	if ran != nil {
-		ran(results)
+		ran(outcome.Results)
 	}
-	for _, r := range results {
-		if r.Err != nil {
-			return verify.Report{}, nil, r.Err
-		}
-		if r.Unproven != nil {
-			return verify.Report{}, nil, r.Unproven
-		}
-	}
-	tips, err := e.Store.Tips()
-	if err := cmp.Or(context.Cause(ctx), err); err != nil {
-		return verify.Report{}, nil, err
-	}
-	return e.Reader(policy).Gate(tips.Ledger, change)
+	return outcome.Report(), outcome.Record, err
 }
 
 // Publish gives the result of a publication: that of its receipt, or else that

@@ -19,12 +19,71 @@ type Change struct {
 	TipOnly bool
 	// Require names checks beyond those that the policy requires.
 	Require []string
+
+	// Branch is where the change is going, without "refs/heads/", if that is known.
+	Branch string
+	// BranchRules lets a branch rule of the trusted policy replace its [gate].
+	// Set it only if that policy is the default branch's.
+	BranchRules bool
+	// IgnoreOwnPolicy says that the tip's policy will never judge another change.
+	// Unless it is set, a tip whose policy or signers differ from the trusted ones
+	// must pass both policies, and needs the approval of any admins.
+	IgnoreOwnPolicy bool
+	// Base goes into the gate's record, as the commit that the change starts after.
+	Base objects.ID
+}
+
+// An Assessment is a gate's answer to each thing that it asks of a change.
+type Assessment struct {
+	Terms
+	// Standings has one entry for each of the demands, in their order.
+	Standings []Standing
+	// Approval allows the change of policy. It is nil if none is needed, or if
+	// Unapproved says that it is missing.
+	Approval   *Session
+	Unapproved *objects.Refusal
+	// Misattributed has the commits that do not meet the attribution level.
+	Misattributed []Finding
+	// Record says which receipts and approvals the gate relied on.
+	Record *objects.Gate
+}
+
+// Report sums the assessment up. The gate has passed if it has no problem.
+func (a Assessment) Report() Report {
+	var report Report
+	if a.Record != nil {
+		report.Sessions = len(a.Record.Receipts)
+	}
+	if a.Unapproved != nil {
+		report.fail("", a.Unapproved)
+	}
+	// Both policies may want the same pass, and one finding about it is enough.
+	failed := map[objects.Key]bool{}
+	waived := map[string]bool{}
+	for _, s := range a.Standings {
+		switch {
+		case s.Waiver != nil && !waived[s.Check.Name]:
+			waived[s.Check.Name] = true
+			report.warn(s.Waiver.ID, waivedWarning(s.Check.Name, s.Waiver))
+		case s.Problem != nil && (s.Key == "" || !failed[s.Key]):
+			failed[s.Key] = true
+			report.Problems = append(report.Problems, *s.Problem)
+		}
+	}
+	report.Problems = append(report.Problems, a.Misattributed...)
+	return report
+}
+
+func waivedWarning(check string, waiver *Session) *objects.Refusal {
+	return objects.Refuse(objects.CheckWaived, "check %q is waived by %q: %q", check, waiver.Approval.By.ID, waiver.Approval.Reason).
+		Then("git pncc inspect %s", waiver.ID)
 }
 
 // A gate is one judgement under way.
 type gate struct {
 	Reader
-	tips   refs.Tips
+	tips refs.Tips
+	// report has the findings about attribution.
 	report Report
 	record GateRecorder
 }
@@ -32,39 +91,76 @@ type gate struct {
 // Gate judges a change by the reader's policy, against the ledger at tips. If
 // the report has no problem, the record says what satisfied the gate.
 func (r Reader) Gate(tips refs.Shards, change Change) (Report, *objects.Gate, error) {
-	g := &gate{Reader: r, tips: refs.Tips{Ledger: tips}}
-	checks, err := r.Policy.Checks(slices.Concat(r.Policy.Rules.Require, change.Require))
+	terms, err := r.Policy.Terms(r.Store.Repo, change)
 	if err != nil {
 		return Report{}, nil, err
 	}
-	commits, err := g.commits(change)
+	assessment, err := terms.Assess(r.Store, tips)
+	return assessment.Report(), assessment.Record, err
+}
+
+// Assess looks in the ledger for all that the terms ask.
+func (t Terms) Assess(store *refs.Store, ledger refs.Shards) (Assessment, error) {
+	g := &gate{Reader: Reader{Store: store, Policy: t.Trusted}, tips: refs.Tips{Ledger: ledger}}
+	commits, err := t.commits(store.Repo)
 	if err != nil {
-		return Report{}, nil, err
+		return Assessment{}, err
 	}
-	for _, check := range checks {
-		if err := g.requireCheck(check, change.Tip); err != nil {
-			return Report{}, nil, err
+	var approvals []*Session
+	if t.Own != nil {
+		if approvals, err = g.Approvals(g.tips, t.Own.digest); err != nil {
+			return Assessment{}, err
 		}
 	}
-	if level := r.Policy.Rules.Attribution; level == policy.Named || level == policy.Exact {
-		if err := g.requireAttribution(commits, level); err != nil {
-			return Report{}, nil, err
+	a := Assessment{Terms: t}
+	for _, demand := range t.Demands {
+		standing, err := g.standing(t, demand, approvals)
+		if err != nil {
+			return Assessment{}, err
+		}
+		a.Standings = append(a.Standings, standing)
+	}
+	if t.NeedsApproval() && len(approvals) == 0 {
+		a.Unapproved = t.approvalMissing()
+	} else if t.NeedsApproval() {
+		a.Approval = approvals[0]
+		g.record.AddApproval(a.Approval, "")
+	}
+	if t.wantsAttribution() {
+		if err := g.requireAttribution(commits, t.Rule.Attribution); err != nil {
+			return Assessment{}, err
 		}
 	}
-	g.report.Sessions = g.record.Receipts()
-	record, err := g.record.Seal(objects.Gate{Policy: r.Policy.Commit, PolicySHA256: r.Policy.digest}, change.Tip.ID)
-	return g.report, record, err
+	a.Misattributed = g.report.Problems
+	a.Record, err = g.record.Seal(t.record(), t.Change.Tip.ID)
+	return a, err
+}
+
+// record returns the fields of a gate's record that the ledger has no part in.
+func (t Terms) record() objects.Gate {
+	record := objects.Gate{Base: t.Change.Base, Policy: t.Trusted.Commit, PolicySHA256: t.Trusted.digest}
+	if t.Own != nil {
+		record.Branch = text.Name(t.Change.Branch)
+		record.BranchRule = t.RuleMatched
+		record.OwnPolicySHA256 = t.Own.digest
+		record.PolicyChange = t.PolicyChange
+	}
+	return record
+}
+
+func (t Terms) wantsAttribution() bool {
+	return t.Rule.Attribution == policy.Named || t.Rule.Attribution == policy.Exact
 }
 
 // commits lists the change's commits, and refuses a list that is cut short.
-func (g *gate) commits(change Change) ([]objects.ID, error) {
-	if change.TipOnly {
-		return []objects.ID{change.Tip.ID}, nil
+func (t Terms) commits(repo *git.Repo) ([]objects.ID, error) {
+	if t.Change.TipOnly {
+		return []objects.ID{t.Change.Tip.ID}, nil
 	}
-	if !g.Store.Repo.Shallow && g.Policy.Rules.Attribution == policy.Off {
+	if !repo.Shallow && !t.wantsAttribution() {
 		return nil, nil
 	}
-	return Range(g.Store.Repo, change.Tip.ID, change.Known...)
+	return Range(repo, t.Change.Tip.ID, t.Change.Known...)
 }
 
 // Range lists the commits that tip has and the known ones lack, oldest first.
@@ -95,100 +191,4 @@ func Range(repo *git.Repo, tip objects.ID, known ...objects.ID) ([]objects.ID, e
 func ShallowHistory(cause string) *objects.Refusal {
 	return objects.Refuse(objects.ShallowHistory, "this clone is shallow, and %s", cause).
 		Then("git fetch --unshallow; or judge the tip alone: git pncc verify --rev HEAD --policy REV")
-}
-
-// checkEvidence gathers the evidence for a check of this commit's content. The
-// platform is empty unless the check lists platforms.
-func (g *gate) checkEvidence(check policy.Check, platform objects.Platform, commit git.Commit) (*Evidence, error) {
-	semantics, err := CheckSemantics(g.Store.Repo, check, commit)
-	if err != nil {
-		return nil, err
-	}
-	semantics.Platform = platform
-	key, err := CheckKey(semantics)
-	if err != nil {
-		return nil, err
-	}
-	return g.Key(g.tips, key)
-}
-
-func (g *gate) requireCheck(check policy.Check, tip git.Commit) error {
-	for _, platform := range requiredPlatforms(check) {
-		if err := g.requirePass(check, platform, tip); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (g *gate) requirePass(check policy.Check, platform objects.Platform, tip git.Commit) error {
-	evidence, err := g.checkEvidence(check, platform, tip)
-	if err != nil {
-		return err
-	}
-	command := "git pncc check " + text.Shell(check.Name) + " --rev " + tip.ID.Short()
-	if g.Policy.Commit != tip.ID {
-		command += " --policy " + g.Policy.Commit.Short()
-	}
-	switch j := Judge(evidence); {
-	case j.Verdict == Invalid:
-		g.report.fail(j.Session.ID, j.Session.Refusal())
-	case j.Verdict == Conflict:
-		g.report.fail(j.Session.ID, objects.Refuse(objects.ReceiptConflict, "check %q both passed and failed on the content of %s",
-			check.Name, tip.ID.Short()).Then("%s --retry", command))
-	case j.Verdict == Bound && j.Session.Receipt.Status == objects.Succeeded:
-		g.record.AddReceipt(j.Session)
-	case j.Verdict == Bound && j.Session.Decisive():
-		g.report.fail(j.Session.ID, objects.Refuse(objects.CheckFailed, "check %q failed on the content of %s (exit %d)",
-			check.Name, tip.ID.Short(), j.Session.Receipt.ExitCode).Then("fix it and commit; if the failure was chance, %s --retry", command))
-	default:
-		missing := objects.Refuse(objects.CheckMissing, "check %q has no passing receipt for the content of %s", check.Name, tip.ID.Short()).
-			Then("%s && git pncc push", command)
-		if i := slices.IndexFunc(evidence.Sessions, func(s *Session) bool { return s.Untrusted != nil }); i >= 0 {
-			g.report.fail(evidence.Sessions[i].ID, objects.Refuse(objects.UntrustedReceipt, "check %q has a receipt for the content of %s, but %s",
-				check.Name, tip.ID.Short(), evidence.Sessions[i].Untrusted.Cause).Then("as an allowed signer: %s", missing.Next))
-		} else if parent := g.checkedParent(check, platform, tip); parent != "" {
-			missing.Cause += ", a merge; its parent " + string(parent) + " has one"
-			g.report.fail("", missing.Then("if the forge made this merge as a trial, verify %s instead; otherwise %s", parent, missing.Next))
-		} else {
-			g.report.fail("", missing)
-		}
-	}
-	return nil
-}
-
-// checkedParent finds a parent of a merge that passed the check, the merged
-// branch first. CI often checks out a trial merge that nobody could have checked.
-func (g *gate) checkedParent(check policy.Check, platform objects.Platform, merge git.Commit) objects.ID {
-	if len(merge.Parents) < 2 {
-		return ""
-	}
-	passed := map[objects.ID]bool{}
-	passes := func(e *Evidence) (*Session, bool) {
-		j := Judge(e)
-		return j.Session, j.Verdict == Bound && j.Session.Receipt.Status == objects.Succeeded && j.Session.Request.Semantics.Name == check.Name
-	}
-	absent := false
-	for _, id := range merge.Parents {
-		if parent, err := g.Store.Repo.Resolve(string(id)); err != nil {
-			absent = true
-		} else if evidence, err := g.checkEvidence(check, platform, parent); err == nil {
-			_, passed[id] = passes(evidence)
-		}
-	}
-	if absent { // a shallow clone knows the parents' ids, but not their content
-		g.Scan(g.tips, func(batch []*Evidence, _ float64) {
-			for _, e := range batch {
-				if s, ok := passes(e); ok && slices.Contains(merge.Parents, s.Request.StartHead) {
-					passed[s.Request.StartHead] = true
-				}
-			}
-		})
-	}
-	for _, id := range slices.Backward(merge.Parents) {
-		if passed[id] {
-			return id
-		}
-	}
-	return ""
 }

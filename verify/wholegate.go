@@ -141,14 +141,10 @@ func (p wholeGateProof) keysOf(check policy.Check) []objects.Key {
 	if p.published.ID == "" {
 		return nil
 	}
-	required, err := RequiredSemantics(p.repo, check, p.published)
-	if err != nil && objects.AsRefusal(err).Code != objects.PolicyInvalid {
-		return nil
-	}
-	// A check that has no files is left with empty keys, which no receipt has.
-	keys := make([]objects.Key, len(requiredPlatforms(check)))
-	for i, semantics := range required {
-		keys[i], _ = CheckKey(semantics) // A policy is UTF-8, so this cannot fail.
+	keys, err := requiredKeys(p.repo, check, p.published)
+	if err != nil && objects.AsRefusal(err).Code == objects.PolicyInvalid {
+		// A check that has no files gets empty keys, which no receipt has.
+		return make([]objects.Key, len(requiredPlatforms(check)))
 	}
 	return keys
 }

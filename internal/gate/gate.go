@@ -1,5 +1,5 @@
 // Package gate decides what a change needs before it may land: whose policy
-// judges it, which commits are judged, and which checks must pass.
+// judges it, by which rule, and which commits are judged.
 //
 // Every command that applies or describes the gate calls [Decide], so that they
 // all give one answer. The package runs nothing and writes nothing. It imports
@@ -22,17 +22,23 @@ import (
 type Request struct {
 	// Tip is the change's last commit.
 	Tip git.Commit
-	// Ref is the full name of the branch or tag that would move to Tip.
-	// It is empty if the caller does not know.
+	// Ref is the full name of the branch or tag that the change is for. It picks
+	// the branch rule, and is empty if the caller does not know.
 	Ref string
-	// Trusted is the commit whose policy judges the change.
-	// It is empty if the receiving repository has no branch yet.
+	// Replaces says that Tip takes the place of the Trusted commit, as in a push
+	// to a branch that exists. Otherwise it is merged, or starts a branch.
+	Replaces bool
+	// Trusted is the commit whose policy judges the change, unless a branch rule
+	// matches. It is empty if the receiving repository has no branch yet.
 	Trusted objects.ID
 	// Known lists commits whose history is not part of the change.
 	Known []objects.ID
 	// Default is the tip of the default branch, if that is known and is not
-	// Trusted. What a change merges in from it has been judged there.
+	// Trusted. It has the branch rules, and what a change merges in from it has
+	// been judged there.
 	Default objects.ID
+	// DefaultBranch is the full name of the default branch, if that is known.
+	DefaultBranch string
 	// TipOnly makes the tip the whole change.
 	TipOnly bool
 	// Require names checks beyond those that the policy requires.
@@ -48,6 +54,17 @@ func Range(base, tip git.Commit) Request {
 func Commit(tip git.Commit) Request {
 	return Request{Tip: tip, Trusted: tip.ID, TipOnly: true}
 }
+
+// branch is the name that branch rules are matched against, or "".
+func (r Request) branch() string {
+	if name, isBranch := strings.CutPrefix(r.Ref, branchPrefix); isBranch {
+		return name
+	}
+	return ""
+}
+
+// offDefault reports whether Ref is known not to be the default branch.
+func (r Request) offDefault() bool { return r.DefaultBranch != "" && r.Ref != r.DefaultBranch }
 
 // Needs is what a change must have to pass the gate.
 type Needs struct {
@@ -73,22 +90,58 @@ func (e *TrustedPolicyError) Unwrap() error { return e.Err }
 
 // Decide works out what a change needs.
 func Decide(repo *git.Repo, r Request) (Needs, error) {
-	trusted, err := trustedPolicy(repo, r.Trusted)
-	if err != nil {
+	needs := Needs{Change: r.change(repo)}
+	var err error
+	if needs.Policy, needs.Change.BranchRules, err = r.judgingPolicy(repo); err != nil {
 		return Needs{}, err
 	}
-	needs := Needs{Policy: trusted, Change: r.change(repo)}
-	if trusted.Commit == "" {
+	if needs.Policy.Commit == "" {
 		if needs.Policy, err = verify.LoadPolicy(repo, r.Tip); err != nil {
 			return Needs{}, err
 		}
 		needs.FirstPolicy = needs.Policy.Commit != ""
+		_, needs.Change.BranchRules = needs.Policy.Rules.RuleFor(r.branch())
 	}
-	// A tag's policy never judges another change.
-	if !strings.HasPrefix(r.Ref, tagPrefix) {
-		needs.Unfit = verify.CheckPolicy(repo, r.Tip)
+	// A tag's policy never judges another change, and neither does that of a branch
+	// which the default branch leaves open for work in progress.
+	isOpen := needs.Change.BranchRules && r.offDefault() && len(needs.Rule().Require) == 0
+	if isOpen || strings.HasPrefix(r.Ref, tagPrefix) {
+		needs.Change.IgnoreOwnPolicy = true
+		return needs, nil
 	}
-	return needs, nil
+	needs.Unfit = verify.CheckPolicy(repo, r.Tip)
+	if needs.Unfit != nil {
+		needs.Change.IgnoreOwnPolicy = true
+		return needs, nil
+	}
+	needs.Change.IgnoreOwnPolicy, err = r.inheritsPolicy(repo, needs)
+	return needs, err
+}
+
+// judgingPolicy returns the default branch's policy if one of its rules matches
+// the branch, and otherwise that of the trusted commit.
+func (r Request) judgingPolicy(repo *git.Repo) (judging *verify.Policy, ruled bool, err error) {
+	if r.Default == "" || r.branch() == "" {
+		if judging, err = trustedPolicy(repo, r.Trusted); err != nil {
+			return nil, false, err
+		}
+		_, ruled = judging.Rules.RuleFor(r.branch())
+		return judging, ruled, nil
+	}
+	main, unreadable := trustedPolicy(repo, r.Default)
+	if unreadable == nil {
+		if _, ruled = main.Rules.RuleFor(r.branch()); ruled {
+			return main, true, nil
+		}
+	}
+	if judging, err = trustedPolicy(repo, r.Trusted); err != nil {
+		return nil, false, err
+	}
+	// A broken policy may hide a rule, except from a team that has no version 2 yet.
+	if unreadable != nil && (judging.Rules.Version != policy.Unversioned || objects.AsRefusal(unreadable).Code == objects.FormatTooNew) {
+		return nil, false, unreadable
+	}
+	return judging, false, nil
 }
 
 func trustedPolicy(repo *git.Repo, id objects.ID) (*verify.Policy, error) {
@@ -107,7 +160,7 @@ func trustedPolicy(repo *git.Repo, id objects.ID) (*verify.Policy, error) {
 }
 
 func (r Request) change(repo *git.Repo) verify.Change {
-	change := verify.Change{Tip: r.Tip, Known: slices.Clone(r.Known), TipOnly: r.TipOnly, Require: r.Require}
+	change := verify.Change{Tip: r.Tip, Known: slices.Clone(r.Known), TipOnly: r.TipOnly, Require: r.Require, Branch: r.branch()}
 	if r.Default != "" {
 		// A clone that lacks the default branch's tip cannot have merged it.
 		if main, err := repo.Resolve(string(r.Default)); err == nil {
@@ -117,10 +170,23 @@ func (r Request) change(repo *git.Repo) verify.Change {
 	return change
 }
 
-// Checks returns the checks that the tip must pass, each once.
-func (n Needs) Checks() ([]policy.Check, error) {
-	return n.Policy.Checks(slices.Concat(n.Policy.Rules.Require, n.Change.Require))
+// Rule returns the rule of the policy that applies.
+func (n Needs) Rule() policy.Rule {
+	branch := ""
+	if n.Change.BranchRules {
+		branch = n.Change.Branch
+	}
+	rule, _ := n.Policy.Rules.RuleFor(branch)
+	return rule
 }
+
+// Checks returns the checks of the trusted policy that the tip must pass, each once.
+func (n Needs) Checks() ([]policy.Check, error) {
+	return n.Policy.Checks(slices.Concat(n.Rule().Require, n.Change.Require))
+}
+
+// Terms lists each pass and approval that the change needs.
+func (n Needs) Terms(repo *git.Repo) (verify.Terms, error) { return n.Policy.Terms(repo, n.Change) }
 
 // Judge proves that the ledger holds what the change needs. If the report has
 // no problem, the record says which receipts satisfied the gate.

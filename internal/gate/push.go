@@ -21,8 +21,9 @@ type Destination struct {
 	Ref string
 	// Tip is where the ref stands now. It is empty for a new ref.
 	Tip objects.ID
-	// Trusted and Default are as in a [Request].
+	// Trusted, Default and DefaultBranch are as in a [Request].
 	Trusted, Default objects.ID
+	DefaultBranch    string
 }
 
 // DestinationAmong describes ref, given the receiving repository's HEAD and branches.
@@ -31,12 +32,33 @@ func DestinationAmong(theirs git.Refs, ref string) Destination {
 	if main := theirs[DefaultRef(theirs)]; main != d.Trusted {
 		d.Default = main
 	}
+	d.DefaultBranch = defaultBranchAfter(theirs, ref)
 	return d
+}
+
+// defaultBranchAfter names the default branch once ref exists. A listing gives only
+// the commit of HEAD, so where several branches have it, this takes a usual name
+// first, and then ref, for which that is the stricter guess.
+func defaultBranchAfter(theirs git.Refs, ref string) string {
+	head := theirs["HEAD"]
+	if head == "" {
+		after := git.Refs{ref: "pushed"}
+		maps.Copy(after, theirs)
+		return DefaultRef(after)
+	}
+	usual := []string{branchPrefix + "main", branchPrefix + "master", ref}
+	for _, name := range slices.Concat(usual, slices.Sorted(maps.Keys(theirs))) {
+		if strings.HasPrefix(name, branchPrefix) && theirs[name] == head {
+			return name
+		}
+	}
+	return ""
 }
 
 // Push asks about moving the destination's ref to tip.
 func Push(to Destination, tip git.Commit) Request {
-	r := Request{Tip: tip, Ref: to.Ref, Trusted: to.Trusted, Default: to.Default}
+	r := Request{Tip: tip, Ref: to.Ref, Trusted: to.Trusted, Default: to.Default, DefaultBranch: to.DefaultBranch}
+	r.Replaces = to.Tip != "" || to.Ref == to.DefaultBranch
 	if to.Trusted != "" {
 		r.Known = []objects.ID{to.Trusted}
 	}

@@ -129,3 +129,13 @@ func (r *Repo) Fsck(ctx context.Context) error {
 	}
 	return err
 }
+
+// MergeBases lists the best common ancestors of two commits. It is empty if they
+// have none, or if a shallow clone lacks them.
+func (r *Repo) MergeBases(a, b objects.ID) ([]objects.ID, error) {
+	out, err := r.sealed("merge-base", "--all", string(a), string(b)).output()
+	if exitedWith(err, 1) {
+		return nil, nil
+	}
+	return parseIDs(string(out)), err
+}

@@ -1,0 +1,173 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/objects"
+)
+
+// Terms are all that a gate asks of a change. They follow from commits alone, so
+// they are the same on every machine and for every ledger.
+type Terms struct {
+	Change Change
+	// Trusted is the policy that judges the change.
+	Trusted *Policy
+	// Own is the tip's policy. It is nil unless one of the two has version 2.
+	Own *Policy
+	// Rule is the trusted policy's [gate], or a branch rule if RuleMatched is set.
+	Rule        Rule
+	RuleMatched bool
+	// PolicyChange says that Own must pass too, and that any admins must approve.
+	PolicyChange bool
+	// Demands has those of the trusted policy first.
+	Demands []Demand
+}
+
+// A Demand is one pass that a gate wants.
+type Demand struct {
+	// Policy defines the check, and says whose receipts count.
+	Policy *Policy
+	Check  Check
+	// Platform is empty if a pass on any platform will do.
+	Platform objects.Platform
+	// Key is empty if the check has no files in the tip, and so cannot pass.
+	Key objects.Key
+
+	noFiles *objects.Refusal
+	// waivable is set if this is the trusted definition of the check.
+	waivable bool
+}
+
+// String names the demand in a message.
+func (d Demand) String() string {
+	if d.Platform == "" {
+		return fmt.Sprintf("check %q", d.Check.Name)
+	}
+	return fmt.Sprintf("check %q on %s", d.Check.Name, d.Platform)
+}
+
+// Terms works out what p, as the trusted policy, asks of a change.
+func (p *Policy) Terms(repo *git.Repo, change Change) (Terms, error) {
+	t := Terms{Change: change, Trusted: p}
+	ruled := ""
+	if change.BranchRules {
+		ruled = change.Branch
+	}
+	t.Rule, t.RuleMatched = p.Rules.RuleFor(ruled)
+	if err := t.readOwnPolicy(repo); err != nil {
+		return Terms{}, err
+	}
+	if err := t.demand(repo, p, slices.Concat(t.Rule.Require, change.Require)); err != nil {
+		return Terms{}, err
+	}
+	if !t.PolicyChange {
+		return t, nil
+	}
+	rule, _ := t.Own.Rules.RuleFor(change.Branch)
+	err := t.demand(repo, t.Own, rule.Require)
+	return t, err
+}
+
+func (t *Terms) readOwnPolicy(repo *git.Repo) error {
+	own := t.Trusted
+	if own.Commit != t.Change.Tip.ID {
+		var err error
+		if own, err = LoadPolicy(repo, t.Change.Tip); err != nil {
+			if t.Trusted.Rules.Version == policy.Unversioned || t.Change.IgnoreOwnPolicy {
+				return nil // The gate can do without it.
+			}
+			return err
+		}
+	}
+	if t.Trusted.Rules.Version != policy.Unversioned || own.Rules.Version != policy.Unversioned {
+		t.Own = own
+		t.PolicyChange = own.digest != t.Trusted.digest && !t.Change.IgnoreOwnPolicy
+	}
+	return nil
+}
+
+// demand adds the passes that one policy wants for the named checks.
+func (t *Terms) demand(repo *git.Repo, of *Policy, names []string) error {
+	checks, err := of.Checks(names)
+	if err != nil {
+		return err
+	}
+	for _, check := range checks {
+		keys, err := requiredKeys(repo, check, t.Change.Tip)
+		noFiles := objects.AsRefusal(err)
+		// Where waivers exist, a check without files is a problem that one can mend.
+		if err != nil && (t.Own == nil || noFiles.Code != objects.PolicyInvalid) {
+			return err
+		}
+		if err != nil {
+			t.Demands = append(t.Demands, Demand{Policy: of, Check: check, noFiles: noFiles, waivable: of == t.Trusted})
+			continue
+		}
+		waivable := of == t.Trusted || t.isTrustedDefinition(repo, check.Name, keys)
+		for i, platform := range requiredPlatforms(check) {
+			t.Demands = append(t.Demands, Demand{Policy: of, Check: check, Platform: platform, Key: keys[i], waivable: waivable})
+		}
+	}
+	return nil
+}
+
+func (t *Terms) isTrustedDefinition(repo *git.Repo, name string, keys []objects.Key) bool {
+	check, defined := t.Trusted.Rules.Check(name)
+	if !defined {
+		return false
+	}
+	trusted, err := requiredKeys(repo, check, t.Change.Tip)
+	return err == nil && slices.Equal(trusted, keys)
+}
+
+// requiredKeys returns the key of each pass that a gate wants for the check.
+func requiredKeys(repo *git.Repo, check policy.Check, commit git.Commit) ([]objects.Key, error) {
+	required, err := RequiredSemantics(repo, check, commit)
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]objects.Key, len(required))
+	for i, semantics := range required {
+		if keys[i], err = CheckKey(semantics); err != nil {
+			return nil, err
+		}
+	}
+	return keys, nil
+}
+
+// NeedsApproval reports whether an admin must approve the change.
+func (t Terms) NeedsApproval() bool { return t.PolicyChange && len(t.Trusted.Rules.Admins) > 0 }
+
+// Shards lists the shards of the ledger that [Terms.Assess] reads, so that a
+// caller can fetch those alone.
+func (t Terms) Shards(repo *git.Repo) ([]objects.Shard, error) {
+	var shards []objects.Shard
+	for _, d := range t.Demands {
+		if d.Key != "" {
+			shards = append(shards, d.Key.Shard())
+		}
+	}
+	if t.Own != nil {
+		shards = append(shards, objects.Approval{From: t.Trusted.digest, To: t.Own.digest}.Key().Shard())
+	}
+	if t.wantsAttribution() {
+		ids, err := t.commits(repo)
+		if err != nil {
+			return nil, err
+		}
+		commits, err := repo.Commits(ids)
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range commits {
+			for _, session := range commit.Message.Sessions() {
+				shards = append(shards, session.Shard())
+			}
+		}
+	}
+	slices.Sort(shards)
+	return slices.Compact(shards), nil
+}
