@@ -62,14 +62,30 @@ type supplier struct {
 	terms verify.Terms
 	key   *key
 	rows  []check.Result
-	// results has the last result under each demand's key.
-	results map[objects.Key]check.Result
+	// results has the result of each demand that was run or replayed.
+	results map[demandID]check.Result
+}
+
+// A demandID includes the policy, because what replays depends on whose receipts count.
+type demandID struct {
+	policy *verify.Policy
+	key    objects.Key
+}
+
+// resultOf returns the demand's result. One under the trusted policy also serves
+// the tip's own, but never the other way round.
+func (s *supplier) resultOf(d verify.Demand) (check.Result, bool) {
+	if result, ran := s.results[demandID{d.Policy, d.Key}]; ran {
+		return result, true
+	}
+	result, ran := s.results[demandID{s.terms.Trusted, d.Key}]
+	return result, ran
 }
 
 // Supply runs or replays the checks that the terms demand and no approval waives,
 // and judges the change. The outcome has the results even if there is an error.
 func (m Machine) Supply(ctx context.Context, terms verify.Terms, options Options) (Outcome, error) {
-	s := &supplier{Machine: m, terms: terms, key: &key{signer: m.Signer}, results: map[objects.Key]check.Result{}}
+	s := &supplier{Machine: m, terms: terms, key: &key{signer: m.Signer}, results: map[demandID]check.Result{}}
 	err := s.run(ctx, options)
 	outcome := Outcome{Results: s.rows}
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
@@ -146,13 +162,12 @@ func (s *supplier) plan(p *verify.Policy, standings []verify.Standing) (check.Re
 	waived := map[string]bool{}
 	for _, standing := range standings {
 		name := standing.Check.Name
-		earlier, ran := s.results[standing.Key]
+		earlier, ran := s.resultOf(standing.Demand)
 		switch {
 		case standing.Policy != p || standing.Key == "":
 		case standing.Waiver != nil:
 			waived[name] = true
-		case ran && (standing.Pass != nil || earlier.Status != objects.Succeeded || s.key.refusedBy(standing.Demand) != nil):
-			// Running it again for the second policy would change nothing.
+		case ran && !s.worthRepeating(standing, earlier):
 		case standing.Pass != nil:
 			wanted = append(wanted, name)
 		default:
@@ -178,6 +193,13 @@ func (s *supplier) plan(p *verify.Policy, standings []verify.Standing) (check.Re
 	return request, nil
 }
 
+// worthRepeating reports whether a check that had its turn under the trusted policy
+// could gain a pass under the tip's own, whose signers may differ.
+func (s *supplier) worthRepeating(standing verify.Standing, earlier check.Result) bool {
+	passedOrSkipped := earlier.Status == objects.Succeeded || earlier.Status == objects.Skipped
+	return standing.Missing && passedOrSkipped && s.key.refusedBy(standing.Demand) == nil
+}
+
 func (s *supplier) runChecks(ctx context.Context, request check.Request) {
 	if len(request.Checks) == 0 {
 		return
@@ -187,7 +209,7 @@ func (s *supplier) runChecks(ctx context.Context, request check.Request) {
 	for _, d := range s.terms.Demands {
 		i := slices.IndexFunc(rows, func(r check.Result) bool { return r.Name == d.Check.Name })
 		if i >= 0 && d.Policy == request.Policy && runsHere(d) {
-			s.results[d.Key] = rows[i]
+			s.results[demandID{d.Policy, d.Key}] = rows[i]
 		}
 	}
 }
@@ -204,7 +226,7 @@ func (s *supplier) settle(outcome *Outcome, standing *verify.Standing, options O
 	if !standing.Missing {
 		return
 	}
-	result, ran := s.results[standing.Key]
+	result, ran := s.resultOf(standing.Demand)
 	switch {
 	case !ran || result.Status == objects.Skipped:
 		if options.LeaveToOthers && s.key.rulesOut(standing.Demand) {
