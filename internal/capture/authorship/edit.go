@@ -1,0 +1,180 @@
+package authorship
+
+import "slices"
+
+// An Author is who made a change. The zero Author is the person.
+type Author struct {
+	// Owner gets the lines that the change adds.
+	Owner Owner
+	// Earlier owns what the same agent wrote before.
+	Earlier Owner
+}
+
+// share settles a line that is either its owner's or the author's.
+func (a Author) share(owner Owner) Owner {
+	if owner == a.Owner || owner == a.Earlier {
+		return a.Owner
+	}
+	return Person
+}
+
+// Follow returns the text after the person has changed it to lines.
+func (t Text) Follow(lines []Line) Text {
+	if t.AgentLines() == 0 {
+		return Plain(lines)
+	}
+	return Compare(t, lines).By(Author{}, nil, nil)
+}
+
+// A Change is the difference between a text and its next content.
+type Change struct {
+	old   Text
+	lines []Line
+	same  []pair
+	gaps  []gap
+}
+
+// Compare lines up a text with its next content.
+func Compare(old Text, lines []Line) Change {
+	same := uniquePairs(old.Lines, lines)
+	return Change{old, lines, same, gaps(old.Lines, lines, inOrder(same))}
+}
+
+// Removed holds the lines that one step took out of any file, with their owners.
+// An agent that moves or indents a line does not become its author.
+type Removed map[Line]Owner
+
+// Add notes the lines that c takes out.
+func (r Removed) Add(c Change) {
+	for _, g := range c.gaps {
+		from, to := g.changed()
+		r.add(c.old, from.old, to.old)
+	}
+}
+
+func (r Removed) add(t Text, from, to int) {
+	for i := from; i < to; i++ {
+		owner := t.Owners[i]
+		if other, seen := r[t.Lines[i].words()]; seen && other != owner {
+			owner = Person
+		}
+		r[t.Lines[i].words()] = owner
+	}
+}
+
+// By returns the new text, given who made the change. committed is the file's
+// content in the last commit, if that is known.
+func (c Change) By(author Author, removed Removed, committed []Line) Text {
+	e := edit{change: c, author: author, removed: removed, owners: make([]Owner, len(c.lines))}
+	if author.Owner != Person {
+		e.committed = unchanged(committed, c.old.Lines)
+	}
+	for _, g := range c.gaps {
+		e.fill(g)
+	}
+	for _, p := range c.same {
+		e.owners[p.new] = c.old.Owners[p.old]
+	}
+	return Text{c.lines, e.owners}
+}
+
+// unchanged tells for each line of after whether it is in place since before.
+func unchanged(before, after []Line) []bool {
+	kept := slices.Repeat([]bool{true}, len(after))
+	for _, g := range Compare(Text{Lines: before}, after).gaps {
+		from, to := g.changed()
+		clear(kept[from.new:to.new])
+	}
+	return kept
+}
+
+// An edit works out the owners after a change.
+type edit struct {
+	change  Change
+	author  Author
+	removed Removed
+	// committed tells which of the old lines are no new work of anyone's.
+	committed []bool
+	owners    []Owner
+}
+
+func (e edit) fill(g gap) {
+	from, to := g.changed()
+	old := e.change.old.Owners
+	copy(e.owners[g.start.new:], old[g.start.old:from.old])
+	copy(e.owners[to.new:], old[to.old:g.end.old])
+	e.credit(from, to)
+	if g.slack() > 0 {
+		e.doubtPlace(g)
+	} else if min(to.old-from.old, to.new-from.new) > 1 {
+		e.doubtBorder(g)
+	}
+}
+
+// credit gives the author the added lines, except for those that only moved.
+func (e edit) credit(from, to pair) {
+	if e.author.Owner == Person {
+		return
+	}
+	added := e.change.lines[from.new:to.new]
+	hasMoved := slices.ContainsFunc(added, func(line Line) bool {
+		owner, moved := e.removed[line.words()]
+		return moved && line.wordy() && e.author.share(owner) == Person
+	})
+	// A line without words can have come from afar only in the company of others.
+	nearby := e.removed
+	if !hasMoved {
+		nearby = Removed{}
+		nearby.add(e.change.old, from.old, to.old)
+	}
+	for i, line := range added {
+		owner, moved := e.removed[line.words()]
+		if !line.wordy() {
+			owner, moved = nearby[line.words()]
+		}
+		if moved {
+			e.owners[from.new+i] = e.author.share(owner)
+		} else {
+			e.owners[from.new+i] = e.author.Owner
+		}
+	}
+}
+
+// doubtPlace deals with lines that were added or deleted beside others like
+// them, so that nothing tells which are which.
+func (e edit) doubtPlace(g gap) {
+	from, to := g.changed()
+	old := e.change.old.Owners
+	added, deleted := to.new-from.new, to.old-from.old
+	for back := g.slack(); back > 0; back-- {
+		at := pair{from.old - back, from.new - back}
+		switch {
+		case deleted > 0:
+			if e.owners[at.new] != old[at.old+deleted] {
+				e.owners[at.new] = Person
+			}
+		case e.committed != nil && e.committed[at.old]:
+			// Git, too, takes the lower line for the added one.
+		case e.author.share(e.owners[at.new]) == Person:
+			e.owners[at.new] = Person
+			e.owners[at.new+added] = Person
+		}
+	}
+}
+
+// doubtBorder deals with the lines next to a block that was replaced. The old
+// block and the new one may well both have ended in a closing brace.
+func (e edit) doubtBorder(g gap) {
+	const border = 3
+	from, to := g.changed()
+	for _, lines := range [][]Owner{
+		e.owners[max(g.start.new, from.new-border):from.new],
+		e.owners[to.new:min(g.end.new, to.new+border)],
+	} {
+		for i, owner := range lines {
+			if e.author.share(owner) == Person {
+				lines[i] = Person
+			}
+		}
+	}
+}

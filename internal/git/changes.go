@@ -1,0 +1,124 @@
+package git
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"example.com/git-pncc/objects"
+)
+
+// DirtyFiles lists each path that may differ from HEAD, with every untracked file
+// that is not ignored. It takes no lock, and does not look into submodules.
+func (r *Repo) DirtyFiles() ([]string, error) {
+	entries, err := r.asUser("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--no-branch", "--ignore-submodules=all").
+		environ("GIT_OPTIONAL_LOCKS=0").fields()
+	for i, entry := range entries {
+		entries[i] = entry[len("XY "):]
+	}
+	return entries, err
+}
+
+// ChangedFiles lists the paths that differ between two commits or trees. An
+// empty base stands for the empty tree.
+func (r *Repo) ChangedFiles(span Span) ([]string, error) {
+	return r.asUser("diff-tree", "-r", "-z", "--name-only", "--no-renames", r.orEmptyTree(span.Base), string(span.Tip)).fields()
+}
+
+func (r *Repo) orEmptyTree(id objects.ID) string {
+	return string(cmp.Or(id, r.Format.Tree(nil).ID))
+}
+
+// IndexTree stores the tree that "git commit" would commit. In a hook that is the
+// index that Git names, as under "git commit -a". The commit makes it durable.
+func (r *Repo) IndexTree() (objects.ID, error) {
+	index, err := r.copyOfIndexToCommit()
+	if err != nil {
+		return "", err
+	}
+	defer index.remove()
+	tree, err := index.git("write-tree").withoutHooks().line()
+	return objects.ID(tree), err
+}
+
+func (r *Repo) copyOfIndexToCommit() (scratchIndex, error) {
+	path := cmp.Or(os.Getenv("GIT_INDEX_FILE"), filepath.Join(r.GitDir, "index"))
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.Top, path)
+	}
+	return r.scratchCopyOf(path)
+}
+
+// AddedLines returns, by path, the numbers of the lines that a span adds, counted
+// from 1. It follows renames, and leaves out binary files and those above maxSize.
+// An empty base stands for the empty tree.
+func (r *Repo) AddedLines(span Span, maxSize int) (map[string][]objects.LineRange, error) {
+	patch, err := r.asUser("diff-tree", "-r", "-p", "-U0", "--inter-hunk-context=0", "--find-renames", "--no-prefix", "--diff-algorithm=myers",
+		"--indent-heuristic", "--no-ext-diff", "--no-textconv", "--no-color", r.orEmptyTree(span.Base), string(span.Tip)).
+		config("core.quotePath=true", "core.bigFileThreshold="+strconv.Itoa(maxSize)).environ("GIT_DIFF_OPTS=").output()
+	added := map[string][]objects.LineRange{}
+	var path string
+	for line := range bytes.Lines(patch) {
+		switch {
+		case bytes.HasPrefix(line, []byte("diff --git ")):
+			path = ""
+		case path == "" && bytes.HasPrefix(line, []byte("+++ ")):
+			path = strings.TrimRight(string(line[len("+++ "):]), "\t\n")
+			if unquoted, err := strconv.Unquote(path); err == nil && path[0] == '"' {
+				path = unquoted
+			}
+		case bytes.HasPrefix(line, []byte("@@ ")):
+			if lines := newSideOf(string(line)); lines.Len() > 0 {
+				added[path] = append(added[path], lines)
+			}
+		}
+	}
+	return added, err
+}
+
+// newSideOf reads the header of a hunk, "@@ -A,B +C,D @@".
+func newSideOf(header string) objects.LineRange {
+	_, side, _ := strings.Cut(header, " +")
+	side, _, _ = strings.Cut(side, " ")
+	start, length, _ := strings.Cut(side, ",")
+	first, _ := strconv.Atoi(start)
+	count, _ := strconv.Atoi(cmp.Or(length, "1"))
+	return objects.LineRange{First: first, Last: first + count - 1}
+}
+
+// A Move is one entry of a ref's log.
+type Move struct {
+	// To is where the ref went.
+	To objects.ID
+	// When tells the entry from most others with the same Action.
+	When string
+	// Action is what Git did, such as "commit (amend)". Git does not translate it.
+	Action string
+}
+
+// Moves returns the last entries of a ref's log, newest first. A ref that does
+// not exist or keeps no log has none.
+func (r *Repo) Moves(ref string, limit int) ([]Move, error) {
+	out, err := r.sealed("log", "--walk-reflogs", "--ignore-missing", "--no-show-signature", "--date=unix", "-z",
+		"--format=%H %gd %gs", "--max-count="+strconv.Itoa(limit), ref, "--").fields()
+	var moves []Move
+	for _, entry := range out {
+		if fields := strings.SplitN(entry, " ", 3); len(fields) == 3 {
+			action, _, _ := strings.Cut(fields[2], ":")
+			moves = append(moves, Move{objects.ID(fields[0]), fields[1], action})
+		}
+	}
+	return moves, err
+}
+
+// Operation names the merge, rebase, cherry-pick or revert under way, if any.
+func (r *Repo) Operation() string { return r.operation() }
+
+// MergeHeads lists the commits that the next commit will merge into HEAD.
+func (r *Repo) MergeHeads() []objects.ID {
+	heads, _ := os.ReadFile(filepath.Join(r.GitDir, "MERGE_HEAD")) // It is a file under reftable too.
+	return parseIDs(string(heads))
+}
