@@ -20,6 +20,13 @@ type AgentWork struct {
 	Usage *Usage `json:"usage,omitzero"`
 }
 
+// CaptureKey returns the fingerprint and the key that the captures of all commits
+// with this tree share.
+func CaptureKey(tree ID) (Digest, Key) {
+	fingerprint, _ := (&Semantics{Tree: tree}).Fingerprint(Capture) // An id is UTF-8.
+	return fingerprint, DeriveKey(Capture, "", fingerprint, "")
+}
+
 // FileLines lists lines of one file of a commit.
 type FileLines struct {
 	// Blob is the file's content in the commit, which the line numbers refer to.

@@ -149,7 +149,9 @@ func (s *Store) advance(tip, commit objects.ID, add Addition) error {
 
 func (s *Store) dropEntered(add Addition) {
 	for _, d := range add.Sessions {
-		_ = s.Drop(d) // an open ref beside its ledger entry is harmless
+		if d.Commit != "" {
+			_ = s.Drop(d) // an open ref beside its ledger entry is harmless
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ type Transcript struct {
 	Offset int64
 	// Model is the last one that the log names.
 	Model string
-	// Used is the usage since the last call of Take.
+	// Used is the usage since the caller last cleared it.
 	Used objects.Usage
 	// Counted holds the last messages. A log repeats a message as it grows.
 	Counted []Counted
@@ -39,13 +39,6 @@ const (
 	// maxBacklog bounds what one hook reads. The next one goes on from there.
 	maxBacklog = 64 << 20
 )
-
-// Take returns the usage since it was last called, or nil.
-func (t *Transcript) Take() *objects.Usage {
-	used := t.Used
-	t.Used = objects.Usage{}
-	return used.OrNil()
-}
 
 // Read takes in the whole lines that the named agent has added to its log.
 func (t *Transcript) Read(name Name) error {

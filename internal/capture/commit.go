@@ -86,7 +86,7 @@ func (t *tracker) carryAll(replaced []git.Commit) (carried sources, outdated []o
 		}
 		for _, s := range captures {
 			isDone := slices.ContainsFunc(outdated, func(r objects.Request) bool { return r.Session == s.ID })
-			if !isDone && t.carry(s, carried) {
+			if !isDone && t.carry(s.Journal.AgentWork(), carried) {
 				outdated = append(outdated, *s.Request)
 			}
 		}
@@ -204,7 +204,7 @@ func (t *tracker) workIn(commit git.Commit, replaced []git.Commit, p *promise, t
 		return nil, err
 	}
 	if p != nil {
-		t.carryWork(p.Work, carried)
+		t.carry(p.Work, carried)
 	}
 	work, err := t.credit(commit.Commit, carried)
 	if p != nil && !slices.ContainsFunc(work, func(w objects.AgentWork) bool { return w.Persona.ID == p.Request.Attribution.Persona.ID }) {

@@ -10,7 +10,6 @@ import (
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/verify"
 )
 
 // sources holds, by the stored form of a path, earlier contents with their owners.
@@ -63,17 +62,15 @@ func addedLines(repo *git.Repo, commit objects.Commit) (map[string]map[int]bool,
 	}
 	var added map[string]map[int]bool
 	for _, parent := range parents {
-		diff, err := repo.AddedLines(git.Span{Base: parent, Tip: commit.Tree}, maxFileSize)
+		diff, err := repo.AddedInTree(git.Span{Base: parent, Tip: commit.Tree}, maxFileSize)
 		if err != nil {
 			return nil, err
 		}
 		still := map[string]map[int]bool{}
-		for path, ranges := range diff {
-			still[path] = map[int]bool{}
-			for _, r := range ranges {
-				for n := r.First; n <= r.Last; n++ {
-					still[path][n] = added == nil || added[path][n]
-				}
+		for _, f := range diff {
+			still[f.Path] = map[int]bool{}
+			for _, line := range f.Lines {
+				still[f.Path][line.Number] = added == nil || added[f.Path][line.Number]
 			}
 		}
 		added = still
@@ -112,9 +109,9 @@ func countLines(work objects.AgentWork) (n int) {
 
 // carry adds the lines of an earlier capture to the sources. It reports false if
 // Git no longer has all of the files.
-func (t *tracker) carry(capture *verify.Session, into sources) (whole bool) {
+func (t *tracker) carry(capture []objects.AgentWork, into sources) (whole bool) {
 	whole = true
-	for _, work := range capture.Journal.AgentWork() {
+	for _, work := range capture {
 		c := t.conversation(work.AgentSession)
 		c.Persona = cmp.Or(c.Persona, work.Persona)
 		c.Model = cmp.Or(c.Model, work.Model)

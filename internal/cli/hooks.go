@@ -22,7 +22,7 @@ type hooksOptions struct {
 func hooksCommand() command {
 	o := new(hooksOptions)
 	return command{
-		name: "hooks", operands: "install | uninstall | run HOOK [ARG...]", min: 1, max: 4, prepare: prepareHook, action: o.run,
+		name: "hooks", operands: "install | uninstall | run HOOK [ARG...]", min: 1, max: 5, prepare: o.prepare, action: o.run,
 		summary: "install or remove the hooks that apply the gate to a push",
 		about: "pre-push runs or replays the required checks of each pushed tip, applies the gate, and pushes the ledger.\n" +
 			"pre-receive, for a server, keeps the ledger add-only and refuses a branch that fails the gate.\n" +
@@ -32,10 +32,14 @@ func hooksCommand() command {
 	}
 }
 
-// prepareHook keeps the options of the Git that started a hook away from our own
-// calls of Git, and from all that the hook starts.
-func prepareHook(c *call) error {
+// prepare keeps the options of the Git that started a hook away from our own
+// calls of Git, and from all that the hook starts. The hooks of a commit need its index.
+func (o *hooksOptions) prepare(c *call) error {
 	if c.arg(0) != "run" {
+		return nil
+	}
+	if o.captureHook(c.arg(1)) != nil {
+		c.command.anywhere = true
 		return nil
 	}
 	return git.DropHookOptions()
@@ -49,7 +53,11 @@ func (o *hooksOptions) run(c *call) error {
 		return c.installHook(o.server)
 	case verb == "uninstall" && n == 1:
 		return c.uninstallHooks(o.server)
+	case verb == "run" && o.captureHook(c.arg(1)) != nil:
+		c.runQuietly(o.captureHook(c.arg(1)))
+		return nil
 	case verb == "run" && hook == hooks.PrePush && n == 4:
+		c.finishCaptures()
 		return c.hookVerdict(c.prePush(c.arg(2), c.arg(3)))
 	case verb == "run" && hook == hooks.PreReceive && n == 2:
 		return c.hookVerdict(hooks.RunPreReceive(c.store, os.Stdin))

@@ -49,7 +49,9 @@ func logCommand() command {
 
 func statuses() []objects.Status { return []objects.Status{objects.Succeeded, objects.Failed} }
 
-func kinds() []objects.Kind { return []objects.Kind{objects.Run, objects.Check, objects.Publish} }
+func kinds() []objects.Kind {
+	return []objects.Kind{objects.Run, objects.Check, objects.Publish, objects.Capture}
+}
 
 func verdicts() []verify.Verdict {
 	return []verify.Verdict{

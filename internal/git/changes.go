@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
@@ -52,41 +51,13 @@ func (r *Repo) copyOfIndexToCommit() (scratchIndex, error) {
 	return r.scratchCopyOf(path)
 }
 
-// AddedLines returns, by path, the numbers of the lines that a span adds, counted
-// from 1. It follows renames, and leaves out binary files and those above maxSize.
-// An empty base stands for the empty tree.
-func (r *Repo) AddedLines(span Span, maxSize int) (map[string][]objects.LineRange, error) {
-	patch, err := r.asUser("diff-tree", "-r", "-p", "-U0", "--inter-hunk-context=0", "--find-renames", "--no-prefix", "--diff-algorithm=myers",
-		"--indent-heuristic", "--no-ext-diff", "--no-textconv", "--no-color", r.orEmptyTree(span.Base), string(span.Tip)).
+// AddedInTree is AddedLines for one span whose tip may be a tree. It leaves out
+// files above maxSize, and those that the user's attributes call binary.
+func (r *Repo) AddedInTree(span Span, maxSize int) ([]AddedFile, error) {
+	patch, err := r.asUser("diff-tree", "-r", "-M", "--ignore-submodules=all", "-p", "-U0", "--full-index", "--diff-algorithm=myers",
+		"--indent-heuristic", r.orEmptyTree(span.Base), string(span.Tip)).
 		config("core.quotePath=true", "core.bigFileThreshold="+strconv.Itoa(maxSize)).environ("GIT_DIFF_OPTS=").output()
-	added := map[string][]objects.LineRange{}
-	var path string
-	for line := range bytes.Lines(patch) {
-		switch {
-		case bytes.HasPrefix(line, []byte("diff --git ")):
-			path = ""
-		case path == "" && bytes.HasPrefix(line, []byte("+++ ")):
-			path = strings.TrimRight(string(line[len("+++ "):]), "\t\n")
-			if unquoted, err := strconv.Unquote(path); err == nil && path[0] == '"' {
-				path = unquoted
-			}
-		case bytes.HasPrefix(line, []byte("@@ ")):
-			if lines := newSideOf(string(line)); lines.Len() > 0 {
-				added[path] = append(added[path], lines)
-			}
-		}
-	}
-	return added, err
-}
-
-// newSideOf reads the header of a hunk, "@@ -A,B +C,D @@".
-func newSideOf(header string) objects.LineRange {
-	_, side, _ := strings.Cut(header, " +")
-	side, _, _ = strings.Cut(side, " ")
-	start, length, _ := strings.Cut(side, ",")
-	first, _ := strconv.Atoi(start)
-	count, _ := strconv.Atoi(cmp.Or(length, "1"))
-	return objects.LineRange{First: first, Last: first + count - 1}
+	return parseAdded(patch)[""], err
 }
 
 // A Move is one entry of a ref's log.
@@ -121,4 +92,10 @@ func (r *Repo) Operation() string { return r.operation() }
 func (r *Repo) MergeHeads() []objects.ID {
 	heads, _ := os.ReadFile(filepath.Join(r.GitDir, "MERGE_HEAD")) // It is a file under reftable too.
 	return parseIDs(string(heads))
+}
+
+// Autostash lists the stash that a stopped rebase has made, which is in no ref.
+func (r *Repo) Autostash() []objects.ID {
+	id, _ := os.ReadFile(filepath.Join(r.GitDir, "rebase-merge", "autostash"))
+	return parseIDs(string(id))
 }

@@ -15,6 +15,9 @@ import (
 	"example.com/git-pncc/objects"
 )
 
+// Sync makes files of our own durable, and the directories that name them.
+func Sync(paths ...string) error { return syncPaths(paths) }
+
 // syncPaths syncs files and directories. Git syncs no directory, so without
 // this a power cut can lose the name of a file whose content is safe. A path
 // that is absent has been packed, and Git syncs packs.

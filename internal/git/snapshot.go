@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -29,11 +28,7 @@ func (r *Repo) SnapshotIndex() (Snapshot, error) {
 	if err := r.NeedWorktree(); err != nil {
 		return Snapshot{}, err
 	}
-	path := cmp.Or(os.Getenv("GIT_INDEX_FILE"), filepath.Join(r.GitDir, "index"))
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(r.Top, path)
-	}
-	index, err := r.scratchCopyOf(path)
+	index, err := r.copyOfIndexToCommit()
 	if err != nil {
 		return Snapshot{}, err
 	}

@@ -33,7 +33,9 @@ func (j *Journal) Close(end git.Commit, author Author) error {
 
 // issue returns the session with its last events and its signed receipt. It stores nothing.
 func (j *Journal) issue(end git.Commit, author Author) (*verify.Session, error) {
-	j.Add(objects.LeaseReleased, objects.EventData{Lease: j.Saved.Journal.Find(objects.LeaseAcquired).Data.Lease})
+	if j.Saved != nil { // A session that was never open has taken no lease.
+		j.Add(objects.LeaseReleased, objects.EventData{Lease: j.Saved.Journal.Find(objects.LeaseAcquired).Data.Lease})
+	}
 	j.Add(objects.WentDormant, objects.EventData{Head: end.ID, Tree: end.Tree})
 	stored, err := j.withPending()
 	if err != nil {

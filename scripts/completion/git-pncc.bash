@@ -57,7 +57,7 @@ _git_pncc() {
 	log,--status) __gitcomp 'succeeded failed' ;;
 	log,--verdict) __gitcomp 'bound unbound active claimed queued interrupted unproven abandoned revoked conflict invalid' ;;
 	log,--code) __gitcomp 'COMMAND_FAILED COMMAND_KILLED TIMED_OUT CANCELLED PROVIDER_AUTH PROVIDER_RATE_LIMITED PROVIDER_QUOTA PROVIDER_CONTEXT_LENGTH PROVIDER_UNAVAILABLE PROVIDER_ERROR AGENT_LIMIT' ;;
-	log,--kind) __gitcomp 'run check publish' ;;
+	log,--kind) __gitcomp 'run check publish capture' ;;
 	log,--id) __gitcomp '' ;;
 	log,--persona) __gitcomp '' ;;
 	log,--human) __gitcomp '' ;;

@@ -78,7 +78,7 @@ complete -c git-pncc -n '__git_pncc_using log' -l since -d 'only sessions begun 
 complete -c git-pncc -n '__git_pncc_using log' -l status -d 'only sessions whose command ended with STATUS: succeeded or failed' -r -f -a 'succeeded failed'
 complete -c git-pncc -n '__git_pncc_using log' -l verdict -d 'only sessions with VERDICT, such as bound, active or interrupted' -r -f -a 'bound unbound active claimed queued interrupted unproven abandoned revoked conflict invalid'
 complete -c git-pncc -n '__git_pncc_using log' -l code -d 'only sessions with CODE, such as TIMED_OUT' -r -f -a 'COMMAND_FAILED COMMAND_KILLED TIMED_OUT CANCELLED PROVIDER_AUTH PROVIDER_RATE_LIMITED PROVIDER_QUOTA PROVIDER_CONTEXT_LENGTH PROVIDER_UNAVAILABLE PROVIDER_ERROR AGENT_LIMIT'
-complete -c git-pncc -n '__git_pncc_using log' -l kind -d 'only sessions of KIND: run, check or publish' -r -f -a 'run check publish'
+complete -c git-pncc -n '__git_pncc_using log' -l kind -d 'only sessions of KIND: run, check, publish or capture' -r -f -a 'run check publish capture'
 complete -c git-pncc -n '__git_pncc_using log' -l id -d 'only the attempts at the request ID' -r -f -a ''
 complete -c git-pncc -n '__git_pncc_using log' -l persona -d 'only the work of the persona WHO, by id or name' -r -f -a ''
 complete -c git-pncc -n '__git_pncc_using log' -l human -d 'only what the human WHO answers for, by id or name' -r -f -a ''
