@@ -1,0 +1,110 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"example.com/git-pncc/internal/agent"
+	"example.com/git-pncc/objects"
+)
+
+// A Budget limits what a batch's runs may add up to. A nil limit is none.
+type Budget struct {
+	CostMicroUSD, Tokens *int64
+}
+
+// needMeter refuses a limit on what the agent is known not to report.
+func (b Budget) needMeter(name agent.Name, args []string) error {
+	reports, known := agent.Reporting(name, args)
+	switch {
+	case !known || b == Budget{}:
+		return nil
+	case b.CostMicroUSD != nil && !reports.Cost:
+		return objects.Refuse(objects.BadUsage, "--max-cost cannot be enforced, because %s reports no cost", reports.Agent).
+			Then("use --max-tokens; for a wrapper that writes a cost to $PNCC_RESULT, add --agent none")
+	case !reports.Asked:
+		return objects.Refuse(objects.BadUsage, "the limit cannot be enforced, because %s says what it used only in JSON", reports.Agent).
+			Then("add to its command line --json for codex, or else --output-format json")
+	}
+	return nil
+}
+
+// refuse says why nothing new may start after these runs, or returns nil.
+func (b Budget) refuse(spent objects.Usage, successes int) *objects.Refusal {
+	for _, limit := range []struct {
+		flag, measure string
+		most          *int64
+		used          int64
+	}{
+		{"--max-cost", "cost", b.CostMicroUSD, spent.CostMicroUSD},
+		{"--max-tokens", "tokens", b.Tokens, spent.InputTokens + spent.OutputTokens},
+	} {
+		switch {
+		case limit.most == nil:
+		case limit.used >= *limit.most:
+			return objects.Refuse(objects.LimitExceeded, "the batch has reached its %s", limit.flag).
+				Then("repeat the command with a higher %s", limit.flag)
+		case limit.used == 0 && successes > 0:
+			return objects.Refuse(objects.BadUsage, "%s cannot be enforced, because the command has reported no %s", limit.flag, limit.measure).
+				Then("name its agent with --agent, have it write its usage to $PNCC_RESULT, or leave out %s", limit.flag)
+		}
+	}
+	return nil
+}
+
+// A brake keeps new runs from starting. It does not stop those under way.
+type brake struct {
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+}
+
+// newBrake returns a brake that the end of ctx pulls too.
+func newBrake(ctx context.Context) *brake {
+	b := new(brake)
+	b.ctx, b.cancel = context.WithCancelCause(ctx)
+	return b
+}
+
+// pull applies the brake. The first reason is the one that stays.
+func (b *brake) pull(reason *objects.Refusal) { b.cancel(reason) }
+
+func (b *brake) release() { b.cancel(nil) }
+
+// reason is nil until the brake is pulled.
+func (b *brake) reason() *objects.Refusal {
+	cause := context.Cause(b.ctx)
+	if refusal, ok := errors.AsType[*objects.Refusal](cause); ok || cause == nil {
+		return refusal
+	}
+	return stopped()
+}
+
+// wait returns after d, or as soon as the brake is pulled.
+func (b *brake) wait(d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-b.ctx.Done():
+	}
+}
+
+func stopped() *objects.Refusal {
+	return objects.Refuse(objects.Cancelled, "the batch was stopped by a signal").Then("repeat the command")
+}
+
+// refuseToStart says why no new run may start now, or returns nil.
+func (b *batch) refuseToStart(ctx context.Context) *objects.Refusal {
+	budget := b.request.Budget
+	if budget == (Budget{}) || b.brake.reason() != nil {
+		return b.brake.reason()
+	}
+	b.locked(func() {
+		// What other machines and other calls have spent counts too.
+		err := errors.Join(b.fetch(ctx), b.ledger.read(b.request.Tasks))
+		if refusal := cmp.Or(objects.AsRefusal(err), budget.refuse(b.ledger.spent, b.ledger.successes)); refusal != nil {
+			b.brake.pull(refusal)
+		}
+	})
+	return b.brake.reason()
+}

@@ -1,0 +1,53 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+
+	"example.com/git-pncc/internal/repair"
+	"example.com/git-pncc/internal/workspace"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// settle closes each dead session whose command had ended, and salvages the work
+// of the others. It reports whether it has met any. No child may be running,
+// because one that starts meanwhile would inherit our locks.
+func (b *batch) settle(ctx context.Context) (met bool) {
+	host := b.tools.Host
+	workspace.Sweep(host.Store, host.Notice)
+	for _, task := range b.request.Tasks {
+		steps := b.ledger.steps(task.Name)
+		last := steps[len(steps)-1]
+		if last.Verdict != verify.Unbound && last.Verdict != verify.Unproven || ctx.Err() != nil {
+			continue
+		}
+		s := last.Session
+		if _, tried := b.settled[s.ID]; tried {
+			continue
+		}
+		met = true
+		err := b.close(ctx, s)
+		if err == nil {
+			host.Notice.Say("%s: closed session %s, whose command had ended", task.Name, s.ID)
+		}
+		b.settled[s.ID] = objects.AsRefusal(cmp.Or(err, b.ledger.reread(s.Request.ID)))
+	}
+	return met
+}
+
+func (b *batch) close(ctx context.Context, s *verify.Session) error {
+	host, remote := b.tools.Host, b.tools.Remote
+	switch {
+	case s.Receipt != nil:
+		recovery, err := repair.Recover(ctx, host, remote, string(s.ID))
+		if len(recovery.Refused) > 0 {
+			return recovery.Refused[0].Refusal
+		}
+		return err
+	case s.Journal.Has(objects.OrganSucceeded):
+		_, err := repair.Checkpoint(ctx, host, remote, string(s.ID), "")
+		return err
+	}
+	return repair.CloseFailure(ctx, host, remote, string(s.ID))
+}
