@@ -100,8 +100,10 @@ func (b *batch) refuseToStart(ctx context.Context) *objects.Refusal {
 		return b.brake.reason()
 	}
 	b.locked(func() {
-		// What other machines and other calls have spent counts too.
-		err := errors.Join(b.fetch(ctx), b.ledger.read(b.request.Tasks))
+		var err error
+		if b.tools.Remote != nil { // What other machines have spent counts too.
+			err = cmp.Or(b.fetch(ctx), b.ledger.read(b.request.Tasks))
+		}
 		if refusal := cmp.Or(objects.AsRefusal(err), budget.refuse(b.ledger.spent, b.ledger.successes)); refusal != nil {
 			b.brake.pull(refusal)
 		}

@@ -70,15 +70,15 @@ func (j *job) runChecks(ctx context.Context, commit objects.ID, names []string, 
 		child.Dir = b.repo.CommonDir
 	}
 	a, printed, err := b.call(ctx, child)
-	v := judgeChecks(a, err)
+	v := judgeChecks(names, a, err)
 	if v.end.state != Done && ctx.Err() != nil {
 		v = verdict{end: standing{Interrupted, stopped()}}
 	}
 	return v, printed
 }
 
-// judgeChecks reads the answer of a child. The task is done only if each check in it has passed.
-func judgeChecks(a answer, err error) (v verdict) {
+// judgeChecks reads the answer of a child. The task is done only if each of the named checks has passed.
+func judgeChecks(names []string, a answer, err error) (v verdict) {
 	if err != nil {
 		return verdict{end: standing{Interrupted, objects.AsRefusal(err)}}
 	}
@@ -105,6 +105,8 @@ func judgeChecks(a answer, err error) (v verdict) {
 		v.end = standing{CheckFailed, why.Then("git pncc inspect --output %s", v.failures[0].Session)}
 	case refusal != nil:
 		v.end = standing{CheckFailed, refusal}
+	case slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(v.checks, Check{name, objects.Succeeded}) }):
+		v.end = standing{Interrupted, objects.Refuse(objects.CheckMissing, "not all of its checks have run").Then("repeat the command")}
 	default:
 		v.end = standing{state: Done}
 	}

@@ -79,7 +79,8 @@ func (j *job) run(ctx context.Context, s step, from objects.ID, input []byte) (o
 	case err != nil:
 		return "", objects.AsRefusal(err)
 	case a.Code == objects.SetupFailed:
-		return "", a.refusal().With(printed)
+		bySetup, _, _ := strings.Cut(printed, "pncc: "+string(refused))
+		return "", a.refusal().With(a.refusal().Detail + bySetup)
 	case a.Status == refused:
 		return "", a.refusal()
 	}

@@ -219,4 +219,3 @@ func (j *job) showRunning(s step) {
 	}
 	j.show("%s", activity)
 }
-

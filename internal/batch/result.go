@@ -61,7 +61,11 @@ type standing struct {
 // obstacle is what keeps it from one that is due, if anything does.
 func (j *job) standingOf(s step, obstacle *objects.Refusal) standing {
 	end := j.explain(s)
-	switch obstacle = cmp.Or(obstacle, j.refusals[s.id]); {
+	obstacle = cmp.Or(obstacle, j.refusals[s.id])
+	if obstacle == nil && !s.exists() {
+		obstacle = objects.Refuse(objects.WrongState, "its session has been withdrawn").Then("repeat the command")
+	}
+	switch {
 	case !s.exists() && s.fix > 0:
 		return standing{CheckFailed, objects.Refuse(obstacle.Code, "its commit does not pass its checks, and no fix has run: %s", obstacle.Cause).
 			With(obstacle.Detail).Then("%s", obstacle.Next)}

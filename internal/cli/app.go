@@ -45,6 +45,10 @@ func (c *call) dispatch(name string, args []string) (err error) {
 		return err
 	}
 	c.flags = c.command.allFlags(&c.json)
+	if at := slices.Index(args, "--"); at >= 0 && c.command.endsInCommandLine {
+		c.commandLine = args[at+1:]
+		args = args[:at]
+	}
 	flags, operands := splitArgs(c.flags, args, c.command.takesCommandLine)
 	// A usage error must be JSON too, and the parser may stop before it sees --json.
 	wantsJSON := slices.Contains(flags, "--json")

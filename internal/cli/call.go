@@ -20,8 +20,10 @@ type call struct {
 	// flags are the command's and --json, and args are its operands.
 	flags []*option
 	args  []string
-	repo  *git.Repo
-	store *refs.Store
+	// commandLine is what follows "--", for a command that ends in one.
+	commandLine []string
+	repo        *git.Repo
+	store       *refs.Store
 	// signersUnknown is set once reader has found that HEAD's policy cannot be read.
 	signersUnknown bool
 }

@@ -17,6 +17,7 @@ func groups() []group {
 			initCommand(),
 			checkCommand(),
 			runCommand(),
+			batchCommand(),
 			logCommand(),
 			blameCommand(),
 			verifyCommand(),
@@ -80,6 +81,9 @@ type command struct {
 	// takesCommandLine is set if the first operand starts another program's
 	// command line, so that no flag after it is ours.
 	takesCommandLine bool
+	// endsInCommandLine is set if what follows "--" is another program's command
+	// line, and no operand.
+	endsInCommandLine bool
 	// emptyOperands is set if an operand may be the empty string.
 	emptyOperands bool
 	// traps is set if a signal must leave the command time to tidy up.

@@ -131,6 +131,8 @@ func operandValue(operands string) (v manual.Value) {
 	switch first, _, _ := strings.Cut(strings.Trim(operands, "[]"), " "); {
 	case first == "--":
 		v.Source = manual.Programs
+	case strings.HasPrefix(first, "FILE"):
+		v.Source = placeholderSource("FILE")
 	case first == "REF":
 		v.Source = manual.Sessions
 	case first == "REMOTE":

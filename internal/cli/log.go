@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/git-pncc/internal/batch"
 	"example.com/git-pncc/internal/history"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
@@ -18,7 +19,7 @@ type logOptions struct {
 	maxCountOrigin origin
 	since, sumBy   string
 	// Each of these filters may be repeated.
-	statuses, verdicts, codes, kinds, ids, personas, humans, developmentIDs []string
+	statuses, verdicts, codes, kinds, ids, batches, personas, humans, developmentIDs []string
 }
 
 func logCommand() command {
@@ -38,6 +39,7 @@ func logCommand() command {
 			listFlag(&o.codes, "code", "only sessions with `CODE`, such as TIMED_OUT").offers(failureCodes()...),
 			listFlag(&o.kinds, "kind", "only sessions of `KIND`: "+alternatives(kinds())).offers(lowered(kinds())...),
 			listFlag(&o.ids, "id", "only the attempts at the request `ID`"),
+			listFlag(&o.batches, "batch", "only the tasks and fixes of the batch `NAME`"),
 			listFlag(&o.personas, "persona", "only the work of the persona `WHO`, by id or name"),
 			listFlag(&o.humans, "human", "only what the human `WHO` answers for, by id or name"),
 			listFlag(&o.developmentIDs, "development-id", "only sessions for the task or ticket `ID`"),
@@ -120,6 +122,9 @@ func (o *logOptions) query(c *call) (q history.Query, err error) {
 		q.Limit = o.maxCount
 	}
 	q.IDs = o.ids
+	for _, name := range o.batches {
+		q.IDPrefixes = append(q.IDPrefixes, batch.Name(strings.TrimSuffix(name, "/")).Prefix())
+	}
 	q.DevelopmentIDs = o.developmentIDs
 	q.Personas = o.personas
 	q.Humans = o.humans

@@ -52,7 +52,7 @@ func Inspect(reader verify.Reader, ref string) (Detail, error) {
 		return Detail{}, err
 	}
 	s := target.Named
-	row := newRow(target.Judgement, s)
+	row := NewRow(target.Judgement, s)
 	d := Detail{
 		Verdict: target.VerdictOf(s), Session: s.ID, Superseded: row.Superseded, Untrusted: row.Untrusted, Proofs: s.Proofs(),
 		Request: s.Request, ReceiptID: row.ReceiptID, Receipt: s.Receipt, Signer: known(s.Signer()), Publication: row.Publication,
@@ -72,12 +72,12 @@ func Inspect(reader verify.Reader, ref string) (Detail, error) {
 	}
 	for _, other := range target.Evidence.Sessions {
 		if other != s {
-			d.Attempts = append(d.Attempts, newRow(target.Judgement, other))
+			d.Attempts = append(d.Attempts, NewRow(target.Judgement, other))
 		}
 	}
 	for _, other := range others {
 		if other.Evidence.Key != target.Evidence.Key {
-			d.Related = append(d.Related, newRow(other.Judgement, other.Named))
+			d.Related = append(d.Related, NewRow(other.Judgement, other.Named))
 		}
 	}
 	d.SideRefs, err = reader.Store.Repo.Refs(refs.Checkpoint.Ref(s.ID), refs.Kept.Ref(s.ID), refs.Salvage.Ref(s.ID))

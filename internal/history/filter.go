@@ -19,6 +19,8 @@ type Filter struct {
 	// Personas and Humans match by id, by name, or by both as a flag gives them.
 	Personas, Humans    []string
 	IDs, DevelopmentIDs []string
+	// IDPrefixes match the start of a request's id.
+	IDPrefixes []string
 	// Since is the earliest start. A session whose start is unknown passes.
 	Since time.Time
 }
@@ -26,12 +28,16 @@ type Filter struct {
 func (f Filter) matches(r Row) bool {
 	return among(f.Statuses, Value(r.Status)) && among(f.Verdicts, r.Verdict) && among(f.Codes, Value(r.Code)) &&
 		among(f.Kinds, r.Kind) && among(f.IDs, Value(r.ID)) && among(f.DevelopmentIDs, Value(r.DevelopmentID)) &&
-		named(f.Personas, r.Persona) && named(f.Humans, r.Human) &&
+		startsWithAny(f.IDPrefixes, Value(r.ID)) && named(f.Personas, r.Persona) && named(f.Humans, r.Human) &&
 		(r.StartedAt == nil || !r.StartedAt.Time().Before(f.Since))
 }
 
 func among[T comparable](wanted []T, value T) bool {
 	return len(wanted) == 0 || slices.Contains(wanted, value)
+}
+
+func startsWithAny(prefixes []string, value string) bool {
+	return len(prefixes) == 0 || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(value, prefix) })
 }
 
 func named(wanted []string, who *objects.Identity) bool {

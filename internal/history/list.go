@@ -88,7 +88,7 @@ func (q Query) walk(reader verify.Reader, tips refs.Tips) (rows []Row, complete 
 func (q Query) add(rows []Row, e *verify.Evidence) []Row {
 	judgement := verify.Judge(e)
 	for _, s := range e.Sessions {
-		if row := newRow(judgement, s); q.matches(row) {
+		if row := NewRow(judgement, s); q.matches(row) {
 			rows = append(rows, row)
 		}
 	}

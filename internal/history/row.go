@@ -41,8 +41,8 @@ type Row struct {
 	ReceiptID     *objects.ID          `json:"receipt_id"`
 }
 
-// newRow describes a session of the key that j judges.
-func newRow(j verify.Judgement, s *verify.Session) Row {
+// NewRow describes a session of the key that j judges.
+func NewRow(j verify.Judgement, s *verify.Session) Row {
 	row := Row{
 		Session: s.ID, Kind: s.Kind(), Verdict: j.VerdictOf(s), Attempt: known(s.Attempt()),
 		Superseded: j.Superseded(s), Untrusted: s.Untrusted != nil, StartedAt: known(s.StartedAt()),

@@ -4,7 +4,7 @@ _git_pncc() {
 	local at=$((${__git_cmd_idx:-1} + 1)) flag=$prev i
 	[[ ${words[0]} == *git-pncc ]] && at=1
 	if ((cword <= at)); then
-		__gitcomp 'init check run log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
+		__gitcomp 'init check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
 		return
 	fi
 	for ((i = at + 1; i < cword; i++)); do
@@ -52,6 +52,26 @@ _git_pncc() {
 	run,--development-id) __gitcomp '' ;;
 	run,--authorization-scope) __gitcomp '' ;;
 	run,--source-anchor) __gitcomp '' ;;
+	batch,-j|batch,--jobs) __gitcomp '' ;;
+	batch,--max-fixes) __gitcomp '' ;;
+	batch,--max-cost) __gitcomp '' ;;
+	batch,--max-tokens) __gitcomp '' ;;
+	batch,--timeout) __gitcomp '' ;;
+	batch,--setup) __gitcomp '' ;;
+	batch,--agent) __gitcomp 'auto codex claude gemini none' ;;
+	batch,--name) __gitcomp '' ;;
+	batch,--from) __git_complete_revlist ;;
+	batch,--retry-on) __gitcomp 'transient COMMAND_FAILED COMMAND_KILLED TIMED_OUT CANCELLED PROVIDER_AUTH PROVIDER_RATE_LIMITED PROVIDER_QUOTA PROVIDER_CONTEXT_LENGTH PROVIDER_UNAVAILABLE PROVIDER_ERROR AGENT_LIMIT' ;;
+	batch,--max-attempts) __gitcomp '' ;;
+	batch,--retry-delay) __gitcomp '' ;;
+	batch,--remote) __gitcomp_nl "$(__git_remotes)" ;;
+	batch,--claim-owner) __gitcomp '' ;;
+	batch,--human) __gitcomp '' ;;
+	batch,--persona) __gitcomp '' ;;
+	batch,--runtime) __gitcomp '' ;;
+	batch,--development-id) __gitcomp '' ;;
+	batch,--authorization-scope) __gitcomp '' ;;
+	batch,--source-anchor) __gitcomp '' ;;
 	log,-n|log,--max-count) __gitcomp '' ;;
 	log,--since) __gitcomp 'today yesterday' ;;
 	log,--status) __gitcomp 'succeeded failed' ;;
@@ -59,6 +79,7 @@ _git_pncc() {
 	log,--code) __gitcomp 'COMMAND_FAILED COMMAND_KILLED TIMED_OUT CANCELLED PROVIDER_AUTH PROVIDER_RATE_LIMITED PROVIDER_QUOTA PROVIDER_CONTEXT_LENGTH PROVIDER_UNAVAILABLE PROVIDER_ERROR AGENT_LIMIT' ;;
 	log,--kind) __gitcomp 'run check publish capture' ;;
 	log,--id) __gitcomp '' ;;
+	log,--batch) __gitcomp '' ;;
 	log,--persona) __gitcomp '' ;;
 	log,--human) __gitcomp '' ;;
 	log,--development-id) __gitcomp '' ;;
@@ -99,7 +120,8 @@ _git_pncc() {
 		init,-*) __gitcomp '--sign --json' ;;
 		check,-*) __gitcomp '--rev --policy --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --from --onto --setup --input --env --after --stdin --stdin-prefix --title --agent --keep-output --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
-		log,-*) __gitcomp '--max-count --since --status --verdict --code --kind --id --persona --human --development-id --sum-by --json' ;;
+		batch,-*) __gitcomp '--jobs --check --max-fixes --max-cost --max-tokens --timeout --setup --agent --name --from --chain --retry --retry-on --max-attempts --retry-delay --remote --share --claim-owner --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		log,-*) __gitcomp '--max-count --since --status --verdict --code --kind --id --batch --persona --human --development-id --sum-by --json' ;;
 		blame,-*) __gitcomp '--rev --lines --json' ;;
 		verify,-*) __gitcomp '--strict --fetch --clone --range --rev --require --policy --allow-empty --json' ;;
 		sync,-*) __gitcomp '--repair --json' ;;
@@ -123,8 +145,9 @@ _git_pncc() {
 		init,*) __gitcomp '' ;;
 		check,*) __gitcomp '' ;;
 		run,*) __gitcomp_nl "$(compgen -c -- "$cur")" ;;
+		batch,*) : ;;
 		log,*) __gitcomp '' ;;
-		blame,*) __gitcomp '' ;;
+		blame,*) : ;;
 		verify,*) __gitcomp_nl "$(__git_remotes)" ;;
 		sync,*) __gitcomp_nl "$(__git_remotes)" ;;
 		inspect,*|show,*) __gitcomp_nl "$(git pncc completion refs 2>/dev/null)" ;;
@@ -142,7 +165,7 @@ _git_pncc() {
 		note,*) __gitcomp '' ;;
 		doctor,*) __gitcomp '' ;;
 		completion,*) __gitcomp 'bash zsh fish refs' ;;
-		help,*) __gitcomp 'init check run log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version' ;;
+		help,*) __gitcomp 'init check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version' ;;
 		version,*) __gitcomp '' ;;
 		esac
 		;;

@@ -1,0 +1,204 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/git-pncc/internal/batch"
+	"example.com/git-pncc/internal/history"
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+)
+
+type batchDocument struct {
+	Name  batch.Name     `json:"name"`
+	Tasks []taskDocument `json:"tasks"`
+	Total batchTotal     `json:"total"`
+}
+
+type taskDocument struct {
+	Name       string              `json:"name"`
+	State      batch.State         `json:"state"`
+	Replayed   bool                `json:"replayed"`
+	Branch     string              `json:"branch"`
+	Commit     *objects.ID         `json:"commit"`
+	Sessions   []objects.SessionID `json:"sessions"`
+	Checks     []batch.Check       `json:"checks"`
+	Code       *objects.Code       `json:"code"`
+	Message    *string             `json:"message"`
+	Next       *string             `json:"next"`
+	Salvage    *string             `json:"salvage"`
+	Usage      *objects.Usage      `json:"usage"`
+	DurationMS int64               `json:"duration_ms"`
+}
+
+// A batchTotal counts the tasks, and sums their sessions as log does.
+type batchTotal struct {
+	Tasks int `json:"tasks"`
+	Done  int `json:"done"`
+	history.Sum
+}
+
+// reportBatch prints where each task stands, and ends the call with the batch's exit status.
+func (c *call) reportBatch(name batch.Name, results []batch.Result) error {
+	document := batchDocument{Name: name, Total: totalOf(results)}
+	for _, r := range results {
+		document.Tasks = append(document.Tasks, describeTask(r))
+	}
+	s := newScreen()
+	plain := batchTable(results, document.Total).render(s) + whyNotDone(results)
+	if c.json {
+		c.printErr(plain)
+	}
+	if err := emit(&c.output, document, plain); err != nil || document.Total.Done == len(results) {
+		return err
+	}
+	return exitStatus(exitFailed)
+}
+
+func totalOf(results []batch.Result) batchTotal {
+	total := batchTotal{Tasks: len(results)}
+	var sessions []history.Row
+	for _, r := range results {
+		sessions = append(sessions, r.Sessions...)
+		if r.State == batch.Done {
+			total.Done++
+		}
+	}
+	total.Sum = history.Total(sessions)
+	return total
+}
+
+func describeTask(r batch.Result) taskDocument {
+	document := taskDocument{
+		Name: r.Name, State: r.State, Replayed: r.Replayed, Branch: r.Branch, Commit: null(r.Commit),
+		Checks: r.Checks, Salvage: null(r.Salvage), DurationMS: history.Total(r.Sessions).DurationMS,
+	}
+	for _, row := range r.Sessions {
+		document.Sessions = append(document.Sessions, row.Session)
+		document.Usage = document.Usage.Plus(row.Usage)
+	}
+	if r.Why != nil {
+		document.Code = &r.Why.Code
+		document.Message = new(message(r.Why))
+		document.Next = null(r.Why.Next)
+	}
+	return document
+}
+
+// taskState gives a task's state, with the code that explains it.
+func taskState(r batch.Result) string {
+	if r.Why == nil {
+		return string(r.State)
+	}
+	return fmt.Sprintf("%s (%s)", r.State, r.Why.Code)
+}
+
+func batchTable(results []batch.Result, total batchTotal) *table {
+	t := &table{columns: []column{
+		{title: "TASK", most: 40}, {title: "STATE"}, {title: "BRANCH", spare: 1}, {title: "CHECKS", most: 30},
+		{title: "ATTEMPTS", right: true, spare: 2}, {title: "TIME", right: true, spare: 3},
+		{title: "TOKENS", right: true, spare: 4}, {title: "COST", right: true},
+	}}
+	used := func(s history.Sum, c colour) []cell {
+		var took string
+		if s.DurationMS > 0 {
+			took = briefly(time.Duration(s.DurationMS) * time.Millisecond)
+		}
+		return []cell{{thousands(s.Sessions), c}, {took, c}, {thousands(s.InputTokens + s.OutputTokens), c}, {dollars(s.CostMicroUSD), c}}
+	}
+	for _, r := range results {
+		row := []cell{{text: r.Name}, stateCell(r.State), branchCell(r), checksCell(r.Checks)}
+		t.add(slices.Concat(row, used(history.Total(r.Sessions), ""))...)
+	}
+	row := []cell{{"(total)", bold}, {fmt.Sprintf("%d of %d done", total.Done, total.Tasks), bold}, {}, {}}
+	t.add(slices.Concat(row, used(total.Sum, bold))...)
+	return t
+}
+
+func stateCell(state batch.State) cell {
+	switch state {
+	case batch.Done:
+		return cell{string(state), green}
+	case batch.Failed, batch.CheckFailed:
+		return cell{string(state), red}
+	}
+	return cell{string(state), yellow}
+}
+
+// branchCell falls back on the commit, for a branch that was deleted or is on another machine.
+func branchCell(r batch.Result) cell {
+	switch {
+	case r.HasBranch:
+		return cell{text: r.Branch}
+	case r.Commit != "":
+		return cell{"(none; commit " + r.Commit.Short() + ")", dim}
+	}
+	return cell{}
+}
+
+func checksCell(checks []batch.Check) cell {
+	var failed []string
+	passed := 0
+	for _, check := range checks {
+		switch check.Status {
+		case objects.Succeeded:
+			passed++
+		case objects.Failed:
+			failed = append(failed, check.Name)
+		}
+	}
+	switch {
+	case len(checks) == 0:
+		return cell{}
+	case len(failed) > 0:
+		return cell{"failed: " + strings.Join(failed, ", "), red}
+	}
+	return cell{text: fmt.Sprintf("%d of %d passed", passed, len(checks))}
+}
+
+// whyNotDone explains each task that is not done. Tasks with the same explanation share it.
+func whyNotDone(results []batch.Result) string {
+	var explanations []string
+	tasks := map[string][]string{}
+	for _, r := range results {
+		if r.Why == nil {
+			continue
+		}
+		explanation := explainTask(r)
+		if tasks[explanation] == nil {
+			explanations = append(explanations, explanation)
+		}
+		tasks[explanation] = append(tasks[explanation], r.Name)
+	}
+	const most = 5
+	var out strings.Builder
+	for _, explanation := range explanations {
+		names := tasks[explanation]
+		heading := strings.Join(names[:min(len(names), most)], ", ")
+		if len(names) > most {
+			heading += fmt.Sprintf(" and %d more", len(names)-most)
+		}
+		fmt.Fprintf(&out, "\n%s: %s", text.Line(heading), explanation)
+	}
+	return out.String()
+}
+
+func explainTask(r batch.Result) string {
+	lines := []string{fmt.Sprintf("%s: %s", r.Why.Code, r.Why.Cause)}
+	for line := range strings.Lines(r.Why.Detail) {
+		lines = append(lines, strings.TrimRight(line, "\r\n "))
+	}
+	if r.Salvage != "" {
+		lines = append(lines, "its partial work is in "+r.Salvage)
+	}
+	if r.Why.Next != "" {
+		lines = append(lines, "next: "+r.Why.Next)
+	}
+	for i, line := range lines {
+		lines[i] = text.Line(line)
+	}
+	return strings.Join(lines, "\n  ") + "\n"
+}
