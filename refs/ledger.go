@@ -25,9 +25,9 @@ type Addition struct {
 // edits maps paths to their new entries. The zero entry removes one.
 type edits map[Path]objects.Entry
 
-// draft encodes the commit that makes the addition on top of tip, which may
+// encodeAddition encodes the commit that makes the addition on top of tip, which may
 // be empty. The commit is the last of the objects.
-func (s *Store) draft(tip objects.ID, add Addition) ([]objects.Object, error) {
+func (s *Store) encodeAddition(tip objects.ID, add Addition) ([]objects.Object, error) {
 	var batch []objects.Object
 	changes := edits{}
 	for _, d := range add.Sessions {
@@ -111,7 +111,7 @@ func (s *Store) edit(id objects.ID, changes edits, batch *[]objects.Object) (obj
 // Propose writes the commit that would make the addition on top of tip, and
 // points no ref at it.
 func (s *Store) Propose(tip objects.ID, add Addition) (objects.ID, error) {
-	batch, err := s.draft(tip, add)
+	batch, err := s.encodeAddition(tip, add)
 	if err != nil {
 		return "", err
 	}
@@ -163,12 +163,12 @@ func (s *Store) Bind(d *Session, binding objects.Object, key objects.Key, subjec
 	bound.Binding = binding
 	add := Addition{Key: key, Sessions: []*Session{&bound}, Subject: subject}
 	tip := s.reader.Resolve(Ledger(key.Shard()))
-	batch, draftErr := s.draft(tip, add)
+	batch, encodeErr := s.encodeAddition(tip, add)
 	if err := s.save(d, batch); err != nil {
 		return err
 	}
-	if draftErr != nil {
-		return draftErr
+	if encodeErr != nil {
+		return encodeErr
 	}
 	bound.Commit = d.Commit // the receipt has moved the open ref
 	if err := s.advance(tip, batch[len(batch)-1].ID, add); !errors.Is(err, ErrMoved) {

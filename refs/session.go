@@ -15,8 +15,10 @@ type Session struct {
 	ID objects.SessionID
 	// Key is the ledger directory that holds it, and empty for an open session.
 	Key objects.Key
-	// Commit is what the open ref pointed at when it was last read or written.
+	// Commit is what its own ref pointed at when it was last read or written.
 	Commit objects.ID
+	// Draft is set if that ref is a draft's, and not an open session's.
+	Draft bool
 
 	Request, Receipt, Signature, Binding objects.Object
 	Journal                              []objects.Object
@@ -29,10 +31,23 @@ type Session struct {
 
 // OpenSessions reads the open sessions that keep accepts.
 func (s *Store) OpenSessions(tips Tips, keep func(objects.SessionID) bool) []*Session {
+	return s.sessionsAt(tips.Open, keep, false)
+}
+
+// ref is the name of the ref that holds a session outside the ledger.
+func (d *Session) ref() string {
+	if d.Draft {
+		return DraftRef(d.ID)
+	}
+	return openRef(d.ID)
+}
+
+// sessionsAt reads sessions that each have a ref of their own.
+func (s *Store) sessionsAt(tips map[objects.SessionID]objects.ID, keep func(objects.SessionID) bool, drafts bool) []*Session {
 	var sessions []*Session
-	for _, id := range slices.Sorted(maps.Keys(tips.Open)) {
+	for _, id := range slices.Sorted(maps.Keys(tips)) {
 		if keep(id) {
-			sessions = append(sessions, &Session{ID: id, Commit: tips.Open[id]})
+			sessions = append(sessions, &Session{ID: id, Commit: tips[id], Draft: drafts})
 		}
 	}
 	commits := s.commits(mapped(sessions, func(d *Session) objects.ID { return d.Commit }))
@@ -40,7 +55,7 @@ func (s *Store) OpenSessions(tips Tips, keep func(objects.SessionID) bool) []*Se
 		d.tree = commits[d.Commit].value.Tree
 		d.Err = commits[d.Commit].err
 		if d.Commit == "" {
-			d.Err = brokenRef(openRef(d.ID))
+			d.Err = brokenRef(d.ref())
 		}
 		s.readSession(d)
 	}
@@ -180,11 +195,11 @@ func (s *Store) Save(d *Session, more bool) error {
 
 func (s *Store) save(d *Session, alongside []objects.Object) error {
 	tree, batch := d.encode(s.Repo.Format)
-	commit := s.Repo.Format.Commit(objects.Commit{Tree: tree.ID, Time: time.Now().Unix(), Message: objects.Message("Open session " + d.ID)})
+	commit := s.Repo.Format.Commit(objects.Commit{Tree: tree.ID, Time: time.Now().Unix(), Message: objects.Message("Session " + d.ID)})
 	if err := s.Write(slices.Concat(batch, alongside, []objects.Object{commit})); err != nil {
 		return err
 	}
-	if err := s.Update(git.Update{Name: openRef(d.ID), Old: d.Commit, New: commit.ID}); err != nil {
+	if err := s.Update(git.Update{Name: d.ref(), Old: d.Commit, New: commit.ID}); err != nil {
 		return err
 	}
 	d.Commit = commit.ID
@@ -202,9 +217,9 @@ func (s *Store) Write(batch []objects.Object) error {
 	return err
 }
 
-// Drop deletes d's open ref.
+// Drop deletes d's own ref.
 func (s *Store) Drop(d *Session) error {
-	return s.Update(git.Update{Name: openRef(d.ID), Old: d.Commit})
+	return s.Update(git.Update{Name: d.ref(), Old: d.Commit})
 }
 
 // DropIfUnreadable deletes d's open ref if it leads to no commit.

@@ -3,6 +3,7 @@ package refs
 import (
 	"errors"
 	"maps"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -86,9 +87,16 @@ func (s Shards) Refs() git.Refs {
 type Tips struct {
 	Ledger Shards
 	Open   map[objects.SessionID]objects.ID
+	Drafts map[objects.SessionID]objects.ID
 }
 
-// Tips lists the given shards, or all if none is given, and all open sessions.
+// Local lists the sessions that have a ref of their own: the open ones and the drafts.
+func (t Tips) Local() []objects.SessionID {
+	return slices.AppendSeq(slices.Collect(maps.Keys(t.Open)), maps.Keys(t.Drafts))
+}
+
+// Tips lists the given shards with their drafts, or all if none is given, and
+// all open sessions.
 func (s *Store) Tips(shards ...objects.Shard) (Tips, error) {
 	tips, err := s.listTips(shards)
 	// Git reads the ledger before the open refs, so it misses a session that
@@ -114,23 +122,27 @@ func (s *Store) Glance(shard objects.Shard) Tips {
 func (t Tips) SameFor(key objects.Key, other Tips) bool {
 	ours, listed := t.Ledger[key.Shard()]
 	theirs, alsoListed := other.Ledger[key.Shard()]
-	open := slices.AppendSeq(slices.Collect(maps.Keys(t.Open)), maps.Keys(other.Open))
-	return ours == theirs && listed == alsoListed && !slices.ContainsFunc(open, key.Owns)
+	local := slices.Concat(t.Local(), other.Local())
+	return ours == theirs && listed == alsoListed && !slices.ContainsFunc(local, key.Owns)
 }
 
 func (s *Store) listTips(shards []objects.Shard) (Tips, error) {
 	names := []string{openPrefix}
 	for _, shard := range shards {
-		names = append(names, Ledger(shard))
+		names = append(names, Ledger(shard), draftPrefix+string(shard)+"/")
 	}
 	if len(shards) == 0 {
-		names = append(names, LedgerPrefix)
+		names = append(names, LedgerPrefix, draftPrefix)
 	}
 	listed, err := s.Repo.Refs(names...)
-	tips := Tips{ShardsOf(listed, LedgerPrefix), map[objects.SessionID]objects.ID{}}
+	tips := Tips{ShardsOf(listed, LedgerPrefix), map[objects.SessionID]objects.ID{}, map[objects.SessionID]objects.ID{}}
 	for name, id := range listed {
-		if session, ok := strings.CutPrefix(name, openPrefix); ok && objects.SessionID(session).Valid() {
-			tips.Open[objects.SessionID(session)] = id
+		switch session := objects.SessionID(path.Base(name)); {
+		case !session.Valid():
+		case name == openRef(session):
+			tips.Open[session] = id
+		case name == DraftRef(session):
+			tips.Drafts[session] = id
 		}
 	}
 	return tips, err

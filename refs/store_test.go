@@ -17,8 +17,8 @@ func TestAGuessCountsOnlyIfTheListingAgrees(t *testing.T) {
 	}{
 		"no shard":                  {Tips{}, Tips{Ledger: Shards{}}, true},
 		"the same tip":              {present, Tips{Ledger: Shards{"ab": "old", "cd": "new"}}, true},
-		"another key is open":       {present, Tips{present.Ledger, map[objects.SessionID]objects.ID{other: "open"}}, true},
-		"this key is open":          {present, Tips{present.Ledger, map[objects.SessionID]objects.ID{own: "open"}}, false},
+		"another key is open":       {present, Tips{Ledger: present.Ledger, Open: map[objects.SessionID]objects.ID{other: "open"}}, true},
+		"this key is open":          {present, Tips{Ledger: present.Ledger, Open: map[objects.SessionID]objects.ID{own: "open"}}, false},
 		"the shard has moved":       {present, Tips{Ledger: Shards{"ab": "new"}}, false},
 		"the shard's ref is broken": {Tips{}, Tips{Ledger: Shards{"ab": ""}}, false},
 		"a tag has the ref's name":  {present, Tips{}, false},

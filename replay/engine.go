@@ -30,6 +30,8 @@ type Engine struct {
 	Stdout, Stderr *os.File
 	// Notice, if set, is told what the user should know meanwhile, a line at a time.
 	Notice func(string)
+	// Crew, if set, lets the checks of a version 2 policy run side by side.
+	Crew Crew
 }
 
 // Open returns an engine for the repository that has dir. It takes the

@@ -21,7 +21,7 @@ func (e *Engine) Run(ctx context.Context, request Run) (Result, error) {
 // Checks gives each check's result: that of its receipt for the content, or else
 // its own. A failure does not stop the other checks, but the end of ctx does.
 func (e *Engine) Checks(ctx context.Context, request Checks) []CheckResult {
-	return check.All(ctx, e.host(), e.ownAttribution(), request)
+	return check.All(ctx, e.host(), e.ownAttribution(), e.Crew, request)
 }
 
 // Gate runs or replays the checks that a policy requires of a change, and then

@@ -44,6 +44,8 @@ type (
 type (
 	// Wait says how long to wait for a lock or a claim that someone else holds.
 	Wait = lease.Wait
+	// A Crew runs checks side by side, and says how each is doing.
+	Crew = check.Crew
 	// A Signer signs with an SSH key.
 	Signer = trust.Signer
 	// A Remote is another repository that holds a ledger. Get one from [Engine.OpenRemote].

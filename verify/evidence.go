@@ -69,6 +69,9 @@ func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
 	byID := map[objects.SessionID]*Session{}
 	for _, stored := range slices.Concat(dir.Sessions, open) {
 		s := Prove(stored)
+		if stored.Draft {
+			s.proveDraft()
+		}
 		if entered := byID[s.ID]; entered != nil {
 			// The ledger's copy counts, except that a receipt outranks an abandonment.
 			if entered.Err == nil && entered.Receipt == nil && s.Receipt != nil {

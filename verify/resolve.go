@@ -28,8 +28,8 @@ const (
 )
 
 // Resolve finds what ref names: a request by its id or key, or a session by
-// its id or a prefix of it, its queue id, its receipt's blob or a commit whose
-// message names it.
+// its id or a prefix of it, its queue id, its receipt's blob, a commit whose
+// message names it or, failing all that, the name of a check.
 func (r Reader) Resolve(ref string) (Target, error) {
 	if ref == "" {
 		return Target{}, objects.Refuse(objects.BadUsage, "REF is empty").Then("git pncc log")
@@ -69,6 +69,11 @@ func (r Reader) Resolve(ref string) (Target, error) {
 	ids := slices.Sorted(maps.Keys(matches))
 	switch len(matches) {
 	case 0:
+		if _, isObject := r.Store.Repo.Lookup(ref); !isObject {
+			if target, err := r.resolveCheck(ref); err != nil || target.Named != nil {
+				return target, err
+			}
+		}
 		return Target{}, r.notFound(ref)
 	case 1:
 		return matches[ids[0]], nil

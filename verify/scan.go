@@ -46,7 +46,7 @@ func inParallel[T any](r Reader, items []T, work func(Reader, T)) {
 // work that is done. It returns the parts of the ledger that it cannot read.
 func (r Reader) Scan(tips refs.Tips, visit func(batch []*Evidence, done float64)) []error {
 	shards := slices.Collect(maps.Keys(tips.Ledger))
-	for session := range tips.Open {
+	for _, session := range tips.Local() {
 		shards = append(shards, session.Shard())
 	}
 	slices.Sort(shards)
@@ -147,7 +147,7 @@ func (r Reader) visitPrefixes(tips refs.Tips, prefixes []string, visit func(*Evi
 func (r Reader) gather(tips refs.Tips, dirs []*refs.Directory, wanted func(objects.SessionID) bool) iter.Seq2[[]*Evidence, []error] {
 	return func(yield func([]*Evidence, []error) bool) {
 		open := map[string][]*refs.Session{}
-		for _, stored := range r.Store.OpenSessions(tips, wanted) {
+		for _, stored := range slices.Concat(r.Store.Drafts(tips, wanted), r.Store.OpenSessions(tips, wanted)) {
 			open[stored.ID.Prefix()] = append(open[stored.ID.Prefix()], stored)
 		}
 		var found []*Evidence

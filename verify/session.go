@@ -126,7 +126,7 @@ func (s *Session) Proofs() []Proof {
 func (s *Session) InLedger() bool { return s.Stored != nil && s.Stored.Key != "" }
 
 // IsOpen reports whether the session is under an open ref, and not in its shard.
-func (s *Session) IsOpen() bool { return s.Stored != nil && s.Stored.Key == "" }
+func (s *Session) IsOpen() bool { return s.Stored != nil && s.Stored.Key == "" && !s.Stored.Draft }
 
 // Isolated reports whether the journal says that the session worked in a
 // temporary work tree.

@@ -22,6 +22,7 @@ const (
 	Unbound     Verdict = "UNBOUND"
 	Bound       Verdict = "BOUND"
 	Approved    Verdict = "APPROVED" // an approval, which has no receipt
+	Draft       Verdict = "DRAFT"    // a check's receipt that has stayed out of the ledger
 	Revoked     Verdict = "REVOKED"
 	Abandoned   Verdict = "ABANDONED"
 )
@@ -36,6 +37,8 @@ func (s *Session) Verdict() Verdict {
 		return Invalid
 	case s.Receipt != nil && s.InLedger():
 		return Bound
+	case s.IsDraft():
+		return Draft
 	case s.Approval != nil:
 		return Approved
 	case s.Live:
@@ -60,6 +63,9 @@ func (s *Session) Verdict() Verdict {
 func (s *Session) Refusal() *objects.Refusal {
 	cause := cmp.Or(s.Err, s.Untrusted)
 	refusal := objects.Refuse(cause.Code, "session %s: %s", s.ID, cause.Cause).With(cause.Detail)
+	if s.IsDraft() {
+		return refusal.Then("git pncc forget %s", s.ID)
+	}
 	switch cause.Code {
 	case objects.FormatTooNew:
 		return refusal.Then("upgrade git-pncc")
@@ -102,9 +108,21 @@ func (j Judgement) VerdictOf(s *Session) Verdict {
 
 // Judge turns a key's evidence into its verdict. It is a pure function.
 func Judge(e *Evidence) Judgement {
+	var drafts, others []*Session
+	for _, s := range e.Sessions {
+		if s.IsDraft() {
+			drafts = append(drafts, s)
+		} else {
+			others = append(others, s)
+		}
+	}
+	return judgeSessions(others).withDrafts(drafts)
+}
+
+func judgeSessions(sessions []*Session) Judgement {
 	j := Judgement{superseded: map[objects.SessionID]bool{}}
 	supersededBy := map[objects.SessionID]int{}
-	for _, s := range e.Sessions {
+	for _, s := range sessions {
 		if attempt, _, supersedes := s.asked(); s.speaks() {
 			j.Attempts = max(j.Attempts, attempt)
 			for _, id := range supersedes {
@@ -114,7 +132,7 @@ func Judge(e *Evidence) Judgement {
 	}
 	var untrusted *Session
 	by := map[Verdict][]*Session{}
-	for _, s := range e.Sessions {
+	for _, s := range sessions {
 		switch verdict := s.Verdict(); {
 		case supersededBy[s.ID] > s.Attempt():
 			j.superseded[s.ID] = true

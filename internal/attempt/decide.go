@@ -28,6 +28,9 @@ type situation struct {
 	attempts   Attempts
 	// ended holds the sessions that had ended when the request first looked.
 	ended map[objects.SessionID]bool
+	// draftEnters and draftWouldEnter are the answers of the DraftRule, if the
+	// verdict is that of a draft.
+	draftEnters, draftWouldEnter bool
 }
 
 // A step is what a request does about its key's verdict.
@@ -63,6 +66,12 @@ func decide(s situation) step {
 	switch {
 	case !mismatch && verdict != verify.Unbound && s.wantsRetry():
 		return startAttempt
+	case verdict == verify.Draft && s.draftEnters:
+		return bindReceipt
+	case verdict == verify.Draft && s.draftWouldEnter:
+		return startAttempt
+	case verdict == verify.Draft:
+		return replayReceipt
 	case verdict == verify.Conflict:
 		return refuseConflict
 	case isRunning && (!mismatch || force):
@@ -119,7 +128,7 @@ func (s situation) wantsRetry() bool {
 		return false
 	case s.repeatable && verdict != verify.Conflict && !last.Decisive():
 		return true
-	case verdict == verify.Bound && status == objects.Succeeded, !s.maySupersede():
+	case (verdict == verify.Bound || verdict == verify.Draft) && status == objects.Succeeded, !s.maySupersede():
 		return false
 	case s.attempts.Retry:
 		return true

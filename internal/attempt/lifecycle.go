@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"golang.org/x/sync/errgroup"
@@ -9,15 +10,33 @@ import (
 	"example.com/git-pncc/internal/lease"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/workspace"
+	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
 
 // Do gives the result of a request, by replaying it or by running it once. With
 // an arbiter, that holds across machines.
-func Do(ctx context.Context, host session.Host, work Work, attempts Attempts, arbiter *Arbiter) (result session.Result, err error) {
+func Do(ctx context.Context, host session.Host, work Work, attempts Attempts, arbiter *Arbiter) (session.Result, error) {
 	c := &call{host: host, work: work, attempts: attempts, arbiter: arbiter}
+	return c.do(ctx)
+}
+
+// ErrNoReplay says that a request has to run, or to wait for one that does.
+var ErrNoReplay = errors.New("there is nothing to replay")
+
+// Replay is Do that returns ErrNoReplay, rather than start the work or wait.
+func Replay(ctx context.Context, host session.Host, work Work, attempts Attempts) (session.Result, error) {
+	c := &call{host: host, work: work, attempts: attempts, onlyReplays: true}
+	return c.do(ctx)
+}
+
+func (c *call) do(ctx context.Context) (result session.Result, err error) {
+	host := c.host
 	err = host.Waiter.With(ctx, func(l *lease.Lease) (err error) {
 		result, err = c.lifecycle(ctx, l)
+		if _, isHeld := errors.AsType[*lease.Held](err); isHeld && c.onlyReplays {
+			return ErrNoReplay
+		}
 		return err
 	})
 	if isMaintenanceDue(result) {
@@ -32,6 +51,8 @@ type call struct {
 	work     Work
 	attempts Attempts
 	arbiter  *Arbiter
+	// onlyReplays is set if the call must neither start the work nor wait.
+	onlyReplays bool
 	// first is nil until the key has been looked up once.
 	first *firstLook
 }
@@ -48,6 +69,9 @@ func (c *call) lifecycle(ctx context.Context, l *lease.Lease) (session.Result, e
 	// 2. Decide. Everything but a new attempt ends here.
 	switch step := decide(c.situation(found)); step {
 	case startAttempt:
+		if c.onlyReplays {
+			return session.Result{}, ErrNoReplay
+		}
 	case replayReceipt:
 		return c.replay(ctx, tree, found.judgement.Session)
 	case bindReceipt:
@@ -83,7 +107,7 @@ func (c *call) lifecycle(ctx context.Context, l *lease.Lease) (session.Result, e
 	}
 
 	// 5. Make the outcome durable, settle the tree, and issue the receipt.
-	if err := c.close(ctx, s); err != nil {
+	if err := c.close(ctx, found, s); err != nil {
 		return s.Unclosed(outcome, err, c.work.Advice())
 	}
 	c.arbiter.Report(ctx, s.ID)
@@ -99,7 +123,8 @@ func (c *call) replay(ctx context.Context, tree *workspace.UserTree, s *verify.S
 	return result, err
 }
 
-// bind finishes a session that crashed before its binding, so that it can be replayed.
+// bind enters a draft in the ledger, or a session that crashed before its binding,
+// so that it can be replayed.
 func (c *call) bind(tree *workspace.UserTree, s *verify.Session) (session.Result, error) {
 	if err := session.Bind(c.host.Store, s, tree.Status, c.host.Notice); err != nil {
 		return session.ResultOf(s), err
@@ -107,7 +132,7 @@ func (c *call) bind(tree *workspace.UserTree, s *verify.Session) (session.Result
 	return session.Result{}, lease.ErrRetry
 }
 
-func (c *call) close(ctx context.Context, s *session.Session) error {
+func (c *call) close(ctx context.Context, found *lookup, s *session.Session) error {
 	var group errgroup.Group
 	group.Go(s.Journal.Save)
 	group.Go(func() error { return c.work.Observe(s.Workspace) })
@@ -118,7 +143,13 @@ func (c *call) close(ctx context.Context, s *session.Session) error {
 	if err != nil {
 		return err
 	}
-	return s.Close(end)
+	rule := found.ask.Drafts
+	if rule == nil {
+		return s.Close(end)
+	}
+	last := found.judgement
+	overPass := last.Verdict == verify.Bound && last.Session.Receipt.Status == objects.Succeeded || last.Verdict == verify.Conflict
+	return s.CloseIf(end, func(closed *verify.Session) bool { return rule.Enters(closed, overPass) })
 }
 
 // isMaintenanceDue picks one new session in 64 to let Git consider packing. That

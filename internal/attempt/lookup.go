@@ -78,6 +78,11 @@ func (c *call) lookUp(ctx context.Context, l *lease.Lease, tree *workspace.UserT
 	if c.first == nil {
 		c.first = &firstLook{identity: found.identity(), ended: endedSessions(found.evidence, c.arbiter)}
 	}
+	if blocked == nil {
+		if err := found.dropDead(); err != nil {
+			return nil, err
+		}
+	}
 	if held, isHeld := errors.AsType[*lease.Held](blocked); isHeld && found.judgement.Verdict == verify.Active {
 		if !c.attempts.Force && c.situation(found).asksSomethingElse() {
 			return nil, found.mismatch() // There is no need to wait for that answer.
@@ -116,6 +121,24 @@ func (f *lookup) judge(ctx context.Context, arbiter *Arbiter) (err error) {
 	return nil
 }
 
+// dropDead drops the key's dead sessions that have no place in the ledger. If
+// there are any, it asks for another look, since they may hide an earlier verdict.
+func (f *lookup) dropDead() (err error) {
+	for _, s := range f.evidence.Sessions {
+		if !s.IsOpen() || s.Live || s.Err != nil || s.Receipt != nil || !kind.StaysLocal(s.Request) {
+			continue
+		}
+		if err := f.reader.Store.Drop(s.Stored); err != nil && !errors.Is(err, refs.ErrMoved) {
+			return err
+		}
+		err = lease.ErrRetry
+	}
+	if err != nil {
+		workspace.Sweep(f.reader.Store, nil)
+	}
+	return err
+}
+
 // endedSessions picks the sessions that a new attempt may supersede.
 func endedSessions(evidence *verify.Evidence, arbiter *Arbiter) map[objects.SessionID]bool {
 	ended := map[objects.SessionID]bool{}
@@ -132,13 +155,18 @@ func endedSessions(evidence *verify.Evidence, arbiter *Arbiter) map[objects.Sess
 }
 
 func (c *call) situation(found *lookup) situation {
-	return situation{
+	s := situation{
 		judgement:   found.judgement,
 		fingerprint: found.ask.Request.Fingerprint,
 		repeatable:  kind.Of(found.ask.Request.Kind).Repeatable,
 		attempts:    c.attempts,
 		ended:       c.first.ended,
 	}
+	if rule := found.ask.Drafts; rule != nil && found.judgement.Verdict == verify.Draft {
+		s.draftEnters = rule.Enters(found.judgement.Session, false)
+		s.draftWouldEnter = !s.draftEnters && rule.WouldEnterNow(found.judgement.Session)
+	}
+	return s
 }
 
 // refusal is the error for a step that neither runs nor replays.

@@ -30,7 +30,9 @@ func (c *call) newSession(l *lease.Lease, found *lookup) (*session.Session, erro
 	request.Session = objects.NewSessionID(request.Key)
 	request.Attempt = found.judgement.Attempts + 1
 	for _, s := range found.judgement.Current {
-		request.Supersedes = append(request.Supersedes, s.ID)
+		if !s.IsDraft() {
+			request.Supersedes = append(request.Supersedes, s.ID)
+		}
 	}
 	slices.Sort(request.Supersedes)
 	return session.New(c.host, &request)
@@ -43,7 +45,7 @@ func (c *call) checkAuthor(ask Ask) error {
 		return err
 	}
 	if kind.Of(ask.Request.Kind).Repeatable {
-		return author.WarnOfTrust(ask.Policy, c.host.Notice)
+		return author.WarnOfTrust(ask.Policy, ask.Request.Semantics.Name, c.host.Notice)
 	}
 	return author.NeedTrust(ask.Policy)
 }
@@ -62,6 +64,9 @@ func (c *call) open(ctx context.Context, found *lookup, s *session.Session) erro
 	root, err := c.host.Store.Repo.Root(found.ask.Head, c.host.Store.LocalPath("root"))
 	if err != nil {
 		return err
+	}
+	if found.ask.Uncommitted && root == found.ask.Head.ID {
+		root = "" // There is no history yet.
 	}
 	opened := objects.EventData{Repository: root}
 	if j.Request.ID == "" && found.keyHead != found.ask.Head.ID {

@@ -53,6 +53,20 @@ type Ask struct {
 	Policy *verify.Policy
 	// Args are a command's arguments, for showing how two requests differ.
 	Args []string
+	// Uncommitted is set if Head is a snapshot that no one else will ever have.
+	Uncommitted bool
+	// Drafts is nil if every receipt enters the ledger.
+	Drafts DraftRule
+}
+
+// A DraftRule says which receipts of a request enter the ledger. The others stay drafts.
+type DraftRule interface {
+	// Enters reports whether a closed session belongs in the ledger. overPass is set
+	// if it takes the place of a pass that is there.
+	Enters(s *verify.Session, overPass bool) bool
+	// WouldEnterNow reports whether a draft that does not belong there would, if
+	// the work were done again.
+	WouldEnterNow(draft *verify.Session) bool
 }
 
 // NewAsk completes a request that starts at head with its fingerprint and key.

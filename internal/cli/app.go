@@ -17,6 +17,7 @@ import (
 
 	"example.com/git-pncc/internal/live"
 	"example.com/git-pncc/internal/process"
+	"example.com/git-pncc/internal/work/check"
 	"example.com/git-pncc/objects"
 )
 
@@ -37,6 +38,8 @@ func (c *call) dispatch(name string, args []string) (err error) {
 		c.command = firstScreenCommand()
 	case "-v", "--version":
 		c.command = versionCommand()
+	case check.ChildCommand:
+		c.command = childCommand()
 	default:
 		c.command, err = findCommand(name)
 	}

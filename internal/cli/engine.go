@@ -14,6 +14,8 @@ type engineOptions struct {
 	wait   waitOptions
 	who    attributionOptions
 	remote string
+	// jobs is how many checks may run at once, or 0 to go by the settings.
+	jobs int
 }
 
 // engine returns an engine that acts as the options and the settings say.
@@ -24,6 +26,7 @@ func (c *call) engine(o engineOptions) (e *replay.Engine, err error) {
 		Stderr: os.Stderr,
 		Notice: func(line string) { c.say("%s", line) },
 		Wait:   o.wait.limit(),
+		Crew:   c.crew(o.jobs),
 	}
 	if c.json {
 		e.Stdout = os.Stderr

@@ -13,18 +13,25 @@ import (
 	"example.com/git-pncc/verify"
 )
 
+type inspectOptions struct{ output bool }
+
 func inspectCommand() command {
+	o := new(inspectOptions)
 	return command{
-		name: "inspect", alias: "show", operands: "REF", min: 1, max: 1, action: (*call).inspect,
+		name: "inspect", alias: "show", operands: "REF", min: 1, max: 1, action: o.run,
+		flags:   []*option{boolFlag(&o.output, "output", "print only what its command printed, from the log on this machine")},
 		summary: "show a session's verdict, proofs, receipt and journal",
-		about: "REF is a request's id, a session's id or a prefix of it, a queue id, a receipt's blob, or a commit. " +
+		about: "REF is a request's id, a session's id or a prefix of it, a queue id, a receipt's blob, a commit, or a check's name. " +
 			"A commit stands for the run that made it, or else for a check of it, one that did not pass first. " +
 			"It changes nothing, and exits 1 only if the evidence is invalid or in conflict.",
 		example: "git pncc inspect fix-42",
 	}
 }
 
-func (c *call) inspect() error {
+func (o *inspectOptions) run(c *call) error {
+	if o.output {
+		return c.printLog(c.arg(0))
+	}
 	d, err := history.Inspect(c.reader(), c.arg(0))
 	if err != nil {
 		return err

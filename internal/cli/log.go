@@ -57,7 +57,7 @@ func kinds() []objects.Kind {
 
 func verdicts() []verify.Verdict {
 	return []verify.Verdict{
-		verify.Bound, verify.Unbound, verify.Active, verify.Claimed, verify.Queued, verify.Interrupted, verify.Unproven,
+		verify.Bound, verify.Draft, verify.Unbound, verify.Active, verify.Claimed, verify.Queued, verify.Interrupted, verify.Unproven,
 		verify.Abandoned, verify.Revoked, verify.Conflict, verify.Invalid,
 	}
 }

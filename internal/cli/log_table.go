@@ -71,7 +71,7 @@ func requestName(r history.Row) string {
 
 func verdictCell(verdict verify.Verdict) cell {
 	switch verdict {
-	case verify.Bound:
+	case verify.Bound, verify.Draft:
 		return cell{text: string(verdict)}
 	case verify.Invalid, verify.Conflict:
 		return cell{string(verdict), red}

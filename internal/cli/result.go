@@ -21,6 +21,10 @@ type resultDocument struct {
 	Session   *objects.SessionID `json:"session"`
 	ReceiptID *objects.ID        `json:"receipt_id"`
 	Receipt   *objects.Receipt   `json:"receipt"`
+	// Draft is set for a check's receipt that stays in this repository.
+	Draft bool `json:"draft,omitzero"`
+	// Commit is the one that was checked, under --range.
+	Commit objects.ID `json:"commit,omitzero"`
 	// Next is the step that gets the user going again, if one is needed.
 	Next *string `json:"next"`
 	// Paths are the files that a refusal is about, or else those that a run's checkpoint changed.
@@ -33,13 +37,30 @@ type resultDocument struct {
 
 // report says on stderr how a request ended, after label, and returns its document.
 func (c *call) report(label string, result replay.Result, err error) resultDocument {
+	document := c.resultDocument(result, err)
+	switch {
+	case err != nil:
+		refusal, _ := c.refusal(err)
+		c.explain(label+string(refused), refusal)
+	case result.Unproven != nil:
+		c.say("%s%s, no receipt", label, replay.Describe(result.Status, result.ExitCode, result.Error))
+		c.explain("because of", result.Unproven)
+	default:
+		if result.Replayed && result.Error != nil {
+			c.printLogEnd(label, result.Session)
+		}
+		c.say("%s%s", label, document.Message)
+	}
+	return document
+}
+
+func (c *call) resultDocument(result replay.Result, err error) resultDocument {
 	document := resultDocument{
-		Status: result.Status, Replayed: result.Replayed, ExitCode: result.ExitCode,
+		Status: result.Status, Replayed: result.Replayed, Draft: result.Draft, ExitCode: result.ExitCode,
 		Session: null(result.Session), ReceiptID: null(result.ReceiptID), Receipt: result.Receipt,
 	}
 	if err != nil {
 		refusal, status := c.refusal(err)
-		c.explain(label+string(refused), refusal)
 		document.Status = refused
 		document.ExitCode = status
 		document.Code = &refusal.Code
@@ -56,12 +77,9 @@ func (c *call) report(label string, result replay.Result, err error) resultDocum
 	summary := replay.Describe(result.Status, result.ExitCode, failure)
 	switch {
 	case result.Unproven != nil:
-		c.say("%s%s, no receipt", label, summary)
-		c.explain("because of", result.Unproven)
 		document.Message = fmt.Sprintf("%s, no receipt: %s: %s", summary, result.Unproven.Code, message(result.Unproven))
 		document.Next = null(result.Unproven.Next)
 		document.Paths = result.Unproven.Paths()
-		return document
 	case !result.Replayed:
 		document.Message = summary + ", receipt " + result.ReceiptID.Short()
 	case failure == nil:
@@ -69,7 +87,6 @@ func (c *call) report(label string, result replay.Result, err error) resultDocum
 	default:
 		document.Message = summary + ", replayed from receipt " + result.ReceiptID.Short() + "; --retry runs it again"
 	}
-	c.say("%s%s", label, document.Message)
 	return document
 }
 

@@ -73,6 +73,7 @@ func (o *runOptions) flags() []*option {
 			stringFlag(&o.agent, "agent", "read the verdict and usage of `NAME`: auto, codex, claude, gemini or none").
 				setting().offers("auto", "codex", "claude", "gemini", "none"),
 			boolFlag(&r.KeepOutput, "keep-output", "store a success's stdout, and print it on replay").setting(),
+			boolFlag(&r.KeepLog, "keep-log", "keep the output in a log on this machine, outside Git; inspect --output prints it").setting(),
 			boolFlag(&r.RecordArgs, "record-args", "store the command line").setting(),
 		),
 		under("New attempts and replays",

@@ -25,6 +25,7 @@ func settingNames() (names []string) {
 // flaglessSettings lists the settings that no flag has, so that doctor knows them.
 func flaglessSettings() []string {
 	return []string{
+		"cache",
 		"sign",
 		"signing-key",
 	}

@@ -25,7 +25,7 @@ type Walk struct {
 // defaultBatch is as many keys as are worth proving in one go.
 const defaultBatch = 256
 
-// Run reads the open sessions in tips, and then the ledger from its newest commit
+// Run reads the open sessions and drafts in tips, and then the ledger from its newest commit
 // back. It returns false if it meets damage or gives up. The caller must then
 // start again with a scan, which can step around damage.
 func (w Walk) Run(reader verify.Reader, tips refs.Tips) (complete bool) {
@@ -44,7 +44,7 @@ func (w Walk) Run(reader verify.Reader, tips refs.Tips) (complete bool) {
 		w.Visit(batch)
 		return err
 	}
-	for id := range tips.Open {
+	for _, id := range tips.Local() {
 		want(id.Prefix())
 	}
 	for growth := range reader.Store.Growth(tips.Ledger) {

@@ -53,7 +53,7 @@ func (a Author) Mark(store *refs.Store, m objects.Mark) (*refs.Mark, error) {
 // NeedTrust refuses, before anything is started, if what the author writes
 // could not be signed or would not count under the policy.
 func (a Author) NeedTrust(policy *verify.Policy) error {
-	untrusted, err := a.trial(policy)
+	untrusted, err := a.trial(policy, "")
 	switch {
 	case err != nil && policy.HasSigners():
 		return wouldNotCount(err)
@@ -65,19 +65,28 @@ func (a Author) NeedTrust(policy *verify.Policy) error {
 	return nil
 }
 
-// WarnOfTrust is NeedTrust for records that need not count. It refuses only if
+// WarnOfTrust is NeedTrust for a check's records, which need not count.
+// It refuses only if
 // signing itself fails.
-func (a Author) WarnOfTrust(policy *verify.Policy, sink notice.Sink) error {
-	untrusted, err := a.trial(policy)
+func (a Author) WarnOfTrust(policy *verify.Policy, check string, sink notice.Sink) error {
+	untrusted, err := a.trial(policy, check)
 	if untrusted != nil {
 		sink.Say("warning: %s", wouldNotCount(untrusted).Cause)
 	}
 	return err
 }
 
+// CountsFor reports whether the policy would accept the author's receipt of the
+// named check. With no name it asks whether the author is a signer at all.
+func (a Author) CountsFor(policy *verify.Policy, check string) bool {
+	untrusted, err := a.trial(policy, check)
+	return untrusted == nil && err == nil
+}
+
 // trial signs a message of no meaning, and says why the policy would not accept
-// the signature. An error means that nothing can be signed.
-func (a Author) trial(policy *verify.Policy) (untrusted *objects.Refusal, err error) {
+// the signature, for the named check if there is one. An error means that nothing
+// can be signed.
+func (a Author) trial(policy *verify.Policy, check string) (untrusted *objects.Refusal, err error) {
 	if a.Signer == nil {
 		if policy.HasSigners() {
 			return objects.Refuse(objects.UntrustedReceipt, "pncc.sign is not set"), nil
@@ -89,7 +98,7 @@ func (a Author) trial(policy *verify.Policy) (untrusted *objects.Refusal, err er
 	if err != nil {
 		return nil, err
 	}
-	return objects.AsRefusal(policy.Accepts(message, signature, clock.Now())), nil
+	return objects.AsRefusal(policy.AcceptsForCheck(check, message, signature, clock.Now())), nil
 }
 
 func wouldNotCount(cause error) *objects.Refusal {

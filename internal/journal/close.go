@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/kind"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -13,10 +14,29 @@ import (
 // made durable first, and only then bound in the ledger. After an error, Saved
 // tells whether there is a receipt.
 func (j *Journal) Close(end git.Commit, author Author) error {
+	return j.CloseIf(end, author, func(*verify.Session) bool { return true })
+}
+
+// CloseIf is Close if enters accepts the closed session. Otherwise the session
+// becomes a draft.
+func (j *Journal) CloseIf(end git.Commit, author Author, enters func(*verify.Session) bool) error {
 	issued, err := j.issue(end, author)
 	if err != nil {
 		return err
 	}
+	if enters(issued) {
+		return j.bind(issued)
+	}
+	if err := j.store.SaveDraft(issued.Stored); err != nil {
+		return err
+	}
+	j.Saved = issued
+	j.pending = nil
+	j.finished = true
+	return nil
+}
+
+func (j *Journal) bind(issued *verify.Session) error {
 	stored := issued.Stored
 	binding, err := blob(j.store, issued.Receipt.Binding(stored.Receipt.ID))
 	if err != nil {
@@ -75,6 +95,9 @@ func (j *Journal) Abandon(author Author, reason string) error {
 // Abandon enters a session as given up. Of another clone's session we may have
 // only the claim, which is why the key is given apart.
 func Abandon(store *refs.Store, author Author, s *verify.Session, key objects.Key, reason string) error {
+	if s.IsOpen() && kind.StaysLocal(s.Request) {
+		return store.Drop(s.Stored)
+	}
 	mark, err := author.Mark(store, objects.Mark{Type: objects.Abandoned, Key: key, Session: s.ID, Reason: reason})
 	if err != nil {
 		return err

@@ -29,3 +29,8 @@ func Of(k objects.Kind) Traits {
 	}
 	return Traits{}
 }
+
+// StaysLocal reports whether a session of this request is dropped, and not
+// entered in the ledger, if it ends without a receipt. That is so for a check
+// under a version 2 policy, of which others need only the passes.
+func StaysLocal(r *objects.Request) bool { return r != nil && r.Semantics.Files != "" }

@@ -23,6 +23,9 @@ func (w Waiter) holder(held *Held) holder {
 	if held.Claim != nil {
 		return claimant(held.Claim, w.Remote)
 	}
+	if held.path == w.Registry.checksPath() {
+		return holder{name: "another check, as one of the two is exclusive", next: "wait for it; git pncc status shows what is running"}
+	}
 	id := held.Session
 	if id == "" {
 		id = w.Registry.holderOf(held.path)

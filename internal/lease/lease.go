@@ -72,6 +72,23 @@ func (l *Lease) LockKey(keyPrefix string) (err error) {
 	return &Held{path: path, mode: lock.Exclusive}
 }
 
+// LockChecks takes the lock that each running check holds, or returns Held. A
+// check that must run alone takes it exclusively. Children inherit it.
+func (r Registry) LockChecks(mode lock.Mode) (*lock.Lock, error) {
+	l, err := lock.Try(r.checksPath(), mode)
+	if err != nil {
+		return nil, err
+	}
+	if l == nil {
+		return nil, &Held{path: r.checksPath(), mode: mode}
+	}
+	if err := l.Inherit(); err != nil {
+		l.Release()
+		return nil, err
+	}
+	return l, nil
+}
+
 // ReadTree starts read in the background, and keeps the tree locked until it ends.
 func (l *Lease) ReadTree(read func()) { l.readers.Go(read) }
 

@@ -33,6 +33,8 @@ func (r Registry) ownerPath(id objects.SessionID) string {
 
 func (r Registry) keyPath(keyPrefix string) string { return filepath.Join(r.dir, "key-"+keyPrefix) }
 
+func (r Registry) checksPath() string { return filepath.Join(r.dir, "checks") }
+
 func treePath(gitDir string) string { return filepath.Join(gitDir, "pncc", "worktree") }
 
 // WasLocked reports whether the work tree with this Git directory has ever been

@@ -5,6 +5,7 @@ package live
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -73,6 +74,28 @@ func (b *Board) Write(p []byte) (n int, err error) {
 		b.midLine = !bytes.HasSuffix(p, []byte("\n"))
 	})
 	return n, err
+}
+
+// Copy prints all of a text above the live lines, and ends its last line. What
+// cannot be read or written is left out.
+func (b *Board) Copy(from io.Reader) {
+	b.update(func() {
+		buffer := make([]byte, 1<<16)
+		for {
+			n, err := from.Read(buffer)
+			if n > 0 {
+				_, _ = b.out.Write(buffer[:n])
+				b.midLine = buffer[n-1] != '\n'
+			}
+			if err != nil {
+				break
+			}
+		}
+		if b.midLine {
+			fmt.Fprintln(b.out)
+			b.midLine = false
+		}
+	})
 }
 
 // update erases the lines, makes a change, and draws them again.

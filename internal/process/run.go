@@ -35,6 +35,17 @@ func Shell(script, dir string, env []string, stdout, stderr *os.File) Command {
 	return Command{Path: "/bin/sh", Args: []string{"sh", "-c", script}, Dir: dir, Env: env, Stdout: stdout, Stderr: stderr}
 }
 
+// hasOneStream reports whether stdout and stderr go to the same file and the same
+// watcher. One pipe then carries both, which keeps their order.
+func (c Command) hasOneStream() bool {
+	if c.WatchOut == nil || c.WatchOut != c.WatchErr {
+		return false
+	}
+	stdout, outErr := c.Stdout.Stat()
+	stderr, errErr := c.Stderr.Stat()
+	return outErr == nil && errErr == nil && os.SameFile(stdout, stderr)
+}
+
 // An End is how a command ended.
 type End struct {
 	ExitCode int
@@ -69,10 +80,12 @@ func Run(ctx context.Context, c Command) (End, error) {
 	if err != nil {
 		return End{}, err
 	}
-	stderr, err := newRelay(c.Stderr, c.WatchErr)
-	if err != nil {
-		stdout.finish(ctx)
-		return End{}, err
+	stderr := &relay{child: stdout.child}
+	if !c.hasOneStream() {
+		if stderr, err = newRelay(c.Stderr, c.WatchErr); err != nil {
+			stdout.finish(ctx)
+			return End{}, err
+		}
 	}
 
 	signals := listen()

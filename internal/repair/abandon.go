@@ -84,7 +84,7 @@ func checkAuthor(host session.Host, s *verify.Session, policy *verify.Policy) er
 	if kind.Of(s.Kind()).Commits {
 		return host.Author.NeedTrust(policy)
 	}
-	return host.Author.WarnOfTrust(policy, host.Notice)
+	return host.Author.WarnOfTrust(policy, "", host.Notice)
 }
 
 // breakOrphan frees a session whose git pncc has died while its command lives on.

@@ -40,12 +40,18 @@ const maxToolOutput = 1 << 20
 
 // RequireTools refuses other tools than the check's policy names.
 func (c CheckCommands) RequireTools(ctx context.Context, dir string) error {
+	_, err := c.askTools(ctx, dir)
+	return err
+}
+
+// askTools is RequireTools that also returns all that the tools printed.
+func (c CheckCommands) askTools(ctx context.Context, dir string) (answers string, err error) {
 	if len(c.check.Tools) == 0 {
-		return nil
+		return "", nil
 	}
 	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer null.Close()
 	for _, tool := range c.check.Tools {
@@ -55,15 +61,17 @@ func (c CheckCommands) RequireTools(ctx context.Context, dir string) error {
 		command.Timeout = c.check.Timeout
 		end, err := c.session.start(ctx, command)
 		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
-			return err
+			return "", err
 		}
-		if answer := bytes.TrimSpace(output.Bytes()); end.Failure != nil || !tool.Pattern.Match(answer) {
-			return objects.Refuse(objects.ToolMismatch, "check %q needs %q to succeed and to print a match for %s; it exited with %d",
+		answer := bytes.TrimSpace(output.Bytes())
+		answers += string(answer) + "\x00"
+		if end.Failure != nil || !tool.Pattern.Match(answer) {
+			return "", objects.Refuse(objects.ToolMismatch, "check %q needs %q to succeed and to print a match for %s; it exited with %d",
 				c.check.Name, tool.Command, tool.Pattern, end.ExitCode).With(string(answer[:min(len(answer), 1000)])).
 				Then("install that version, or change tools in %s", policy.File)
 		}
 	}
-	return nil
+	return answers, nil
 }
 
 // Run runs the check itself in dir.

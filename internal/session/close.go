@@ -17,6 +17,11 @@ import (
 // Close gives a receipt to a session whose tree is proven clean at end.
 func (s *Session) Close(end git.Commit) error { return s.Journal.Close(end, s.host.Author) }
 
+// CloseIf is Close for work whose receipt stays a draft unless enters accepts it.
+func (s *Session) CloseIf(end git.Commit, enters func(*verify.Session) bool) error {
+	return s.Journal.CloseIf(end, s.host.Author, enters)
+}
+
 // Result is that of a closed session. The error says why its checkpoint is not
 // on its branch, if it is not.
 func (s *Session) Result() (Result, error) { return ResultOf(s.Journal.Saved), s.unlanded }

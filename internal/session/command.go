@@ -6,7 +6,6 @@ import (
 	"os"
 	"slices"
 
-	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/lease"
 	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/objects"
@@ -15,7 +14,7 @@ import (
 // start runs a command as part of the session. The command's Env holds only
 // what is to be added to our own environment.
 func (s *Session) start(ctx context.Context, c process.Command) (process.End, error) {
-	c.Env = process.Environ(git.Environ(), slices.Concat(c.Env, lease.Variables(s.ID))...)
+	c.Env = process.Environ(s.environ(), slices.Concat(c.Env, lease.Variables(s.ID))...)
 	c.Spare = s.Workspace.PIDs()
 	return process.Run(ctx, c)
 }
@@ -34,7 +33,9 @@ func (s *Session) CreateResultFile() error { return process.ResultFileOf(s.ID).C
 func (s *Session) Execute(ctx context.Context, c process.Command, interpret func(process.End) Outcome) (Outcome, error) {
 	result := process.ResultFileOf(s.ID)
 	c.Env = append(c.Env, "PNCC_RESULT="+string(result))
+	endLog := s.startLog(&c)
 	end, err := s.start(ctx, c)
+	endLog()
 	if err != nil {
 		return Outcome{End: end}, err
 	}

@@ -14,6 +14,8 @@ type Result struct {
 	ExitCode int
 	Error    *objects.Failure
 	Replayed bool
+	// Draft is set if the receipt has stayed out of the ledger.
+	Draft bool
 
 	// Receipt is nil for a failure whose session could not close. Unproven then says why.
 	Receipt   *objects.Receipt
@@ -28,7 +30,7 @@ func ResultOf(s *verify.Session) Result {
 	r := s.Receipt
 	return Result{
 		Session: s.ID, Status: r.Status, ExitCode: r.ExitCode, Error: r.Error,
-		Receipt: r, ReceiptID: s.Stored.Receipt.ID,
+		Receipt: r, ReceiptID: s.Stored.Receipt.ID, Draft: s.IsDraft(),
 	}
 }
 

@@ -6,8 +6,11 @@ package session
 
 import (
 	"os"
+	"sync"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/journal"
+	"example.com/git-pncc/internal/kind"
 	"example.com/git-pncc/internal/lease"
 	"example.com/git-pncc/internal/notice"
 	"example.com/git-pncc/internal/process"
@@ -39,6 +42,9 @@ type Session struct {
 	Workspace *workspace.Workspace
 
 	host Host
+	// environ is what the session's commands start from.
+	environ  func() []string
+	keepsLog bool
 	// unlanded says why an isolated run's checkpoint is not on its branch.
 	unlanded error
 }
@@ -63,7 +69,11 @@ func hold(host Host, j *journal.Journal) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Session{ID: id, Journal: j, Workspace: w, host: host}, nil
+	s := &Session{ID: id, Journal: j, Workspace: w, host: host, environ: git.Environ}
+	if !kind.Of(j.Request.Kind).Commits {
+		s.environ = sync.OnceValue(host.Store.Repo.CheckEnviron)
+	}
+	return s, nil
 }
 
 // Release ends this process's part in the session.

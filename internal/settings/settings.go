@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"example.com/git-pncc/internal/cache"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 )
@@ -33,4 +34,10 @@ func Bool(config git.Config, name string, unset bool) (bool, error) {
 		return false, objects.Refuse(objects.BadUsage, "%s has the invalid value %q", source, value).Then("set it to true or false")
 	}
 	return truth, nil
+}
+
+// Cache returns the repository's folder in the user's cache directory.
+func Cache(repo *git.Repo) (cache.Dir, error) {
+	root, _ := Get(repo.Config, "cache")
+	return cache.Locate(root, repo.CommonDir)
 }

@@ -19,7 +19,10 @@ _git_pncc() {
 	fi
 	case ${words[at]},$flag in
 	check,--rev) __git_complete_revlist ;;
+	check,--range) __git_complete_revlist ;;
 	check,--policy) __git_complete_revlist ;;
+	check,--jobs) __gitcomp '' ;;
+	check,--remote) __gitcomp_nl "$(__git_remotes)" ;;
 	check,--wait-timeout) __gitcomp '' ;;
 	check,--human) __gitcomp '' ;;
 	check,--persona) __gitcomp '' ;;
@@ -75,7 +78,7 @@ _git_pncc() {
 	log,-n|log,--max-count) __gitcomp '' ;;
 	log,--since) __gitcomp 'today yesterday' ;;
 	log,--status) __gitcomp 'succeeded failed' ;;
-	log,--verdict) __gitcomp 'bound unbound active claimed queued interrupted unproven abandoned revoked conflict invalid' ;;
+	log,--verdict) __gitcomp 'bound draft unbound active claimed queued interrupted unproven abandoned revoked conflict invalid' ;;
 	log,--code) __gitcomp 'COMMAND_FAILED COMMAND_KILLED TIMED_OUT CANCELLED PROVIDER_AUTH PROVIDER_RATE_LIMITED PROVIDER_QUOTA PROVIDER_CONTEXT_LENGTH PROVIDER_UNAVAILABLE PROVIDER_ERROR AGENT_LIMIT' ;;
 	log,--kind) __gitcomp 'run check publish capture' ;;
 	log,--id) __gitcomp '' ;;
@@ -118,14 +121,14 @@ _git_pncc() {
 	*)
 		case ${words[at]},$cur in
 		init,-*) __gitcomp '--sign --json' ;;
-		check,-*) __gitcomp '--rev --policy --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
-		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --from --onto --setup --input --env --after --stdin --stdin-prefix --title --agent --keep-output --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		check,-*) __gitcomp '--worktree --staged --rev --range --policy --retry --force --jobs --fail-fast --remote --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --from --onto --setup --input --env --after --stdin --stdin-prefix --title --agent --keep-output --keep-log --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		batch,-*) __gitcomp '--jobs --check --max-fixes --max-cost --max-tokens --timeout --setup --agent --name --from --chain --retry --retry-on --max-attempts --retry-delay --remote --share --claim-owner --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		log,-*) __gitcomp '--max-count --since --status --verdict --code --kind --id --batch --persona --human --development-id --sum-by --json' ;;
 		blame,-*) __gitcomp '--rev --lines --json' ;;
 		verify,-*) __gitcomp '--strict --fetch --clone --range --rev --require --policy --allow-empty --json' ;;
 		sync,-*) __gitcomp '--repair --json' ;;
-		inspect,-*|show,-*) __gitcomp '--json' ;;
+		inspect,-*|show,-*) __gitcomp '--output --json' ;;
 		diff,-*) __gitcomp '--json' ;;
 		report,-*) __gitcomp '--json' ;;
 		recover,-*) __gitcomp '--no-wait --wait-timeout --remote --json' ;;

@@ -41,6 +41,9 @@ func (w *work) Perform(ctx context.Context, s *session.Session) (outcome session
 		capture = process.NewCapture(objects.MaxOutput)
 		command.WatchOut = io.MultiWriter(capture, cmp.Or(command.WatchOut, io.Discard))
 	}
+	if w.request.KeepLog {
+		s.KeepLog()
+	}
 	outcome, err = s.Execute(ctx, command, func(end process.End) session.Outcome {
 		if watcher == nil {
 			return session.Outcome{End: end}

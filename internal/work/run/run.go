@@ -48,6 +48,8 @@ type Request struct {
 	Timeout time.Duration
 	// KeepOutput and RecordArgs store those in Git.
 	KeepOutput, RecordArgs bool
+	// KeepLog keeps the output in a log on this machine, outside Git.
+	KeepLog bool
 	// Rollback saves and undoes the changes of a command that fails.
 	Rollback bool
 	// AllowDescendant replays although later commits have followed the

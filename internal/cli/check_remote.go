@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"example.com/git-pncc/internal/notice"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/work/check"
+	"example.com/git-pncc/objects"
+)
+
+// fetchPasses fetches the remote's receipts for the requests, if there is a remote,
+// and returns the function that sends it ours. A remote that is away or refuses
+// is only a warning, since the checks can do without it.
+func (o *checkOptions) fetchPasses(c *call, requests []checkRequest) (share func(), err error) {
+	var keys []objects.Key
+	for _, r := range requests {
+		// A policy without a version never made checks use pncc.remote.
+		if o.remote != "" && r.err == nil && (o.remoteOrigin == commandLine || r.Policy.Rules.Version != policy.Unversioned) {
+			keys = append(keys, check.Keys(c.repo, r.Checks)...)
+		}
+	}
+	if len(keys) == 0 {
+		return func() {}, nil
+	}
+	remote, err := c.remote(o.remote)
+	if err != nil {
+		return nil, err
+	}
+	sink := notice.Sink(func(line string) { c.say("%s", line) })
+	if err := remote.FetchKeys(c.ctx, keys...); err != nil {
+		sink.Warn("the passes on "+remote.Name+" cannot be fetched", err)
+		if objects.AsRefusal(err).Code == objects.RemoteUnavailable {
+			return func() {}, nil
+		}
+	}
+	return func() {
+		if c.ctx.Err() != nil {
+			return
+		}
+		if err := remote.PushKeys(c.ctx, keys...); err != nil {
+			sink.Warn("the passes are safe here, but not sent to "+remote.Name, err)
+		}
+	}, nil
+}

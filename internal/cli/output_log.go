@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"bytes"
+	"io"
+	"os"
+
+	"example.com/git-pncc/internal/history"
+	"example.com/git-pncc/internal/settings"
+	"example.com/git-pncc/objects"
+)
+
+// How much of its log a replayed failure shows.
+const (
+	tailLines = 40
+	tailBytes = 16 << 10
+)
+
+// printLogEnd prints the end of a session's log, if there is one.
+func (c *call) printLogEnd(label string, id objects.SessionID) {
+	dir, err := settings.Cache(c.repo)
+	if err != nil {
+		return
+	}
+	end, more, err := dir.Tail(id, tailLines, tailBytes)
+	if err != nil {
+		return
+	}
+	title := label + "when it ran, it printed:"
+	if more {
+		title = label + "the end of what it printed; git pncc inspect --output " + string(id) + " has all:"
+	}
+	c.printOutput(title, bytes.NewReader(end))
+}
+
+// printLog prints the whole log of the session that ref names.
+func (c *call) printLog(ref string) error {
+	target, _, err := history.Find(c.reader(), ref)
+	if err != nil {
+		return err
+	}
+	dir, err := settings.Cache(c.repo)
+	if err != nil {
+		return err
+	}
+	log, err := dir.OpenLog(target.Named.ID)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if !c.json {
+		_, err = io.Copy(os.Stdout, log)
+		return err
+	}
+	output, err := io.ReadAll(log)
+	if err != nil {
+		return err
+	}
+	return emit(&c.output, struct {
+		Session objects.SessionID `json:"session"`
+		Output  string            `json:"output"`
+	}{target.Named.ID, string(output)}, "")
+}

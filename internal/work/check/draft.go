@@ -1,0 +1,74 @@
+package check
+
+import (
+	"os"
+	"time"
+
+	"example.com/git-pncc/internal/journal"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/settings"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// draftRule says which of one check's receipts others need.
+type draftRule struct {
+	check       policy.Check
+	policy      *verify.Policy
+	author      journal.Author
+	uncommitted bool
+}
+
+// Enters accepts a pass, for a commit, that the policy's signers would accept. It
+// also accepts a failure that disproves a pass which others rely on.
+func (r draftRule) Enters(s *verify.Session, overPass bool) bool {
+	passed := s.Receipt.Status == objects.Succeeded
+	switch {
+	case overPass && !passed && s.Decisive() && r.isAccepted(s):
+		return true
+	case r.uncommitted:
+		return false
+	case r.check.Version == policy.Unversioned:
+		// Such a policy has every run on a commit in the ledger.
+		return !s.IsDraft() || r.isAccepted(s)
+	}
+	return passed && r.check.RunsOn(s.Request.Platform) && r.isAccepted(s)
+}
+
+// WouldEnterNow holds for a pass that lacks only a signature which we can now give.
+func (r draftRule) WouldEnterNow(draft *verify.Session) bool {
+	passed := draft.Receipt.Status == objects.Succeeded
+	return passed && !r.uncommitted && r.check.RunsOn(objects.ThisPlatform) && r.author.CountsFor(r.policy, r.check.Name)
+}
+
+func (r draftRule) isAccepted(s *verify.Session) bool {
+	if !r.policy.HasSigners() {
+		return true
+	}
+	return r.policy.AcceptsForCheck(r.check.Name, s.Stored.Receipt.Data, s.Stored.Signature.Data, s.Receipt.FinishedAt) == nil
+}
+
+const (
+	draftLife = 14 * 24 * time.Hour
+	// tidyInterval keeps the search for old drafts out of nearly every call.
+	tidyInterval = time.Hour
+)
+
+// tidy drops the drafts, logs and checkouts that are too old. What it cannot
+// drop waits for the next time.
+func tidy(store *refs.Store, now time.Time) {
+	if dir, err := settings.Cache(store.Repo); err == nil {
+		dir.Tidy(now)
+	}
+	stamp := store.LocalPath("drafts-tidied")
+	if info, err := os.Stat(stamp); err == nil && now.Sub(info.ModTime()).Abs() < tidyInterval {
+		return
+	}
+	if os.WriteFile(stamp, nil, 0o666) != nil {
+		return
+	}
+	_, _ = store.DropDrafts(func(_ objects.SessionID, closed time.Time) bool {
+		return !closed.IsZero() && now.Sub(closed) > draftLife
+	})
+}

@@ -1,0 +1,74 @@
+package refs
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+)
+
+// draftPrefix holds the drafts: closed checks that stay out of the ledger, and
+// are never shared. They are filed by shard, so that a lookup lists few of them.
+const draftPrefix = "refs/pncc/draft/"
+
+// DraftRef is the ref of a session that is a draft.
+func DraftRef(id objects.SessionID) string {
+	return draftPrefix + string(id.Shard()) + "/" + string(id)
+}
+
+// Drafts reads the drafts that keep accepts.
+func (s *Store) Drafts(tips Tips, keep func(objects.SessionID) bool) []*Session {
+	return s.sessionsAt(tips.Drafts, keep, true)
+}
+
+// SaveDraft makes the open session d, which has its receipt, a durable draft.
+func (s *Store) SaveDraft(d *Session) error {
+	open := *d
+	draft := *d
+	draft.Draft = true
+	draft.Commit = ""
+	if err := s.save(&draft, nil); err != nil {
+		return err
+	}
+	*d = draft
+	_ = s.Drop(&open) // An open ref beside its draft is harmless, and goes with it.
+	return nil
+}
+
+// DropDrafts deletes the drafts that drop accepts, and returns their refs. It is
+// given the time at which each was closed, or the zero time if that is unreadable.
+func (s *Store) DropDrafts(drop func(id objects.SessionID, closed time.Time) bool) (deleted []string, err error) {
+	tips, err := s.Tips()
+	if err != nil {
+		return nil, err
+	}
+	commits := s.commits(slices.Collect(maps.Values(tips.Drafts)))
+	var updates []git.Update
+	for _, id := range slices.Sorted(maps.Keys(tips.Drafts)) {
+		tip := tips.Drafts[id]
+		var closed time.Time
+		if commit := commits[tip]; tip != "" && commit.err == nil {
+			closed = time.Unix(commit.value.Time, 0)
+		}
+		if !drop(id, closed) {
+			continue
+		}
+		deleted = append(deleted, DraftRef(id))
+		if open := tips.Open[id]; open != "" {
+			updates = append(updates, git.Update{Name: openRef(id), Old: open})
+		}
+		if tip != "" {
+			updates = append(updates, git.Update{Name: DraftRef(id), Old: tip})
+		} else if err := s.Repo.RemoveBrokenRef(DraftRef(id)); err != nil {
+			return nil, err
+		}
+	}
+	err = s.Update(updates...)
+	if errors.Is(err, ErrMoved) { // One of them has entered the ledger meanwhile.
+		return s.DropDrafts(drop)
+	}
+	return deleted, err
+}

@@ -1,0 +1,61 @@
+package verify
+
+import (
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+// resolveCheck finds the session of the check with this name: the one for HEAD's
+// content, or else its latest. The target has no session if there is none.
+func (r Reader) resolveCheck(name string) (Target, error) {
+	key, isDefined := r.keyAtHead(name)
+	if key != "" {
+		if target, err := r.resolveKey(key); err != nil || target.Named != nil {
+			return target, err
+		}
+	}
+	tips, err := r.Store.Tips()
+	if err != nil {
+		return Target{}, err
+	}
+	if !isDefined {
+		// It may be a check of a policy that is not committed yet. A mere typing
+		// mistake is not worth reading the whole ledger for.
+		tips = refs.Tips{Open: tips.Open, Drafts: tips.Drafts}
+	}
+	var latest *Session
+	r.Scan(tips, func(batch []*Evidence, _ float64) { // What cannot be read is reported by verify.
+		for _, e := range batch {
+			for _, s := range e.Sessions {
+				isNamed := s.Kind() == objects.Check && s.Request.Semantics.Name == name
+				if isNamed && (latest == nil || earlier(latest, s) < 0) {
+					latest = s
+				}
+			}
+		}
+	})
+	if latest == nil {
+		return Target{}, nil
+	}
+	found, err := r.resolveSessions(string(latest.ID))
+	if len(found) == 0 {
+		return Target{}, err
+	}
+	return found[0], nil
+}
+
+// keyAtHead returns the key of a check for HEAD's content, or "" if it has none.
+func (r Reader) keyAtHead(name string) (key objects.Key, isDefined bool) {
+	if r.Policy == nil {
+		return "", false
+	}
+	check, isDefined := r.Policy.Rules.Check(name)
+	head, unborn := r.Store.Repo.Head()
+	if !isDefined || unborn != nil {
+		return "", isDefined
+	}
+	if semantics, invalid := CheckSemantics(r.Store.Repo, check, head); invalid == nil {
+		key, _ = CheckKey(semantics)
+	}
+	return key, true
+}
