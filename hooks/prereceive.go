@@ -64,6 +64,9 @@ func (g *receiveGate) judgeLedger(updates []update) error {
 		switch {
 		case err != nil:
 			u.note(&g.report, verify.Report{}, err)
+			if objects.AsRefusal(err).Code == objects.LimitExceeded {
+				return nil // The push is refused, and its other shards may cost as much to measure.
+			}
 		case u.New == "":
 			delete(g.ledger, shard)
 		default:

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"example.com/git-pncc/objects"
 )
@@ -55,6 +54,9 @@ func (s *Store) measure(shard objects.Shard, accepted, tip objects.ID) (changes 
 	if !withinLimits {
 		return nil, nil, shardTooLarge(where)
 	}
+	if !s.fewAreMisfiled(mapped(changes, func(c Change) placed { return placed{c.Path.Key(shard), c.Path, c.New} })) {
+		return nil, nil, tooManyMisfiled(where)
+	}
 	files, withinLimits = s.countFiles(mapped(changes, func(c Change) objects.Entry { return c.New }))
 	if !withinLimits {
 		return nil, nil, tooManyRepeats(where)
@@ -66,10 +68,14 @@ func (c Change) unreadable() bool { return c.Err != nil }
 
 // inherent returns err if every copy of the object would give it, and otherwise nil.
 func inherent(where string, err error) error {
-	if err != nil && (errors.Is(err, errMalformed) || objects.AsRefusal(err).Code == objects.LimitExceeded) {
+	if isInherent(err) {
 		return damaged(where, err)
 	}
 	return nil
+}
+
+func isInherent(err error) bool {
+	return err != nil && (errors.Is(err, errMalformed) || objects.AsRefusal(err).Code == objects.LimitExceeded)
 }
 
 // checkKeys reads the keys that have so many files that they might be too large.
@@ -114,8 +120,7 @@ func (c *repeatCount) note(owner int, entry objects.Entry) {
 		return
 	}
 	c.repeats++
-	// The clone lets go of the tree that the id is a part of.
-	entry.ID = objects.ID(strings.Clone(string(entry.ID)))
+	entry.ID = detached(entry.ID)
 	c.files.add(entry, new(objects.Object), new(error))
 }
 
@@ -141,10 +146,8 @@ func (s *Store) countFiles(entries []objects.Entry) (files []int, withinLimits b
 			sessions = append(sessions, subtree{owner, entry.ID})
 		}
 	}
-	// Every tree of a chunk may be of the largest size.
-	const chunkSize = 16
 	visit := func(subtrees []subtree, areSessions bool) {
-		for chunk := range slices.Chunk(subtrees, chunkSize) {
+		for chunk := range slices.Chunk(subtrees, largeObjectsAtOnce) {
 			if count.repeats > maxRepeats {
 				return
 			}
@@ -154,7 +157,7 @@ func (s *Store) countFiles(entries []objects.Entry) (files []int, withinLimits b
 					count.note(t.owner, entry)
 					files[t.owner]++
 					if areSessions && entry.Name == journalDir && entry.IsDir() {
-						journals = append(journals, subtree{t.owner, objects.ID(strings.Clone(string(entry.ID)))})
+						journals = append(journals, subtree{t.owner, detached(entry.ID)})
 					}
 				}
 			}

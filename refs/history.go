@@ -70,7 +70,7 @@ func (s *Store) droppedBy(steps []treePair) (dropped []Change, complete bool, er
 	for changes, withinLimits := range s.diffEach(steps) {
 		changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Old.ID == "" || listed[c] })
 		if withinLimits && len(changes) > 0 {
-			_, withinLimits = s.countFiles(mapped(changes, func(c Change) objects.Entry { return c.Old }))
+			withinLimits = s.oldWithinLimits(changes)
 		}
 		if !withinLimits {
 			complete = false
@@ -92,6 +92,16 @@ func (s *Store) droppedBy(steps []treePair) (dropped []Change, complete bool, er
 		}
 	}
 	return dropped, complete, nil
+}
+
+// oldWithinLimits applies a shard's limits to the old entries of the changes.
+func (s *Store) oldWithinLimits(changes []Change) bool {
+	old := func(c Change) placed { return placed{c.Path.Key(c.Path.shard()), c.Path, c.Old} }
+	if !s.fewAreMisfiled(mapped(changes, old)) {
+		return false
+	}
+	_, withinLimits := s.countFiles(mapped(changes, func(c Change) objects.Entry { return c.Old }))
+	return withinLimits
 }
 
 // diffEach yields the changes of each step, and whether that step is within the

@@ -17,6 +17,18 @@ const (
 	// maxRepeatedBytes limits the size of those files.
 	maxRepeatedBytes = objects.MaxSession
 
+	// maxMisfiled limits the strays of a shard, and the sessions and marks that do
+	// not name the key that they lie under. A valid shard has none.
+	maxMisfiled = 500
+	// maxMisfiledBytes limits what is read to find that out.
+	maxMisfiledBytes = objects.MaxSession
+
+	// maxParents limits the parents of a commit. Ours have at most two.
+	maxParents = 16
+
+	// largeObjectsAtOnce is how many objects are read together if each may be of the largest size.
+	largeObjectsAtOnce = 16
+
 	// maxKeyEntries and maxKeyBytes limit the files of one key, which are all in
 	// memory while the key is judged.
 	maxKeyEntries = 100_000
@@ -68,6 +80,12 @@ func tooManyRepeats(where string) *objects.Refusal {
 	return objects.Refuse(objects.LimitExceeded,
 		"%s uses the same trees or files for different sessions, past the limit of %d times or %d MiB",
 		where, maxRepeats, maxRepeatedBytes>>20).Then(repairAdvice)
+}
+
+func tooManyMisfiled(where string) *objects.Refusal {
+	return objects.Refuse(objects.LimitExceeded,
+		"%s holds records that do not belong where they are, past the limit of %d or %d MiB",
+		where, maxMisfiled, maxMisfiledBytes>>20).Then(repairAdvice)
 }
 
 func keyTooLarge(key objects.Key) *objects.Refusal {

@@ -79,6 +79,12 @@ func (p Path) Key(shard objects.Shard) objects.Key {
 	return ""
 }
 
+// shard returns the shard in which p would lie under a key, if there is one.
+func (p Path) shard() objects.Shard {
+	_, key, _ := strings.Cut(string(p), "/")
+	return objects.Shard(key[:min(len(key), 2)])
+}
+
 // Session returns the id under which the entry at p, in key's directory, is
 // reported: a session's own, or else one made from its name.
 func (p Path) Session(key objects.Key) objects.SessionID {

@@ -2,6 +2,9 @@ package refs
 
 import (
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -65,9 +68,28 @@ func (s *Store) treesWithin(left *allowance, ids []objects.ID) map[objects.ID]re
 	return trees
 }
 
+// commits reads commits without their messages, which a walk would pile up.
 func (s *Store) commits(ids []objects.ID) map[objects.ID]result[objects.Commit] {
-	return readAs(s.reader, ids, nil, objects.Object.Commit)
+	commits := make(map[objects.ID]result[objects.Commit], len(ids))
+	for chunk := range slices.Chunk(ids, largeObjectsAtOnce) {
+		maps.Copy(commits, readAs(s.reader, chunk, nil, parseCommit))
+	}
+	return commits
 }
+
+func parseCommit(object objects.Object) (objects.Commit, error) {
+	commit, err := object.Commit()
+	if err != nil {
+		return objects.Commit{}, err
+	}
+	if len(commit.Parents) > maxParents {
+		return objects.Commit{}, objects.Refuse(objects.LimitExceeded, "commit %s has more than %d parents", object.ID, maxParents)
+	}
+	return objects.Commit{Tree: detached(commit.Tree), Parents: mapped(commit.Parents, detached), Time: commit.Time}, nil
+}
+
+// detached copies an id, so that it does not keep in memory the object that it was read from.
+func detached(id objects.ID) objects.ID { return objects.ID(strings.Clone(string(id))) }
 
 func (s *Store) tree(id objects.ID) (objects.Tree, error) {
 	r := s.trees([]objects.ID{id})[id]

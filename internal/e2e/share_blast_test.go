@@ -69,37 +69,38 @@ var bombs = map[string]tamper.Bomb{
 	"keys share their marks":      {Keys: 5000, Marks: 5000},
 	"sessions share a large file": {Keys: 100, Sessions: 1, Events: 1, FileSize: 1 << 20},
 	"a key has many large files":  {Keys: 1, Sessions: 4, Events: 13, FileSize: 1 << 20, Distinct: true},
+	"marks belong to no key":      {Keys: 1, Marks: 10_000, FileSize: 10, Distinct: true},
 	"the root is too large":       {Strays: 40_000},
 }
 
+// The sweep tries the other bombs.
 func TestBlastAShardThatExpandsBlocksOnlyItself(t *testing.T) {
 	t.Parallel()
-	for name, bomb := range bombs {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			s := newBlastSite(t)
-			commit := s.plant(s.first, bomb)
+	blocksOnlyItself(t, bombs["keys share their sessions"])
+}
 
-			s.origin.pncc("hooks", "install", "--server").exits(0)
-			s.first.capped("git push origin " + commit + ":" + s.ref).exits(1).says("LIMIT_EXCEEDED")
-			// The hook guards only the ledger's own refs.
-			s.first.git("push", "-q", "origin", commit+":refs/tmp/planted")
-			s.origin.git("update-ref", s.ref, commit)
+func blocksOnlyItself(t *testing.T, bomb tamper.Bomb) {
+	s := newBlastSite(t)
+	commit := s.plant(s.first, bomb)
 
-			s.other.capped("git pncc run --json --remote origin --id job -- true").exits(125).has("code=LIMIT_EXCEEDED")
-			s.other.pncc("run", "--id", "elsewhere", "--", "true").exits(0)
-			s.other.capped("git pncc sync --json").exits(1).has("code=LIMIT_EXCEEDED").says("git pncc sync --repair origin")
-			if shards := s.origin.git("for-each-ref", "refs/pncc/ledger"); strings.Count(shards, "\n") != 1 {
-				t.Fatalf("the other shard was not pushed:\n%s", shards)
-			}
-			s.origin.capped("git pncc verify --json").exits(1).has("sessions=1").says("LIMIT_EXCEEDED")
-			s.origin.capped("git pncc log").says("LIMIT_EXCEEDED")
+	s.origin.pncc("hooks", "install", "--server").exits(0)
+	s.first.capped("git push origin " + commit + ":" + s.ref).exits(1).says("LIMIT_EXCEEDED")
+	// The hook guards only the ledger's own refs.
+	s.first.git("push", "-q", "origin", commit+":refs/tmp/planted")
+	s.origin.git("update-ref", s.ref, commit)
 
-			// This clone never had the job. The repair finds it in the shard's history.
-			s.other.capped("git pncc sync --repair origin").exits(0).says("the repair has replaced")
-			s.mended(2)
-		})
+	s.other.capped("git pncc run --json --remote origin --id job -- true").exits(125).has("code=LIMIT_EXCEEDED")
+	s.other.pncc("run", "--id", "elsewhere", "--", "true").exits(0)
+	s.other.capped("git pncc sync --json").exits(1).has("code=LIMIT_EXCEEDED").says("git pncc sync --repair origin")
+	if shards := s.origin.git("for-each-ref", "refs/pncc/ledger"); strings.Count(shards, "\n") != 1 {
+		t.Fatalf("the other shard was not pushed:\n%s", shards)
 	}
+	s.origin.capped("git pncc verify --json").exits(1).has("sessions=1").says("LIMIT_EXCEEDED")
+	s.origin.capped("git pncc log").says("LIMIT_EXCEEDED")
+
+	// This clone never had the job. The repair finds it in the shard's history.
+	s.other.capped("git pncc sync --repair origin").exits(0).says("the repair has replaced")
+	s.mended(2)
 }
 
 func TestBlastRepairKeepsWhatWasAddedOnTopOfABomb(t *testing.T) {
@@ -142,6 +143,7 @@ func TestBlastABadRefOnTheRemoteBlocksOnlyItself(t *testing.T) {
 		"a tree":                 "git update-ref $shard $shard^{tree}",
 		"a tag":                  "git tag -am Tag t $shard && git update-ref $shard refs/tags/t",
 		"a malformed root":       "git update-ref $shard $(git commit-tree -p $shard -m Twice $(printf '100644 blob %s\\ta\\n' " + blob + " " + blob + " | git mktree))",
+		"a very wide merge":      "git update-ref $shard $(git commit-tree $shard^{tree} -m Wide $(for n in $(seq 20); do echo -p $(git commit-tree $shard^{tree} -p $shard -m $n); done))",
 		"a ref below it":         "git update-ref -d $shard && git update-ref $shard/x HEAD",
 		"a blob at unused shard": "git update-ref refs/pncc/ledger/00 " + blob,
 	} {

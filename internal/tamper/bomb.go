@@ -24,7 +24,7 @@ type Bomb struct {
 	Events int
 	// FileSize is the size of each event and mark.
 	FileSize int
-	// Distinct gives each event a file of its own. Otherwise they all share one.
+	// Distinct gives each event and mark a file of its own. Otherwise they all share one.
 	Distinct bool
 	// Strays is the number of further names in the root. Each is the folder of keys again.
 	Strays int
@@ -49,21 +49,21 @@ func (b Bomb) Objects(format objects.Format, shard objects.Shard) []objects.Obje
 		return add(format.Tree(entries))
 	}
 	shared := add(format.Blob(make([]byte, b.FileSize)))
+	file := func(owner, i int) objects.Object {
+		if !b.Distinct {
+			return shared
+		}
+		data := make([]byte, b.FileSize)
+		copy(data, fmt.Sprint(owner, i))
+		return add(format.Blob(data))
+	}
 	session := func(s int) objects.Object {
-		journal := tree(b.Events, func(i int) objects.Entry {
-			file := shared
-			if b.Distinct {
-				data := make([]byte, b.FileSize)
-				copy(data, fmt.Sprint(s, i))
-				file = add(format.Blob(data))
-			}
-			return file.Entry(fmt.Sprintf("%06d.json", i+1))
-		})
+		journal := tree(b.Events, func(i int) objects.Entry { return file(s, i).Entry(fmt.Sprintf("%06d.json", i+1)) })
 		return add(format.Tree(objects.Tree{journal.Entry("journal")}))
 	}
 	// All the keys start alike, so that each of them owns every session's name.
 	prefix := string(shard) + "ff000000000000"
-	marks := tree(b.Marks, func(i int) objects.Entry { return shared.Entry(fmt.Sprintf("%064x.json", i)) })
+	marks := tree(b.Marks, func(i int) objects.Entry { return file(-1, i).Entry(fmt.Sprintf("%064x.json", i)) })
 	first := session(0)
 	key := tree(b.Sessions+1, func(i int) objects.Entry {
 		name := fmt.Sprintf("%s-%08x", prefix, i)
