@@ -34,10 +34,10 @@ func TestAnotherModuleCanUseThePackages(t *testing.T) {
 	repo := newRepo(t)
 	repo.write(".pncc.toml", "[check.unit]\nrun = \"true\"\n[gate]\nrequire = [\"unit\"]\n")
 	repo.sh("git add -A && git commit -qm Policy")
-	prints := func(want string) {
+	prints := func(want string, command ...string) {
 		t.Helper()
 		// It runs outside the repository, which it finds by its argument alone.
-		if got := repo.at("").command(outsider, "repo").start().wait().exits(0); got.stdout != want {
+		if got := repo.at("").command(outsider, append([]string{"repo"}, command...)...).start().wait().exits(0); got.stdout != want {
 			t.Fatalf("want %q, but %v", want, got)
 		}
 	}
@@ -45,4 +45,9 @@ func TestAnotherModuleCanUseThePackages(t *testing.T) {
 	prints("receipts relied on: 0\nCHECK_MISSING\n")
 	repo.pncc("check").exits(0)
 	prints("receipts relied on: 1\n")
+
+	prints("SUCCEEDED replayed: false\n", "sh", "-c", count)
+	prints("SUCCEEDED replayed: true\n", "sh", "-c", count)
+	repo.pncc("run", "--json", "--id", "job", "--", "sh", "-c", count).exits(0).has("replayed=true")
+	repo.ran(1)
 }

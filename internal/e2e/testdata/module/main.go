@@ -1,18 +1,44 @@
 // This program uses git-pncc as a library, from a module of its own.
-// It applies the gate to HEAD of the repository that its argument names.
+// It applies the gate to HEAD of the repository that its first argument names.
+// Given a command too, it runs that once instead.
 package main
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"os"
 
 	"example.com/git-pncc/refs"
+	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
 )
 
 func main() {
-	store, err := refs.Open(os.Args[1])
+	dir, command := os.Args[1], os.Args[2:]
+	if len(command) > 0 {
+		runOnce(dir, command)
+	} else {
+		printGate(dir)
+	}
+}
+
+func runOnce(dir string, command []string) {
+	engine, err := replay.Open(dir)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer engine.Close()
+
+	result, err := engine.Run(context.Background(), replay.Run{ID: "job", Args: command, Stdin: replay.StdinNone})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Status, "replayed:", result.Replayed)
+}
+
+func printGate(dir string) {
+	store, err := refs.Open(dir)
 	if err != nil {
 		log.Fatal(err)
 	}
