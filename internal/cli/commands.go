@@ -15,6 +15,7 @@ func groups() []group {
 	return []group{
 		{title: "Every day", everyday: true, commands: []command{
 			initCommand(),
+			statusCommand(),
 			checkCommand(),
 			runCommand(),
 			batchCommand(),

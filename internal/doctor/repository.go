@@ -76,8 +76,8 @@ func (e *exam) sessions() error {
 		switch verdict := t.VerdictOf(s); {
 		case verdict == verify.Invalid:
 			level = Problem
-		case verdict == verify.Active || verdict == verify.Abandoned || verdict == verify.Revoked || t.Superseded(s) || s.Kind() == objects.Check:
-			level = Note // It stands in nobody's way for long.
+		case !history.NeedsPerson(t):
+			level = Note
 		}
 		e.say(level, "%s is %s", name, t.VerdictOf(s)).then("%s", history.Next(t))
 	}

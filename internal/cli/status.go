@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/overview"
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+func statusCommand() command {
+	return command{
+		name: "status", traps: true, action: (*call).status,
+		summary: "show where the checks stand, and what needs you",
+		about: "It shows each check for HEAD and, if that differs, for the work tree; each session that needs a person; and whether receipts wait to be pushed.\n" +
+			"It runs nothing, writes nothing and asks no remote. It exits 0 whatever it finds.",
+		example: "git pncc status",
+	}
+}
+
+func (c *call) status() error {
+	o := overview.Read(c.ctx, c.store)
+	if c.ctx.Err() != nil {
+		return context.Cause(c.ctx)
+	}
+	for _, fault := range o.Faults {
+		c.explain("warning:", fault)
+	}
+	s := newScreen()
+	parts := []string{renderChecks(o, s), renderOpen(o.Open, s)}
+	remote, unpushed := c.countUnpushed(o.Shards)
+	if unpushed > 0 {
+		parts = append(parts, "Some receipts are not on "+text.Line(remote)+" yet.\n"+renderNext("git pncc push", s))
+	}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	return emit(&c.output, struct {
+		Checks   []overview.Check `json:"checks"`
+		Open     []overview.Open  `json:"open"`
+		Unpushed int              `json:"unpushed"`
+	}{o.Checks, o.Open, unpushed}, strings.Join(parts, "\n"))
+}
+
+// countUnpushed counts the shards that the remote lacked when we last heard from it.
+func (c *call) countUnpushed(shards refs.Shards) (name string, count int) {
+	if len(shards) == 0 || !c.hasRemote() {
+		return "", 0
+	}
+	remote, err := c.remote("")
+	if err != nil {
+		c.explain("warning:", objects.AsRefusal(err))
+		return "", 0
+	}
+	for shard := range shards {
+		if !remote.Holds(shard) {
+			count++
+		}
+	}
+	return remote.Name, count
+}
+
+func renderChecks(o *overview.Overview, s screen) string {
+	if len(o.Checks) == 0 && len(o.Faults) > 0 {
+		return ""
+	}
+	if len(o.Checks) == 0 {
+		return "No check is defined.\n" + renderNext("git pncc init", s)
+	}
+	colours := map[overview.State]colour{overview.Passed: green, overview.Failed: red, overview.Running: cyan, overview.Missing: yellow}
+	t := &table{columns: []column{{title: "CHECK"}, {title: "HEAD"}, {title: "WORK TREE"}, {title: "GATE"}}}
+	for _, check := range o.Checks {
+		var head, worktree, gate cell
+		if o.Head != "" {
+			head = cell{string(check.Head), colours[check.Head]}
+		}
+		if o.Differs {
+			worktree = cell{string(check.Worktree), colours[check.Worktree]}
+		}
+		if check.Required {
+			gate.text = "required"
+		}
+		t.add(cell{text: check.Name}, head, worktree, gate)
+	}
+	return t.render(s) + renderNext(checksAdvice(o), s)
+}
+
+// checksAdvice is about the work tree, since that is what the user will commit.
+func checksAdvice(o *overview.Overview) string {
+	command := "git pncc check"
+	if o.Differs {
+		command += " --worktree"
+	}
+	advice := ""
+	for _, check := range o.Checks {
+		if check.Runnable && check.Worktree == overview.Failed {
+			return command + " " + text.Shell(check.Name) + ", which shows the failure"
+		}
+		if check.Runnable && check.Worktree == overview.Missing {
+			advice = command
+		}
+	}
+	return advice
+}
+
+// maxOpenShown keeps the status to one screen.
+const maxOpenShown = 5
+
+func renderOpen(open []overview.Open, s screen) string {
+	var out strings.Builder
+	for _, session := range open[:min(len(open), maxOpenShown)] {
+		fmt.Fprintf(&out, "Session %s is %s.\n%s", session.Session, s.paint(yellow, string(session.Verdict)), renderNext(session.Next, s))
+	}
+	if more := len(open) - maxOpenShown; more > 0 {
+		fmt.Fprintf(&out, "And %d more, which git pncc doctor lists.\n", more)
+	}
+	return out.String()
+}
+
+func renderNext(advice string, s screen) string {
+	if advice == "" {
+		return ""
+	}
+	return s.paint(bold, "next: "+text.Line(advice)) + "\n"
+}
