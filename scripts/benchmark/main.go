@@ -20,7 +20,7 @@ type section struct {
 func main() {
 	log.SetFlags(0)
 	sections := []section{
-		{"core", core}, {"history", history}, {"ledger", ledger}, {"remote", remote}, {"gate", gate},
+		{"core", core}, {"status", status}, {"history", history}, {"ledger", ledger}, {"remote", remote}, {"gate", gate},
 		{"hook", hook}, {"publish", publish}, {"output", output}, {"resume", resume}, {"endurance", endurance},
 	}
 	b, wanted := bench{os.Args[1]}, os.Args[2:]

@@ -4,7 +4,7 @@ _git_pncc() {
 	local at=$((${__git_cmd_idx:-1} + 1)) flag=$prev i
 	[[ ${words[0]} == *git-pncc ]] && at=1
 	if ((cword <= at)); then
-		__gitcomp 'init check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
+		__gitcomp 'init status check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
 		return
 	fi
 	for ((i = at + 1; i < cword; i++)); do
@@ -121,6 +121,7 @@ _git_pncc() {
 	*)
 		case ${words[at]},$cur in
 		init,-*) __gitcomp '--sign --json' ;;
+		status,-*) __gitcomp '--json' ;;
 		check,-*) __gitcomp '--worktree --staged --rev --range --policy --retry --force --jobs --fail-fast --remote --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --from --onto --setup --input --env --after --stdin --stdin-prefix --title --agent --keep-output --keep-log --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		batch,-*) __gitcomp '--jobs --check --max-fixes --max-cost --max-tokens --timeout --setup --agent --name --from --chain --retry --retry-on --max-attempts --retry-delay --remote --share --claim-owner --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
@@ -146,6 +147,7 @@ _git_pncc() {
 		help,-*) __gitcomp '--man --json' ;;
 		version,-*) __gitcomp '--json' ;;
 		init,*) __gitcomp '' ;;
+		status,*) __gitcomp '' ;;
 		check,*) __gitcomp '' ;;
 		run,*) __gitcomp_nl "$(compgen -c -- "$cur")" ;;
 		batch,*) : ;;
@@ -168,7 +170,7 @@ _git_pncc() {
 		note,*) __gitcomp '' ;;
 		doctor,*) __gitcomp '' ;;
 		completion,*) __gitcomp 'bash zsh fish refs' ;;
-		help,*) __gitcomp 'init check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version' ;;
+		help,*) __gitcomp 'init status check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version' ;;
 		version,*) __gitcomp '' ;;
 		esac
 		;;
