@@ -23,15 +23,7 @@ const shim = shimMarker + ` "git pncc hooks uninstall" removes it.
 hooks=$(CDPATH= cd -P -- "$(dirname -- "$0")" && pwd) || exit
 kept=$hooks.pncc-HOOK
 input=$(cat && echo .) || exit
-
-# The hook that was here before runs first, among links to its old siblings.
-if [ -d "$kept" ]; then
-	for file in "$hooks"/* "$hooks"/.[!.]*; do
-		name=${file##*/}
-		[ "$name" = HOOK ] || [ ! -e "$file" ] || [ -e "$kept/$name" ] ||
-			ln -s "../${hooks##*/}/$name" "$kept/$name" 2>/dev/null
-	done
-	[ ! -x "$kept/HOOK" ] || printf %s "${input%.}" | "$kept/HOOK" "$@" || exit
+` + linkSiblings + `	[ ! -x "$kept/HOOK" ] || printf %s "${input%.}" | "$kept/HOOK" "$@" || exit
 fi
 
 if ! command -v git-pncc >/dev/null; then
@@ -42,7 +34,23 @@ fi
 printf %s "${input%.}" | git pncc hooks run HOOK -- "$@"
 `
 
-func (h Hook) shim() string { return strings.ReplaceAll(shim, "HOOK", string(h)) }
+// linkSiblings opens the part of a shim that runs the kept hook.
+const linkSiblings = `
+# The hook that was here before runs first, among links to its old siblings.
+if [ -d "$kept" ]; then
+	for file in "$hooks"/* "$hooks"/.[!.]*; do
+		name=${file##*/}
+		[ "$name" = HOOK ] || [ ! -e "$file" ] || [ -e "$kept/$name" ] ||
+			ln -s "../${hooks##*/}/$name" "$kept/$name" 2>/dev/null
+	done
+`
+
+func (h Hook) shim() string {
+	if h.captures() {
+		return strings.NewReplacer("HOOK", string(h), "STOP", h.stop()).Replace(captureShim)
+	}
+	return strings.ReplaceAll(shim, "HOOK", string(h))
+}
 
 func (h Hook) isShim(script string) bool {
 	return strings.HasPrefix(script, shimMarker) && h.calledBy(script)

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,14 +17,18 @@ func (s *Status) findManager(repo *git.Repo, script string) {
 		s.managedBy(user, s.Path, line)
 		return
 	}
-	if s.Hook == PrePush && repo.Top != "" {
+	if s.Hook != PreReceive && repo.Top != "" {
 		if dir := huskyDir(repo, filepath.Dir(s.Path)); dir != "" {
 			s.managedBy(husky, filepath.Join(dir, string(s.Hook)), line)
 			return
 		}
 		if config := lefthookConfig(repo.Top, script); config != "" {
-			s.managedBy(lefthook, config, lefthookLines(config))
 			s.script = filepath.Join(repo.Top, lefthookScript)
+			if s.Hook.captures() {
+				config = lefthookLocalConfig(config)
+				s.script = filepath.Join(repo.Top, ".lefthook-local", string(s.Hook), lefthookCaptureScript)
+			}
+			s.managedBy(lefthook, config, s.lefthookLines(config))
 			return
 		}
 	}
@@ -84,7 +89,7 @@ func huskyDir(repo *git.Repo, hooks string) string {
 func lefthookConfig(top, script string) string {
 	var found []string
 	for _, name := range []string{"lefthook", ".lefthook", ".config/lefthook", "lefthook-local", ".lefthook-local", ".config/lefthook-local"} {
-		for _, extension := range []string{".yml", ".yaml", ".toml", ".json", ".jsonc"} {
+		for _, extension := range lefthookExtensions {
 			path := filepath.Join(top, name+extension)
 			config, err := os.ReadFile(path)
 			if err != nil {
@@ -113,15 +118,36 @@ const (
 	lefthookScript     = ".lefthook/pre-push/" + lefthookScriptName
 )
 
+// lefthookCaptureScript is that of each capture hook, among the user's own scripts.
+const lefthookCaptureScript = "pncc-capture.sh"
+
+var lefthookExtensions = []string{".yml", ".yaml", ".toml", ".json", ".jsonc"}
+
+// lefthookLocalConfig returns the file for one person's additions to a config.
+// It need not exist.
+func lefthookLocalConfig(config string) string {
+	name := strings.TrimSuffix(strings.TrimSuffix(config, filepath.Ext(config)), "-local") + "-local"
+	for _, extension := range lefthookExtensions {
+		if exists(name + extension) {
+			return name + extension
+		}
+	}
+	return name + lefthookExtensions[0]
+}
+
 // lefthookLines is our entry, in the syntax of the config file.
-func lefthookLines(config string) string {
+func (s Status) lefthookLines(config string) string {
+	syntax, stdin := "%s:\n  scripts:\n    %s:\n      runner: sh%s", "\n      use_stdin: true"
 	switch filepath.Ext(config) {
 	case ".toml":
-		return `[pre-push.scripts."` + lefthookScriptName + "\"]\nrunner = \"sh\"\nuse_stdin = true"
+		syntax, stdin = "[%s.scripts.%q]\nrunner = \"sh\"%s", "\nuse_stdin = true"
 	case ".json", ".jsonc":
-		return `"pre-push": {"scripts": {"` + lefthookScriptName + `": {"runner": "sh", "use_stdin": true}}}`
+		syntax, stdin = `%q: {"scripts": {%q: {"runner": "sh"%s}}}`, `, "use_stdin": true`
 	}
-	return "pre-push:\n  scripts:\n    " + lefthookScriptName + ":\n      runner: sh\n      use_stdin: true"
+	if s.Hook.captures() {
+		stdin = ""
+	}
+	return fmt.Sprintf(syntax, s.Hook, filepath.Base(s.script), stdin)
 }
 
 // isLinkedTo reports whether another hook is a symbolic link to this one, and

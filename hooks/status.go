@@ -1,5 +1,6 @@
 // Package hooks installs the Git hooks that apply the gate, and is what each of
-// them does: pre-push in a clone, and pre-receive on a server.
+// them does: pre-push in a clone, and pre-receive on a server. It also installs
+// the hooks that capture an interactive agent's lines.
 //
 // Of the top-level packages it imports objects, refs, verify and replay.
 package hooks
@@ -28,7 +29,14 @@ const (
 func (h Hook) command() string { return "git pncc hooks run " + string(h) }
 
 // line is the call for a shell script that Git gives the hook's arguments.
-func (h Hook) line() string { return h.command() + ` "$@" || exit` }
+func (h Hook) line() string {
+	if h.captures() {
+		// As a script's last line it keeps the status of the line before, and it
+		// does nothing for a teammate who has no git-pncc.
+		return `(status=$?; git-pncc hooks run ` + string(h) + ` -- "$@" 2>/dev/null || true; exit $status)`
+	}
+	return h.command() + ` "$@" || exit`
+}
 
 // A State says whether a hook applies the gate, and if not, what is in its place.
 type State string
@@ -69,6 +77,8 @@ type Status struct {
 	// Manager, if there is one, calls us once its Config file holds our entry.
 	Manager Manager
 	Config  string
+	// Configured is set if it does, whether or not the manager has installed its hooks.
+	Configured bool
 
 	// entry is what Config must hold. It may be several lines.
 	entry string
@@ -100,11 +110,12 @@ func Inspect(repo *git.Repo, hook Hook) (Status, error) {
 		s.shim = string(script)
 	} else {
 		s.findManager(repo, string(script))
+		s.Configured = s.Manager != "" && s.hasEntry()
 	}
 	switch {
 	case s.Manager == "" && s.runsTwice():
 		s.State = foreign
-	case (ours || s.Manager != "" && s.configured()) && executable(s.Path):
+	case (ours || s.Configured) && executable(s.Path):
 		s.State = Installed
 	case s.Manager != "":
 		s.State = managed
@@ -123,18 +134,21 @@ func (s Status) Advice() *objects.Refusal {
 	switch {
 	case s.State == Installed:
 		return nil
+	case s.Hook.captures() && s.Manager == "":
+		return objects.Refuse(objects.WrongState, "the %s hook does not call git pncc, so agents' lines are not recorded", s.Hook).
+			Then("repeat git pncc init --agent NAME")
 	case s.State == absent:
 		return objects.Refuse(objects.WrongState, "no %s hook applies the gate", s.Hook).Then("%s", install)
 	case s.State == foreign && s.runsTwice():
 		return objects.Refuse(objects.WrongState, "the %s hooks of pre-commit and git pncc call each other", s.Hook).Then("%s, which makes each run once", install)
 	case s.State == foreign:
 		return objects.Refuse(objects.WrongState, "the hook %q does not apply the gate", s.Path).Then("%s, which keeps it running", install)
-	case s.Manager == user && s.configured():
+	case s.Manager == user && s.Configured:
 		return objects.Refuse(objects.WrongState, "the hook %q is not executable, so Git ignores it", s.Path).Then("chmod +x it")
 	case s.Manager == user:
 		return objects.Refuse(objects.WrongState, "the hook %q is committed or serves as other hooks too, so it is left as it is", s.Path).
 			With(s.entry).Then("add the line above to it, where it has not yet read its stdin")
-	case s.configured():
+	case s.Configured:
 		return objects.Refuse(objects.WrongState, "%q calls git pncc, but %s has not installed its hooks in this clone", s.Config, s.Manager).
 			Then("%s", s.Manager.installer())
 	case s.script != "":
@@ -145,7 +159,7 @@ func (s Status) Advice() *objects.Refusal {
 		With(s.entry).Then("add the above to %q, then run %s", s.Config, s.Manager.installer())
 }
 
-func (s Status) configured() bool {
+func (s Status) hasEntry() bool {
 	config, _ := os.ReadFile(s.Config) // An absent one calls nothing.
 	if s.script == "" {
 		return s.Hook.calledBy(string(config))

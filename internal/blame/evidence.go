@@ -45,7 +45,8 @@ func gather(reader verify.Reader, ledger refs.Shards, commits []git.Commit, revs
 		for _, id := range c.sessions {
 			prefixes = append(prefixes, id.Prefix())
 		}
-		prefixes = append(prefixes, captureKey(commit.Tree).Prefix())
+		_, key := objects.CaptureKey(commit.Tree)
+		prefixes = append(prefixes, key.Prefix())
 	}
 	inner, err := findInnerCommits(e.repo, e.commits, revs)
 	if err != nil {
@@ -69,12 +70,6 @@ func gather(reader verify.Reader, ledger refs.Shards, commits []git.Commit, revs
 		}
 	}
 	return e, nil
-}
-
-// captureKey is the key of the captures of all commits that have this tree.
-func captureKey(tree objects.ID) objects.Key {
-	fingerprint, _ := (&objects.Semantics{Tree: tree}).Fingerprint(objects.Capture) // An id is UTF-8.
-	return objects.DeriveKey(objects.Capture, "", fingerprint, "")
 }
 
 // read proves the sessions of the keys with these prefixes, and keeps those that count.

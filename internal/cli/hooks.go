@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/hooks"
+	"example.com/git-pncc/internal/agentconfig"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/text"
@@ -17,6 +18,8 @@ import (
 
 type hooksOptions struct {
 	server bool
+	agent  string
+	check  bool
 }
 
 func hooksCommand() command {
@@ -26,9 +29,14 @@ func hooksCommand() command {
 		summary: "install or remove the hooks that apply the gate to a push",
 		about: "pre-push runs or replays the required checks of each pushed tip, applies the gate, and pushes the ledger.\n" +
 			"pre-receive, for a server, keeps the ledger add-only and refuses a branch that fails the gate.\n" +
+			"uninstall also removes what init --agent has installed, and the agents' work that waits for a commit.\n" +
 			"A hook that is already there keeps running. The hooks, and hook managers, call \"hooks run\".",
 		example: "git pncc hooks install",
-		flags:   []*option{boolFlag(&o.server, "server", "install or uninstall only pre-receive, in a repository that is pushed to")},
+		flags: []*option{
+			boolFlag(&o.server, "server", "install or uninstall only pre-receive, in a repository that is pushed to"),
+			stringFlag(&o.agent, "agent", "uninstall only the hooks of the agent `NAME`").offers(agentconfig.Names()...),
+			boolFlag(&o.check, "check", "for \"run agent\": run the required checks at the end of a turn"),
+		},
 	}
 }
 
@@ -49,6 +57,11 @@ func (o *hooksOptions) run(c *call) error {
 	verb := c.arg(0)
 	hook := hooks.Hook(c.arg(1))
 	switch n := len(c.args); {
+	case o.agent != "" && verb == "install":
+		return objects.Refuse(objects.BadUsage, "init installs an agent's hooks").Then("git pncc init --agent %s", text.Shell(o.agent))
+	case o.agent != "" && verb == "uninstall" && n == 1 && !o.server:
+		return c.uninstallNamedAgent(o.agent)
+	case o.agent != "" || o.check && verb != "run":
 	case verb == "install" && n == 1:
 		return c.installHook(o.server)
 	case verb == "uninstall" && n == 1:
@@ -62,7 +75,7 @@ func (o *hooksOptions) run(c *call) error {
 	case verb == "run" && hook == hooks.PreReceive && n == 2:
 		return c.hookVerdict(hooks.RunPreReceive(c.store, os.Stdin))
 	}
-	return c.usage("usage: git pncc hooks install [--server] | uninstall | run pre-push REMOTE URL | run pre-receive")
+	return c.usage("usage: git pncc hooks install [--server] | uninstall [--server | --agent NAME] | run pre-push REMOTE URL | run pre-receive")
 }
 
 // A hookDocument is the JSON of a hook's status.
@@ -117,6 +130,12 @@ func (c *call) uninstallHooks(server bool) error {
 	}
 	var statuses []hooks.Status
 	found := false
+	if !server && c.repo.Top != "" {
+		var err error
+		if _, found, err = c.uninstallAgents(agentconfig.All()...); err != nil {
+			return err
+		}
+	}
 	for _, hook := range all {
 		before, err := hooks.Inspect(c.repo, hook)
 		if err != nil {

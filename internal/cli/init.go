@@ -17,7 +17,8 @@ import (
 )
 
 type initOptions struct {
-	sign bool
+	sign  bool
+	agent agentOptions
 }
 
 func initCommand() command {
@@ -27,11 +28,12 @@ func initCommand() command {
 		summary: "set up a project, or your clone of one",
 		about: "Without a .pncc.toml, it writes one with checks that fit the project: Go, Node, Rust, Python or a Makefile.\n" +
 			"With one, it fetches the team's receipts. Either way it installs the pre-push hook.\n" +
+			"--agent adds hooks to that agent's settings and to Git, so that blame knows its lines. hooks uninstall --agent undoes it.\n" +
 			"It overwrites nothing and commits nothing, and can be repeated.",
 		example: "git pncc init",
-		flags: []*option{
+		flags: append([]*option{
 			boolFlag(&o.sign, "sign", "sign receipts with the SSH key KEY (default: Git's, or that in ~/.ssh), and add it to the signers file"),
-		},
+		}, o.agent.flags()...),
 	}
 }
 
@@ -42,6 +44,7 @@ type initDocument struct {
 	Checks  []string        `json:"checks"`
 	Hook    hooks.State     `json:"hook"`
 	Signer  *signerDocument `json:"signer"`
+	Agent   *agentDocument  `json:"agent"`
 	Fetched int             `json:"fetched_shards"`
 	Next    []string        `json:"next"`
 }
@@ -68,10 +71,19 @@ func (o *initOptions) run(c *call) error {
 			return err
 		}
 	}
+	setup, err := o.agent.prepare(c)
+	if err != nil {
+		return err
+	}
 	done := new(initDocument)
 	rules, err := c.initPolicy(done)
 	if err != nil {
 		return err
+	}
+	if setup != nil {
+		if err := c.initAgent(done, rules.Policy, setup); err != nil {
+			return err
+		}
 	}
 	if o.sign {
 		if err := c.initSigning(done, rules.Policy, key); err != nil {
@@ -87,6 +99,9 @@ func (o *initOptions) run(c *call) error {
 		}
 	}
 	done.Next = append(done.Next, c.stepsAfterInit(done, rules)...)
+	if setup != nil {
+		done.Next = append(done.Next, setup.agent.Todo)
+	}
 	for _, step := range done.Next {
 		c.say("next: %s", step)
 	}

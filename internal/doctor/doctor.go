@@ -107,6 +107,7 @@ func (e *exam) checks() []check {
 		{name: "paths", run: e.paths, needsRepository: true},
 		{name: "signing", run: e.signing},
 		{name: "hooks", run: e.hook, needsRepository: true},
+		{name: "agents", run: e.agents, needsRepository: true},
 		{name: "sessions", run: e.sessions, needsRepository: true},
 		{name: "locks", run: e.locks, needsRepository: true},
 		{name: "refs", run: e.refsReadable, needsRepository: true},

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"example.com/git-pncc/internal/lock"
@@ -52,6 +53,17 @@ func (r *Repo) changeWorktrees(change func() error) error {
 		return err
 	}
 	return change()
+}
+
+// Worktrees lists the top folders of the repository's work trees.
+func (r *Repo) Worktrees() (tops []string, err error) {
+	fields, err := r.asUser("worktree", "list", "--porcelain", "-z").fields()
+	for _, field := range fields {
+		if top, found := strings.CutPrefix(field, "worktree "); found {
+			tops = append(tops, top)
+		}
+	}
+	return tops, err
 }
 
 // WorktreeHead returns the HEAD of the linked work tree at dir, even if dir

@@ -18,6 +18,7 @@ _git_pncc() {
 		local cur=${cur#*=}
 	fi
 	case ${words[at]},$flag in
+	init,--agent) __gitcomp 'claude codex gemini' ;;
 	check,--rev) __git_complete_revlist ;;
 	check,--range) __git_complete_revlist ;;
 	check,--policy) __git_complete_revlist ;;
@@ -118,9 +119,10 @@ _git_pncc() {
 	publish,--development-id) __gitcomp '' ;;
 	publish,--authorization-scope) __gitcomp '' ;;
 	publish,--source-anchor) __gitcomp '' ;;
+	hooks,--agent) __gitcomp 'claude codex gemini' ;;
 	*)
 		case ${words[at]},$cur in
-		init,-*) __gitcomp '--sign --json' ;;
+		init,-*) __gitcomp '--sign --agent --check --json' ;;
 		status,-*) __gitcomp '--json' ;;
 		check,-*) __gitcomp '--worktree --staged --rev --range --policy --retry --force --jobs --fail-fast --remote --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --from --onto --setup --input --env --after --stdin --stdin-prefix --title --agent --keep-output --keep-log --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
@@ -140,7 +142,7 @@ _git_pncc() {
 		fetch,-*) __gitcomp '--json' ;;
 		push,-*) __gitcomp '--json' ;;
 		publish,-*) __gitcomp '--branch --title --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
-		hooks,-*) __gitcomp '--server --json' ;;
+		hooks,-*) __gitcomp '--server --agent --check --json' ;;
 		note,-*) __gitcomp '--json' ;;
 		doctor,-*) __gitcomp '--json' ;;
 		completion,-*) __gitcomp '--json' ;;
