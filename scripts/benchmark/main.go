@@ -21,7 +21,7 @@ func main() {
 	log.SetFlags(0)
 	sections := []section{
 		{"core", core}, {"status", status}, {"history", history}, {"ledger", ledger}, {"remote", remote}, {"gate", gate},
-		{"hook", hook}, {"publish", publish}, {"output", output}, {"resume", resume}, {"endurance", endurance},
+		{"hook", hook}, {"publish", publish}, {"output", output}, {"resume", resume}, {"batch", batch}, {"endurance", endurance},
 	}
 	b, wanted := bench{os.Args[1]}, os.Args[2:]
 	if len(wanted) == 0 {

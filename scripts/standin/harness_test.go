@@ -41,8 +41,7 @@ type trial struct {
 	conversation string
 }
 
-// eachTrial calls do for each case, and for each run of each conversation.
-func eachTrial(t *testing.T, do func(*testing.T, *trial)) {
+func requireLoopbackAlone(t *testing.T) {
 	interfaces, err := net.Interfaces()
 	must(t, err)
 	for _, i := range interfaces {
@@ -50,6 +49,11 @@ func eachTrial(t *testing.T, do func(*testing.T, *trial)) {
 			t.Fatalf("the network has %s besides loopback; use scripts/real-agents", i.Name)
 		}
 	}
+}
+
+// eachTrial calls do for each case, and for each run of each conversation.
+func eachTrial(t *testing.T, do func(*testing.T, *trial)) {
+	requireLoopbackAlone(t)
 	for _, p := range programs() {
 		for _, format := range slices.Sorted(maps.Keys(p.formats)) {
 			for _, s := range p.cases {
