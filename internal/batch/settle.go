@@ -18,6 +18,7 @@ func (b *batch) settle(ctx context.Context) (met bool) {
 	workspace.Sweep(host.Store, host.Notice)
 	for _, task := range b.request.Tasks {
 		steps := b.ledger.steps(task.Name)
+		b.abandonUnstarted(ctx, steps)
 		last := steps[len(steps)-1]
 		if last.Verdict != verify.Unbound && last.Verdict != verify.Unproven || ctx.Err() != nil {
 			continue
@@ -50,4 +51,22 @@ func (b *batch) close(ctx context.Context, s *verify.Session) error {
 		return err
 	}
 	return repair.CloseFailure(ctx, host, remote, string(s.ID))
+}
+
+// abandonUnstarted gives up sessions that died before their command started. A
+// next attempt would do so, but there is none if another machine has run the task.
+func (b *batch) abandonUnstarted(ctx context.Context, steps []record) {
+	for _, step := range steps {
+		for _, s := range step.evidence.Sessions {
+			_, tried := b.settled[s.ID]
+			if tried || !s.IsOpen() || s.Verdict() != verify.Abandoned || step.Verdict == verify.Active || ctx.Err() != nil {
+				continue
+			}
+			b.settled[s.ID] = nil
+			abandonment := repair.Abandonment{Ref: string(s.ID), Reason: "its command never started"}
+			if _, err := repair.Abandon(ctx, b.tools.Host, b.tools.Remote, abandonment); err != nil {
+				b.tools.Host.Notice.Warn("session "+string(s.ID)+" stays open", err)
+			}
+		}
+	}
 }
