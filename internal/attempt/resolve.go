@@ -34,7 +34,7 @@ func Resolve(ctx context.Context, store *refs.Store, remote *exchange.Remote, re
 	if err == nil {
 		err = remote.FetchShards(ctx, target.Named.ID.Shard())
 	} else {
-		err = remote.FetchAll(ctx)
+		_, err = remote.FetchAllFor(ctx, func(store *refs.Store, _ refs.Shards) { _, _ = session.Reader(store, policy).Resolve(ref) })
 	}
 	if err == nil {
 		target, err = reader.Resolve(ref)

@@ -19,7 +19,12 @@ func (b *batch) fetch(ctx context.Context) error {
 	if b.tools.Remote == nil {
 		return nil
 	}
-	return b.tools.Remote.FetchAll(ctx)
+	_, err := b.tools.Remote.FetchAllFor(ctx, func(store *refs.Store, _ refs.Shards) {
+		reader := b.ledger.reader
+		reader.Store = store
+		_ = newLedger(reader, b.request.Name).read(b.request.Tasks)
+	})
+	return err
 }
 
 // refresh reads the ledger anew, and reports whether it could.

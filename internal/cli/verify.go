@@ -47,6 +47,7 @@ func verifyCommand() command {
 
 func (o *verifyOptions) run(c *call) error {
 	debug.SetGCPercent(400) // Proving makes much garbage and keeps little.
+	var unfetched []verify.Finding
 	switch {
 	case o.commits != "" && o.rev != "":
 		return c.usage("give --range or --rev, and not both")
@@ -63,7 +64,8 @@ func (o *verifyOptions) run(c *call) error {
 			return err
 		}
 		if o.fetch {
-			if err := c.fetchToVerify(); err != nil {
+			var err error
+			if unfetched, err = o.fetchLedger(c); err != nil {
 				return c.verdict(failed(err), "")
 			}
 		}
@@ -81,6 +83,7 @@ func (o *verifyOptions) run(c *call) error {
 			problem.Next = "git pncc push where the work ran; --allow-empty accepts having none"
 		}
 	}
+	report.Warnings = append(report.Warnings, unfetched...)
 	return c.verdict(report, terms)
 }
 
@@ -111,14 +114,6 @@ func (c *call) clone(url string) (*exchange.Clone, error) {
 		c.store = clone.Store
 	}
 	return clone, err
-}
-
-func (c *call) fetchToVerify() error {
-	remote, err := c.remote(c.arg(0))
-	if err != nil {
-		return err
-	}
-	return remote.FetchAll(c.ctx)
 }
 
 // prove proves the ledger or applies the gate. For a gate it also returns the terms, in words.

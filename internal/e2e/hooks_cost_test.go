@@ -154,4 +154,9 @@ func TestBlastABadShardStopsOnlyThePushThatNeedsIt(t *testing.T) {
 	origin.git("update-ref", "-d", needed[0])
 	clone.pushes().exits(0).says("warning", unneeded)
 	origin.pncc("verify", "--rev", "HEAD").exits(0)
+
+	mate.pncc("verify", "--fetch", "--rev", "HEAD").exits(0).says("warning", unneeded)
+	mate.pncc("verify", "--fetch", "--rev", "HEAD", "--strict").exits(1)
+	origin.sh("git update-ref " + needed[0] + junk)
+	mate.pncc("verify", "--fetch", "--rev", "HEAD").exits(1).says(needed[0])
 }

@@ -165,6 +165,22 @@ func TestBlastABadRefOnTheRemoteBlocksOnlyItself(t *testing.T) {
 	}
 }
 
+func TestBlastCommandsThatFetchAllNeedOnlyTheirOwnShards(t *testing.T) {
+	t.Parallel()
+	const junk = " $(echo junk | git hash-object -w --stdin)"
+	s := newBlastSite(t)
+	s.origin.sh("git update-ref refs/pncc/ledger/00" + junk)
+	s.other.at("").write("tasks/one", "one")
+	batch := []string{"batch", "--remote", "origin", "../tasks", "--", "true"}
+
+	s.other.pncc("revoke", "job", "--reason", "wrong", "--remote", "origin").exits(0)
+	s.other.pncc(batch...).exits(0)
+	s.other.pncc("forget", "--older-than", "1h", "--remote", "origin").exits(0)
+
+	s.origin.sh("for ref in $(git for-each-ref --format='%(refname)' refs/pncc/ledger); do git update-ref $ref" + junk + "; done")
+	s.first.pncc(batch...).exits(1).says("git pncc sync --repair origin")
+}
+
 func TestBlastARepairThatIsRefusedNamesAnotherWay(t *testing.T) {
 	t.Parallel()
 	s := newBlastSite(t)

@@ -39,6 +39,15 @@ func (t *transfer) isRefused(shard objects.Shard) bool { return t.refused[shard]
 
 func (t *transfer) refusedShards() []objects.Shard { return slices.Sorted(maps.Keys(t.refused)) }
 
+// findings says why each refused shard was refused.
+func (t *transfer) findings() []verify.Finding {
+	var findings []verify.Finding
+	for _, shard := range t.refusedShards() {
+		findings = append(findings, verify.Finding{Refusal: objects.AsRefusal(t.refused[shard])})
+	}
+	return findings
+}
+
 // err returns why the first of the refused shards was refused.
 func (t *transfer) err() error { return t.errAmong(t.refusedShards()) }
 

@@ -19,8 +19,10 @@ type Survey struct {
 	remote    *Remote
 	hasLedger bool
 	// moved lists the shards that differ from what we last saw, and are not fetched yet.
-	moved    []objects.Shard
-	transfer transfer
+	moved []objects.Shard
+	// unsettled lists our shards that differed from the remote's as we last saw them.
+	unsettled []objects.Shard
+	transfer  transfer
 }
 
 // Survey lists the remote with one connection.
@@ -37,6 +39,9 @@ func (r *Remote) Survey(ctx context.Context) (*Survey, error) {
 			s.moved = append(s.moved, shard)
 		}
 	}
+	s.unsettled = slices.DeleteFunc(shardsIn(v.ours, v.seen), func(shard objects.Shard) bool {
+		return v.ours[shard] == v.seen[shard]
+	})
 	return s, nil
 }
 
@@ -76,13 +81,16 @@ func (r *Remote) ShardsFor(judge Judge) ([]objects.Shard, error) {
 // The same connection fetches the moved shards that have something to push.
 // A shard that is refused is an error only if the judge needs it.
 func (s *Survey) FetchFor(ctx context.Context, judge Judge) error {
-	// This also merges what an earlier fetch has seen and a crash left unmerged.
-	pending, _, err := s.remote.unpushed(&s.transfer, nil)
-	if err != nil {
-		return err
+	var pending refs.Shards
+	var err error
+	if len(s.unsettled) > 0 {
+		// This also merges what an earlier fetch has seen and a crash left unmerged.
+		if pending, _, err = s.remote.unpushed(&s.transfer, s.unsettled); err != nil {
+			return err
+		}
 	}
 	var needed []objects.Shard
-	for len(s.moved) > 0 {
+	for len(s.moved) > 0 || len(s.transfer.refused) > 0 {
 		if needed, err = s.remote.ShardsFor(judge); err != nil {
 			return err
 		}

@@ -56,9 +56,7 @@ func (r *Remote) Sync(ctx context.Context, plan Plan) (Summary, error) {
 	summary.Report = t.report
 	summary.Fetched = len(sortedSet(t.updated))
 	summary.refused = t.err()
-	for _, shard := range t.refusedShards() {
-		summary.Problems = append(summary.Problems, verify.Finding{Refusal: objects.AsRefusal(t.refused[shard])})
-	}
+	summary.Problems = append(summary.Problems, t.findings()...)
 	return summary, err
 }
 
@@ -68,6 +66,18 @@ func (r *Remote) FetchAll(ctx context.Context) error {
 	var t transfer
 	err := r.exchange(ctx, &t, Plan{Fetch: true}, new(Summary))
 	return cmp.Or(err, t.err())
+}
+
+// FetchAllFor is FetchAll for a caller that depends only on what the judge looks
+// up. A shard that is refused is an error only if the judge needs it. The others
+// are returned as warnings.
+func (r *Remote) FetchAllFor(ctx context.Context, judge Judge) (warnings []verify.Finding, err error) {
+	var t transfer
+	if err := r.exchange(ctx, &t, Plan{Fetch: true}, new(Summary)); err != nil || len(t.refused) == 0 {
+		return nil, err
+	}
+	needed, err := r.ShardsFor(judge)
+	return t.findings(), cmp.Or(err, t.errAmong(needed))
 }
 
 func (r *Remote) exchange(ctx context.Context, t *transfer, plan Plan, summary *Summary) error {

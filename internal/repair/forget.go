@@ -85,15 +85,16 @@ func candidates(ctx context.Context, store *refs.Store, remote *exchange.Remote,
 		}
 		return sessions, nil
 	}
-	if remote != nil {
-		if err := remote.FetchAll(ctx); err != nil {
-			return nil, err
-		}
-	}
 	var prefixes []string
 	for _, name := range names {
 		if id := objects.SessionID(path.Base(name)); id.Valid() {
 			prefixes = append(prefixes, id.Prefix())
+		}
+	}
+	if remote != nil {
+		lookUp := func(store *refs.Store, ledger refs.Shards) { store.Find(ledger, prefixes...) }
+		if _, err := remote.FetchAllFor(ctx, lookUp); err != nil {
+			return nil, err
 		}
 	}
 	tips, err := store.Tips()

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"example.com/git-pncc/internal/gate"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// fetchLedger fetches the remote's ledger. A part that cannot be fetched is only
+// a warning for a gate that does not read it.
+func (o *verifyOptions) fetchLedger(c *call) (warnings []verify.Finding, err error) {
+	remote, err := c.remote(c.arg(0))
+	if err != nil {
+		return nil, err
+	}
+	if o.strict || o.commits == "" && o.rev == "" {
+		return nil, remote.FetchAll(c.ctx)
+	}
+	return remote.FetchAllFor(c.ctx, func(store *refs.Store, ledger refs.Shards) {
+		// Whatever fails here fails again when the gate is applied, and is reported then.
+		request, err := o.gateRequest(c)
+		if err != nil {
+			return
+		}
+		if needs, err := gate.Decide(c.repo, request); err == nil {
+			_, _, _ = needs.Judge(store, ledger)
+		}
+	})
+}
