@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -77,7 +78,10 @@ func (o *hooksOptions) agentHook(c *call) error {
 	if err := c.openForHook(); err != nil {
 		return err
 	}
-	_, err = capture.Handle(c.store, event)
+	turn, err := capture.Handle(c.store, event)
+	if o.check && turn.Ended && turn.Changed {
+		return errors.Join(err, c.checkTurn(event, turn))
+	}
 	return err
 }
 
