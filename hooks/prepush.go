@@ -7,7 +7,6 @@ import (
 
 	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
 )
@@ -30,9 +29,9 @@ type pushGate struct {
 	repo   *git.Repo
 	remote *pushRemote
 	report verify.Report
-	// theirs holds the remote's HEAD and branches.
-	theirs git.Refs
-	// relied is set once a gate has been satisfied by a receipt.
+	// receiver has no refs until the remote has been listed.
+	receiver gate.Receiver
+	// relied is set once a gate has been satisfied by a receipt or an approval.
 	relied bool
 }
 
@@ -44,7 +43,7 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 	if err != nil {
 		return verify.Report{}, err
 	}
-	g := &pushGate{Push: push, engine: engine, repo: engine.Store.Repo}
+	g := &pushGate{Push: push, engine: engine, repo: engine.Store.Repo, receiver: gate.Receiver{Arriving: arrivingBranches(updates)}}
 	if g.remote, err = openPushRemote(engine.Store, push); err != nil {
 		return verify.Report{}, err
 	}
@@ -53,7 +52,7 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 		if !u.movesBranch() && (u.New == "" || !strings.HasPrefix(u.Name, tagPrefix) || notCommit != nil) {
 			continue
 		}
-		if g.theirs, err = g.remote.branches(ctx); err != nil {
+		if g.receiver.Refs, err = g.remote.branches(ctx); err != nil {
 			return g.report, err
 		}
 		found, err := verify.Report{}, notCommit
@@ -82,41 +81,58 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 }
 
 func (g *pushGate) judge(ctx context.Context, u update, tip git.Commit) (verify.Report, error) {
-	if name := gate.TrustedRef(g.theirs, u.Name); name != "" {
-		if _, present := g.repo.Lookup(string(g.theirs[name])); !present {
-			if err := g.remote.FetchCommits(ctx, name); err != nil {
-				return verify.Report{}, err
-			}
-		}
+	if err := g.fetchPolicies(ctx, u.Name); err != nil {
+		return verify.Report{}, err
 	}
 	if !u.movesBranch() {
-		if fresh, err := g.bringsCommits(tip); !fresh {
+		main, err := g.receiver.DefaultPolicy(g.repo)
+		if err != nil {
+			main = verify.NoPolicy() // The error is met again if the tag is judged.
+		}
+		if vouched, err := g.receiver.Vouches(g.repo, main, tip.ID); vouched || err != nil {
 			return verify.Report{}, err
 		}
 	}
-	needs, err := u.needs(g.repo, g.theirs, tip)
+	terms, err := u.terms(g.repo, g.receiver, tip)
 	if err != nil {
 		return verify.Report{}, wayOut(err,
 			"judge the fix by a valid policy with git pncc verify --rev FIX --policy REV, then git push --no-verify")
 	}
-	judge := func(store *refs.Store, ledger refs.Shards) { _, _, _ = needs.Judge(store, ledger) }
-	if err := g.remote.fetchFor(ctx, needs.Policy, judge); err != nil {
-		g.warn("the remote's receipts are not fetched", err)
+	pull := g.pullRequestOf(u, tip, terms)
+	if pull != nil && pull.err == nil {
+		g.fetchFor(ctx, terms, pull.terms)
+	} else {
+		g.fetchFor(ctx, terms)
 	}
-	report, _, err := g.engine.Gate(ctx, needs.Policy, needs.Change, g.Ran)
-	g.relied = g.relied || report.Sessions > 0
-	return report, err
+	outcome, err := g.supply(ctx, terms)
+	if err != nil {
+		return verify.Report{}, err
+	}
+	if pull != nil && outcome.Unapproved != nil {
+		// An admin must be able to fetch the commit in order to approve it.
+		outcome.Left = append(outcome.Left, verify.Finding{Refusal: outcome.Unapproved})
+		outcome.Unapproved = nil
+	}
+	report := outcome.Report()
+	g.relied = g.relied || report.Sessions > 0 || len(outcome.Record.Approvals) > 0
+	if pull != nil && len(report.Problems) == 0 {
+		report.Warnings = append(report.Warnings, g.supplyPullRequest(ctx, pull, report)...)
+	}
+	return report, nil
 }
 
-// bringsCommits reports whether none of the remote's branches has the commit.
-// A tag on one that is there, such as an old release, adds nothing to judge.
-func (g *pushGate) bringsCommits(tip git.Commit) (bool, error) {
-	revs := []string{string(tip.ID)}
-	for _, id := range g.theirs {
-		revs = append(revs, "^"+string(id))
+// fetchPolicies fetches the commits whose policies may judge a push to ref, if
+// this repository lacks them.
+func (g *pushGate) fetchPolicies(ctx context.Context, ref string) error {
+	theirs := g.receiver.Refs
+	for _, name := range []string{gate.TrustedRef(theirs, ref), gate.DefaultRef(theirs)} {
+		if _, present := g.repo.Lookup(string(theirs[name])); name != "" && !present {
+			if err := g.remote.FetchCommits(ctx, name); err != nil {
+				return err
+			}
+		}
 	}
-	fresh, err := g.repo.RevList(revs, "--ignore-missing", "--max-count=1")
-	return len(fresh) > 0, err
+	return nil
 }
 
 func (g *pushGate) warn(what string, err error) {

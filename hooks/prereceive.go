@@ -8,6 +8,7 @@ import (
 
 	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -43,11 +44,13 @@ func RunPreReceive(store *refs.Store, stdin io.Reader) (verify.Report, error) {
 	if err := g.judgeLedger(updates); err != nil || len(g.report.Problems) > 0 {
 		return g.report, err
 	}
+	receiver := gate.Receiver{Refs: g.ours, Arriving: arrivingBranches(updates)}
+	if receiver.Head, err = store.Repo.Branch(); err != nil {
+		return g.report, err
+	}
 	for _, u := range updates {
-		if u.movesBranch() {
-			found, err := g.judgeBranch(u)
-			u.note(&g.report, found, err)
-		}
+		found, err := g.judge(receiver, u)
+		u.note(&g.report, found, err)
 	}
 	return g.report, nil
 }
@@ -181,7 +184,19 @@ func (g *receiveGate) current(u update) error {
 	return nil
 }
 
-func (g *receiveGate) judgeBranch(u update) (verify.Report, error) {
+func (g *receiveGate) judge(receiver gate.Receiver, u update) (verify.Report, error) {
+	switch {
+	case u.movesBranch():
+		return g.judgeBranch(receiver, u)
+	case strings.HasPrefix(u.Name, branchPrefix):
+		return verify.Report{}, receiver.CheckDeletion(g.store.Repo, u.Name)
+	case strings.HasPrefix(u.Name, tagPrefix) && u.New != "":
+		return g.judgeTag(receiver, u)
+	}
+	return verify.Report{}, nil
+}
+
+func (g *receiveGate) judgeBranch(receiver gate.Receiver, u update) (verify.Report, error) {
 	if err := g.current(u); err != nil {
 		return verify.Report{}, err
 	}
@@ -189,11 +204,32 @@ func (g *receiveGate) judgeBranch(u update) (verify.Report, error) {
 	if err != nil {
 		return verify.Report{}, err
 	}
-	needs, err := u.needs(g.store.Repo, g.ours, tip)
+	return g.applyGate(receiver, u, tip)
+}
+
+// judgeTag applies the gate to a tag of a commit, under a policy of version 2.
+func (g *receiveGate) judgeTag(receiver gate.Receiver, u update) (verify.Report, error) {
+	repo := g.store.Repo
+	main, err := receiver.DefaultPolicy(repo)
+	if err != nil && objects.AsRefusal(err).Code != objects.PolicyInvalid {
+		return verify.Report{}, err
+	}
+	tip, notCommit := repo.Resolve(string(u.New))
+	if isJudged := err == nil && notCommit == nil && main.Rules.Version != policy.Unversioned; !isJudged {
+		return verify.Report{}, nil
+	}
+	if vouched, err := receiver.Vouches(repo, main, tip.ID); vouched || err != nil {
+		return verify.Report{}, err
+	}
+	return g.applyGate(receiver, u, tip)
+}
+
+func (g *receiveGate) applyGate(receiver gate.Receiver, u update, tip git.Commit) (verify.Report, error) {
+	terms, err := u.terms(g.store.Repo, receiver, tip)
 	if err != nil {
 		return verify.Report{}, wayOut(err,
 			"an administrator brings in the fix on the server, where a fetch runs no hook: git fetch URL FIX:"+gate.TrustedRef(g.ours, u.Name))
 	}
-	report, _, err := needs.Judge(g.store, g.ledger)
-	return report, err
+	assessment, err := terms.Assess(g.store, g.ledger)
+	return assessment.Report(), err
 }

@@ -57,11 +57,25 @@ func unlessZero(id objects.ID) objects.ID {
 
 func (u update) movesBranch() bool { return u.New != "" && strings.HasPrefix(u.Name, branchPrefix) }
 
-// needs returns what the update needs, given the receiver's HEAD and branches.
-// It refuses an update that no receipt could let pass.
-func (u update) needs(repo *git.Repo, theirs git.Refs, tip git.Commit) (gate.Needs, error) {
-	needs, err := gate.Decide(repo, gate.Push(gate.DestinationAmong(theirs, u.Name), tip))
-	return needs, cmp.Or(err, needs.Unfit)
+// arrivingBranches returns the branches that a push moves, with their new tips.
+func arrivingBranches(updates []update) git.Refs {
+	arriving := git.Refs{}
+	for _, u := range updates {
+		if u.movesBranch() {
+			arriving[u.Name] = u.New
+		}
+	}
+	return arriving
+}
+
+// terms returns what the gate asks of the update. It refuses an update that no
+// receipt could let pass.
+func (u update) terms(repo *git.Repo, receiver gate.Receiver, tip git.Commit) (verify.Terms, error) {
+	needs, err := gate.Decide(repo, receiver.Push(u.Name, tip))
+	if err := cmp.Or(err, needs.Unfit); err != nil {
+		return verify.Terms{}, err
+	}
+	return needs.Terms(repo)
 }
 
 // note adds to a report what was found about one ref, or what stopped the search.

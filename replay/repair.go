@@ -33,6 +33,12 @@ func (e *Engine) Revoke(ctx context.Context, ref, reason string) (objects.Sessio
 	return repair.Revoke(ctx, e.host(), e.Remote, ref, reason)
 }
 
+// Approve allows a change to the policy, and may waive a check. It returns the
+// approval that counts, which may be an earlier one that says the same.
+func (e *Engine) Approve(ctx context.Context, a Approval) (*objects.Mark, error) {
+	return repair.Approve(ctx, e.host(), e.Remote, a)
+}
+
 // Forget deletes what is kept beside the ledger, here and on the engine's remote.
 // It takes the session that ref names or, with an empty ref, every closed session
 // that began more than age ago. A request's id names all its attempts.

@@ -24,6 +24,8 @@ type (
 	Publish = publish.Request
 	// An Abandon asks for a session that has no receipt to be given up.
 	Abandon = repair.Abandonment
+	// An Approval asks for a change to the policy to be allowed, or a check to be waived.
+	Approval = repair.Approval
 	// Attempts says when a request that has had its turn gets another.
 	Attempts = attempt.Attempts
 )

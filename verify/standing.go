@@ -25,7 +25,7 @@ type Standing struct {
 // standing judges one demand, and records what meets it.
 func (g *gate) standing(t Terms, d Demand, approvals []*Session) (Standing, error) {
 	waives := func(s *Session) bool { return s.Approval.Approval.Waives(d.Check.Name, t.Change.Tip.Tree) }
-	if i := slices.IndexFunc(approvals, waives); i >= 0 && d.waivable {
+	if i := slices.IndexFunc(approvals, waives); i >= 0 && d.Waivable {
 		g.record.AddApproval(approvals[i], d.Check.Name)
 		return Standing{Demand: d, Waiver: approvals[i]}, nil
 	}
@@ -85,7 +85,7 @@ func (t Terms) Failed(d Demand, exitCode int) *objects.Refusal {
 // OrWaive adds to a refusal that the check can be waived, if the change is one to
 // the policy. The trusted definition of a check may be unable to pass then.
 func (t Terms) OrWaive(d Demand, refusal *objects.Refusal) *objects.Refusal {
-	if !t.PolicyChange || !d.waivable {
+	if !t.PolicyChange || !d.Waivable {
 		return refusal
 	}
 	return refusal.Then("%s; if the trusted definition cannot pass, %s", refusal.Next, t.approveCommand(d.Check.Name))

@@ -35,10 +35,11 @@ type Demand struct {
 	Platform objects.Platform
 	// Key is empty if the check has no files in the tip, and so cannot pass.
 	Key objects.Key
+	// Waivable is set if this is the trusted definition of the check. A waiver does
+	// not cover one that the change brings.
+	Waivable bool
 
 	noFiles *objects.Refusal
-	// waivable is set if this is the trusted definition of the check.
-	waivable bool
 }
 
 // String names the demand in a message.
@@ -48,6 +49,9 @@ func (d Demand) String() string {
 	}
 	return fmt.Sprintf("check %q on %s", d.Check.Name, d.Platform)
 }
+
+// RunsHere reports whether this machine's platform can meet the demand.
+func (d Demand) RunsHere() bool { return d.Platform == "" || d.Platform == objects.ThisPlatform }
 
 // Terms works out what p, as the trusted policy, asks of a change.
 func (p *Policy) Terms(repo *git.Repo, change Change) (Terms, error) {
@@ -103,12 +107,12 @@ func (t *Terms) demand(repo *git.Repo, of *Policy, names []string) error {
 			return err
 		}
 		if err != nil {
-			t.Demands = append(t.Demands, Demand{Policy: of, Check: check, noFiles: noFiles, waivable: of == t.Trusted})
+			t.Demands = append(t.Demands, Demand{Policy: of, Check: check, noFiles: noFiles, Waivable: of == t.Trusted})
 			continue
 		}
 		waivable := of == t.Trusted || t.isTrustedDefinition(repo, check.Name, keys)
 		for i, platform := range requiredPlatforms(check) {
-			t.Demands = append(t.Demands, Demand{Policy: of, Check: check, Platform: platform, Key: keys[i], waivable: waivable})
+			t.Demands = append(t.Demands, Demand{Policy: of, Check: check, Platform: platform, Key: keys[i], Waivable: waivable})
 		}
 	}
 	return nil

@@ -40,6 +40,7 @@ func groups() []group {
 			fetchCommand(),
 			pushCommand(),
 			publishCommand(),
+			approveCommand(),
 			hooksCommand(),
 		}},
 		{title: "Inside a run", commands: []command{

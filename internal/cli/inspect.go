@@ -53,7 +53,7 @@ func inspection(d history.Detail, s screen) string {
 		title string
 		*table
 	}{
-		{"Request", requestOf(d)}, {"Receipt", receiptOf(d)}, {"Proofs", proofsOf(d)}, {"Marks", marksOf(d)},
+		{"Request", requestOf(d)}, {"Approval", approvalOf(d)}, {"Receipt", receiptOf(d)}, {"Proofs", proofsOf(d)}, {"Marks", marksOf(d)},
 		{"Side refs", sideRefsOf(d)}, {"Other attempts", attemptsOf(d)}, {"Journal", timeline(d.Journal)},
 		{"Other sessions of this commit", relatedOf(d)},
 	} {
@@ -159,6 +159,20 @@ func requestOf(d history.Detail) *table {
 	fact(t, "development id", r.Attribution.DevelopmentID)
 	fact(t, "authorization scope", r.Attribution.AuthorizationScope)
 	fact(t, "source anchor", r.Attribution.SourceAnchor)
+	return t
+}
+
+func approvalOf(d history.Detail) *table {
+	t := list(2)
+	for _, m := range d.Marks {
+		if a := m.Approval; a != nil {
+			fact(t, "from policy", a.From.Short())
+			fact(t, "to policy", a.To.Short())
+			fact(t, "waives check", a.Waive)
+			fact(t, "for tree", a.Tree)
+			fact(t, "signed by", history.Value(d.Signer))
+		}
+	}
 	return t
 }
 

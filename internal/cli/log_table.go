@@ -71,7 +71,7 @@ func requestName(r history.Row) string {
 
 func verdictCell(verdict verify.Verdict) cell {
 	switch verdict {
-	case verify.Bound, verify.Draft:
+	case verify.Bound, verify.Draft, verify.Approved:
 		return cell{text: string(verdict)}
 	case verify.Invalid, verify.Conflict:
 		return cell{string(verdict), red}
@@ -102,6 +102,9 @@ func outcome(r history.Row) string {
 
 func notes(r history.Row) string {
 	var said []string
+	if r.Kind == objects.Approve && r.Name != nil {
+		said = append(said, "waived")
+	}
 	if r.Untrusted {
 		said = append(said, "untrusted")
 	}

@@ -21,6 +21,7 @@ import (
 type verifyOptions struct {
 	strict, fetch, allowEmpty   bool
 	clone, commits, rev, policy string
+	branch                      string
 	require                     []string
 }
 
@@ -38,6 +39,7 @@ func verifyCommand() command {
 			stringFlag(&o.clone, "clone", "verify a fresh clone of `URL`, and not this repository"),
 			stringFlag(&o.commits, "range", "apply the gate to the commits `A..B`"),
 			stringFlag(&o.rev, "rev", "apply the gate to the one commit `REV`"),
+			stringFlag(&o.branch, "branch", "apply the policy's rule for the branch `NAME`, which the commits are going to"),
 			listFlag(&o.require, "require", "also require a passing receipt of the check `NAME`"),
 			stringFlag(&o.policy, "policy", "read the policy and the signers from the trusted commit `REV`"),
 			boolFlag(&o.allowEmpty, "allow-empty", "accept a repository that has no ledger"),
@@ -118,7 +120,7 @@ func (c *call) clone(url string) (*exchange.Clone, error) {
 
 // prove proves the ledger or applies the gate. For a gate it also returns the terms, in words.
 func (o *verifyOptions) prove(c *call) (report verify.Report, terms string, err error) {
-	if o.commits == "" && o.rev == "" && len(o.require) == 0 {
+	if o.commits == "" && o.rev == "" && len(o.require) == 0 && o.branch == "" {
 		report, err = o.proveByTrustedPolicy(c)
 		return report, "", err
 	}
@@ -138,7 +140,7 @@ func (o *verifyOptions) prove(c *call) (report verify.Report, terms string, err 
 			return report, "", err
 		}
 	}
-	if request.Trusted == request.Tip.ID {
+	if request.Trusted == request.Tip.ID && cmp.Or(needs.Policy.Commit, request.Trusted) == request.Trusted {
 		c.say("the policy is that of the commit under test; a gate should name a trusted one with --policy")
 	} else if needs.FirstPolicy {
 		c.say("the trusted commit has no .pncc.toml, so the change's own policy applies")
@@ -195,6 +197,9 @@ func (o *verifyOptions) gateRequest(c *call) (gate.Request, error) {
 	request.Require = o.require
 	trusted, err := c.trustedCommit(o.policy, git.Commit{ID: request.Trusted})
 	request.Trusted = trusted.ID
+	if err == nil && o.branch != "" {
+		err = c.aimAt(&request, o.branch, o.policy != "")
+	}
 	return request, err
 }
 
@@ -208,13 +213,17 @@ func (o *verifyOptions) judge(c *call, needs gate.Needs) (report verify.Report, 
 	if err != nil {
 		return report, err
 	}
-	if len(tips.Ledger) == 0 && !o.allowEmpty {
+	if needsNothing := needs.Change.BranchRules && len(needs.Rule().Require) == 0; len(tips.Ledger) == 0 && !o.allowEmpty && !needsNothing {
 		report.Add(failed(verify.NoReceipts()))
 	}
 	report.Add(judged)
 	if needs.Policy.Commit == "" {
 		report.Warnings = append(report.Warnings, verify.Finding{Refusal: objects.Refuse(objects.PolicyInvalid,
 			"the trusted commit has no .pncc.toml, so the gate requires nothing")})
+	}
+	if o.branch == "" && len(needs.Policy.Rules.Branches) > 0 {
+		report.Warnings = append(report.Warnings, verify.Finding{Refusal: objects.Refuse(objects.BadUsage,
+			"the policy has rules for branches, and none was applied").Then("add --branch NAME, for the branch that the change is going to")})
 	}
 	return report, nil
 }

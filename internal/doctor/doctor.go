@@ -105,6 +105,7 @@ func (e *exam) checks() []check {
 		{name: "policy", run: e.loadPolicy, needsRepository: true},
 		{name: "version", run: e.policyVersion, needsRepository: true},
 		{name: "paths", run: e.paths, needsRepository: true},
+		{name: "gate", run: e.openBranches, needsRepository: true},
 		{name: "signing", run: e.signing},
 		{name: "hooks", run: e.hook, needsRepository: true},
 		{name: "agents", run: e.agents, needsRepository: true},

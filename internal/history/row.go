@@ -26,7 +26,7 @@ type Row struct {
 	Superseded bool `json:"superseded"`
 	// Untrusted is set if no signer of the policy vouches for the receipt.
 	Untrusted bool `json:"untrusted"`
-	// Name is a check's name, or the ref that a publication is for.
+	// Name is a check's name, the ref that a publication is for, or the check that an approval waives.
 	Name          *string              `json:"name"`
 	Program       *string              `json:"program"`
 	Title         *string              `json:"title"`
@@ -60,6 +60,10 @@ func NewRow(j verify.Judgement, s *verify.Session) Row {
 		row.Human = known(r.Attribution.Human)
 	} else if s.Claim != nil {
 		row.Human = known(s.Claim.By)
+	} else if a := s.Approval; a != nil {
+		row.Human = known(a.By)
+		row.Name = known(a.Approval.Waive)
+		row.Title = known(a.Reason)
 	}
 	if s.Err != nil {
 		row.Code = known(s.Err.Code)

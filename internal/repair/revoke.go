@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/git-pncc/internal/attempt"
+	"example.com/git-pncc/internal/clock"
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/text"
@@ -29,8 +30,8 @@ func Revoke(ctx context.Context, host session.Host, remote *exchange.Remote, ref
 	case target.Request && verdict != verify.Invalid && len(receipted(target.Current)) > 1:
 		return "", objects.Refuse(objects.RefAmbiguous, "%q has several current receipts", ref).
 			With(text.List(receipted(target.Current))).Then("revoke each that is wrong by its session id")
-	case verdict != verify.Bound && verdict != verify.Invalid && verdict != verify.Unbound:
-		return s.ID, wrongState(s, "only a session with a receipt, or an invalid one, can be revoked; git pncc abandon gives up the others")
+	case verdict != verify.Bound && verdict != verify.Invalid && verdict != verify.Unbound && verdict != verify.Approved:
+		return s.ID, wrongState(s, "only an approval, a session with a receipt or an invalid one can be revoked; git pncc abandon gives up the others")
 	case key == "":
 		return s.ID, objects.Refuse(objects.NotFound, "session %s is too damaged to tell which request it belongs to", s.ID).
 			Then("name it by its request's id, or by the key that a retry of the request prints")
@@ -42,10 +43,27 @@ func Revoke(ctx context.Context, host session.Host, remote *exchange.Remote, ref
 	if err != nil {
 		return s.ID, err
 	}
+	if err := needRevoker(policy, s, mark); err != nil {
+		return s.ID, err
+	}
 	if err := host.Store.Enter(refs.Addition{Key: key, Marks: []*refs.Mark{mark}, Subject: objects.Message("Revoke " + s.ID)}); err != nil {
 		return s.ID, err
 	}
 	return s.ID, finishRevoking(ctx, host, remote, s)
+}
+
+// needRevoker refuses a revocation that only an admin, or one of a check's own
+// signers, could make.
+func needRevoker(policy *verify.Policy, s *verify.Session, mark *refs.Mark) error {
+	if s.Approval != nil {
+		return needApprover(policy, *s.Approval.Approval, mark)
+	}
+	if s.Request == nil {
+		return nil
+	}
+	return needCounting(policy, mark, func() error {
+		return policy.AcceptsForCheck(s.Request.Semantics.Name, mark.Record.Data, mark.Signature.Data, clock.Now())
+	})
 }
 
 // receipted lists the sessions whose receipts stand.

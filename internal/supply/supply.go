@@ -208,13 +208,11 @@ func (s *supplier) runChecks(ctx context.Context, request check.Request) {
 	s.rows = append(s.rows, rows...)
 	for _, d := range s.terms.Demands {
 		i := slices.IndexFunc(rows, func(r check.Result) bool { return r.Name == d.Check.Name })
-		if i >= 0 && d.Policy == request.Policy && runsHere(d) {
+		if i >= 0 && d.Policy == request.Policy && d.RunsHere() {
 			s.results[demandID{d.Policy, d.Key}] = rows[i]
 		}
 	}
 }
-
-func runsHere(d verify.Demand) bool { return d.Platform == "" || d.Platform == objects.ThisPlatform }
 
 // refusalOf returns what kept a check from giving a proven result, or nil.
 func refusalOf(result check.Result) *objects.Refusal {

@@ -4,7 +4,7 @@ _git_pncc() {
 	local at=$((${__git_cmd_idx:-1} + 1)) flag=$prev i
 	[[ ${words[0]} == *git-pncc ]] && at=1
 	if ((cword <= at)); then
-		__gitcomp 'init status check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version'
+		__gitcomp 'init status check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish approve hooks note doctor completion help version'
 		return
 	fi
 	for ((i = at + 1; i < cword; i++)); do
@@ -79,9 +79,9 @@ _git_pncc() {
 	log,-n|log,--max-count) __gitcomp '' ;;
 	log,--since) __gitcomp 'today yesterday' ;;
 	log,--status) __gitcomp 'succeeded failed' ;;
-	log,--verdict) __gitcomp 'bound draft unbound active claimed queued interrupted unproven abandoned revoked conflict invalid' ;;
+	log,--verdict) __gitcomp 'bound draft approved unbound active claimed queued interrupted unproven abandoned revoked conflict invalid' ;;
 	log,--code) __gitcomp 'COMMAND_FAILED COMMAND_KILLED TIMED_OUT CANCELLED PROVIDER_AUTH PROVIDER_RATE_LIMITED PROVIDER_QUOTA PROVIDER_CONTEXT_LENGTH PROVIDER_UNAVAILABLE PROVIDER_ERROR AGENT_LIMIT' ;;
-	log,--kind) __gitcomp 'run check publish capture' ;;
+	log,--kind) __gitcomp 'run check publish capture approve' ;;
 	log,--id) __gitcomp '' ;;
 	log,--batch) __gitcomp '' ;;
 	log,--persona) __gitcomp '' ;;
@@ -93,6 +93,7 @@ _git_pncc() {
 	verify,--clone) __gitcomp '' ;;
 	verify,--range) __git_complete_revlist ;;
 	verify,--rev) __git_complete_revlist ;;
+	verify,--branch) __gitcomp '' ;;
 	verify,--require) __gitcomp '' ;;
 	verify,--policy) __git_complete_revlist ;;
 	recover,--wait-timeout) __gitcomp '' ;;
@@ -119,6 +120,12 @@ _git_pncc() {
 	publish,--development-id) __gitcomp '' ;;
 	publish,--authorization-scope) __gitcomp '' ;;
 	publish,--source-anchor) __gitcomp '' ;;
+	approve,--reason) __gitcomp '' ;;
+	approve,--waive) __gitcomp '' ;;
+	approve,--rev) __git_complete_revlist ;;
+	approve,--policy) __git_complete_revlist ;;
+	approve,--remote) __gitcomp_nl "$(__git_remotes)" ;;
+	approve,--human) __gitcomp '' ;;
 	hooks,--agent) __gitcomp 'claude codex gemini' ;;
 	*)
 		case ${words[at]},$cur in
@@ -129,7 +136,7 @@ _git_pncc() {
 		batch,-*) __gitcomp '--jobs --check --max-fixes --max-cost --max-tokens --timeout --setup --agent --name --from --chain --retry --retry-on --max-attempts --retry-delay --remote --share --claim-owner --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		log,-*) __gitcomp '--max-count --since --status --verdict --code --kind --id --batch --persona --human --development-id --sum-by --json' ;;
 		blame,-*) __gitcomp '--rev --lines --json' ;;
-		verify,-*) __gitcomp '--strict --fetch --clone --range --rev --require --policy --allow-empty --json' ;;
+		verify,-*) __gitcomp '--strict --fetch --clone --range --rev --branch --require --policy --allow-empty --json' ;;
 		sync,-*) __gitcomp '--repair --json' ;;
 		inspect,-*|show,-*) __gitcomp '--output --json' ;;
 		diff,-*) __gitcomp '--json' ;;
@@ -142,6 +149,7 @@ _git_pncc() {
 		fetch,-*) __gitcomp '--json' ;;
 		push,-*) __gitcomp '--json' ;;
 		publish,-*) __gitcomp '--branch --title --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		approve,-*) __gitcomp '--reason --waive --rev --policy --remote --human --json' ;;
 		hooks,-*) __gitcomp '--server --agent --check --json' ;;
 		note,-*) __gitcomp '--json' ;;
 		doctor,-*) __gitcomp '--json' ;;
@@ -168,11 +176,12 @@ _git_pncc() {
 		fetch,*) __gitcomp_nl "$(__git_remotes)" ;;
 		push,*) __gitcomp_nl "$(__git_remotes)" ;;
 		publish,*) __gitcomp_nl "$(__git_remotes)" ;;
+		approve,*) __gitcomp '' ;;
 		hooks,*) __gitcomp 'install uninstall run' ;;
 		note,*) __gitcomp '' ;;
 		doctor,*) __gitcomp '' ;;
 		completion,*) __gitcomp 'bash zsh fish refs' ;;
-		help,*) __gitcomp 'init status check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish hooks note doctor completion help version' ;;
+		help,*) __gitcomp 'init status check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish approve hooks note doctor completion help version' ;;
 		version,*) __gitcomp '' ;;
 		esac
 		;;

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/journal"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -14,13 +14,13 @@ import (
 // branchBefore returns the branch as the gate is to see it. If the commit is on it
 // already, that is as it was before: a change that weakens the policy must not
 // become its own judge by failing once.
-func (w *work) branchBefore(ctx context.Context, key objects.Key, branch exchange.Branch, contained bool) (exchange.Branch, error) {
+func (w *work) branchBefore(ctx context.Context, key objects.Key, branch gate.Destination, contained bool) (gate.Destination, error) {
 	if contained {
 		base, err := w.formerBase(key)
 		if err != nil {
 			return branch, err
 		}
-		return exchange.Branch{Ref: w.ref, Trusted: base, Default: branch.Default}, w.obtain(ctx, base)
+		return gate.Destination{Ref: w.ref, Trusted: base, Default: branch.Default, DefaultBranch: branch.DefaultBranch}, w.obtain(ctx, base)
 	}
 	w.base = cmp.Or(w.base, branch.Trusted)
 	if branch.Tip == "" {
@@ -47,8 +47,8 @@ func (w *work) formerBase(key objects.Key) (objects.ID, error) {
 		return "", err
 	}
 	for _, earlier := range evidence.Sessions {
-		if gate := earlier.Journal.Find(objects.GatePassed).Data.Gate; gate != nil && earlier.Err == nil && earlier.Revocation == nil {
-			return gate.Base, nil
+		if passed := earlier.Journal.Find(objects.GatePassed).Data.Gate; passed != nil && earlier.Err == nil && earlier.Revocation == nil {
+			return passed.Base, nil
 		}
 	}
 	return cmp.Or(w.base, w.commit.ID), nil
@@ -66,16 +66,17 @@ func (w *work) obtain(ctx context.Context, commit objects.ID) error {
 
 // passGate runs the required checks that lack receipts, applies the gate, and
 // journals what satisfied it.
-func (w *work) passGate(ctx context.Context, j *journal.Journal, branch exchange.Branch, contained bool) error {
+func (w *work) passGate(ctx context.Context, j *journal.Journal, branch gate.Destination, contained bool) error {
 	branch, err := w.branchBefore(ctx, j.Request.Key, branch, contained)
 	if err != nil {
 		return err
 	}
-	policy, change, err := branch.Terms(w.store.Repo, w.commit)
-	if err != nil {
+	needs, err := gate.Decide(w.store.Repo, gate.Push(branch, w.commit))
+	if err := cmp.Or(err, needs.Unfit); err != nil {
 		return err
 	}
-	report, gate, err := w.runGate(ctx, policy, change)
+	needs.Change.Base = branch.Trusted
+	report, record, err := w.runGate(ctx, needs.Policy, needs.Change)
 	if err != nil {
 		return err
 	}
@@ -85,17 +86,23 @@ func (w *work) passGate(ctx context.Context, j *journal.Journal, branch exchange
 	if err := report.Err(); err != nil {
 		return err
 	}
-	gate.Base = branch.Trusted
-	if last := j.Saved.Journal.Find(objects.GatePassed).Data.Gate; last != nil && last.SHA256 == gate.SHA256 && last.Base == gate.Base {
+	for _, warning := range report.Warnings {
+		w.notice.Say("warning: %s: %s", warning.Code, warning.Cause)
+	}
+	if last := j.Saved.Journal.Find(objects.GatePassed).Data.Gate; last != nil && last.SHA256 == record.SHA256 && last.Base == record.Base {
 		return nil
 	}
 	if err := j.NeedRoom(objects.MaxRecord); err != nil {
 		return err
 	}
-	j.Add(objects.GatePassed, objects.EventData{Gate: gate})
+	passed := objects.EventData{Gate: record}
+	if record.IsWhole() {
+		passed.Platform = objects.ThisPlatform
+	}
+	j.Add(objects.GatePassed, passed)
 	if err := j.Save(); err != nil {
 		return err
 	}
-	w.show(objects.GatePassed, "%s, gate SHA-256 %s", text.Count(len(gate.Checks()), "required check"), gate.SHA256)
+	w.show(objects.GatePassed, "%s, gate SHA-256 %s", text.Count(len(record.Checks()), "required check"), record.SHA256)
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"example.com/git-pncc/internal/attempt"
 	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/journal"
 	"example.com/git-pncc/internal/lock"
@@ -140,7 +141,7 @@ func (w *work) Replay(ctx context.Context, _ *workspace.UserTree, s *verify.Sess
 }
 
 // onRemote asks the remote about the branch, and whether it contains the commit.
-func (w *work) onRemote(ctx context.Context) (branch exchange.Branch, contained bool, err error) {
+func (w *work) onRemote(ctx context.Context) (branch gate.Destination, contained bool, err error) {
 	if branch, err = w.remote.Branch(ctx, w.ref); err == nil && branch.Tip != "" {
 		contained, err = w.store.Repo.IsAncestor(w.commit.ID, branch.Tip)
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"example.com/git-pncc/internal/clock"
-	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/journal"
 	"example.com/git-pncc/internal/lease"
@@ -25,7 +25,7 @@ const maxPushes = 16
 // it asks the remote again, which tells a lost race or a lost answer from a refusal.
 func (w *work) gateAndPush(ctx context.Context, j *journal.Journal) error {
 	var last struct {
-		branch exchange.Branch
+		branch gate.Destination
 		sent   git.Refs
 		result git.Push
 	}

@@ -20,16 +20,7 @@ import (
 
 // readBack proves the publication as a stranger would, from a fresh clone. A
 // fault is something wrong with what was published; an error says nothing of it.
-func (w *work) readBack(ctx context.Context, s *session.Session) (fault *objects.Refusal, err error) {
-	gate := s.Journal.Saved.Journal.Find(objects.GatePassed).Data.Gate
-	rules, err := w.journaledPolicy(ctx, gate)
-	if err != nil {
-		return nil, err
-	}
-	checks, err := rules.Checks(gate.Checks())
-	if err != nil {
-		return nil, err
-	}
+func (w *work) readBack(ctx context.Context, s *session.Session, plan readbackPlan) (fault *objects.Refusal, err error) {
 	dir := s.Workspace.ScratchDir()
 	if err := errors.Join(git.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return nil, err
@@ -39,8 +30,8 @@ func (w *work) readBack(ctx context.Context, s *session.Session) (fault *objects
 		return nil, err
 	}
 	defer clone.Remove()
-	err = w.proveClone(ctx, s, clone, rules)
-	for _, check := range checks {
+	err = w.proveClone(ctx, s, clone, plan.trusted)
+	for _, check := range plan.checks {
 		if err != nil {
 			break
 		}
@@ -55,20 +46,6 @@ func (w *work) readBack(ctx context.Context, s *session.Session) (fault *objects
 		return nil, fault // The trouble is this machine's.
 	}
 	return fault, nil
-}
-
-func (w *work) journaledPolicy(ctx context.Context, gate *objects.Gate) (*verify.Policy, error) {
-	if gate.Policy == "" {
-		return verify.NoPolicy(), nil
-	}
-	if err := w.obtain(ctx, gate.Policy); err != nil {
-		return nil, err
-	}
-	commit, err := w.store.Repo.Resolve(string(gate.Policy))
-	if err != nil {
-		return nil, err
-	}
-	return verify.LoadPolicy(w.store.Repo, commit)
 }
 
 // proveClone requires the commit and its tree, a ledger that verifies strictly,

@@ -29,7 +29,11 @@ func (w *work) Perform(ctx context.Context, s *session.Session) (session.Outcome
 			return session.Outcome{}, w.delay(j, err)
 		}
 	}
-	fault, err := w.readBack(ctx, s)
+	plan, err := w.planReadback(ctx, j.Saved.Journal.Find(objects.GatePassed).Data.Gate)
+	if err != nil {
+		return session.Outcome{}, w.delay(j, err)
+	}
+	fault, err := w.readBack(ctx, s, plan)
 	if err != nil {
 		return session.Outcome{}, w.delay(j, err)
 	}
@@ -37,12 +41,8 @@ func (w *work) Perform(ctx context.Context, s *session.Session) (session.Outcome
 		w.showFault(fault)
 		return session.Outcome{End: process.End{ExitCode: 1, Failure: &objects.Failure{Code: objects.ReadbackFailed}}}, nil
 	}
-	j.Add(objects.PublishedVerified, objects.EventData{})
-	if checks := j.Saved.Journal.Find(objects.GatePassed).Data.Gate.Checks(); len(checks) > 0 {
-		w.show(objects.PublishedVerified, "a fresh clone verifies, and passes %s", strings.Join(checks, ", "))
-	} else {
-		w.show(objects.PublishedVerified, "a fresh clone verifies; no checks were required")
-	}
+	j.Add(objects.PublishedVerified, objects.EventData{Readback: objects.NewReadback(plan.notRun)})
+	w.show(objects.PublishedVerified, "%s", plan.summary())
 	return session.Outcome{}, nil
 }
 

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"cmp"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/replay"
+)
+
+type approveOptions struct {
+	request     replay.Approval
+	rev, policy string
+	engine      engineOptions
+}
+
+func approveCommand() command {
+	o := new(approveOptions)
+	return command{
+		name: "approve", action: o.run,
+		summary: "allow a change to the policy, or waive a check for one commit",
+		about: "It approves going from the trusted policy and signers to those of the commit. The approval counts if one of\n" +
+			"the trusted policy's admins signs it. It needs a policy of version 2, and git pncc revoke withdraws it.",
+		example: `git pncc approve --rev origin/go-1.26 --waive test --reason "the old Go is gone"`,
+		flags: []*option{
+			reasonFlag(&o.request.Reason),
+			stringFlag(&o.request.Waive, "waive", "also let the commit's content land without the trusted check `NAME`"),
+			stringFlag(&o.rev, "rev", "approve the commit `REV` (default: HEAD)"),
+			stringFlag(&o.policy, "policy", "read the trusted policy from the commit `REV` (default: the remote's default branch)"),
+			o.engine.remoteFlag("send the approval to `REMOTE`"),
+			o.engine.who.humanFlag(),
+		},
+	}
+}
+
+// An approvalDocument is the JSON of an approval.
+type approvalDocument struct {
+	Session objects.SessionID `json:"session"`
+	Commit  objects.ID        `json:"commit"`
+	Policy  objects.ID        `json:"policy"`
+	Waive   *string           `json:"waive"`
+}
+
+func (o *approveOptions) run(c *call) error {
+	if o.request.Reason == "" {
+		return c.usage("an approval must say why: add --reason TEXT")
+	}
+	engine, err := c.engine(o.engine)
+	if err != nil {
+		return err
+	}
+	request := o.request
+	if request.Commit, err = c.resolve(cmp.Or(o.rev, "HEAD")); err != nil {
+		return err
+	}
+	if request.Trusted, err = o.trustedCommit(c); err != nil {
+		return err
+	}
+	mark, err := engine.Approve(c.ctx, request)
+	if err != nil {
+		return err
+	}
+	if mark.Approval.From != mark.Approval.To {
+		c.say("approval %s allows going from the policy and signers of %s to those of %s", mark.Session, request.Trusted.ID.Short(), request.Commit.ID.Short())
+	}
+	if request.Waive != "" {
+		c.say("approval %s waives check %q for the content of %s", mark.Session, request.Waive, request.Commit.ID.Short())
+	}
+	if engine.Remote == nil {
+		c.say("to share it: git pncc push")
+	}
+	return emit(&c.output, approvalDocument{mark.Session, request.Commit.ID, request.Trusted.ID, null(request.Waive)}, "")
+}
+
+// trustedCommit asks the remote, because an approval from a stale policy is of no use.
+func (o *approveOptions) trustedCommit(c *call) (git.Commit, error) {
+	if o.policy != "" {
+		return c.trustedCommit(o.policy, git.Commit{})
+	}
+	const byHand = "name the trusted commit with --policy REV"
+	remote, err := c.remote(o.engine.remote)
+	if err != nil {
+		return git.Commit{}, objects.AsRefusal(err).Then(byHand)
+	}
+	main, err := remote.Branch(c.ctx, "HEAD")
+	if err != nil {
+		return git.Commit{}, objects.AsRefusal(err).Then(byHand)
+	}
+	if main.Trusted == "" {
+		return git.Commit{}, objects.Refuse(objects.NotFound, "%s has no default branch", remote.Name).Then(byHand)
+	}
+	return c.repo.Resolve(string(main.Trusted))
+}

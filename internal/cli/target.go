@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"example.com/git-pncc/internal/gate"
+	"example.com/git-pncc/internal/settings"
+	"example.com/git-pncc/objects"
+)
+
+// aimAt makes a request one for the named branch, so that its rule applies. The
+// rules are those of the default branch as this repository last saw it, unless the
+// user has named the trusted commit.
+func (c *call) aimAt(request *gate.Request, branch string, trustedByName bool) error {
+	name := strings.TrimPrefix(branch, "refs/heads/")
+	if strings.HasPrefix(name, "refs/") || !c.repo.ValidBranch(name) {
+		return c.usage("%q cannot be the name of a branch", branch)
+	}
+	request.Ref = "refs/heads/" + name
+	main, err := c.knownDefault(request.Ref)
+	if err != nil {
+		return err
+	}
+	request.DefaultBranch = main.DefaultBranch
+	if tip := cmp.Or(main.Default, main.Trusted); !trustedByName && main.DefaultBranch != request.Ref && tip != request.Trusted {
+		request.Default = tip
+	}
+	return nil
+}
+
+// knownDefault describes ref among the remote's branches as last fetched, or in a
+// bare repository among its own. It is empty if they show no default branch.
+func (c *call) knownDefault(ref string) (gate.Destination, error) {
+	remote, _ := settings.Get(c.repo.Config, "remote")
+	prefix := "refs/remotes/" + cmp.Or(remote, c.repo.DefaultRemote()) + "/"
+	var head objects.ID
+	if c.repo.Top == "" {
+		prefix = "refs/heads/"
+		commit, _ := c.repo.Head() // An unborn HEAD names no default branch.
+		head = commit.ID
+	}
+	listed, err := c.repo.Refs(prefix)
+	if err != nil {
+		return gate.Destination{}, err
+	}
+	theirs := map[string]objects.ID{"HEAD": cmp.Or(listed[prefix+"HEAD"], head)}
+	delete(listed, prefix+"HEAD")
+	for name, id := range listed {
+		theirs["refs/heads/"+strings.TrimPrefix(name, prefix)] = id
+	}
+	// A clone may have fetched only the change, whose rules must not judge it.
+	if cmp.Or(theirs["HEAD"], theirs["refs/heads/main"], theirs["refs/heads/master"]) == "" {
+		return gate.Destination{}, nil
+	}
+	return gate.DestinationAmong(theirs, ref), nil
+}

@@ -1,0 +1,80 @@
+package publish
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// A readbackPlan says what the readback does about the checks of a gate.
+type readbackPlan struct {
+	trusted *verify.Policy
+	// checks run in the fresh clone. A name comes twice if the policies define it differently.
+	checks []policy.Check
+	// run and notRun split the gate's checks by whether any definition of them runs.
+	run, notRun []string
+}
+
+// planReadback picks the checks that are not waived and that this platform can run.
+func (w *work) planReadback(ctx context.Context, record *objects.Gate) (readbackPlan, error) {
+	trusted, err := w.journaledPolicy(ctx, record)
+	if err != nil {
+		return readbackPlan{}, err
+	}
+	terms, err := trusted.Terms(w.store.Repo, verify.Change{
+		Tip: w.commit, Branch: strings.TrimPrefix(w.ref, "refs/heads/"), BranchRules: record.BranchRule, IgnoreOwnPolicy: !record.PolicyChange,
+	})
+	if err != nil {
+		return readbackPlan{}, err
+	}
+	plan := readbackPlan{trusted: trusted}
+	planned := map[objects.Key]bool{}
+	for _, d := range terms.Demands {
+		waives := func(a objects.GateApproval) bool { return a.Waived == d.Check.Name }
+		if isWaived := d.Waivable && slices.ContainsFunc(record.Approvals, waives); !isWaived && d.RunsHere() && !planned[d.Key] {
+			planned[d.Key] = true
+			plan.checks = append(plan.checks, d.Check)
+		}
+	}
+	for _, name := range record.Checks() {
+		if slices.ContainsFunc(plan.checks, func(c policy.Check) bool { return c.Name == name }) {
+			plan.run = append(plan.run, name)
+		} else {
+			plan.notRun = append(plan.notRun, name)
+		}
+	}
+	return plan, nil
+}
+
+func (w *work) journaledPolicy(ctx context.Context, record *objects.Gate) (*verify.Policy, error) {
+	if record.Policy == "" {
+		return verify.NoPolicy(), nil
+	}
+	if err := w.obtain(ctx, record.Policy); err != nil {
+		return nil, err
+	}
+	commit, err := w.store.Repo.Resolve(string(record.Policy))
+	if err != nil {
+		return nil, err
+	}
+	return verify.LoadPolicy(w.store.Repo, commit)
+}
+
+// summary says what a readback that succeeded has shown.
+func (p readbackPlan) summary() string {
+	summary := "a fresh clone verifies"
+	if len(p.run) > 0 {
+		summary += ", and passes " + strings.Join(p.run, ", ")
+	}
+	if len(p.notRun) > 0 {
+		return summary + "; not run, as waived or for another platform: " + strings.Join(p.notRun, ", ")
+	}
+	if len(p.run) == 0 {
+		return summary + "; no checks were required"
+	}
+	return summary
+}
