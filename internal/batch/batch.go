@@ -14,7 +14,6 @@ import (
 
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/attempt"
-	"example.com/git-pncc/internal/cache"
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session"
@@ -54,7 +53,6 @@ type Tools struct {
 	Host session.Host
 	// Remote may be nil.
 	Remote *exchange.Remote
-	Logs   cache.Dir
 	// Program is the path of git-pncc. Each run gets RunFlags, and each check CheckFlags.
 	Program              string
 	RunFlags, CheckFlags []string

@@ -9,6 +9,7 @@ import (
 
 	"example.com/git-pncc/internal/crew"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/settings"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -145,8 +146,10 @@ func (j *job) input(ctx context.Context, s step) ([]byte, standing) {
 
 // logOf returns the end of a failed check's output. If its log is gone, the check runs again.
 func (j *job) logOf(ctx context.Context, commit objects.ID, failure answer) (log string, stillFails bool) {
-	if end, _, err := j.batch.tools.Logs.Tail(failure.Session, tailLines, tailSize); err == nil {
-		return string(end), true
+	if logs, err := settings.Cache(j.batch.repo); err == nil {
+		if end, _, err := logs.Tail(failure.Session, tailLines, tailSize); err == nil {
+			return string(end), true
+		}
 	}
 	again, printed := j.runChecks(ctx, commit, []string{failure.Name}, true)
 	return printed, again.end.state != Done

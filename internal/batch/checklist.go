@@ -65,7 +65,7 @@ func (c *checklist) read(commits []objects.Repository) error {
 	}
 	return c.reader.Each(tips, keys, func(e *verify.Evidence) {
 		j := verify.Judge(e)
-		c.passed[e.Key] = j.Verdict == verify.Bound && j.Session.Receipt.Status == objects.Succeeded
+		c.passed[e.Key] = (j.Verdict == verify.Bound || j.Verdict == verify.Draft) && j.Session.Receipt.Status == objects.Succeeded
 	})
 }
 

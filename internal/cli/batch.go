@@ -14,7 +14,6 @@ import (
 
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/batch"
-	"example.com/git-pncc/internal/cache"
 	"example.com/git-pncc/internal/journal"
 	"example.com/git-pncc/internal/lease"
 	"example.com/git-pncc/internal/session"
@@ -114,10 +113,6 @@ func (o *batchOptions) run(c *call) error {
 	if tools.Program, err = os.Executable(); err != nil {
 		return err
 	}
-	cacheRoot, _ := settings.Get(c.repo.Config, "cache")
-	if tools.Logs, err = cache.Locate(cacheRoot, c.repo.CommonDir); err != nil {
-		return err
-	}
 	results, err := batch.Do(c.ctx, tools, request)
 	if err != nil {
 		return err
@@ -166,9 +161,9 @@ func (o *batchOptions) childFlags(c *call, r batch.Request) (run, check []string
 	for _, name := range slices.Sorted(maps.Keys(who)) {
 		check = append(check, "--"+name+"="+who[name])
 	}
-	_, err = settings.Bool(c.repo.Config, "keep-log", true)
+	keepLog, err := settings.Bool(c.repo.Config, "keep-log", true)
 	run = slices.Concat(check, []string{
-		"--agent=" + string(r.Agent), "--setup=" + r.Setup, fmt.Sprint("--timeout=", o.timeout),
+		"--agent=" + string(r.Agent), "--setup=" + r.Setup, fmt.Sprint("--timeout=", o.timeout), fmt.Sprint("--keep-log=", keepLog),
 	})
 	if o.engine.remote != "" {
 		run = append(run, "--remote="+o.engine.remote, fmt.Sprint("--share=", r.Share))
