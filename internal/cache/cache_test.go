@@ -88,7 +88,8 @@ func TestTail(t *testing.T) {
 			t.Errorf("the tail of %q is %q, %v, %v", log, got, more, err)
 		}
 	}
-	if err := errors.Join(d.RemoveLog(session), d.RemoveLog(session)); err != nil || exists(d.logPath(session)) {
+	all := func(objects.SessionID, time.Time) bool { return true }
+	if err := errors.Join(d.RemoveLogs(all), d.RemoveLogs(all)); err != nil || exists(d.logPath(session)) {
 		t.Errorf("the log was not removed: %v", err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"example.com/git-pncc/objects"
 )
@@ -121,13 +122,16 @@ func lastLines(text []byte, lines int) []byte {
 	return text[start:]
 }
 
-// RemoveLog deletes a session's log, if it has one.
-func (d Dir) RemoveLog(session objects.SessionID) error {
-	if _, err := os.Lstat(d.logPath(session)); err != nil {
-		return nil //nolint:nilerr // A cache that cannot be reached holds no log.
-	}
-	if err := os.Remove(d.logPath(session)); err != nil {
-		return Unusable(err)
+// RemoveLogs deletes the logs that remove accepts. It is given the time at which
+// each was last written.
+func (d Dir) RemoveLogs(remove func(session objects.SessionID, written time.Time) bool) error {
+	for _, path := range list(filepath.Join(d.path, logsName)) {
+		if !remove(objects.SessionID(filepath.Base(path)), modified(path)) {
+			continue
+		}
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return Unusable(err)
+		}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
 )
 
 const (
@@ -38,11 +39,7 @@ func (d Dir) Tidy(now time.Time) {
 			_, _ = other.Remove()
 			continue
 		}
-		for _, log := range list(filepath.Join(path, logsName)) {
-			if now.Sub(modified(log)) > logAge {
-				_ = os.Remove(log)
-			}
-		}
+		_ = other.RemoveLogs(func(_ objects.SessionID, written time.Time) bool { return now.Sub(written) > logAge })
 		for _, slot := range list(filepath.Join(path, checkoutsName)) {
 			if isTrash(slot) || now.Sub(lastUse(slot)) > checkoutAge {
 				_, _ = removeSlot(slot)

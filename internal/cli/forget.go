@@ -9,6 +9,7 @@ import (
 type forgetOptions struct {
 	olderThan       time.Duration
 	olderThanOrigin origin
+	cache           bool
 	engine          engineOptions
 }
 
@@ -16,19 +17,28 @@ func forgetCommand() command {
 	o := new(forgetOptions)
 	return command{
 		name: "forget", operands: "[REF]", max: 1, action: o.run,
-		summary: "delete kept output, arguments, checkpoint and salvage refs",
+		summary: "delete kept output, saved work, logs, drafts or checkouts",
 		about:   "Receipts stay, and every proof still holds. Git deletes the objects at a later git gc.",
 		example: "git pncc forget fix-42 --remote origin",
 		flags: []*option{
 			durationFlag(&o.olderThan, "older-than", "forget them for every session that began more than `AGE` ago").originIn(&o.olderThanOrigin),
+			boolFlag(&o.cache, "cache", "remove this repository's checkouts and logs from the cache directory"),
 			o.engine.remoteFlag("delete them on `REMOTE` too"),
 		},
 	}
 }
 
 func (o *forgetOptions) run(c *call) error {
+	if o.cache {
+		if err := c.forgetCache(); err != nil {
+			return err
+		}
+	}
 	if c.arg(0) == "" && o.olderThanOrigin == notGiven {
-		return c.usage("name a REF, or give --older-than")
+		if !o.cache {
+			return c.usage("name a REF, or give --older-than or --cache")
+		}
+		return emit(&c.output, forgetDocument{}, "")
 	}
 	engine, err := c.engine(o.engine)
 	if err != nil {
@@ -47,8 +57,10 @@ func (o *forgetOptions) run(c *call) error {
 	if len(forgotten.Here)+len(forgotten.Remote) > 0 {
 		c.say("the objects stay until Git prunes them, as git gc --prune=now does; other clones keep their own copies")
 	}
-	return emit(&c.output, struct {
-		Here   []string `json:"deleted"`
-		Remote []string `json:"deleted_on_remote"`
-	}(forgotten), "")
+	return emit(&c.output, forgetDocument(forgotten), "")
+}
+
+type forgetDocument struct {
+	Here   []string `json:"deleted"`
+	Remote []string `json:"deleted_on_remote"`
 }

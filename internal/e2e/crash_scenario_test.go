@@ -69,6 +69,25 @@ func crashScenarios() []crashScenario {
 		},
 		{name: "check", prepare: crashAddCheck, request: []string{"check", "--json"}, check: crashChecked("HEAD")},
 		{name: "check-elsewhere", request: []string{"check", "--json", "--rev", "HEAD^", "--policy", "HEAD"}, prepare: crashAddCheck, check: crashChecked("HEAD^")},
+		{name: "check-kept", prepare: crashAddKeptCheck, request: []string{"check", "--json"}, check: crashChecked("HEAD")},
+		{name: "check-draft", victim: []string{"check", "--json", "--worktree"}, request: []string{"check", "--json"}, check: crashChecked("HEAD"),
+			prepare: func(repo place) {
+				crashAddKeptCheck(repo)
+				repo.pncc("check").exits(0)
+				repo.sh("echo 2 >lock && echo 2 >source")
+			},
+			between: func(repo place) { repo.git("commit", "-qam", "Change") },
+		},
+		{name: "check-bind-draft", request: []string{"check", "--json"},
+			prepare: func(repo place) {
+				crashAddKeptCheck(repo)
+				repo.sh("echo more >>README && git pncc check --worktree && git commit -qam More")
+			},
+			check: func(repo place) {
+				crashChecked("HEAD")(repo)
+				repo.ran(1)
+			},
+		},
 		{name: "sync", request: []string{"sync", "--json"}, check: crashLedgersEqual, prepare: func(repo place) {
 			crashAddRemote(repo)
 			// The same request on both sides makes a shard that needs a merge.
@@ -102,6 +121,19 @@ func crashAddRemote(repo place) {
 func crashAddCheck(repo place) {
 	repo.write(".pncc.toml", "[check.test]\nrun = 'test -f README'\n[gate]\nrequire = ['test']\n")
 	repo.sh("git add -A && git commit -qm 'Add a check'")
+}
+
+// crashAddKeptCheck adds a version 2 check that fails if its setup is stale or half done.
+func crashAddKeptCheck(repo place) {
+	repo.write(".pncc.toml", `version = 2
+[check.test]
+setup = "test ! -e installed && cp lock installed"
+setup_paths = ["lock"]
+run = '`+count+`; cmp installed source && rm source'
+[gate]
+require = ["test"]
+`)
+	repo.sh("echo 1 >lock && echo 1 >source && git add -A && git commit -qm 'Add a check'")
 }
 
 // crashRefusedBy leaves the session of a request open, by way of a hook.

@@ -20,8 +20,20 @@ type section struct {
 func main() {
 	log.SetFlags(0)
 	sections := []section{
-		{"core", core}, {"status", status}, {"history", history}, {"ledger", ledger}, {"remote", remote}, {"gate", gate},
-		{"hook", hook}, {"publish", publish}, {"output", output}, {"resume", resume}, {"batch", batch}, {"endurance", endurance},
+		{"core", core},
+		{"status", status},
+		{"history", history},
+		{"ledger", ledger},
+		{"remote", remote},
+		{"gate", gate},
+		{"hook", hook},
+		{"publish", publish},
+		{"output", output},
+		{"resume", resume},
+		{"batch", batch},
+		{"endurance", endurance},
+		{"checks", checks},
+		{"huge", hugeChecks},
 	}
 	b, wanted := bench{os.Args[1]}, os.Args[2:]
 	if len(wanted) == 0 {
@@ -47,6 +59,7 @@ func (b bench) isolate() {
 	must(os.WriteFile(config, []byte("[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"), 0o666))
 	for name, value := range map[string]string{
 		"PATH": filepath.Join(b.dir, "bin") + ":" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL": config, "GIT_CONFIG_NOSYSTEM": "1",
+		"PNCC_CACHE":               filepath.Join(b.dir, "cache"),
 		"LC_ALL":                   "C.UTF-8",
 		"TURBO_TELEMETRY_DISABLED": "1", "TURBO_NO_UPDATE_NOTIFIER": "1", "DO_NOT_TRACK": "1", "npm_config_update_notifier": "false",
 	} {

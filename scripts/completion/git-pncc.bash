@@ -145,7 +145,7 @@ _git_pncc() {
 		checkpoint,-*) __gitcomp '--no-wait --wait-timeout --message --human --remote --json' ;;
 		abandon,-*) __gitcomp '--reason --rollback --force --remote --human --no-wait --wait-timeout --json' ;;
 		revoke,-*) __gitcomp '--reason --remote --human --json' ;;
-		forget,-*) __gitcomp '--older-than --remote --json' ;;
+		forget,-*) __gitcomp '--older-than --cache --remote --json' ;;
 		fetch,-*) __gitcomp '--json' ;;
 		push,-*) __gitcomp '--json' ;;
 		publish,-*) __gitcomp '--branch --title --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
