@@ -66,10 +66,12 @@ func (j *job) runChecks(ctx context.Context, commit objects.ID, names []string, 
 		[]string{"check", "--json", "--rev=" + string(commit), "--policy=" + string(b.base.ID), fmt.Sprint("--retry=", retry)},
 		b.tools.CheckFlags, []string{"--"}, names,
 	)}
-	if b.checks.checks[0].Version == policy.Unversioned {
-		// Such a check uses the work tree that it is called in, if that has the commit.
-		child.Dir = b.repo.CommonDir
-	}
+	b.locked(func() {
+		// Without a version, a check of HEAD would use the work tree that it is called in.
+		if head, _ := b.repo.Head(); head.ID == commit && b.checks.checks[0].Version == policy.Unversioned {
+			child.Dir = b.repo.CommonDir
+		}
+	})
 	a, printed, err := b.call(ctx, child)
 	v := judgeChecks(names, a, err)
 	if v.end.state != Done && ctx.Err() != nil {

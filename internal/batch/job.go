@@ -20,13 +20,15 @@ type job struct {
 	// any. --retry repeats only that one.
 	before objects.SessionID
 	// tries counts the children that this call has started for each request id,
-	// and refusals holds why the last of them was refused.
+	// and refusals holds why one of them made no attempt.
 	tries    map[string]int
 	refusals map[string]*objects.Refusal
 	// checked is the latest verdict of the checks.
 	checked verdict
-	// ran is set once a child has run the command, and shown while the task has a live line.
-	ran, shown bool
+	// ran is set once a child has run the command.
+	ran bool
+	// activity is the text of the task's live line, if it has one.
+	activity string
 }
 
 // An origin is where a task starts, or why it cannot.
@@ -82,8 +84,8 @@ func (j *job) advance(ctx context.Context, from origin) {
 		end = j.move(ctx, from)
 	}
 	j.batch.locked(func() { j.result = j.describe(end) })
-	if j.shown {
-		j.shown = false
+	if j.activity != "" {
+		j.activity = ""
 		j.batch.tools.Ended(j.result)
 	}
 }
@@ -153,18 +155,32 @@ func (j *job) attempt(ctx context.Context, s step, from origin) standing {
 		return j.standingOf(s, refusal)
 	}
 	j.showRunning(s)
-	ended, refusal := j.run(ctx, s, from.commit, input)
-	if refusal != nil && refusal.Code == objects.LeaseHeld {
-		// Another call was quicker, and is about to show in the ledger.
-		j.batch.brake.wait(100 * time.Millisecond)
-		return j.reread(s)
+	failure, refusal := j.run(ctx, s, from.commit, input)
+	if isLasting(failure) {
+		reason := objects.Refuse(failure, "nothing new starts since the provider refused task %s", j.task.Name)
+		j.batch.brake.pull(reason.Then("%s", adviceFor(failure)))
 	}
-	j.tries[s.id]++
-	j.refusals[s.id] = refusal
-	if isLasting(ended) {
-		j.batch.brake.pull(objects.Refuse(ended, "nothing new starts after task %s failed with %s", j.task.Name, ended).Then("%s", adviceFor(ended)))
+	end = j.reread(s)
+	j.note(s, refusal)
+	return end
+}
+
+// note records a try at a step, which the ledger has been asked about since.
+func (j *job) note(before step, refusal *objects.Refusal) {
+	var now record
+	j.batch.locked(func() { now = j.batch.ledger.run(before.id) })
+	opened := now.exists() && now.Attempts > before.Attempts
+	isHeld := refusal != nil && refusal.Code == objects.LeaseHeld
+	switch {
+	case isHeld && opened: // Another call was quicker.
+	case isHeld: // It is about to show in the ledger, or else to give up.
+		j.batch.brake.wait(time.Second)
+	case opened:
+		j.tries[before.id]++
+	default:
+		j.tries[before.id]++
+		j.refusals[before.id] = refusal
 	}
-	return j.reread(s)
 }
 
 // isDue reports whether this call is asked for a new attempt at a step.
@@ -172,7 +188,7 @@ func (j *job) isDue(s step) bool {
 	r := j.batch.request
 	tries := j.tries[s.id]
 	switch {
-	case tries >= r.Max:
+	case tries >= r.Max, j.refusals[s.id] != nil:
 		return false
 	case !s.exists(), isLasting(s.failure()):
 		return tries == 0
@@ -205,8 +221,10 @@ func backOff(first time.Duration, tries int) time.Duration {
 }
 
 func (j *job) show(format string, args ...any) {
-	j.shown = true
-	j.batch.tools.Show(j.task.Name, fmt.Sprintf(format, args...))
+	if activity := fmt.Sprintf(format, args...); activity != j.activity {
+		j.activity = activity
+		j.batch.tools.Show(j.task.Name, activity)
+	}
 }
 
 func (j *job) showRunning(s step) {

@@ -139,17 +139,23 @@ func (l *ledger) search() error {
 }
 
 // earliest returns the batch's first session that started its command, or nil.
-// A fix is never the first, even if another machine's clock says so.
-func (l *ledger) earliest() (first *verify.Session) {
+// One that built on another's work is never the first, whatever its clock said.
+func (l *ledger) earliest() *verify.Session {
+	var started []*verify.Session
+	made := map[objects.ID]bool{}
 	for r := range maps.Values(l.runs) {
 		for _, s := range r.evidence.Sessions {
-			if s.Err != nil || s.Untrusted != nil || !s.Journal.Has(objects.OrganActivated) || strings.Count(s.Request.ID, "/") > 1 {
-				continue
-			}
-			if first == nil || cmp.Or(cmp.Compare(s.StartedAt(), first.StartedAt()), cmp.Compare(s.ID, first.ID)) < 0 {
-				first = s
+			if s.Err == nil && s.Untrusted == nil && s.Journal.Has(objects.OrganActivated) {
+				started = append(started, s)
+				made[s.Journal.Find(objects.CheckpointCommitted).Data.Commit] = true
 			}
 		}
 	}
-	return first
+	started = slices.DeleteFunc(started, func(s *verify.Session) bool { return made[s.Request.StartHead] })
+	if len(started) == 0 {
+		return nil
+	}
+	return slices.MinFunc(started, func(a, b *verify.Session) int {
+		return cmp.Or(cmp.Compare(a.StartedAt(), b.StartedAt()), cmp.Compare(a.ID, b.ID))
+	})
 }

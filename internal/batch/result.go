@@ -2,6 +2,7 @@ package batch
 
 import (
 	"cmp"
+	"fmt"
 
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/explain"
@@ -33,9 +34,9 @@ type Result struct {
 	Why *objects.Refusal
 	// Replayed is set if the task's receipts are all from before this call.
 	Replayed bool
-	// Branch is the task's. HasBranch is set if it exists here.
-	Branch    string
-	HasBranch bool
+	// Branch is the task's, and Tip the commit that it is at if it exists here.
+	Branch string
+	Tip    objects.ID
 	// Commit is the latest that the task's runs have made, if any.
 	Commit objects.ID
 	// Salvage is the ref that holds the partial work of its last session, if any.
@@ -71,8 +72,9 @@ func (j *job) standingOf(s step, obstacle *objects.Refusal) standing {
 			With(obstacle.Detail).Then("%s", obstacle.Next)}
 	case !s.exists():
 		return standing{NotStarted, obstacle}
-	case obstacle != nil && obstacle != j.refusals[s.id]:
-		return standing{end.state, end.why.Then("%s", obstacle.Next)}
+	case obstacle != nil && end.state != Elsewhere:
+		detail := fmt.Sprintf("no new attempt has started: %s: %s\n%s", obstacle.Code, obstacle.Cause, obstacle.Detail)
+		return standing{end.state, end.why.With(detail).Then("%s", obstacle.Next)}
 	}
 	return end
 }
@@ -146,7 +148,7 @@ func (b *batch) results(jobs []*job) []Result {
 	results := make([]Result, len(jobs))
 	for i, j := range jobs {
 		r := j.result
-		r.HasBranch = existing[branchPrefix+r.Branch] != ""
+		r.Tip = existing[branchPrefix+r.Branch]
 		if n := len(r.Sessions); n > 0 && existing[refs.Salvage.Ref(r.Sessions[n-1].Session)] != "" {
 			r.Salvage = refs.Salvage.Ref(r.Sessions[n-1].Session)
 		}

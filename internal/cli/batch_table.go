@@ -128,15 +128,17 @@ func stateCell(state batch.State) cell {
 	return cell{string(state), yellow}
 }
 
-// branchCell falls back on the commit, for a branch that was deleted or is on another machine.
+// branchCell names the commit too, if the branch has moved, was deleted or is on another machine.
 func branchCell(r batch.Result) cell {
 	switch {
-	case r.HasBranch:
-		return cell{text: r.Branch}
-	case r.Commit != "":
+	case r.Commit == "":
+		return cell{}
+	case r.Tip == "":
 		return cell{"(none; commit " + r.Commit.Short() + ")", dim}
+	case r.Tip != r.Commit:
+		return cell{r.Branch + " (not at " + r.Commit.Short() + ")", yellow}
 	}
-	return cell{}
+	return cell{text: r.Branch}
 }
 
 func checksCell(checks []batch.Check) cell {

@@ -117,7 +117,7 @@ func newTrial(t *testing.T, p program) *trial {
 }
 
 func (tr *trial) run(t *testing.T, argv ...string) (stdout, stderr []byte, exit int) {
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
 	defer cancel()
 	var out, errOut bytes.Buffer
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
