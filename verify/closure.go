@@ -124,7 +124,7 @@ func CleanAt(status git.Status, head objects.ID) *objects.Refusal {
 	case !status.Clean():
 		return objects.Refuse(objects.DirtyWorktree, "the work tree is not clean").With(text.List(status.Faults())).
 			About(slices.Concat(status.Changed, status.Hidden)...).
-			Then("commit the changes, or put them aside: git stash --include-untracked")
+			Then("%s", status.Advice())
 	case status.Head != head:
 		return objects.Refuse(objects.HeadMoved, "HEAD is at %s, not at %s", cmp.Or(status.Head.Short(), "no commit"), head.Short())
 	}

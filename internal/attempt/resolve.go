@@ -26,10 +26,16 @@ func Resolve(ctx context.Context, store *refs.Store, remote *exchange.Remote, re
 	if err != nil {
 		return verify.Target{}, nil, err
 	}
+	target, err := ResolveBy(ctx, store, remote, policy, ref)
+	return target, policy, err
+}
+
+// ResolveBy is Resolve by a given policy.
+func ResolveBy(ctx context.Context, store *refs.Store, remote *exchange.Remote, policy *verify.Policy, ref string) (verify.Target, error) {
 	reader := session.Reader(store, policy)
 	target, err := reader.Resolve(ref)
 	if remote == nil {
-		return target, policy, err
+		return target, err
 	}
 	if err == nil {
 		err = remote.FetchShards(ctx, target.Named.ID.Shard())
@@ -39,5 +45,5 @@ func Resolve(ctx context.Context, store *refs.Store, remote *exchange.Remote, re
 	if err == nil {
 		target, err = reader.Resolve(ref)
 	}
-	return target, policy, err
+	return target, err
 }

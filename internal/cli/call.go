@@ -3,9 +3,9 @@ package cli
 import (
 	"context"
 
+	"example.com/git-pncc/internal/attempt"
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/history"
 	"example.com/git-pncc/internal/settings"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
@@ -75,7 +75,7 @@ func (c *call) reader() verify.Reader {
 	if err != nil {
 		c.signersUnknown = true
 		head, _ := c.repo.Head() // Only a HEAD that exists has a broken policy.
-		policy = history.LastValidPolicy(c.repo, head)
+		policy = attempt.LastValidPolicy(c.repo, head)
 		if policy.HasSigners() {
 			c.say("warning: signatures are judged by the last valid policy, in commit %s: %v", policy.Commit.Short(), err)
 		} else {

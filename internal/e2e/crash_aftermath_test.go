@@ -113,9 +113,8 @@ func crashFollow(repo place, end ending) string {
 		if command == "" {
 			break
 		}
-		if strings.HasPrefix(command, "git merge") {
-			// A fast-forward that was cut short leaves files, which Git asks to have moved.
-			repo.git("stash", "--quiet", "--include-untracked")
+		if _, script, dirty := strings.Cut(next, "aside and merge: "); dirty {
+			command = script // A fast-forward that was cut short leaves files.
 		}
 		end = repo.command("sh", "-c", command).start().wait()
 		if repo.t.Logf("%s: %s", command, end.stderr); end.exit == 0 {

@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"example.com/git-pncc/objects"
 )
@@ -43,17 +42,3 @@ func (r *Repo) CommitAll(options CommitOptions) error {
 // SyncBranch makes the directory entry of a branch durable, or of a detached
 // HEAD if branch is empty.
 func (r *Repo) SyncBranch(branch string) error { return r.syncRefs(cmp.Or(branch, "HEAD")) }
-
-// FastForward moves the checked-out branch and the work tree to commit. Edits
-// and ignored files that are in the way make it fail.
-func (r *Repo) FastForward(commit objects.ID) error {
-	merge := r.asUser("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash",
-		"--no-verify-signatures", "--strategy=ort", string(commit))
-	// A strategy such as "ours" among a branch's merge options overrules --ff-only.
-	for _, s := range r.Config {
-		if s.isAmong("branch.") && strings.HasSuffix(s.Key, ".mergeoptions") {
-			merge.setting(Setting{s.Key, ""})
-		}
-	}
-	return merge.durable().config("maintenance.auto=false").run()
-}

@@ -8,6 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"example.com/git-pncc/objects"
 )
 
 // indexFlags is what the index says that "git status" does not.
@@ -127,3 +129,24 @@ func watchAgain(git func(...string) *command, paths []string) error {
 }
 
 func nulJoined(items []string) string { return strings.Join(items, "\x00") + "\x00" }
+
+// An indexEntry is what an index has for one path.
+type indexEntry struct {
+	mode string
+	id   objects.ID
+}
+
+// line is the entry as "git update-index --index-info" reads it.
+func (e indexEntry) line(path string) string { return e.mode + " " + string(e.id) + "\t" + path }
+
+// readIndex lists, by path, the index that git commands use.
+func readIndex(git func(...string) *command) (map[string]indexEntry, error) {
+	lines, err := git("ls-files", "-z", "--stage").fields()
+	entries := make(map[string]indexEntry, len(lines))
+	for _, line := range lines {
+		about, path, _ := strings.Cut(line, "\t")
+		words := strings.Fields(about)
+		entries[path] = indexEntry{words[0], objects.ID(words[1])}
+	}
+	return entries, err
+}

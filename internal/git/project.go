@@ -117,14 +117,3 @@ func (r *Repo) Match(tree objects.ID, pathspec string) ([]string, error) {
 func (r *Repo) ChangedPaths(span Span) ([]string, error) {
 	return r.asUser("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", string(span.Base), string(span.Tip)).fields()
 }
-
-// ChangesSubmodule reports whether a span moves or adds a submodule.
-func (r *Repo) ChangesSubmodule(span Span) (bool, error) {
-	fields, err := r.asUser("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", string(span.Base), string(span.Tip)).fields()
-	for i := 0; i < len(fields); i += 2 {
-		if strings.Fields(fields[i])[1] == "160000" {
-			return true, err
-		}
-	}
-	return false, err
-}

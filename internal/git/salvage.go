@@ -1,9 +1,8 @@
 package git
 
 import (
-	"errors"
-	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,156 +17,100 @@ type Place struct {
 	Branch string
 }
 
-// RollBack returns the work tree from the state now to start. Before it
-// removes anything, it gives save a tree that holds it and the commits and
-// staged tree that led there.
+// RollBack returns the work tree from the state now to start. Before it removes
+// anything, it gives save a tree that holds it, and the tree that was staged.
 //
-// What a commit cannot hold stays where it is: changes inside submodules and
-// nested repositories. So do ignored files that are not in start's way.
+// What a commit cannot hold stays where it is: changes inside submodules, nested
+// repositories, and names that Git forbids. So do ignored files that are not in
+// start's way. Only discard removes files; Git is never told to overwrite one.
 func (r *Repo) RollBack(now Status, start Place, save func(files, staged objects.ID) error) error {
-	index, err := r.copyIndex()
+	staged, err := r.stagedTree(now)
+	if err != nil {
+		return err
+	}
+	index, err := r.scratchCopyOf(filepath.Join(r.GitDir, "index"))
 	if err != nil {
 		return err
 	}
 	defer index.remove()
-	staged, _ := index.git("write-tree").durable().line() // an index with conflicts is no tree
 	snapshot := func() error {
-		tree, err := index.git("write-tree").durable().line()
+		tree, err := index.stage("write-tree").line()
 		if err != nil {
 			return err
 		}
-		return save(objects.ID(tree), objects.ID(staged))
+		return save(objects.ID(tree), staged)
 	}
-	hidden := slices.DeleteFunc(slices.Clone(now.Hidden), r.inSubmodule)
-	if err := watchAgain(index.git, hidden); err != nil {
-		return err
-	}
-	if err := index.git("add", "--update", "--sparse").durable().run(); err != nil {
-		return err
-	}
-	if _, err := index.addUntracked(); err != nil {
-		return err
-	}
-	if err := index.addObstacles(start.Head); err != nil {
+	if err := index.addAll(now.own.hidden); err != nil {
 		return err
 	}
 	if err := snapshot(); err != nil {
 		return err
 	}
-	if err := watchAgain(r.asUser, hidden); err != nil {
+	if err := watchAgain(r.asUser, now.own.hidden); err != nil {
 		return err
 	}
-	if err := r.reset(now, start); err != nil {
+	if err := r.resetIndex(now, start); err != nil {
 		return err
 	}
-	// Undoing a .gitignore uncovers files that no snapshot has yet.
-	for {
-		untracked, err := index.addUntracked()
-		if err != nil || len(untracked) == 0 {
-			return err
-		}
-		if err := snapshot(); err != nil {
-			return err
-		}
-		if err := r.removeFiles(untracked); err != nil {
-			return err
-		}
+	discard := func(files []string) ([]string, error) { return index.discard(files, snapshot) }
+	if err := r.restoreTracked(discard); err != nil {
+		return err
 	}
+	return r.removeUntracked(discard)
 }
 
-// copyIndex keeps the index's time, by which Git knows which entries to doubt.
-func (r *Repo) copyIndex() (scratchIndex, error) {
-	source, err := os.Open(filepath.Join(r.GitDir, "index"))
-	if os.IsNotExist(err) {
-		return r.newScratchIndex()
-	} else if err != nil {
-		return scratchIndex{}, err
-	}
-	defer source.Close()
-	info, err := source.Stat()
+// stagedTree stores the index as a tree, less any conflicts, which no tree can hold.
+func (r *Repo) stagedTree(now Status) (objects.ID, error) {
+	index, err := r.scratchCopyOf(filepath.Join(r.GitDir, "index"))
 	if err != nil {
-		return scratchIndex{}, err
+		return "", err
 	}
-	data, err := io.ReadAll(source)
-	if err != nil {
-		return scratchIndex{}, err
+	defer index.remove()
+	var conflicts []string
+	for _, change := range now.own.changes {
+		if change.unmerged {
+			conflicts = append(conflicts, change.path)
+		}
 	}
-	index, err := r.newScratchIndex()
-	if err == nil {
-		err = os.WriteFile(index.path(), data, 0o600)
+	if len(conflicts) > 0 {
+		if err := index.stage("update-index", "--force-remove", "-z", "--stdin").input(nulJoined(conflicts)).run(); err != nil {
+			return "", err
+		}
 	}
-	if err == nil {
-		err = os.Chtimes(index.path(), info.ModTime(), info.ModTime())
-	}
-	return index, err
+	tree, err := index.stage("write-tree").line()
+	return objects.ID(tree), err
 }
 
-// addUntracked adds the files that the real index lacks, and returns them.
-func (s scratchIndex) addUntracked() ([]string, error) {
-	files, err := s.repo.asUser("ls-files", "-z", "--others", "--exclude-standard").noticingEdits().fields()
-	files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "/") }) // nested repositories
-	if err != nil {
-		return nil, err
+// addAll brings the index up to date with all files but the ignored ones.
+func (s scratchIndex) addAll(hidden []string) error {
+	if err := watchAgain(s.stage, hidden); err != nil {
+		return err
 	}
-	return files, s.add(files)
-}
-
-func (s scratchIndex) add(files []string) error {
-	if len(files) == 0 {
-		return nil
+	if err := s.stage("add", "--update", "--sparse").run(); err != nil {
+		return err
 	}
-	return s.git("update-index", "--add", "--replace", "-z", "--stdin").durable().input(nulJoined(files)).run()
-}
-
-// addObstacles adds the ignored files that stand where start has its own, since
-// a reset removes them without a word.
-func (s scratchIndex) addObstacles(start objects.ID) error {
-	missing, err := s.git("diff-index", "--cached", "--name-only", "-z", "--no-renames", "--diff-filter=D", "--ignore-submodules=all", string(start), "--").fields()
+	untracked, err := s.repo.untracked()
 	if err != nil {
 		return err
 	}
-	var files []string
-	collect := func(file string, entry fs.DirEntry, err error) error {
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			return nil
-		case err == nil && entry.Name() == ".git":
-			return objects.Refuse(objects.DirtyWorktree, "a rollback would overwrite the repository at %q", filepath.Dir(file)).Then("move it away")
-		case err == nil && !entry.IsDir():
-			files = append(files, file)
-		}
-		return err
-	}
-	for _, name := range missing {
-		if err := filepath.WalkDir(s.repo.firstObstacle(name), collect); err != nil {
-			return err
-		}
-	}
-	return s.add(slices.Compact(files))
+	return s.add(untracked.files)
 }
 
-// firstObstacle returns the path of file, or of the first of its parents that is no directory.
-func (r *Repo) firstObstacle(file string) string {
-	path := r.Top
-	for part := range strings.SplitSeq(file, "/") {
-		path = filepath.Join(path, part)
-		if info, err := os.Lstat(path); err != nil || !info.IsDir() {
-			break
+// untracked lists what is neither in the index nor ignored.
+func (r *Repo) untracked() (found contents, err error) {
+	names, err := r.asUser("ls-files", "-z", "--others", "--exclude-standard").noticingEdits().fields()
+	for _, name := range names {
+		if dir, nested := strings.CutSuffix(name, "/"); nested {
+			found.repositories = append(found.repositories, dir)
+		} else {
+			found.files = append(found.files, name)
 		}
 	}
-	return path
+	return found, err
 }
 
-func (r *Repo) inSubmodule(file string) bool {
-	for dir := filepath.Dir(file); dir != "."; dir = filepath.Dir(dir) {
-		if _, checkedOut := r.submodule(dir); checkedOut {
-			return true
-		}
-	}
-	return false
-}
-
-func (r *Repo) reset(now Status, start Place) error {
+// resetIndex moves HEAD and the index to start, and touches no file.
+func (r *Repo) resetIndex(now Status, start Place) error {
 	if now.Operation != "" {
 		for _, operation := range []string{"rebase", "am", "cherry-pick"} {
 			_ = r.asUser(operation, "--quit").run() // fails unless it is the one under way
@@ -185,25 +128,83 @@ func (r *Repo) reset(now Status, start Place) error {
 			return err
 		}
 	}
-	// A hard reset alone would delete the user's ignored files that the command
-	// has added. The mixed one makes all that it added untracked first.
-	for _, mode := range []string{"--mixed", "--hard"} {
-		if err := r.asUser("reset", "--quiet", mode, "--no-recurse-submodules", string(start.Head), "--").noticingEdits().durable().run(); err != nil {
-			return err
-		}
+	if err := r.asUser("reset", "--quiet", "--mixed", "--no-recurse-submodules", string(start.Head), "--").noticingEdits().durable().run(); err != nil {
+		return err
 	}
 	return r.SyncBranch(start.Branch)
 }
 
-// removeFiles removes files, and the directories that this leaves empty.
-func (r *Repo) removeFiles(files []string) error {
-	for _, file := range files {
-		if err := os.Remove(filepath.Join(r.Top, file)); err != nil {
+// A discarder saves files and removes them. It returns those that it could.
+type discarder func(files []string) (removed []string, err error)
+
+// restoreTracked checks out each file that differs from the index, if what
+// stands in its place can be discarded.
+func (r *Repo) restoreTracked(discard discarder) error {
+	differing, err := r.asUser("diff-files", "--name-only", "-z", "--ignore-submodules=dirty").noticingEdits().fields()
+	if err != nil {
+		return err
+	}
+	inTheWay := map[string]bool{}
+	for _, file := range differing {
+		if name, _ := r.obstacle(file); name != "" {
+			found, err := r.contentsOf(name, skipNothing)
+			if err != nil {
+				return err
+			}
+			maps.Copy(inTheWay, setOf(found.files))
+		}
+	}
+	if _, err := discard(slices.Collect(maps.Keys(inTheWay))); err != nil {
+		return err
+	}
+	var free []string
+	for _, file := range differing {
+		if _, isDir := r.obstacle(file); isDir {
+			r.removeEmptyDirs(file)
+		}
+		if name, _ := r.obstacle(file); name == "" {
+			free = append(free, file)
+		}
+	}
+	if len(free) == 0 {
+		return nil
+	}
+	return r.asUser("checkout-index", "--index", "-z", "--stdin").noticingEdits().input(nulJoined(free)).run()
+}
+
+// removeEmptyDirs removes root if it holds only directories. It enters no repository.
+func (r *Repo) removeEmptyDirs(root string) {
+	if r.isRepository(root) {
+		return
+	}
+	entries, _ := os.ReadDir(r.path(root)) // What cannot be read stays.
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeDir {
+			r.removeEmptyDirs(filepath.Join(root, entry.Name()))
+		}
+	}
+	_ = os.Remove(r.path(root)) // fails unless it is empty
+}
+
+// maxRounds ends the removal of files that a process keeps making.
+const maxRounds = 32
+
+// removeUntracked works in rounds, because removing a .gitignore uncovers more files.
+func (r *Repo) removeUntracked(discard discarder) error {
+	for range maxRounds {
+		untracked, err := r.untracked()
+		if err != nil {
 			return err
 		}
-		dir := filepath.Dir(file)
-		for dir != "." && dir != r.Prefix && os.Remove(filepath.Join(r.Top, dir)) == nil {
-			dir = filepath.Dir(dir)
+		removed, err := discard(untracked.files)
+		if err != nil || len(removed) == 0 {
+			return err
+		}
+		for _, file := range removed {
+			dir := filepath.Dir(file)
+			for dir != "." && dir != r.Prefix && os.Remove(r.path(dir)) == nil {
+				dir = filepath.Dir(dir)
+			}
 		}
 	}
 	return nil

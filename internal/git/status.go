@@ -4,6 +4,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -23,7 +24,42 @@ type Status struct {
 	Operation string
 	// Incomplete is set for a sparse checkout or a submodule not checked out.
 	Incomplete bool
+
+	own ownStatus
 }
+
+// ownStatus is the part of a Status that is about one repository.
+type ownStatus struct {
+	repo       *Repo
+	changes    []change
+	hidden     []string
+	submodules []Status
+}
+
+// A change is one line of "git status".
+type change struct {
+	path                                     string
+	untracked, unmerged, staged, intentToAdd bool
+	headMode, indexMode                      string
+	headID                                   objects.ID
+}
+
+// parseChange reads the fields of a line of "git status --porcelain=v2".
+func parseChange(fields []string) change {
+	const state, headMode, indexMode, headID = 1, 3, 4, 6
+	c := change{path: fields[len(fields)-1], untracked: fields[0] == "?", unmerged: fields[0] == "u"}
+	if fields[0] == "1" {
+		c.staged = fields[state][0] != '.'
+		c.intentToAdd = fields[state][1] == 'A'
+		c.headMode = fields[headMode]
+		c.indexMode = fields[indexMode]
+		c.headID = objects.ID(fields[headID])
+	}
+	return c
+}
+
+// IsAt reports whether the work tree is exactly the commit head.
+func (s Status) IsAt(head objects.ID) bool { return s.Clean() && s.Head == head }
 
 // Clean reports whether the work tree is exactly its HEAD.
 func (s Status) Clean() bool { return len(s.Changed)+len(s.Hidden) == 0 && s.Operation == "" }
@@ -42,9 +78,13 @@ func (s Status) Faults() []string {
 }
 
 // noticingEdits turns off each setting that makes Git overlook an edit.
-func (c *command) noticingEdits() *command {
-	return c.config("core.trustctime=true", "core.checkStat=default", "core.fsmonitor=false", "core.ignoreStat=false",
-		"status.showUntrackedFiles=normal")
+func (c *command) noticingEdits() *command { return c.config(noticingSettings()...) }
+
+func noticingSettings() []string {
+	return []string{
+		"core.trustctime=true", "core.checkStat=default", "core.fsmonitor=false", "core.ignoreStat=false",
+		"status.showUntrackedFiles=normal",
+	}
 }
 
 // Status reads the work tree's state. It takes no lock and writes nothing to
@@ -69,6 +109,8 @@ func (r *Repo) Status() (Status, error) {
 	if status.Hidden, err = r.editedAmong(index.unwatched); err != nil {
 		return Status{}, err
 	}
+	status.own.repo = r
+	status.own.hidden = slices.Clone(status.Hidden)
 	err = r.addSubmodules(&status, index.submodules)
 	return status, err
 }
@@ -90,6 +132,7 @@ func (r *Repo) readChanges(status *Status, descend bool) error {
 		} else if line[0] != '#' {
 			fields := strings.SplitN(line, " ", fieldsBeforePath[line[0]]+1)
 			status.Changed = append(status.Changed, fields[len(fields)-1])
+			status.own.changes = append(status.own.changes, parseChange(fields))
 			if onlyContentDiffers(fields) {
 				suspects = append(suspects, fields[len(fields)-1])
 			}
@@ -150,6 +193,9 @@ func (r *Repo) addSubmodules(status *Status, paths []string) error {
 		return err
 	}
 	for i, sub := range inner {
+		if !sub.Clean() {
+			status.own.submodules = append(status.own.submodules, sub)
+		}
 		for _, p := range sub.Changed {
 			status.Changed = append(status.Changed, path.Join(paths[i], p))
 		}

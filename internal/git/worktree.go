@@ -72,6 +72,60 @@ func (r *Repo) WorktreeHead(dir string) objects.ID {
 	return r.Objects.Resolve("worktrees/" + filepath.Base(dir) + "/HEAD")
 }
 
+// ReconnectWorktree mends the linked work tree at dir after r has been moved.
+// Its Git directory was at oldGitDir.
+func (r *Repo) ReconnectWorktree(dir, oldGitDir string) error {
+	if err := r.changeWorktrees(r.asUser("worktree", "repair", dir).run); err != nil {
+		return err
+	}
+	tree, err := OpenAt(dir)
+	if err != nil {
+		return err
+	}
+	defer tree.Close()
+	entries, err := os.ReadDir(tree.GitDir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(tree.GitDir, entry.Name())
+		if _, err := os.Stat(path); entry.Type() == fs.ModeSymlink && err != nil {
+			_ = os.Remove(path) // It led to a filter's state, and is made again below.
+		}
+	}
+	if err := r.shareFilterState(tree); err != nil {
+		return err
+	}
+	return tree.reconnectSubmodules(oldGitDir, tree.GitDir)
+}
+
+// reconnectSubmodules does for submodules what "git worktree repair" leaves undone.
+func (r *Repo) reconnectSubmodules(from, to string) error {
+	flags, err := r.readIndexFlags(true)
+	if err != nil {
+		return err
+	}
+	for _, dir := range flags.submodules {
+		sub, checkedOut := r.submodule(dir)
+		if !checkedOut {
+			continue
+		}
+		if below, moved := strings.CutPrefix(sub.GitDir, from+"/"); moved {
+			sub.GitDir = filepath.Join(to, below)
+			if err := r.asUser("config", "--file", filepath.Join(sub.GitDir, "config"), "core.worktree", sub.Top).run(); err != nil {
+				return err
+			}
+			if err := os.WriteFile(sub.path(".git"), []byte("gitdir: "+sub.GitDir+"\n"), 0o666); err != nil {
+				return err
+			}
+		}
+		if err := sub.reconnectSubmodules(from, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // CheckedOutIn returns the work tree that has branch checked out, or "".
 func (r *Repo) CheckedOutIn(branch string) (string, error) {
 	return r.sealed("for-each-ref", "--format=%(worktreepath)", branch).line()

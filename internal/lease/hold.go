@@ -73,10 +73,11 @@ func (h *Hold) Remove() {
 
 // Break frees a session whose git pncc has died while its command lives on. It
 // replaces the lock files, so that the command holds files nobody else can open.
+// The lock on a temporary tree stays, since it keeps that tree from being removed.
 func (r Registry) Break(id objects.SessionID) error {
 	site := r.Site(id)
 	paths := []string{r.keyPath(id.Prefix()), r.sitePath(id)}
-	hasTreeLock := site.GitDir != "" && WasLocked(site.GitDir)
+	hasTreeLock := site.GitDir != "" && !site.Isolated && WasLocked(site.GitDir)
 	if hasTreeLock {
 		paths = append(paths, treePath(site.GitDir))
 	}

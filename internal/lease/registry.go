@@ -50,6 +50,12 @@ func (r Registry) Live(id objects.SessionID) bool { return lock.Held(r.sitePath(
 // Owned reports whether the session's git pncc itself still runs.
 func (r Registry) Owned(id objects.SessionID) bool { return lock.Held(r.ownerPath(id)) }
 
+// Occupied reports whether a command still runs in the session's temporary tree.
+func (r Registry) Occupied(id objects.SessionID) bool {
+	site := r.Site(id)
+	return site.Isolated && site.GitDir != "" && lock.Held(treePath(site.GitDir))
+}
+
 // Sessions lists the sessions that have a site, live or dead.
 func (r Registry) Sessions() []objects.SessionID {
 	entries, _ := os.ReadDir(r.dir) // The folder is absent until something is stored.

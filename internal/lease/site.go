@@ -34,6 +34,21 @@ type Site struct {
 	Onto bool
 	// Message is the checkpoint's commit message.
 	Message string
+	// Share names the remote that gets the checkpoint and the kept output, if any does.
+	Share string `json:",omitzero"`
+	// Work is what the command left to commit.
+	Work Work `json:",omitzero"`
+}
+
+// Work is enough of a session's changes to know them again.
+type Work struct {
+	// Paths are the first of the paths that it changed, as text.Name writes them.
+	// That of a new folder ends in a slash.
+	Paths []string `json:",omitzero"`
+	// Blobs are the contents that it gave them, where those are known.
+	Blobs []objects.ID `json:",omitzero"`
+	// Head is the last of its own commits, if it made any.
+	Head objects.ID `json:",omitzero"`
 }
 
 // Site returns the session's site, or the zero Site if it has none.

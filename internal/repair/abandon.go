@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/git-pncc/internal/attempt"
@@ -32,8 +33,9 @@ func Abandon(ctx context.Context, host session.Host, remote *exchange.Remote, a 
 	if err := objects.CheckField("--reason", a.Reason); err != nil {
 		return "", err
 	}
+	policy, _ := signers(host.Store.Repo, host.Notice)
 	if a.Force {
-		target, _, err := attempt.Resolve(ctx, host.Store, remote, a.Ref)
+		target, err := attempt.ResolveBy(ctx, host.Store, remote, policy, a.Ref)
 		if err != nil {
 			return "", err
 		}
@@ -41,7 +43,7 @@ func Abandon(ctx context.Context, host session.Host, remote *exchange.Remote, a 
 			return "", err
 		}
 	}
-	err = withSession(ctx, host, remote, a.Ref, func(sub subject) error {
+	err = withSession(ctx, host, remote, policy, a.Ref, func(sub subject) error {
 		s := sub.target.Named
 		id = s.ID
 		wasAbandoned := s.Abandonment != nil && !s.IsOpen()
@@ -53,7 +55,7 @@ func Abandon(ctx context.Context, host session.Host, remote *exchange.Remote, a 
 		case wasAbandoned:
 			return nil
 		}
-		if err := checkAuthor(host, s, sub.policy); err != nil {
+		if err := checkAuthor(host, s, policy); err != nil {
 			return err
 		}
 		if a.Rollback && s.IsOpen() && ranInPlace(s) { // A temporary tree is left to Sweep.
@@ -93,7 +95,7 @@ func breakOrphan(registry lease.Registry, s *verify.Session, sink notice.Sink) e
 		return nil
 	}
 	if site := registry.Site(s.ID); site.Isolated {
-		sink.Say("warning: the command of session %s still runs in %s; that tree is salvaged and removed, and what it writes from now on is lost",
+		sink.Say("warning: the command of session %s still runs in %s; that tree is salvaged and removed by the first git pncc recover after it has ended",
 			s.ID, text.Shell(site.Top))
 	} else {
 		sink.Say("warning: the command of session %s still runs, and may yet change the work tree", s.ID)
@@ -113,9 +115,10 @@ func needNothingToUndo(repo *git.Repo, s *verify.Session, sink notice.Sink) erro
 		if err != nil {
 			return err
 		}
-		if verify.CleanAt(status, s.Request.StartHead) != nil {
-			return objects.Refuse(objects.WrongState, "session %s was abandoned before, and can no longer be rolled back", s.ID).
-				Then("it began at %s; put aside what is left of it with git stash -u", s.Request.StartHead.Short())
+		start := s.Request.StartHead
+		if left := verify.CleanAt(status, start); left != nil {
+			return objects.Refuse(objects.WrongState, "session %s was abandoned before, and can no longer be rolled back to %s", s.ID, start.Short()).
+				With(left.Detail).Then("%s", cmp.Or(left.Next, "git log "+start.Short()+"..HEAD lists the commits since"))
 		}
 	}
 	sink.Say("session %s was abandoned before; nothing is rolled back now", s.ID)
@@ -152,7 +155,7 @@ func undo(host session.Host, l *lease.Lease, dead *verify.Session) error {
 	}
 	if refusal := verify.CleanAt(status, start.Head); refusal != nil {
 		refusal.Cause = "session " + string(s.ID) + " is rolled back as far as a commit can save it, but " + refusal.Cause
-		return refusal.Then("move away or undo what is left and repeat this, or git pncc abandon %s, without --rollback", s.ID)
+		return refusal.Then("git pncc abandon %s, without --rollback, leaves the rest where it is", s.ID)
 	}
 	return nil
 }

@@ -26,10 +26,15 @@ func Checkpoint(ctx context.Context, host session.Host, remote *exchange.Remote,
 	if err := host.Author.NeedHuman(); err != nil {
 		return result, err
 	}
-	var open *verify.Session
-	err = withSession(ctx, host, remote, ref, func(sub subject) error {
-		open = sub.target.Named
+	policy, broken := signers(host.Store.Repo, host.Notice)
+	var closed subject
+	err = withSession(ctx, host, remote, policy, ref, func(sub subject) error {
+		closed = sub
+		open := sub.target.Named
 		if open.Verdict() == verify.Bound && open.Receipt.Status == objects.Succeeded {
+			if broken != nil {
+				return broken // Only the real signers can vouch for a replay.
+			}
 			result = session.ResultOf(open)
 			result.Replayed = true
 			return nil
@@ -37,7 +42,7 @@ func Checkpoint(ctx context.Context, host session.Host, remote *exchange.Remote,
 		if err := needAwaitingCheckpoint(host.Store.Repo, open); err != nil {
 			return err
 		}
-		if err := host.Author.NeedTrust(sub.policy); err != nil {
+		if err := host.Author.NeedTrust(policy); err != nil {
 			return err
 		}
 		if err := sub.lease.Inherit(); err != nil {
@@ -54,7 +59,7 @@ func Checkpoint(ctx context.Context, host session.Host, remote *exchange.Remote,
 		return err
 	})
 	if result.Receipt != nil {
-		reportClosed(ctx, remote, open, host.Notice)
+		reportClosed(ctx, remote, closed, host.Notice)
 	}
 	return result, err
 }
@@ -83,7 +88,7 @@ func finishCheckpoint(ctx context.Context, host session.Host, s *session.Session
 		return session.Result{}, err
 	}
 	if !committed {
-		if err := needOwnWork(repo, open, status, host.Notice); err != nil {
+		if err := needOwnWork(ctx, s.Workspace, open, status, host.Notice); err != nil {
 			return session.Result{}, err
 		}
 	}
@@ -98,13 +103,18 @@ func finishCheckpoint(ctx context.Context, host session.Host, s *session.Session
 }
 
 // needOwnWork refuses a tree that lacks the session's work, or has another's.
-func needOwnWork(repo *git.Repo, s *verify.Session, status git.Status, sink notice.Sink) error {
+func needOwnWork(ctx context.Context, place *workspace.Workspace, s *verify.Session, status git.Status, sink notice.Sink) error {
+	repo := place.Tree
 	start := s.Request.StartHead
-	if verify.CleanAt(status, start) == nil {
-		if s.Journal.Has(objects.CheckpointRefused) || stashedSince(repo, s) {
-			return objects.Refuse(objects.WrongState, "session %s left work to commit, and the tree no longer has it", s.ID).
-				Then("bring it back, as with git stash pop, then git pncc checkpoint %[1]s; or git pncc abandon %[1]s", s.ID)
-		}
+	lacksWork, err := place.LacksWork(ctx, status)
+	if err != nil {
+		return err
+	}
+	if lacksWork || status.IsAt(start) && (s.Journal.Has(objects.CheckpointRefused) || stashedSince(repo, s)) {
+		return objects.Refuse(objects.WrongState, "session %s left work to commit, and the tree no longer has it", s.ID).
+			Then("bring it back, as with git stash pop, then git pncc checkpoint %[1]s; or git pncc abandon %[1]s", s.ID)
+	}
+	if status.IsAt(start) {
 		sink.Say("the tree is as session %s found it, so there is nothing to commit", s.ID)
 	}
 	commit, other, err := laterCheckpoint(repo, s, status.Head)
@@ -116,7 +126,7 @@ func needOwnWork(repo *git.Repo, s *verify.Session, status git.Status, sink noti
 }
 
 // stashedSince reports whether changes to the session's start were stashed after
-// its command ended. A crash leaves no other sign that there was work.
+// its command ended. A crash just then leaves no other sign that there was work.
 func stashedSince(repo *git.Repo, s *verify.Session) bool {
 	stash, none := repo.Resolve("refs/stash")
 	_, outcome := s.Journal.Outcome()
@@ -140,7 +150,7 @@ func headIsCheckpoint(repo *git.Repo, s *verify.Session, head objects.ID) (bool,
 			return true, nil
 		}
 		return false, objects.Refuse(objects.HeadMoved, "the checkpoint of session %s is %s, and HEAD has moved on", s.ID, commit.ID.Short()).
-			Then("git switch --detach %s && git pncc checkpoint %s && git switch -", commit.ID.Short(), s.ID)
+			Then("git switch --no-overwrite-ignore --detach %s && git pncc checkpoint %s && git switch --no-overwrite-ignore -", commit.ID.Short(), s.ID)
 	}
 	return false, err
 }

@@ -16,13 +16,15 @@ import (
 // CloseFailure gives its receipt to an isolated run that crashed after its
 // command had failed. The partial work is salvaged first, as the run would have done.
 func CloseFailure(ctx context.Context, host session.Host, remote *exchange.Remote, ref string) error {
-	var open *verify.Session
-	err := withSession(ctx, host, remote, ref, func(sub subject) error {
-		open = sub.target.Named
+	var closed subject
+	policy, _ := signers(host.Store.Repo, host.Notice)
+	err := withSession(ctx, host, remote, policy, ref, func(sub subject) error {
+		closed = sub
+		open := sub.target.Named
 		if open.Verdict() != verify.Unproven || !open.IsOpen() || !open.Isolated() || !open.Journal.Has(objects.OrganFailed) {
 			return wrongState(open, "only an isolated run that failed, and that has not closed, is closed as a failure")
 		}
-		if err := host.Author.NeedTrust(sub.policy); err != nil {
+		if err := host.Author.NeedTrust(policy); err != nil {
 			return err
 		}
 		workspace.Sweep(host.Store, host.Notice)
@@ -34,7 +36,7 @@ func CloseFailure(ctx context.Context, host session.Host, remote *exchange.Remot
 		return closeAtStart(host, open)
 	})
 	if err == nil {
-		reportClosed(ctx, remote, open, host.Notice)
+		reportClosed(ctx, remote, closed, host.Notice)
 	}
 	return err
 }

@@ -75,7 +75,8 @@ func candidates(ctx context.Context, store *refs.Store, remote *exchange.Remote,
 		}
 	}
 	if ref != "" {
-		target, _, err := attempt.Resolve(ctx, store, remote, ref)
+		policy, _ := signers(store.Repo, nil)
+		target, err := attempt.ResolveBy(ctx, store, remote, policy, ref)
 		if err != nil {
 			return nil, err
 		}

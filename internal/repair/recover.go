@@ -37,13 +37,14 @@ func Recover(ctx context.Context, host session.Host, remote *exchange.Remote, re
 		}
 	}
 	var recovery Recovery
-	var bound []*verify.Session
+	var bound []subject
+	policy, _ := signers(host.Store.Repo, host.Notice)
 	for _, name := range names {
 		var id objects.SessionID
 		if all {
 			id = objects.SessionID(name)
 		}
-		err := withSession(ctx, host, remote, name, func(sub subject) error {
+		err := withSession(ctx, host, remote, policy, name, func(sub subject) error {
 			s := sub.target.Named
 			id = s.ID
 			if all && mendsItself(s) {
@@ -52,7 +53,7 @@ func Recover(ctx context.Context, host session.Host, remote *exchange.Remote, re
 			done, err := recoverOne(host, sub)
 			if done {
 				recovery.Bound = append(recovery.Bound, id)
-				bound = append(bound, s)
+				bound = append(bound, sub)
 			}
 			return err
 		})
@@ -64,8 +65,8 @@ func Recover(ctx context.Context, host session.Host, remote *exchange.Remote, re
 		}
 	}
 	workspace.Sweep(host.Store, host.Notice)
-	for _, s := range bound {
-		reportClosed(ctx, remote, s, host.Notice)
+	for _, sub := range bound {
+		reportClosed(ctx, remote, sub, host.Notice)
 	}
 	return recovery, nil
 }

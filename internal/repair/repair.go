@@ -8,6 +8,7 @@ import (
 
 	"example.com/git-pncc/internal/attempt"
 	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/lease"
 	"example.com/git-pncc/internal/notice"
 	"example.com/git-pncc/internal/session"
@@ -18,14 +19,27 @@ import (
 // A subject is the session that a command is about, while its key is locked.
 type subject struct {
 	target verify.Target
-	policy *verify.Policy
 	lease  *lease.Lease
+	// shareWith names the remote that the run was to share its checkpoint with, if any.
+	shareWith string
+}
+
+// signers returns the policy that says whose records count. If HEAD's is broken
+// it returns the last valid one, and why. That is safe for repairs: they start
+// nothing, and what they write is judged again by whoever reads it.
+func signers(repo *git.Repo, sink notice.Sink) (policy *verify.Policy, broken error) {
+	if policy, broken = attempt.HeadPolicy(repo); broken == nil {
+		return policy, nil
+	}
+	head, _ := repo.Head() // Only a HEAD that exists has a broken policy.
+	sink.Warn("HEAD's policy cannot be read, so the last valid one says whose records count", broken)
+	return attempt.LastValidPolicy(repo, head), broken
 }
 
 // withSession locks the key of the session that ref names, reads the session
 // again, and calls do. The remote may be nil, here and throughout the package.
-func withSession(ctx context.Context, host session.Host, remote *exchange.Remote, ref string, do func(subject) error) error {
-	target, policy, err := attempt.Resolve(ctx, host.Store, remote, ref)
+func withSession(ctx context.Context, host session.Host, remote *exchange.Remote, policy *verify.Policy, ref string, do func(subject) error) error {
+	target, err := attempt.ResolveBy(ctx, host.Store, remote, policy, ref)
 	if err != nil {
 		return err
 	}
@@ -41,7 +55,7 @@ func withSession(ctx context.Context, host session.Host, remote *exchange.Remote
 		if err != nil {
 			return err
 		}
-		return do(subject{target: target, policy: policy, lease: l})
+		return do(subject{target: target, lease: l, shareWith: host.Waiter.Registry.Site(id).Share})
 	})
 }
 
@@ -53,12 +67,16 @@ func wrongState(s *verify.Session, rule string) error {
 }
 
 // reportClosed tells the remote of a session that was open until now. A failure is only a warning.
-func reportClosed(ctx context.Context, remote *exchange.Remote, s *verify.Session, sink notice.Sink) {
+func reportClosed(ctx context.Context, remote *exchange.Remote, sub subject, sink notice.Sink) {
+	s := sub.target.Named
 	if remote == nil {
 		warnOfClaim(s, sink)
+		if sub.shareWith != "" {
+			sink.Say("warning: the checkpoint of session %s is not shared yet; repeat the request", s.ID)
+		}
 		return
 	}
-	arbiter := attempt.Arbiter{Remote: remote, Notice: sink}
+	arbiter := attempt.Arbiter{Remote: remote, Share: sub.shareWith == remote.Name, Notice: sink}
 	arbiter.Report(ctx, s.ID)
 }
 

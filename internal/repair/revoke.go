@@ -18,7 +18,8 @@ func Revoke(ctx context.Context, host session.Host, remote *exchange.Remote, ref
 	if err := objects.CheckField("--reason", reason); err != nil {
 		return "", err
 	}
-	target, policy, err := attempt.Resolve(ctx, host.Store, remote, ref)
+	policy, _ := signers(host.Store.Repo, host.Notice)
+	target, err := attempt.ResolveBy(ctx, host.Store, remote, policy, ref)
 	if err != nil {
 		return "", err
 	}

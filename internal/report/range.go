@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/attempt"
 	"example.com/git-pncc/internal/blame"
 	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
@@ -60,7 +61,7 @@ func Between(store *refs.Store, base, tip git.Commit) (Report, error) {
 	policyBroken := err != nil && objects.AsRefusal(err).Code == objects.PolicyInvalid
 	if policyBroken {
 		// A report only describes, so it can go on if it says what it does not know.
-		needs = gate.Needs{Policy: history.LastValidPolicy(repo, base)}
+		needs = gate.Needs{Policy: attempt.LastValidPolicy(repo, base)}
 		err = nil
 	}
 	if err != nil {

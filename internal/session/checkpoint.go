@@ -5,7 +5,6 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/verify"
 )
 
 // Checkpoint ends a success in exactly one commit, if it changed anything. It
@@ -13,7 +12,7 @@ import (
 // already the session's checkpoint.
 func (s *Session) Checkpoint(ctx context.Context, status git.Status, committed bool) (git.Commit, error) {
 	w := s.Workspace
-	if start := s.Journal.Request.StartHead; verify.CleanAt(status, start) == nil {
+	if start := s.Journal.Request.StartHead; status.IsAt(start) {
 		s.unlanded = w.Land(ctx, s.host.Waiter, start)
 		return w.CleanAt(status, start)
 	}

@@ -65,7 +65,7 @@ func Bind(store *refs.Store, s *verify.Session, status func() (git.Status, error
 		head := s.Receipt.Repository.Head
 		if refusal := verify.CleanAt(now, head); refusal != nil {
 			refusal.Cause = "session " + string(s.ID) + " cannot be bound: " + refusal.Cause
-			return refusal.Then("%s; then git pncc recover %s", cmp.Or(refusal.Next, "git switch --detach "+head.Short()), s.ID)
+			return refusal.Then("%s; then git pncc recover %s", cmp.Or(refusal.Next, "git switch --no-overwrite-ignore --detach "+head.Short()), s.ID)
 		}
 		if commit, _ := store.Repo.Resolve(string(head)); commit.Tree != s.Receipt.Repository.Tree {
 			return verify.WrongTree(s)

@@ -49,7 +49,23 @@ func Shell(s string) string {
 	if s != "" && !strings.ContainsFunc(s, special) {
 		return s
 	}
+	if Line(s) != s && !strings.HasSuffix(s, "\n") { // A substitution would drop that newline.
+		return printed(s)
+	}
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
+// printed has the shell make a word whose bytes cannot be shown, and so cannot be pasted.
+func printed(s string) string {
+	var format strings.Builder
+	for _, b := range []byte(s) {
+		if b < ' ' || b > '~' || strings.IndexByte(`'\%-`, b) >= 0 {
+			fmt.Fprintf(&format, `\%03o`, b)
+		} else {
+			format.WriteByte(b)
+		}
+	}
+	return `"$(printf '` + format.String() + `')"`
 }
 
 // List puts each of the first ten items on a line, and counts the others.

@@ -33,12 +33,34 @@ func (w *Workspace) SetMessage(message string) { w.site.Message = cmp.Or(message
 
 // CheckCommittable refuses changes that a commit would not record faithfully.
 func (w *Workspace) CheckCommittable(status git.Status) error {
+	if err := w.noteWork(status); err != nil {
+		return err
+	}
 	if status.Operation != "" {
 		return verify.CleanAt(status, w.start) // A commit now would seal conflict markers.
 	}
 	if len(status.Hidden) > 0 {
 		refusal := verify.CleanAt(git.Status{Head: w.start, Hidden: status.Hidden}, w.start)
 		return refusal.With(refusal.Detail + "\nNo commit takes such an edit: undo it, or clear the flag with git update-index.")
+	}
+	return w.checkLinks(status)
+}
+
+// checkLinks refuses a repository that the command has made in the tree. A commit
+// would hold none of its files, only a link that no clone can follow.
+func (w *Workspace) checkLinks(status git.Status) error {
+	links, err := w.Tree.LinksSince(w.start, status)
+	if err != nil {
+		return err
+	}
+	if len(links.Undeclared) > 0 {
+		dir := links.Undeclared[0]
+		script := append(w.Tree.Unlink(dir, w.store.Repo), "git pncc checkpoint "+string(w.id))
+		return objects.Refuse(objects.CheckpointFailed, "the command of session %s succeeded, but a commit would hold none of the files in %q, which is a repository of its own",
+			w.id, dir).Then("ignore it or make it a submodule; or move its history away, and commit its files: %s", script)
+	}
+	for _, dir := range links.Unpushed {
+		w.notice.Say("warning: the submodule %q is at a commit that its remote may lack; push it there, or no clone can check this work out", dir)
 	}
 	return nil
 }
@@ -55,6 +77,7 @@ func (w *Workspace) Commit(r *objects.Request, amend bool) error {
 	if err == nil {
 		return nil
 	}
+	w.noteStagedWork()
 	refusal := objects.Refuse(objects.CheckpointFailed, "the command of session %s succeeded, but Git or a hook refused its checkpoint commit", w.id).
 		With(objects.AsRefusal(err).Detail)
 	if w.site.Isolated {

@@ -36,6 +36,26 @@ func (w *Workspace) Reenter(l *lease.Lease, isolated bool) (status git.Status, e
 	return status, err
 }
 
+// followMove reconnects the temporary tree of a repository that has been moved.
+// In a copy, the tree's old Git directory is still there, and the tree is not ours.
+func (w *Workspace) followMove() error {
+	repo := w.store.Repo
+	old := w.site
+	gitDir := filepath.Join(repo.CommonDir, old.Worktree())
+	if !old.Isolated || old.GitDir == "" || exists(old.GitDir) || !exists(gitDir) || !exists(filepath.Join(old.Top, ".git")) {
+		return nil
+	}
+	if err := repo.ReconnectWorktree(old.Top, old.GitDir); err != nil {
+		return err
+	}
+	w.site.CommonDir = repo.CommonDir
+	w.site.GitDir = gitDir
+	if below, err := filepath.Rel(filepath.Dir(old.CommonDir), old.Home); err == nil && (filepath.IsLocal(below) || !exists(old.Home)) {
+		w.site.Home = filepath.Join(filepath.Dir(repo.CommonDir), below)
+	}
+	return w.hold.Write(w.site)
+}
+
 func (w *Workspace) reopenTemporary() error {
 	if tree, err := git.OpenAt(w.site.Top); err == nil {
 		if tree.CommonDir == w.store.Repo.CommonDir && w.site.IsIn(tree) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/lease"
@@ -19,7 +20,7 @@ import (
 func Sweep(store *refs.Store, sink notice.Sink) {
 	registry := lease.In(store.Repo)
 	for _, id := range registry.Sessions() {
-		if registry.Live(id) || registry.Owned(id) {
+		if registry.Live(id) || registry.Owned(id) || registry.Occupied(id) {
 			continue
 		}
 		if w, err := Acquire(store, id, "", sink); err == nil {
@@ -61,7 +62,7 @@ func (w *Workspace) removeTemporary(stage Stage) bool {
 	if stage == AwaitingCheckpoint && exists(w.site.Top) {
 		return false
 	}
-	err := w.salvageTemporary(stage)
+	err := w.salvageTemporary()
 	if err == nil {
 		err = w.store.Repo.RemoveWorktree(w.site.Top)
 	}
@@ -87,8 +88,9 @@ func (w *Workspace) isForeign() bool {
 	return exists(w.site.CommonDir) // A tree that is half made cannot tell us.
 }
 
-// salvageTemporary makes sure that removing the temporary tree loses nothing.
-func (w *Workspace) salvageTemporary(stage Stage) (err error) {
+// salvageTemporary makes sure that removing the temporary tree loses nothing
+// but files that Git ignores.
+func (w *Workspace) salvageTemporary() (err error) {
 	if w.site.Disposable || w.start == "" {
 		return nil
 	}
@@ -103,30 +105,41 @@ func (w *Workspace) salvageTemporary(stage Stage) (err error) {
 		}
 		defer w.Tree.Close()
 	}
-	if stage != Finished {
-		if err := w.returnTo(end); err != nil {
-			return err
-		}
+	if err := w.returnTo(end); err != nil {
+		return err
 	}
-	if end != w.start {
-		moved, err := repo.ChangesSubmodule(git.Span{Base: w.start, Tip: end})
-		if err != nil {
-			return err
-		}
-		if moved {
-			return objects.Refuse(objects.DirtyWorktree,
-				"repositories inside it may hold commits that exist nowhere else; push them, then git worktree remove --force it")
-		}
+	if err := w.needAllHeld(end); err != nil {
+		return err
 	}
 	// From here on, a half-removed tree must not be taken for work.
 	w.site.Disposable = true
 	return w.hold.Write(w.site)
 }
 
+// needAllHeld refuses a tree that is clean at end, and still has more than end holds.
+func (w *Workspace) needAllHeld(end objects.ID) error {
+	unheld, err := w.Tree.Unheld()
+	if err != nil {
+		return err
+	}
+	if end != w.start {
+		links, err := w.Tree.LinksSince(w.start, git.Status{Head: end})
+		if err != nil {
+			return err
+		}
+		unheld = slices.Concat(unheld, links.Undeclared, links.Unpushed)
+	}
+	if len(unheld) > 0 {
+		return objects.Refuse(objects.DirtyWorktree, "it has files or commits that may exist nowhere else; take what you need from it, then delete it").
+			With(text.List(unheld))
+	}
+	return nil
+}
+
 // returnTo saves whatever the tree has beyond commit, and proves it clean there.
 func (w *Workspace) returnTo(commit objects.ID) error {
 	status, err := w.Tree.Status()
-	if err != nil || verify.CleanAt(status, commit) == nil {
+	if err != nil || status.IsAt(commit) {
 		return err
 	}
 	if _, err := w.rollBack(status, git.Place{Head: commit}); err != nil {

@@ -76,7 +76,7 @@ func (u *UserTree) explainDirt(refusal *objects.Refusal, status git.Status) erro
 	for _, output := range u.outputs {
 		if path := findFile(output, repo.Top, status.Changed); path != "" {
 			refusal.Cause += ", because our own output is redirected into it, to " + text.Shell(path)
-			return refusal.Then("redirect to a file that is ignored or outside the work tree, and remove this one")
+			return refusal.Then("redirect to a file that is ignored or outside the work tree, and move this one there")
 		}
 	}
 	registry := lease.In(repo)

@@ -40,14 +40,22 @@ func Acquire(store *refs.Store, id objects.SessionID, start objects.ID, sink not
 	if err != nil {
 		return nil, err
 	}
-	return &Workspace{
+	w := &Workspace{
 		id: id, start: start, store: store, notice: sink,
 		hold: hold, site: registry.Site(id), temporary: registry.NewLease(),
-	}, nil
+	}
+	if err := w.followMove(); err != nil {
+		hold.Release()
+		return nil, err
+	}
+	return w, nil
 }
 
 // Isolated reports whether the session works in a temporary tree.
 func (w *Workspace) Isolated() bool { return w.site.Isolated }
+
+// ShareWith notes the remote that gets the checkpoint, for whoever closes the session.
+func (w *Workspace) ShareWith(remote string) { w.site.Share = remote }
 
 // Use makes tree, which is on branch, the session's work tree.
 func (w *Workspace) Use(tree *git.Repo, branch string) error {
@@ -69,7 +77,7 @@ func (w *Workspace) PIDs() []int {
 
 // Changed reports whether the tree is no longer as it was at the start.
 func (w *Workspace) Changed(status git.Status) bool {
-	return verify.CleanAt(status, w.start) != nil || status.Branch != w.site.Branch
+	return !status.IsAt(w.start) || status.Branch != w.site.Branch
 }
 
 // CleanAt proves that the tree is clean at head, and reads that commit.

@@ -10,7 +10,6 @@ import (
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/workspace"
-	"example.com/git-pncc/verify"
 )
 
 // worktree is the place of a check whose policy has no version: the user's own
@@ -78,7 +77,7 @@ func (p *worktree) fitsInPlace(tree *workspace.UserTree) (fits bool, err error) 
 		return false, err
 	}
 	status, err := tree.Status()
-	if err != nil || verify.CleanAt(status, p.commit.ID) != nil || status.Incomplete {
+	if err != nil || !status.IsAt(p.commit.ID) || status.Incomplete {
 		return false, err
 	}
 	hidden, err := p.repo.HidesModes()

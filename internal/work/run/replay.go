@@ -100,7 +100,8 @@ func refuseMoved(repo *git.Repo, s *verify.Session, where string, tip objects.ID
 		return refusal.Then("add --allow-descendant if later commits are fine, or %s to run the command again", again)
 	}
 	if _, present := repo.Lookup(string(recorded.Head)); present && recorded.Head != recorded.StartHead {
-		return refusal.Then("git merge %s and add --allow-descendant, or add %s to run the command again", recorded.Head.Short(), again)
+		return refusal.Then("add %s to run the command again, or --allow-descendant once its work is merged; %s",
+			again, repo.MergeAdvice(recorded.Head, recorded.Head.Short()))
 	}
 	return refusal.Then("check out a history that holds %s, or add %s to run the command again", recorded.Head.Short(), again)
 }
@@ -132,7 +133,7 @@ func (w *work) restore(ctx context.Context, tree *workspace.UserTree, s *verify.
 	}
 	if err := repo.FastForward(checkpoint.ID); err != nil {
 		return objects.Refuse(objects.HeadMoved, "HEAD cannot be fast-forwarded to the checkpoint %s", checkpoint.ID.Short()).
-			With(objects.AsRefusal(err).Detail).Then("git merge %s", checkpoint.ID.Short())
+			With(objects.AsRefusal(err).Detail).Then("%s", repo.MergeAdvice(checkpoint.ID, checkpoint.ID.Short()))
 	}
 	w.notice.Say("restored checkpoint %s", checkpoint.ID.Short())
 	return lease.ErrRetry // The replay proves the new state.
@@ -155,7 +156,7 @@ func (w *work) keptOutput(ctx context.Context, s *verify.Session) ([]byte, error
 	switch {
 	case err != nil:
 		return nil, objects.Refuse(objects.OutputUnavailable, "the kept output of session %s is damaged: %s", s.ID, objects.AsRefusal(err).Cause).
-			Then("git pncc forget %s, then replay without --keep-output; or add --force to run the command again", s.ID)
+			Then("git update-ref -d %s, then replay without --keep-output; or add --force to run the command again", refs.Kept.Ref(s.ID))
 	case output == nil && w.request.KeepOutput:
 		return nil, objects.Refuse(objects.OutputUnavailable, "the output of session %s was kept, but has been forgotten or was never shared", s.ID).
 			Then("leave out --keep-output to replay the result alone, or add --force to run the command again")

@@ -142,6 +142,9 @@ func (w *work) Identify(context.Context) (attempt.Ask, error) {
 
 func (w *work) Prepare(ctx context.Context, tree *workspace.UserTree, s *session.Session) (err error) {
 	s.Workspace.SetMessage(w.request.Message)
+	if w.request.Share && w.remote != nil {
+		s.Workspace.ShareWith(w.remote.Name)
+	}
 	if w.request.Isolate {
 		err = w.isolate(ctx, s)
 	} else {

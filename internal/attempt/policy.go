@@ -1,4 +1,4 @@
-package history
+package attempt
 
 import (
 	"example.com/git-pncc/internal/git"
@@ -9,7 +9,7 @@ import (
 const maxPolicySteps = 200
 
 // LastValidPolicy returns the nearest policy that can be read among a commit's
-// first parents. It is for showing sessions while the commit's own policy is
+// first parents. It is for showing and repairing sessions while the commit's own policy is
 // broken, so that a typo does not make everyone's receipts look trusted.
 //
 // The signers may have changed since, so the caller must say that they are not

@@ -1,0 +1,104 @@
+package git
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/objects"
+)
+
+// FastForward moves the checked-out branch and the work tree to commit. It fails
+// if that would overwrite anything that HEAD does not hold.
+func (r *Repo) FastForward(commit objects.ID) error {
+	if endangered, err := r.endangeredBy(commit); err != nil {
+		return err
+	} else if len(endangered) > 0 {
+		return objects.Refuse(objects.DirtyWorktree, "it would overwrite files that no commit holds").With(text.List(endangered))
+	}
+	merge := r.asUser("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-squash",
+		"--no-verify-signatures", "--strategy=ort", string(commit))
+	// A strategy such as "ours" among a branch's merge options overrules --ff-only.
+	for _, s := range r.Config {
+		if s.isAmong("branch.") && strings.HasSuffix(s.Key, ".mergeoptions") {
+			merge.setting(Setting{s.Key, ""})
+		}
+	}
+	return merge.noticingEdits().durable().config("maintenance.auto=false", "submodule.recurse=false").run()
+}
+
+// endangeredBy lists what is not in the index, and stands where a merge of commit
+// writes. Git guards edits to tracked files. But it deletes a submodule that a
+// file replaces, and outside a fast-forward it overwrites ignored files.
+func (r *Repo) endangeredBy(commit objects.ID) ([]string, error) {
+	changes, err := r.Changes("HEAD..." + string(commit))
+	if err != nil {
+		return nil, err
+	}
+	var obstacles []string
+	for _, c := range changes {
+		name, isDir := r.obstacle(c.Path)
+		if name != "" && c.HasContent() && (!isDir || c.newMode != linkMode) {
+			obstacles = append(obstacles, name)
+		}
+	}
+	if len(obstacles) == 0 {
+		return nil, nil
+	}
+	tracked, err := readIndex(r.asUser)
+	if err != nil {
+		return nil, err
+	}
+	var endangered []string
+	for _, name := range outermostOf(obstacles) {
+		found, err := r.contentsOf(name, skipNothing)
+		if err != nil {
+			return nil, err
+		}
+		endangered = append(endangered, found.repositories...)
+		endangered = append(endangered, slices.DeleteFunc(found.files, func(file string) bool {
+			return tracked[file].id != "" && tracked[file].mode != linkMode
+		})...)
+	}
+	return endangered, nil
+}
+
+// MergeAdvice says how to merge commit, which the user knows as name, and lose
+// nothing. It names no merge while a file is in its way that a stash would leave.
+func (r *Repo) MergeAdvice(commit objects.ID, name string) string {
+	unknown := "the work is in " + name + "; git pncc doctor says what keeps it from this work tree"
+	status, err := r.Status()
+	if err != nil {
+		return unknown
+	}
+	if status.Operation != "" {
+		return "finish " + status.Operation + ", then repeat the request"
+	}
+	endangered, err := r.endangeredBy(commit)
+	if err != nil {
+		return unknown
+	}
+	untracked, err := r.untracked()
+	if err != nil {
+		return unknown
+	}
+	stashed := setOf(untracked.files)
+	var script Script
+	for _, file := range endangered {
+		if !stashed[file] {
+			script = append(script, r.MoveAside(r.path(file)))
+		}
+	}
+	if len(script) > 0 {
+		return "the work is in " + name + "; move away what it would overwrite, then repeat the request: " + script.shortened().String()
+	}
+	merge := "git merge " + name + " --no-overwrite-ignore"
+	if status.Clean() {
+		return merge
+	}
+	// A merge that fails resets the tree, and with it any hidden edit.
+	if script = status.PutAside(); len(script) == maxSteps {
+		return "put your changes aside, then repeat the request: " + script.String()
+	}
+	return "put your changes aside and merge: " + append(script, merge).String()
+}
