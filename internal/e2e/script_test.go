@@ -22,9 +22,11 @@ import (
 //	lines FILE N        requires N lines in a file; an absent file has none
 //
 // and the conditions [reftable] and [sha256]. $PROJECT is the checkout.
-func TestScript(t *testing.T) {
+func TestScript(t *testing.T) { runScripts(t, "testdata/script") }
+
+func runScripts(t *testing.T, dir string) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script",
+		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			vars, err := isolate(env.WorkDir)
 			env.Vars = append(env.Vars, vars...)
