@@ -70,6 +70,22 @@ func NewLineRange(first int, lines [][]byte) LineRange {
 	return LineRange{First: first, Last: first + len(lines) - 1, Digests: string(digests)}
 }
 
+// Len returns the number of lines in w.
+func (w AgentWork) Len() (n int) {
+	for _, file := range w.Files {
+		n += file.Len()
+	}
+	return n
+}
+
+// Len returns the number of lines in f.
+func (f FileLines) Len() (n int) {
+	for _, r := range f.Lines {
+		n += r.Len()
+	}
+	return n
+}
+
 // Len returns the number of lines in r.
 func (r LineRange) Len() int { return r.Last - r.First + 1 }
 

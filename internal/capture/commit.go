@@ -19,7 +19,8 @@ import (
 func AddTrailers(store *refs.Store, m Message) error {
 	repo := store.Repo
 	command := commandAbove()
-	if !command.commits || m.aborts(repo) || !isTracked(repo) && !command.amends && len(m.text().Sessions()) == 0 {
+	mayHaveLines := isTracked(repo) || command.amends || m.NamesSession() || repo.SquashMessage() != ""
+	if !command.commits || !mayHaveLines || m.aborts(repo) {
 		return nil
 	}
 	return track(store, func(t *tracker) error {
@@ -34,7 +35,8 @@ func AddTrailers(store *refs.Store, m Message) error {
 
 func (t *tracker) addTrailers(m Message, amends bool) error {
 	var next objects.Commit
-	replaced := []git.Commit{{Commit: objects.Commit{Message: m.text()}}}
+	// The message of a squashed merge may have been replaced by now.
+	replaced := []git.Commit{{Commit: objects.Commit{Message: m.text() + t.repo.SquashMessage()}}}
 	if head, unborn := t.repo.Head(); unborn == nil && amends {
 		next.Parents = head.Parents
 		replaced = append(replaced, head)
@@ -66,7 +68,7 @@ func (t *tracker) addTrailers(m Message, amends bool) error {
 		return m.save()
 	}
 	request, err := newRequest(t.repo, next.Tree, work[0].Persona)
-	if err := cmp.Or(err, admit(t.repo, request)); err != nil {
+	if err != nil {
 		return err
 	}
 	if err := (&promise{request, work}).save(t.repo); err != nil {
@@ -79,19 +81,13 @@ func (t *tracker) addTrailers(m Message, amends bool) error {
 // and the requests of the captures that have nothing more to say.
 func (t *tracker) carryAll(replaced []git.Commit) (carried sources, outdated []objects.Request, err error) {
 	carried = sources{}
-	for _, commit := range replaced {
-		captures, err := capturesOf(t.store, commit)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, s := range captures {
-			isDone := slices.ContainsFunc(outdated, func(r objects.Request) bool { return r.Session == s.ID })
-			if !isDone && t.carry(s.Journal.AgentWork(), carried) {
-				outdated = append(outdated, *s.Request)
-			}
+	captures, err := capturesOf(t.store, replaced...)
+	for _, s := range captures {
+		if t.carry(s.Journal.AgentWork(), carried) {
+			outdated = append(outdated, *s.Request)
 		}
 	}
-	return carried, outdated, nil
+	return carried, outdated, err
 }
 
 // AfterCommit captures the commit that Git has just made.
@@ -104,7 +100,7 @@ func AfterCommit(store *refs.Store) error {
 		if _, err := t.look(scope{}); err != nil {
 			return err
 		}
-		t.noteCommit(t.head) // HEAD may keep no log.
+		t.noteCommit(t.head, "") // HEAD may keep no log.
 		return t.captureCommits(false)
 	})
 }
@@ -138,7 +134,7 @@ func (t *tracker) findPromised() error {
 	commits, err := t.repo.Commits(ids)
 	for _, commit := range commits {
 		if promised, _ := promisesIn(t.repo, commit.Message); promiseFor(commit.Tree, promised) != nil {
-			t.noteCommit(commit.ID)
+			t.noteCommit(commit.ID, "")
 		}
 	}
 	return err
@@ -158,11 +154,21 @@ func (t *tracker) captureCommits(now bool) error {
 		}
 		return errors.Is(err, errRunning)
 	})
+	for _, r := range t.Rebases {
+		if err := t.captureRebased(r); err != nil {
+			failures = append(failures, fmt.Errorf("the rebase that led to commit %s may have lost captures: %w", r.To.Short(), err))
+		}
+	}
+	t.Rebases = nil
 	return errors.Join(failures...)
 }
 
 func (t *tracker) capture(made madeCommit, now bool) error {
-	commits, err := t.repo.Commits(append([]objects.ID{made.ID}, made.Replaces...))
+	ids := []objects.ID{made.ID}
+	if made.Amends != "" {
+		ids = append(ids, made.Amends)
+	}
+	commits, err := t.repo.Commits(ids)
 	if err != nil {
 		return err
 	}
@@ -181,11 +187,7 @@ func (t *tracker) capture(made madeCommit, now bool) error {
 		return err
 	}
 	if p == nil {
-		request, err := newRequest(t.repo, commit.Tree, work[0].Persona)
-		if err := cmp.Or(err, admit(t.repo, request)); err != nil {
-			return err
-		}
-		return t.enter(request, commit, work)
+		return t.enterUnnamed(commit, work)
 	}
 	if err := t.enter(p.Request, commit, work); err != nil {
 		return err
@@ -211,6 +213,15 @@ func (t *tracker) workIn(commit git.Commit, replaced []git.Commit, p *promise, t
 		return p.Work, nil
 	}
 	return work, err
+}
+
+// enterUnnamed stores a capture that the commit's message does not name.
+func (t *tracker) enterUnnamed(commit git.Commit, work []objects.AgentWork) error {
+	request, err := newRequest(t.repo, commit.Tree, work[0].Persona)
+	if err != nil {
+		return err
+	}
+	return t.enter(request, commit, work)
 }
 
 // enter completes the work with each conversation's usage and model, and stores it.

@@ -18,22 +18,31 @@ type sources map[string][]authorship.Text
 // credit finds the agents' lines among those that a commit adds. Its result has
 // one entry for each conversation, that with the most lines first, and no usage.
 func (t *tracker) credit(commit objects.Commit, carried sources) ([]objects.AgentWork, error) {
-	waiting := t.agentPaths()
-	if len(waiting)+len(t.earlier)+len(carried) == 0 {
+	paths := slices.AppendSeq(t.agentPaths(), maps.Keys(t.earlier))
+	return t.creditBy(commit, sortedSet(paths), carried)
+}
+
+// creditBy is credit that looks at the work tree's account of the waiting paths alone.
+func (t *tracker) creditBy(commit objects.Commit, waiting []string, carried sources) ([]objects.AgentWork, error) {
+	if len(waiting)+len(carried) == 0 {
 		return nil, nil
 	}
 	added, err := addedLines(t.repo, commit)
 	if err != nil {
 		return nil, err
 	}
-	paths := filter(slices.Collect(maps.Keys(added)), func(path string) bool {
-		_, waits := slices.BinarySearch(waiting, path)
-		return waits || t.earlier[path].Lines != nil || carried[text.Name(path)] != nil
-	})
+	waits := func(path string) bool {
+		_, found := slices.BinarySearch(waiting, path)
+		return found
+	}
+	paths := filter(slices.Sorted(maps.Keys(added)), func(path string) bool { return waits(path) || carried[text.Name(path)] != nil })
 	files := map[authorship.Owner][]objects.FileLines{}
 	for path, b := range readBlobs(t.repo, string(commit.Tree), paths) {
-		owned := t.owned(path, b.lines)
-		owned.Recall(t.earlier[path], nil)
+		owned := authorship.Plain(b.lines)
+		if waits(path) {
+			owned = t.owned(path, b.lines)
+			owned.Recall(t.earlier[path], nil)
+		}
 		for _, source := range carried[text.Name(path)] {
 			owned.Recall(source, nil)
 		}
@@ -49,7 +58,7 @@ func (t *tracker) credit(commit objects.Commit, carried sources) ([]objects.Agen
 		}
 	}
 	slices.SortFunc(all, func(a, b objects.AgentWork) int {
-		return cmp.Or(countLines(b)-countLines(a), cmp.Compare(a.AgentSession, b.AgentSession))
+		return cmp.Or(b.Len()-a.Len(), cmp.Compare(a.AgentSession, b.AgentSession))
 	})
 	return all, nil
 }
@@ -96,15 +105,6 @@ func rangesByOwner(content []byte, owners []authorship.Owner, added map[int]bool
 		start = max(end, start+1)
 	}
 	return ranges
-}
-
-func countLines(work objects.AgentWork) (n int) {
-	for _, f := range work.Files {
-		for _, r := range f.Lines {
-			n += r.Len()
-		}
-	}
-	return n
 }
 
 // carry adds the lines of an earlier capture to the sources. It reports false if

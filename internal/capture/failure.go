@@ -19,8 +19,8 @@ type Failure struct {
 const (
 	failurePrefix = "failure-"
 	maxFailures   = 5
-	// FailureAge is how long a failure is kept.
-	FailureAge = 3 * 24 * time.Hour
+	// failureAge is how long a failure is kept.
+	failureAge = 3 * 24 * time.Hour
 )
 
 // Report keeps a failure for Failures. It does nothing with nil.
@@ -49,7 +49,7 @@ func Failures(repo *git.Repo) []Failure {
 	var failures []Failure
 	for _, info := range filesIn(dir, failurePrefix) {
 		var f Failure
-		if readFile(filepath.Join(dir, info.Name()), &f) == nil && time.Since(f.When) < FailureAge {
+		if readFile(filepath.Join(dir, info.Name()), &f) == nil && time.Since(f.When) < failureAge {
 			failures = append(failures, f)
 		}
 	}

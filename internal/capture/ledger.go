@@ -17,12 +17,15 @@ import (
 // newRequest returns the request of a capture of a tree, without its start.
 func newRequest(repo *git.Repo, tree objects.ID, persona objects.Identity) (objects.Request, error) {
 	by, err := settings.Attribution(repo.Config, nil)
+	if err != nil {
+		return objects.Request{}, err
+	}
 	by.Persona = persona
 	r := objects.Request{Kind: objects.Capture, Attempt: 1, Attribution: by, Program: persona.ID, Semantics: objects.Semantics{Tree: tree}}
 	r.Fingerprint, r.Key = objects.CaptureKey(tree)
 	r.Session = objects.NewSessionID(r.Key)
 	r.SetSchema()
-	return r, err
+	return r, admit(repo, r)
 }
 
 func authorOf(repo *git.Repo, r objects.Request) (journal.Author, error) {
@@ -48,33 +51,36 @@ func admit(repo *git.Repo, r objects.Request) error {
 	return author.NeedTrust(rules)
 }
 
-// capturesOf returns the proven captures that were made of a commit, and those
-// that its message names.
-func capturesOf(store *refs.Store, commit git.Commit) ([]*verify.Session, error) {
-	named := commit.Message.Sessions()
+// capturesOf returns the proven captures that were made of the commits, and those
+// that their messages name.
+func capturesOf(store *refs.Store, commits ...git.Commit) ([]*verify.Session, error) {
+	var named []objects.SessionID
 	var prefixes []string
-	var shards []objects.Shard
+	for _, commit := range commits {
+		named = append(named, commit.Message.Sessions()...)
+		if commit.ID != "" {
+			_, key := objects.CaptureKey(commit.Tree)
+			prefixes = append(prefixes, key.Prefix())
+		}
+	}
 	for _, id := range named {
 		prefixes = append(prefixes, id.Prefix())
-		shards = append(shards, id.Shard())
-	}
-	if commit.ID != "" {
-		_, key := objects.CaptureKey(commit.Tree)
-		prefixes = append(prefixes, string(key))
-		shards = append(shards, key.Shard())
 	}
 	if len(prefixes) == 0 {
 		return nil, nil
 	}
-	tips, err := store.Tips(shards...)
+	tips, err := store.Tips()
 	if err != nil {
 		return nil, err
 	}
 	var found []*verify.Session
-	err = verify.Reader{Store: store}.Each(tips, prefixes, func(e *verify.Evidence) {
+	err = verify.Reader{Store: store}.Each(tips, sortedSet(prefixes), func(e *verify.Evidence) {
 		for _, s := range e.Sessions {
-			counts := s.Err == nil && s.Receipt != nil && s.Revocation == nil && s.Kind() == objects.Capture
-			if counts && (slices.Contains(named, s.ID) || s.Receipt.Repository.Head == commit.ID) {
+			if s.Verdict() != verify.Bound || s.Kind() != objects.Capture {
+				continue
+			}
+			isItsCommit := func(commit git.Commit) bool { return commit.ID == s.Receipt.Repository.Head }
+			if slices.Contains(named, s.ID) || slices.ContainsFunc(commits, isItsCommit) {
 				found = append(found, s)
 			}
 		}

@@ -19,6 +19,8 @@ type gitState struct {
 	// Stashes has the newest first.
 	Stashes   []objects.ID
 	Operation string
+	// Rebase is the one under way, or else the last one.
+	Rebase rebase
 }
 
 const (
@@ -39,8 +41,8 @@ func (g gitState) lastStash() objects.ID {
 // A madeCommit is a commit that may have agents' lines.
 type madeCommit struct {
 	ID objects.ID
-	// Replaces has the commits that it amends or rewrites.
-	Replaces []objects.ID
+	// Amends is the commit that it takes the place of, if any.
+	Amends objects.ID
 	// During has the calls that were running when it was found.
 	During []authorship.Owner
 }
@@ -60,7 +62,7 @@ func (t *tracker) followGit() error {
 		return err
 	}
 	before := t.Git
-	t.Git = gitState{true, t.head, log[:min(len(log), markedMoves)], stashes, t.repo.Operation()}
+	t.Git = gitState{true, t.head, log[:min(len(log), markedMoves)], stashes, t.repo.Operation(), before.Rebase}
 	if !before.Known {
 		return nil
 	}
@@ -116,21 +118,22 @@ func (t *tracker) followMoves(at objects.ID, moves []git.Move) (brought bool) {
 		case move.Action == "commit (amend)":
 			t.noteCommit(move.To, at)
 		case strings.HasPrefix(move.Action, "commit"):
-			t.noteCommit(move.To)
+			t.noteCommit(move.To, "")
 		case move.To != at || strings.HasPrefix(move.Action, "reset"):
 			brought = true
 		}
+		t.followRebase(at, move)
 		at = move.To
 	}
 	// Without a log, nothing tells how HEAD has moved.
 	return brought || at != t.head
 }
 
-func (s *state) noteCommit(id objects.ID, replaces ...objects.ID) {
+func (s *state) noteCommit(id, amends objects.ID) {
 	if slices.ContainsFunc(s.Commits, func(c madeCommit) bool { return c.ID == id }) {
 		return
 	}
-	commit := madeCommit{ID: id, Replaces: replaces}
+	commit := madeCommit{ID: id, Amends: amends}
 	for _, c := range s.Calls {
 		commit.During = append(commit.During, c.Owner)
 	}

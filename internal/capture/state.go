@@ -58,7 +58,9 @@ type state struct {
 	// Calls are the tools' calls that have begun and not ended.
 	Calls []*call
 	// Commits have been made, and are not captured yet.
-	Commits   []madeCommit
+	Commits []madeCommit
+	// Rebases have ended, and may have parted commits from their captures.
+	Rebases   []rebase
 	LastOwner authorship.Owner
 }
 

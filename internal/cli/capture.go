@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/capture"
@@ -91,4 +92,13 @@ func (c *call) finishCaptures() {
 		capture.Report(c.repo, err)
 		c.say("warning: %v", err)
 	}
+}
+
+// forgetWaiting forgets the agents' lines that have waited for a commit for more than age.
+func (c *call) forgetWaiting(age time.Duration) error {
+	found, err := capture.Forget(c.store, age)
+	if found && err == nil {
+		c.say("agents' uncommitted lines of that age count as yours from here on")
+	}
+	return err
 }

@@ -18,7 +18,8 @@ func forgetCommand() command {
 	return command{
 		name: "forget", operands: "[REF]", max: 1, action: o.run,
 		summary: "delete kept output, saved work, logs, drafts or checkouts",
-		about:   "Receipts stay, and every proof still holds. Git deletes the objects at a later git gc.",
+		about: "Receipts stay, and every proof still holds. Git deletes the objects at a later git gc.\n" +
+			"Without a REF, it also forgets which uncommitted lines an interactive agent wrote.",
 		example: "git pncc forget fix-42 --remote origin",
 		flags: []*option{
 			durationFlag(&o.olderThan, "older-than", "forget them for every session that began more than `AGE` ago").originIn(&o.olderThanOrigin),
@@ -49,6 +50,11 @@ func (o *forgetOptions) run(c *call) error {
 		return err
 	}
 	c.say("deleted %s here", text.Count(len(forgotten.Here), "ref"))
+	if c.arg(0) == "" {
+		if err := c.forgetWaiting(o.olderThan); err != nil {
+			return err
+		}
+	}
 	if engine.Remote != nil {
 		c.say("deleted %s on %s", text.Count(len(forgotten.Remote), "ref"), engine.Remote.Name)
 	} else {

@@ -47,6 +47,8 @@ func describeEvent(e objects.Event) string {
 		return "commit " + d.Commit.Short()
 	case e.Type == objects.RolledBack && d.Commit != "":
 		return "partial work saved as " + d.Commit.Short()
+	case e.Type == objects.Captured:
+		return describeWork(*d.Agent)
 	case e.Type == objects.WentDormant:
 		return "clean at " + d.Head.Short()
 	case e.Type == objects.Queued:
@@ -57,4 +59,17 @@ func describeEvent(e objects.Event) string {
 		return string(d.Code)
 	}
 	return ""
+}
+
+// describeWork says who wrote how much, and then has a line for each file.
+func describeWork(work objects.AgentWork) string {
+	who := work.Persona.String()
+	if work.Model != "" {
+		who += " (" + work.Model + ")"
+	}
+	var files []string
+	for _, file := range work.Files {
+		files = append(files, file.Path+": "+text.Count(file.Len(), "line"))
+	}
+	return who + " wrote " + text.Count(work.Len(), "line") + "\n" + text.List(files)
 }

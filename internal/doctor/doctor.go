@@ -109,6 +109,7 @@ func (e *exam) checks() []check {
 		{name: "signing", run: e.signing},
 		{name: "hooks", run: e.hook, needsRepository: true},
 		{name: "agents", run: e.agents, needsRepository: true},
+		{name: "captures", run: e.captures, needsRepository: true},
 		{name: "sessions", run: e.sessions, needsRepository: true},
 		{name: "locks", run: e.locks, needsRepository: true},
 		{name: "refs", run: e.refsReadable, needsRepository: true},

@@ -99,3 +99,10 @@ func (r *Repo) Autostash() []objects.ID {
 	id, _ := os.ReadFile(filepath.Join(r.GitDir, "rebase-merge", "autostash"))
 	return parseIDs(string(id))
 }
+
+// SquashMessage returns the messages of the commits that git merge --squash has
+// staged, or "".
+func (r *Repo) SquashMessage() objects.Message {
+	message, _ := os.ReadFile(filepath.Join(r.GitDir, "SQUASH_MSG"))
+	return objects.Message(message)
+}

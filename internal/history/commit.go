@@ -13,7 +13,7 @@ import (
 
 // Find is [verify.Reader.Resolve] for commands that only show a session. It also
 // takes a commit whose message names no session. Such a commit stands for the run
-// that made it, or else for a check of it. others lists its remaining sessions.
+// that made it or its capture, or else for a check of it. others lists its remaining sessions.
 //
 // Commands that change a session must not use it, because it picks among several.
 func Find(reader verify.Reader, ref string) (target verify.Target, others []verify.Target, err error) {
@@ -35,7 +35,7 @@ func Find(reader verify.Reader, ref string) (target verify.Target, others []veri
 	return found[0], found[1:], nil
 }
 
-// sessionsOf lists the runs that made a commit and the checks of it, the most telling first.
+// sessionsOf lists the runs that made a commit, its captures and its checks, the most telling first.
 func sessionsOf(reader verify.Reader, commit git.Commit) ([]verify.Target, error) {
 	recent, err := sessionsSince(reader, commit)
 	if err != nil {
@@ -45,7 +45,7 @@ func sessionsOf(reader verify.Reader, commit git.Commit) ([]verify.Target, error
 	if err != nil {
 		return nil, err
 	}
-	ids = slices.Concat(ids, recent.checks, checksOfContent(reader, commit))
+	ids = slices.Concat(ids, capturesOf(reader, commit), recent.checks, checksOfContent(reader, commit))
 	if len(ids) == 0 {
 		// Damage matters only if it may be the reason why nothing was found.
 		return nil, recent.damage
@@ -65,12 +65,28 @@ func sessionsOf(reader verify.Reader, commit git.Commit) ([]verify.Target, error
 	return found, nil
 }
 
-// rank orders a commit's sessions: its run, then checks that did not pass, then
+// capturesOf finds the captures of a commit by its tree. Damage is left for the
+// search of recent sessions to report.
+func capturesOf(reader verify.Reader, commit git.Commit) (ids []objects.SessionID) {
+	_, key := objects.CaptureKey(commit.Tree)
+	evidence, _, err := reader.KeyNow(key, key.Shard())
+	if err != nil {
+		return nil
+	}
+	for _, s := range evidence.Sessions {
+		if s.Receipt != nil && s.Receipt.Repository.Head == commit.ID {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
+// rank orders a commit's sessions: its run or capture, then checks that did not pass, then
 // those that passed, and last the attempts that no longer count.
 func rank(t verify.Target) int {
 	s := t.Named
 	switch verdict := t.VerdictOf(s); {
-	case s.Kind() == objects.Run:
+	case s.Kind() == objects.Run || s.Kind() == objects.Capture:
 		return 0
 	case t.Superseded(s) || verdict == verify.Revoked || verdict == verify.Abandoned:
 		return 3

@@ -113,6 +113,8 @@ func Next(t verify.Target) string {
 		return refusal.Next
 	case verdict == verify.Unbound:
 		return fmt.Sprintf("git pncc recover %s", s.ID)
+	case givenUp && s.Kind() == objects.Capture:
+		return "git commit --amend, without the trailers of this session in the message"
 	case givenUp:
 		return again + ", which starts a new attempt"
 	case s.Receipt.Error != nil:

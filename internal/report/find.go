@@ -44,11 +44,11 @@ func Named(r verify.Reader, ref string) (Report, error) {
 	return ofSession(r, target.Named)
 }
 
-// ofMaker reports on the run that made a commit whose message names no session.
+// ofMaker reports on the run or the capture of a commit whose message names no session.
 func ofMaker(r verify.Reader, commit objects.ID) (Report, error) {
 	target, _, err := history.Find(r, string(commit))
 	switch {
-	case err == nil && target.Named.Kind() == objects.Run:
+	case err == nil && target.Named.Kind() != objects.Check:
 		return ofSession(r, target.Named)
 	case err != nil && objects.AsRefusal(err).Code != objects.NotFound:
 		return Report{}, err

@@ -75,7 +75,24 @@ func (c Change) By(author Author, removed Removed, committed []Line) Text {
 	for _, p := range c.same {
 		e.owners[p.new] = c.old.Owners[p.old]
 	}
+	for _, p := range c.moved() {
+		e.carryEnd(p)
+	}
 	return Text{c.lines, e.owners}
+}
+
+// moved lists the lines that are at another place in the new content.
+func (c Change) moved() []pair {
+	var moved []pair
+	rest := c.same
+	for _, g := range c.gaps {
+		for ; len(rest) > 0 && rest[0].new < g.end.new; rest = rest[1:] {
+			if rest[0].new >= g.start.new {
+				moved = append(moved, rest[0])
+			}
+		}
+	}
+	return moved
 }
 
 // unchanged tells for each line of after whether it is in place since before.
@@ -108,6 +125,17 @@ func (e edit) fill(g gap) {
 		e.doubtPlace(g)
 	} else if min(to.old-from.old, to.new-from.new) > 1 {
 		e.doubtBorder(g)
+	}
+}
+
+// carryEnd takes along with a moved line the lines that end its block.
+func (e edit) carryEnd(moved pair) {
+	old, lines := e.change.old, e.change.lines
+	for at := (pair{moved.old + 1, moved.new + 1}); at.old < len(old.Lines) && at.new < len(lines); at = (pair{at.old + 1, at.new + 1}) {
+		if lines[at.new] != old.Lines[at.old] || !lines[at.new].closing() {
+			return
+		}
+		e.owners[at.new] = old.Owners[at.old]
 	}
 }
 
@@ -146,7 +174,12 @@ func (e edit) doubtPlace(g gap) {
 	from, to := g.changed()
 	old := e.change.old.Owners
 	added, deleted := to.new-from.new, to.old-from.old
-	for back := g.slack(); back > 0; back-- {
+	slack := g.slack()
+	// A block that someone adds or deletes does not begin with the end of another.
+	for slack > 0 && e.change.lines[from.new-slack].closing() {
+		slack--
+	}
+	for back := slack; back > 0; back-- {
 		at := pair{from.old - back, from.new - back}
 		switch {
 		case deleted > 0:

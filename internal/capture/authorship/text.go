@@ -10,35 +10,45 @@ import (
 	"unicode"
 )
 
-// A Line stands for the text of a line, without its LF or CRLF. The upper bits
-// digest its words, and the lower ones the white space around them.
+// A Line stands for the text of a line, without its LF or CRLF. From the top, its
+// bits are two flags, a digest of its words, and one of its exact text.
 type Line uint64
 
 const (
-	spacingBits = 16
 	// wordyBit is set if the line has a letter or a digit. Other lines, such as
-	// an empty one or a closing brace, say nothing about where they came from.
+	// an empty one or a brace, say nothing about where they came from.
 	wordyBit Line = 1 << 63
+	// closingBit is set if the line is empty, or only ends a block.
+	closingBit Line = 1 << 62
+	flagBits        = 2
+	exactBits       = 20
 )
 
 // words is the same for two lines that differ only in white space.
-func (l Line) words() Line { return l >> spacingBits }
+func (l Line) words() Line { return l >> exactBits }
 
-func (l Line) wordy() bool { return l&wordyBit != 0 }
+func (l Line) wordy() bool   { return l&wordyBit != 0 }
+func (l Line) closing() bool { return l&closingBit != 0 }
 
 // Digest returns what stands for one line of text.
 func Digest(text []byte) Line {
 	text = bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
-	words := fnv.New64a()
+	var room [128]byte
+	words := room[:0]
 	for word := range bytes.FieldsSeq(text) {
-		words.Write(word)
+		words = append(words, word...)
 	}
-	whole := fnv.New32a()
-	whole.Write(text)
-	sum := words.Sum64()
-	line := Line(sum<<spacingBits^sum>>spacingBits<<spacingBits)&^wordyBit | Line(uint16(whole.Sum32()^whole.Sum32()>>spacingBits))
-	if bytes.ContainsFunc(text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+	wordSum := fnv.New64a()
+	wordSum.Write(words)
+	exactSum := fnv.New32a()
+	exactSum.Write(text)
+	line := Line(wordSum.Sum64())<<(exactBits+flagBits)>>flagBits | Line(exactSum.Sum32())&(1<<exactBits-1)
+	if bytes.ContainsFunc(words, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
 		line |= wordyBit
+	}
+	switch string(bytes.Trim(words, ")]};,")) {
+	case "", "end", "fi", "done", "esac":
+		line |= closingBit
 	}
 	return line
 }

@@ -1,0 +1,213 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestCaptureTellsThePersonFromTheAgent(t *testing.T) {
+	p := newCapturedRepo(t)
+	claude := p.talk("claude")
+	p.write("a", "mine from before\n")
+	claude.prompt()
+	claude.shell("echo 'kept by the agent' >>a; echo 'to be changed' >>a")
+	p.sh("sed 's/to be changed/changed by me/' a >b && mv b a")
+
+	// The person types while the agent waits for permission to write.
+	end := claude.beginWrite("b", "the agent's file\n")
+	p.write("b", "the agent's file\nmine in the same file\n")
+	p.write("c", "mine in another file\n")
+	end()
+
+	// A tool that only reads gives the agent nothing.
+	end = claude.begin("Read", eventFields{"file_path": "c"})
+	p.sh("echo 'mine during a read' >>c")
+	end()
+	p.sh(commitAll)
+	p.blames("a", "person claude person")
+	p.blames("b", "claude person")
+	p.blames("c", "person person")
+	if found := p.sh("git cat-file --batch-all-objects --batch | grep -ac canary || grep -rl -e canary -e 'kept by' .git/pncc || true"); found != "0" {
+		t.Errorf("the prompt or a line is stored: %s", found)
+	}
+}
+
+func TestCaptureOfCallsThatOverlap(t *testing.T) {
+	p := newCapturedRepo(t)
+	claude, gemini := p.talk("claude"), p.talk("gemini")
+
+	endTests := claude.beginShell("make test")
+	p.write("early", "while claude ran alone\n")
+	gemini.writes("named", "by the tool that names it\n")
+	gemini.shell("echo 'by one of the two' >unclear")
+	endOther := claude.beginShell("make docs")
+	p.write("late", "by one of claude's two calls\n")
+	endTests()
+	endOther()
+	p.sh(commitAll)
+	p.blames("early", "claude")
+	p.blames("named", "gemini")
+	p.blames("unclear", person)
+	p.blames("late", "claude")
+	p.captures(1)
+}
+
+func TestCaptureOfCallsThatNeverEnd(t *testing.T) {
+	p := newCapturedRepo(t)
+	codex := p.talk("codex")
+	codex.writes("a", "a call that ended\n")
+
+	// Esc: the person edits and commits, and no hook is told.
+	codex.beginShell("make")
+	p.sh("echo 'mine after Esc' >>a && " + commitAll)
+	p.blames("a", "codex person")
+
+	// A refused call stays open while the turn goes on.
+	p.sh("echo 'mine after a refusal' >>a")
+	codex.shell("echo 'a later call' >>a")
+	p.sh("echo 'mine before the prompt' >>a")
+	codex.prompt()
+
+	// An end without a beginning says nothing about what was there before.
+	p.sh("echo 'mine before the hooks were trusted' >>a")
+	codex.tell("PostToolUse", eventFields{"tool_name": "Bash", "tool_use_id": "unheard", "tool_input": eventFields{}})
+	p.sh(commitAll)
+	p.blames("a", "codex person person codex person person")
+}
+
+func TestCaptureLeavesWhatGitBrings(t *testing.T) {
+	p := newCapturedRepo(t)
+	p.sh(`git switch -qc side && echo 'mine on a branch' >side && echo 'mine too' >picked && ` + commitAll + ` && git switch -q main
+		echo 'mine in a stash' >>README && git stash -q
+		echo 'git merge -q --ff-only side && git reset -q base' >../merge.sh
+		echo 'git stash apply -q' >../apply.sh
+		echo 'mine, ignored' >hidden && echo 'mine, moved' >../outside && touch -t 202001010000 hidden ../outside && echo hidden >.git/info/exclude`)
+	claude := p.talk("claude")
+	claude.shell("git checkout side -- picked")
+	p.sh("git mv picked taken")
+	claude.shell("sh ../merge.sh")
+	claude.shell("sh ../apply.sh")
+	claude.shell(": >.git/info/exclude; mv ../outside moved")
+	claude.shell("git switch -c last && echo 'by the agent' >own")
+	p.sh(commitAll)
+	for _, name := range []string{"side", "taken", "hidden", "moved"} {
+		p.blames(name, person)
+	}
+	p.blames("README", "person person")
+	p.blames("own", "claude")
+}
+
+func TestCaptureFollowsAStashAndABranch(t *testing.T) {
+	p := newCapturedRepo(t)
+	claude := p.talk("claude")
+	claude.shell("echo 'in a tracked file' >>README; echo 'in a new file' >new")
+	p.sh("git stash -qu && git switch -qc side && echo 'mine at the top' | cat - README >new && mv new README && " + commitAll)
+	p.names(0)
+	claude.prompt()
+	p.sh("git gc -q --prune=now")
+	claude.shell("git stash pop -q || { git checkout -q --theirs README; git reset -q; }")
+	p.sh(commitAll)
+	p.blames("README", "person person claude")
+	p.blames("new", "claude")
+
+	// Lines that were thrown away do not come back when the person types them.
+	claude.shell("echo 'import the obvious thing' >>new")
+	p.sh("git restore new")
+	claude.prompt()
+	p.sh("echo 'import the obvious thing' >>new && " + commitAll)
+	p.blames("new", "claude person")
+}
+
+func TestCaptureFollowsRenames(t *testing.T) {
+	p := newCapturedRepo(t)
+	claude := p.talk("claude")
+	p.write("mine", "my first line\nmy second line\nmy third line\n")
+	claude.writes("theirs", "the agent's first line\nthe agent's second line\n")
+	p.sh("mv theirs renamed")
+	claude.writes("other", "unrelated\n")
+	claude.shell("mv mine moved && echo 'added after the move' >>moved")
+	claude.shell("tail -n 2 moved >split && head -n 2 moved | sed 's/^/  /' >x && mv x moved")
+	p.sh(commitAll)
+	p.blames("renamed", "claude claude")
+	p.blames("moved", "person person")
+	p.blames("split", "person claude")
+}
+
+func TestCaptureInLinkedWorkTrees(t *testing.T) {
+	p := newCapturedRepo(t)
+	p.git("worktree", "add", "-q", "../linked")
+	linked := p.at("linked")
+	claude, codex := p.talk("claude"), linked.talk("codex")
+	end := claude.beginShell("make")
+	codex.shell("echo 'by codex, over there' >a")
+	p.write("a", "by claude, over here\n")
+	end()
+	claude.writes("../linked/b", "by claude, from afar\n")
+	claude.writes("../outside", "in no repository\n")
+	p.sh(commitAll)
+	linked.sh(commitAll)
+	p.blames("a", "claude")
+	linked.blames("a", "codex")
+	linked.blames("b", "claude")
+}
+
+func TestCaptureOfAwkwardFiles(t *testing.T) {
+	p := newCapturedRepo(t)
+	p.write(".gitattributes", "crlf text eol=crlf\nfiltered filter=word\n")
+	p.write("crlf", "mine, committed\r\n")
+	p.write("filtered", "mine with a secret\n")
+	p.write("shrinks", "mine in a huge file\n"+strings.Repeat("x\n", 1<<20))
+	p.sh("git config filter.word.clean 'sed s/secret/hidden/' && git config filter.word.smudge 'sed s/hidden/secret/'")
+	p.sh("git add .gitattributes crlf filtered && git commit -qm Files")
+	p.talk("claude").shell(`printf 'with a carriage return\r\n' >>crlf
+		printf 'passes the filter\nanother secret\n' >>filtered
+		printf 'a\0b\n' >binary; yes 'a long file' | head -n 200000 >huge; ln -s README link
+		head -n 1 shrinks >x; mv x shrinks
+		printf 'no newline at the end' >'sp ace"é'`)
+	p.sh(commitAll)
+	p.blames("crlf", "person claude")
+	p.blames("filtered", "person claude person")
+	p.blames("shrinks", person)
+	p.blames(`sp ace"é`, "claude")
+	p.pncc("inspect", "HEAD", "--json").has("journal.1.data.agent.files.#=3")
+}
+
+func TestCaptureTooLargeForOneRecord(t *testing.T) {
+	p := newCapturedRepo(t)
+	p.talk("claude").shell("seq 100000 >numbers")
+	p.sh(commitAll)
+	p.pncc("inspect", "HEAD", "--json").has("journal.3.type=CAPTURED", "verdict=BOUND")
+}
+
+func TestCaptureCountsUsageOnce(t *testing.T) {
+	p := newCapturedRepo(t)
+	claude := p.talk("claude")
+	reply := func(id, tokens string) string {
+		return `{"type":"assistant","message":{"id":"` + id + `","model":"model-one","usage":{"input_tokens":` + tokens + `,"output_tokens":5}}}` + "\n"
+	}
+	p.write("../claude.jsonl", reply("a", "100")+reply("a", "100"))
+	claude.writes("a", "the first turn\n")
+	claude.tell("Stop", eventFields{})
+	p.sh(commitAll)
+	p.pncc("inspect", "HEAD", "--json").has("receipt.usage.input_tokens=100", "receipt.usage.output_tokens=5")
+
+	// What was read before is not read again, so it may be anything.
+	p.write("../claude.jsonl", reply("x", "999")+reply("y", "999")+reply("b", "250"))
+	claude.writes("b", "the second turn\n")
+	p.sh(commitAll)
+	p.pncc("log", "--json").has("sessions.0.usage.input_tokens=250", "sessions.0.model=model-one")
+}
+
+func TestCaptureDoesNothingInsideARun(t *testing.T) {
+	p := newCapturedRepo(t)
+	p.write("../agent.sh", `event() { echo '{"session_id":"s","hook_event_name":"'$1'","tool_name":"Bash"}' | git-pncc hooks run agent claude; }
+		event PreToolUse; echo 'by the run' >a; event PostToolUse`)
+	p.pncc("run", "--", "sh", "../agent.sh").exits(0)
+	p.names(1)
+	p.sh("test ! -e .git/pncc/capture")
+
+	// A session that has ended may linger in the environment.
+	p.with("PNCC_SESSION=0123456789abcdef-01234567").talk("codex").writes("b", "by codex\n")
+	p.sh(commitAll)
+	p.blames("b", "codex")
+}
