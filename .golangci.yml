@@ -61,12 +61,13 @@ linters:
             - $all
             - "!$test"
             - "!${base-path}/scripts/**"
+            - "!${base-path}/internal/crew/**"
             - "!${base-path}/internal/git/**"
             - "!${base-path}/internal/process/**"
             - "!${base-path}/internal/trust/**"
           deny:
             - pkg: os/exec
-              desc: only internal/git, internal/process and internal/trust start programs
+              desc: only internal/crew, internal/git, internal/process and internal/trust start programs
     forbidigo:
       analyze-types: true
       forbid:

@@ -115,7 +115,7 @@ func (f *lookup) requestOfOpen(open *verify.Session, force bool) (*identity, err
 	switch s := evidence.Session(open.ID); {
 	case s == nil || !counts(s.Verdict()) || verify.Judge(evidence).Superseded(s):
 	case s.Err != nil || s.Request == nil || f.isAtCheckpointOf(s, force):
-		return earlier, nil
+		return earlier, nil //nolint:nilerr // The session's damage is reported when its key is judged.
 	case !s.InLedger():
 		if here, err := f.beganHere(s); !here {
 			return nil, err

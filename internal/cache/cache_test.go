@@ -132,10 +132,10 @@ func TestTidy(t *testing.T) {
 	must(foreign.make(logsName))
 
 	for _, step := range []struct {
-		days      time.Duration
+		days      int
 		log, idle bool
 	}{{13, true, true}, {15, false, true}, {29, false, true}, {31, false, false}} {
-		live.Tidy(time.Now().Add(step.days * day))
+		live.Tidy(time.Now().Add(time.Duration(step.days) * day))
 		if exists(live.logPath(session)) != step.log || exists(idle.Path) != step.idle {
 			t.Errorf("after %d days the wrong things are left", step.days)
 		}

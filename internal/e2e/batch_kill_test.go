@@ -183,9 +183,10 @@ func requireOnceAndNothingLost(repo place) (cutOff int) {
 		}
 		ended[task] = end != "" && !strings.HasSuffix(end, "PROVIDER_RATE_LIMITED")
 		holder := "refs/pncc/salvage/" + session
-		if end == "SUCCEEDED" {
+		switch end {
+		case "SUCCEEDED":
 			holder = "pncc/tasks/" + task
-		} else if end == "" {
+		case "":
 			cutOff++
 		}
 		if written, _ := filepath.Glob(filepath.Join(repo.root, "wrote-"+session)); written != nil {

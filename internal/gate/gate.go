@@ -112,7 +112,7 @@ func Decide(repo *git.Repo, r Request) (Needs, error) {
 	needs.Unfit = verify.CheckPolicy(repo, r.Tip)
 	if needs.Unfit != nil {
 		needs.Change.IgnoreOwnPolicy = true
-		return needs, nil
+		return needs, nil //nolint:nilerr // An unfit policy is part of the answer.
 	}
 	needs.Change.IgnoreOwnPolicy, err = r.inheritsPolicy(repo, needs)
 	return needs, err

@@ -216,10 +216,11 @@ func (c *command) failure(err error) error {
 	return objects.Refuse(objects.GitFailed, "git %s failed (%w)", c.args[0], err).With(c.stderr.String()).Then("git pncc doctor")
 }
 
-// exitedWith reports whether err is that of a Git that exited with this status.
-func exitedWith(err error, status int) bool {
+// answeredNo reports whether err is that of a Git that exited with 1, which for
+// a question means "no" or "none".
+func answeredNo(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
-	return ok && exit.ExitCode() == status
+	return ok && exit.ExitCode() == 1
 }
 
 // stoppedBySignal reports whether err is that of a Git that was asked to stop.

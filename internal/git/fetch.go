@@ -87,7 +87,7 @@ func (m *Remote) fetch(ctx context.Context, options, specs []string) error {
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return err
-	case exitedWith(err, 1): // A failure of the transport exits with 128, as do some local ones.
+	case answeredNo(err): // A failure of the transport exits with 128, as do some local ones.
 		return objects.Refuse(objects.GitFailed, "%s answered, but Git could not store here what it sent", m.Name).
 			With(m.redact(said(err))).Then("mend what Git reports above; for a damaged ref or object, git pncc sync --repair")
 	case err != nil:

@@ -60,7 +60,7 @@ func (r *Repo) IsAncestor(ancestor, descendant objects.ID) (bool, error) {
 		return false, nil
 	}
 	err := r.sealed("merge-base", "--is-ancestor", string(ancestor), string(descendant)).run()
-	if exitedWith(err, 1) {
+	if answeredNo(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -134,7 +134,7 @@ func (r *Repo) Fsck(ctx context.Context) error {
 // have none, or if a shallow clone lacks them.
 func (r *Repo) MergeBases(a, b objects.ID) ([]objects.ID, error) {
 	out, err := r.sealed("merge-base", "--all", string(a), string(b)).output()
-	if exitedWith(err, 1) {
+	if answeredNo(err) {
 		return nil, nil
 	}
 	return parseIDs(string(out)), err

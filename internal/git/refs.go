@@ -80,7 +80,7 @@ func (r *Repo) ValidBranch(name string) bool {
 // Branch returns the full name of the branch that is checked out, or "".
 func (r *Repo) Branch() (string, error) {
 	name, err := r.sealed("symbolic-ref", "--quiet", "HEAD").line()
-	if exitedWith(err, 1) {
+	if answeredNo(err) {
 		return "", nil
 	}
 	return name, err

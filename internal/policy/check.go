@@ -40,7 +40,7 @@ func (r *reader) readCheck(n *node) (Check, error) {
 	fields := slices.Concat(
 		[]field{key("run", &c.Run, readCommand)},
 		r.inheritedFields(&c),
-		[]field{key("needs", &c.Needs, r.readCheckNames).since(Version2)},
+		[]field{key("needs", &c.Needs, r.readCheckNames).sinceVersion2()},
 	)
 	if err := r.readFields(n, fields...); err != nil {
 		return Check{}, err
@@ -71,11 +71,11 @@ func (r *reader) inheritedFields(c *Check) []field {
 		key("env", &c.Env, readEnv),
 		key("tools", &c.Tools, r.tools.readAll),
 		key("timeout", &c.Timeout, readTimeout),
-		key("setup_paths", &c.SetupPaths, readPatterns).since(Version2),
-		key("keep", &c.Keep, readKeep).since(Version2),
-		key("exclusive", &c.Exclusive, (*node).bool).since(Version2),
-		key("platforms", &c.Platforms, readPlatforms).since(Version2),
-		key("signers", &c.Signers, r.readPrincipals).since(Version2),
+		key("setup_paths", &c.SetupPaths, readPatterns).sinceVersion2(),
+		key("keep", &c.Keep, readKeep).sinceVersion2(),
+		key("exclusive", &c.Exclusive, (*node).bool).sinceVersion2(),
+		key("platforms", &c.Platforms, readPlatforms).sinceVersion2(),
+		key("signers", &c.Signers, r.readPrincipals).sinceVersion2(),
 	}
 }
 

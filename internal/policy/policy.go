@@ -113,8 +113,8 @@ func Parse(data []byte) (*Policy, error) {
 	r := reader{version: version, root: root}
 	p := &Policy{Attribution: Off}
 	err = r.readFields(root,
-		key("version", &p.Version, readVersion).since(Version2),
-		key("defaults", &r.defaults, r.readDefaults).since(Version2),
+		key("version", &p.Version, readVersion).sinceVersion2(),
+		key("defaults", &r.defaults, r.readDefaults).sinceVersion2(),
 		key("check", &p.Checks, r.readChecks),
 		field{key: "gate", read: func(n *node) error { return r.readGate(n, p) }},
 		field{key: "trust", read: func(n *node) error { return r.readTrust(n, p) }},

@@ -29,8 +29,9 @@ func key[T any](name string, target *T, read func(*node) (T, error)) field {
 	}}
 }
 
-func (f field) since(first Version) field {
-	f.first = first
+// sinceVersion2 marks a key that a policy without a version does not have.
+func (f field) sinceVersion2() field {
+	f.first = Version2
 	return f
 }
 
