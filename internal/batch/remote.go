@@ -70,10 +70,10 @@ func (b *batch) share(ctx context.Context, task Task, s *verify.Session) {
 	}
 	b.locked(func() {
 		var err error
-		if _, present := b.repo.Lookup(string(s.Receipt.Repository.Head)); present {
+		if _, present := b.repo.Lookup(string(s.Receipt.Repository.Head)); present && !remote.CheckpointArriving(s.ID) {
 			err = remote.Share(ctx, s.ID)
-		} else if err = remote.FetchSide(ctx, refs.Checkpoint, s.ID); err == nil {
-			err = b.land(task, s)
+		} else {
+			err = remote.FetchCheckpoint(ctx, s.ID, func() error { return b.land(task, s) })
 		}
 		if err != nil {
 			b.tools.Host.Notice.Warn(task.Name+": its commit is not shared", err)

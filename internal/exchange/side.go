@@ -24,6 +24,8 @@ const (
 	// shareDone means that the remote has had them. This clone never sends them
 	// again, or a replay would bring back a secret that "forget" has removed.
 	shareDone shareState = "done"
+	// shareArriving: fetched or about to be, and not yet put to use.
+	shareArriving shareState = "arriving"
 )
 
 func (r *Remote) sharePath(state shareState, session objects.SessionID) string {
@@ -119,6 +121,26 @@ func (r *Remote) FetchSide(ctx context.Context, side refs.Side, session objects.
 		return err
 	}
 	return r.noteShare(shareDone, session)
+}
+
+// FetchCheckpoint fetches a session's checkpoint, and then calls use. Until that
+// has succeeded, CheckpointArriving is true, also after a crash.
+func (r *Remote) FetchCheckpoint(ctx context.Context, session objects.SessionID, use func() error) error {
+	if err := r.noteShare(shareArriving, session); err != nil {
+		return err
+	}
+	if err := r.FetchSide(ctx, refs.Checkpoint, session); err != nil {
+		return err
+	}
+	if err := use(); err != nil {
+		return err
+	}
+	return os.RemoveAll(r.sharePath(shareArriving, session))
+}
+
+// CheckpointArriving reports whether a FetchCheckpoint has not come to its end.
+func (r *Remote) CheckpointArriving(session objects.SessionID) bool {
+	return r.shareIs(shareArriving, session)
 }
 
 // Sides lists the side refs that the remote holds.

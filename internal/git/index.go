@@ -83,7 +83,7 @@ type scratchIndex struct {
 }
 
 func (r *Repo) newScratchIndex() (scratchIndex, error) {
-	dir, err := os.MkdirTemp("", "pncc-index-")
+	dir, err := os.MkdirTemp(r.scratchRoot(), "pncc-index-")
 	return scratchIndex{r, dir}, err
 }
 

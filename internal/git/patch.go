@@ -154,7 +154,7 @@ func (c *command) pipeTo(next *command) (string, error) {
 // nothing else with it. That is the only way to keep Git from reading
 // .git/info/attributes. Its work tree and its index are empty.
 func (r *Repo) newObjectView() (objectView, error) {
-	top, err := os.MkdirTemp("", "pncc-view-")
+	top, err := os.MkdirTemp(r.scratchRoot(), "pncc-view-")
 	if err != nil {
 		return objectView{}, fmt.Errorf("making a temporary repository: %w", err)
 	}

@@ -41,6 +41,18 @@ func (r *Repo) AddWorktree(ctx context.Context, dir string, commit objects.ID) (
 	return tree, nil
 }
 
+// TemporaryPrefix starts the name of each temporary work tree.
+const TemporaryPrefix = "pncc-"
+
+// scratchRoot is where r's short-lived folders go, or "" for the system's place.
+// Those of a temporary work tree are removed with it, so a crash leaves none.
+func (r *Repo) scratchRoot() string {
+	if r.GitDir != r.CommonDir && strings.HasPrefix(filepath.Base(r.GitDir), TemporaryPrefix) {
+		return r.GitDir
+	}
+	return ""
+}
+
 // changeWorktrees changes the list of work trees under a lock, because "git
 // worktree add" dies if it meets an entry that is half made or half removed.
 func (r *Repo) changeWorktrees(change func() error) error {

@@ -105,7 +105,7 @@ func (w *Workspace) Seal(branch string) (git.Commit, *objects.Patch, error) {
 		return err
 	})
 	group.Go(func() (err error) {
-		patch, err = w.store.Repo.Patch(git.Span{Base: w.start, Tip: end.ID}, end)
+		patch, err = w.Tree.Patch(git.Span{Base: w.start, Tip: end.ID}, end)
 		return err
 	})
 	group.Go(func() error { return w.keep(end.ID, branch) })

@@ -5,12 +5,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/lock"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
 
-func temporaryName(id objects.SessionID) string { return "pncc-" + string(id) }
+func temporaryName(id objects.SessionID) string { return git.TemporaryPrefix + string(id) }
 
 // Isolate gives the session a temporary linked work tree of its starting commit,
 // and calls setup there. Until HoldsWork is called, the tree may be removed
