@@ -173,6 +173,9 @@ func TestWorkSurvivesTheAdviceForADirtyTree(t *testing.T) {
 			workSubmodule + "cd lib; git switch -q --detach; git commit -q --allow-empty -m precious; cd ..; git add lib",
 			"git -C lib log --branches | grep precious",
 		},
+		"file staged for a submodule": {
+			workSubmodule + "rm -r lib; echo precious >lib; git add lib; echo other >lib", "git cat-file blob stash^2:lib | grep precious",
+		},
 		"submodule deleted": {workSubmodule + "rm -r lib; echo precious >new", stashed},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -67,11 +67,15 @@ func (s Status) putAside(outermost *Repo) (script Script) {
 	}
 	tracked := slices.Clone(s.own.hidden)
 	var strays []string
+	var unstage Script // It follows the stash, which saves any files that are staged there.
 	for _, c := range s.own.changes {
 		switch {
 		case c.untracked:
 		case c.headMode == linkMode || c.indexMode == linkMode:
 			script = append(script, s.resetLink(c, outermost)...)
+			if c.staged && (c.indexMode == linkMode || c.indexMode == absentMode) {
+				unstage = append(unstage, r.typed("--literal-pathspecs", "reset", "--quiet", "--", c.path))
+			}
 			if _, isDir := r.obstacle(c.path); c.headMode != linkMode || !isDir {
 				tracked = append(tracked, c.path)
 			}
@@ -100,15 +104,12 @@ func (s Status) putAside(outermost *Repo) (script Script) {
 	if len(tracked) > 0 || slices.ContainsFunc(s.own.changes, func(c change) bool { return c.untracked }) {
 		script = append(script, r.typed(append(r.overlookingSettings(), "stash", "--include-untracked")...))
 	}
-	return script
+	return append(script, unstage...)
 }
 
 // resetLink returns the commands that bring a submodule back to HEAD's commit.
 func (s Status) resetLink(c change, outermost *Repo) (script Script) {
 	r := s.own.repo
-	if c.staged {
-		script = append(script, r.typed("--literal-pathspecs", "reset", "--quiet", "--", c.path))
-	}
 	if c.headMode != linkMode {
 		return script
 	}

@@ -63,9 +63,10 @@ func (r *Repo) endangeredBy(commit objects.ID) ([]string, error) {
 	return endangered, nil
 }
 
-// MergeAdvice says how to merge commit, which the user knows as name, and lose
-// nothing. It names no merge while a file is in its way that a stash would leave.
-func (r *Repo) MergeAdvice(commit objects.ID, name string) string {
+// MergeAdvice says how to merge commit, which the user knows as name, into a
+// branch, or into HEAD if that is empty. It names no merge while a file is in
+// its way that a stash would leave.
+func (r *Repo) MergeAdvice(branch string, commit objects.ID, name string) string {
 	unknown := "the work is in " + name + "; git pncc doctor says what keeps it from this work tree"
 	status, err := r.Status()
 	if err != nil {
@@ -73,6 +74,9 @@ func (r *Repo) MergeAdvice(commit objects.ID, name string) string {
 	}
 	if status.Operation != "" {
 		return "finish " + status.Operation + ", then repeat the request"
+	}
+	if branch != "" && branch != status.Branch {
+		return "git switch --no-overwrite-ignore " + text.Shell(strings.TrimPrefix(branch, "refs/heads/")) + ", then repeat the request"
 	}
 	endangered, err := r.endangeredBy(commit)
 	if err != nil {

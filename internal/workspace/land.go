@@ -71,7 +71,15 @@ func (w *Workspace) Land(ctx context.Context, waiter lease.Waiter, checkpoint ob
 	}
 	why := objects.AsRefusal(err)
 	return objects.Refuse(objects.HeadMoved, "session %s SUCCEEDED, but its checkpoint %s could not land: %s", w.id, checkpoint.Short(), why.Cause).
-		With(why.Detail).Then("%s", w.store.Repo.MergeAdvice(checkpoint, refs.Checkpoint.Ref(w.id)))
+		With(why.Detail).Then("%s", w.landingAdvice(checkpoint))
+}
+
+func (w *Workspace) landingAdvice(checkpoint objects.ID) string {
+	var branch string
+	if w.site.Onto {
+		branch = w.site.LandOn
+	}
+	return w.store.Repo.MergeAdvice(branch, checkpoint, refs.Checkpoint.Ref(w.id))
 }
 
 // CreateBranch points a new ref at commit. One that is there already will do.

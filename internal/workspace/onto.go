@@ -32,7 +32,7 @@ func AdvanceBranch(store *refs.Store, ref string, span git.Span) error {
 	err := store.Update(git.Update{Name: ref, Old: span.Base, New: span.Tip})
 	if errors.Is(err, refs.ErrMoved) {
 		return objects.Refuse(objects.HeadMoved, "%s is no longer at %s", placeName(ref), span.Base.Short()).
-			Then("git merge %s, on that branch", span.Tip.Short())
+			Then("%s", store.Repo.MergeAdvice(ref, span.Tip, span.Tip.Short()))
 	}
 	return err
 }

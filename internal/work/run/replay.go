@@ -58,7 +58,11 @@ func (w *work) proveHead(ctx context.Context, tree *workspace.UserTree, s *verif
 		return objects.Refuse(objects.RepositoryMismatch, "session %s ran in a history that began with %s, and this one begins with %s",
 			s.ID, recorded.ID.Short(), root.Short()).Then("give this request its own --id, or add --force to run it here")
 	}
-	return refuseMoved(repo, s, where, tip, restorable)
+	var branch string
+	if where != "HEAD" {
+		branch = branchPrefix + w.request.NamedBranch()
+	}
+	return refuseMoved(repo, s, where, branch, tip, restorable)
 }
 
 // tip names the ref that should be at the session's head, and returns the commit
@@ -85,7 +89,7 @@ func headHasMoved(repo *git.Repo, from objects.ID) bool {
 }
 
 // refuseMoved is HEAD_MOVED, with the advice that fits where tip is.
-func refuseMoved(repo *git.Repo, s *verify.Session, where string, tip objects.ID, restorable bool) error {
+func refuseMoved(repo *git.Repo, s *verify.Session, where, branch string, tip objects.ID, restorable bool) error {
 	recorded := s.Receipt.Repository
 	refusal := objects.Refuse(objects.HeadMoved, "session %s %s at %s, but %s is at %s",
 		s.ID, explain.Receipt(s.Receipt), recorded.Head.Short(), where, cmp.Or(tip.Short(), "no commit"))
@@ -101,7 +105,7 @@ func refuseMoved(repo *git.Repo, s *verify.Session, where string, tip objects.ID
 	}
 	if _, present := repo.Lookup(string(recorded.Head)); present && recorded.Head != recorded.StartHead {
 		return refusal.Then("add %s to run the command again, or --allow-descendant once its work is merged; %s",
-			again, repo.MergeAdvice(recorded.Head, recorded.Head.Short()))
+			again, repo.MergeAdvice(branch, recorded.Head, recorded.Head.Short()))
 	}
 	return refusal.Then("check out a history that holds %s, or add %s to run the command again", recorded.Head.Short(), again)
 }
@@ -133,7 +137,7 @@ func (w *work) restore(ctx context.Context, tree *workspace.UserTree, s *verify.
 	}
 	if err := repo.FastForward(checkpoint.ID); err != nil {
 		return objects.Refuse(objects.HeadMoved, "HEAD cannot be fast-forwarded to the checkpoint %s", checkpoint.ID.Short()).
-			With(objects.AsRefusal(err).Detail).Then("%s", repo.MergeAdvice(checkpoint.ID, checkpoint.ID.Short()))
+			With(objects.AsRefusal(err).Detail).Then("%s", repo.MergeAdvice("", checkpoint.ID, checkpoint.ID.Short()))
 	}
 	w.notice.Say("restored checkpoint %s", checkpoint.ID.Short())
 	return lease.ErrRetry // The replay proves the new state.
