@@ -110,11 +110,11 @@ func (g *receiveGate) additions(shard objects.Shard, u update) ([]refs.Change, e
 		if !hasHistory && g.current(u) == nil && g.isUnusable(shard, u.Old) {
 			return nil, nil
 		}
-		return nil, objects.Refuse(objects.LedgerRewritten, "a shard of the ledger cannot be deleted").Then(onlyAdd)
+		return nil, objects.Refuse(objects.LedgerRewritten, "a ref of the ledger cannot be deleted").Then(onlyAdd)
 	}
 	tip, err := g.store.Repo.Resolve(string(u.New))
 	if !shard.Valid() || err != nil || tip.ID != u.New {
-		return nil, objects.Refuse(objects.RecordInvalid, "a shard of the ledger is a commit, named by two hex digits").Then(onlyAdd)
+		return nil, objects.Refuse(objects.RecordInvalid, "a ref of the ledger is a commit, named by two hex digits").Then(onlyAdd)
 	}
 	if err := g.current(u); err != nil {
 		return nil, err
@@ -172,7 +172,7 @@ func (g *receiveGate) requireDescent(old objects.ID, tip git.Commit) error {
 	if err != nil || descends {
 		return err
 	}
-	return objects.Refuse(objects.LedgerRewritten, "a shard of the ledger cannot be rewound or replaced").Then(onlyAdd)
+	return objects.Refuse(objects.LedgerRewritten, "a ref of the ledger cannot be rewound or replaced").Then(onlyAdd)
 }
 
 // current refuses an update whose old value is stale. Git would refuse it too,

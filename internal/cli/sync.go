@@ -69,7 +69,7 @@ func (c *call) sync(plan exchange.Plan) error {
 		c.say("nothing to exchange with %s", remote.Name)
 	default:
 		c.say("%s: fetched %s in %s, pushed %s", remote.Name,
-			text.Count(summary.Sessions, "session"), text.Count(summary.Fetched, "shard"), text.Count(summary.Pushed, "shard"))
+			text.Count(summary.Sessions, "session"), text.Count(summary.Fetched, "ref"), text.Count(summary.Pushed, "ref"))
 	}
 	if err := emit(&c.output, document, ""); err != nil || document.OK {
 		return err

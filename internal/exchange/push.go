@@ -135,7 +135,7 @@ func (r *Remote) send(ctx context.Context, pending refs.Shards) (failure git.Pus
 	done := 0
 	for batch := range slices.Chunk(shards, pushBatch) {
 		if len(shards) > 1 {
-			r.progress(fmt.Sprintf("pushing shards to %s: %d/%d", r.Name, done, len(shards)))
+			r.progress(fmt.Sprintf("pushing receipts to %s: %d/%d refs", r.Name, done, len(shards)))
 		}
 		done += len(batch)
 		sent := refs.Shards{}

@@ -86,7 +86,7 @@ func (r *Remote) exchange(ctx context.Context, t *transfer, plan Plan, summary *
 		return err
 	}
 	if wanted := slices.DeleteFunc(slices.Clone(moved), t.isRefused); len(wanted) > 0 {
-		r.progress("fetching " + text.Count(len(wanted), "shard") + " from " + r.Name)
+		r.progress("fetching " + text.Count(len(wanted), "ledger ref") + " from " + r.Name)
 		if err := r.fetchEach(ctx, t, wanted); err != nil {
 			return err
 		}
