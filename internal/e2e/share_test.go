@@ -164,7 +164,7 @@ func TestShareProgressOnATerminal(t *testing.T) {
 	for _, id := range []string{"one", "two"} {
 		clones[0].pncc("run", "--id", id, "--", "true").exits(0)
 	}
-	for i, want := range []string{"pushing receipts to origin: 0/2 refs\r\x1b[Kpncc: origin: ", "fetching 2 ledger refs from origin\r\x1b[Kpncc: origin: "} {
+	for i, want := range []string{"pushing receipts to origin: 0/2 refs\r\n\r\x1b[1A\x1b[Jpncc: origin: ", "fetching 2 ledger refs from origin\r\n\r\x1b[1A\x1b[Jpncc: origin: "} {
 		screen, terminal, err := pty.Open()
 		if err != nil {
 			t.Skip("there is no terminal to be had:", err)
