@@ -145,17 +145,26 @@ func requiredKeys(repo *git.Repo, check policy.Check, commit git.Commit) ([]obje
 // NeedsApproval reports whether an admin must approve the change.
 func (t Terms) NeedsApproval() bool { return t.PolicyChange && len(t.Trusted.Rules.Admins) > 0 }
 
+// Keys lists the keys of the demands, and that of the approvals.
+func (t Terms) Keys() []objects.Key {
+	var keys []objects.Key
+	for _, d := range t.Demands {
+		if d.Key != "" {
+			keys = append(keys, d.Key)
+		}
+	}
+	if t.Own != nil {
+		keys = append(keys, objects.Approval{From: t.Trusted.digest, To: t.Own.digest}.Key())
+	}
+	return keys
+}
+
 // Shards lists the shards of the ledger that [Terms.Assess] reads, so that a
 // caller can fetch those alone.
 func (t Terms) Shards(repo *git.Repo) ([]objects.Shard, error) {
 	var shards []objects.Shard
-	for _, d := range t.Demands {
-		if d.Key != "" {
-			shards = append(shards, d.Key.Shard())
-		}
-	}
-	if t.Own != nil {
-		shards = append(shards, objects.Approval{From: t.Trusted.digest, To: t.Own.digest}.Key().Shard())
+	for _, key := range t.Keys() {
+		shards = append(shards, key.Shard())
 	}
 	if t.wantsAttribution() {
 		ids, err := t.commits(repo)

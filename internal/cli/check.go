@@ -21,6 +21,9 @@ type checkOptions struct {
 	rev, span        string
 	worktree, staged bool
 
+	// base, if set, asks for what the gate wants of a change that is going to branch.
+	base, branch string
+
 	policy   string
 	attempts replay.Attempts
 	failFast bool
@@ -46,6 +49,8 @@ func checkCommand() command {
 				stringFlag(&o.rev, "rev", "check the commit `REV`"),
 				stringFlag(&o.span, "range", "check each commit of `A..B`, oldest first"),
 				stringFlag(&o.policy, "policy", "read the checks from the commit `REV` (default: the one checked)"),
+				stringFlag(&o.base, "base", "run what the gate asks of the commits since `REV`, by its policy and by their own"),
+				stringFlag(&o.branch, "branch", "with --base, go by the policy's rule for the branch `NAME`"),
 			),
 			under("How it runs",
 				boolFlag(&o.attempts.Retry, "retry", "run a failed check again"),
@@ -63,6 +68,9 @@ func checkCommand() command {
 func (o *checkOptions) run(c *call) error {
 	if err := o.validate(c); err != nil {
 		return err
+	}
+	if o.base != "" {
+		return o.runForGate(c)
 	}
 	requests, err := o.requests(c)
 	if err != nil {
@@ -98,6 +106,9 @@ func (o *checkOptions) validate(c *call) error {
 	subjects := []bool{o.worktree, o.staged, o.rev != "", o.span != ""}
 	if first := slices.Index(subjects, true); first >= 0 && slices.Contains(subjects[first+1:], true) {
 		return c.usage("give only one of --worktree, --staged, --rev and --range")
+	}
+	if o.branch != "" && o.base == "" {
+		return c.usage("--branch is only for --base")
 	}
 	if o.jobsOrigin != notGiven && o.engine.jobs < 1 {
 		return c.usage("--jobs must be at least 1")

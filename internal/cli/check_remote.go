@@ -5,6 +5,7 @@ import (
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/work/check"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
 )
 
 // fetchPasses fetches the remote's receipts for the requests, if there is a remote,
@@ -13,11 +14,21 @@ import (
 func (o *checkOptions) fetchPasses(c *call, requests []checkRequest) (share func(), err error) {
 	var keys []objects.Key
 	for _, r := range requests {
-		// A policy without a version never made checks use pncc.remote.
-		if o.remote != "" && r.err == nil && (o.remoteOrigin == commandLine || r.Policy.Rules.Version != policy.Unversioned) {
+		if r.err == nil && o.sharesUnder(r.Policy) {
 			keys = append(keys, check.Keys(c.repo, r.Checks)...)
 		}
 	}
+	return o.fetchKeys(c, keys)
+}
+
+// sharesUnder reports whether the checks of a policy use the remote. Those of one
+// without a version never go by pncc.remote.
+func (o *checkOptions) sharesUnder(p *verify.Policy) bool {
+	return o.remote != "" && (o.remoteOrigin == commandLine || p.Rules.Version != policy.Unversioned)
+}
+
+// fetchKeys is fetchPasses for these keys.
+func (o *checkOptions) fetchKeys(c *call, keys []objects.Key) (share func(), err error) {
 	if len(keys) == 0 {
 		return func() {}, nil
 	}

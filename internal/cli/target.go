@@ -2,12 +2,36 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 
 	"example.com/git-pncc/internal/gate"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/settings"
 	"example.com/git-pncc/objects"
 )
+
+// decide is gate.Decide, with the way past a trusted policy that is broken.
+func (c *call) decide(request gate.Request) (gate.Needs, error) {
+	needs, err := gate.Decide(c.repo, request)
+	if _, broken := errors.AsType[*gate.TrustedPolicyError](err); broken {
+		err = suggestAnotherPolicy(err)
+	}
+	return needs, err
+}
+
+// refine applies the values of --policy and --branch to a request. Either may be empty.
+func (c *call) refine(request *gate.Request, policy, branch string) error {
+	trusted, err := c.trustedCommit(policy, git.Commit{ID: request.Trusted})
+	if err != nil {
+		return err
+	}
+	request.Trusted = trusted.ID
+	if branch == "" {
+		return nil
+	}
+	return c.aimAt(request, branch, policy != "")
+}
 
 // aimAt makes a request one for the named branch, so that its rule applies. The
 // rules are those of the default branch as this repository last saw it, unless the

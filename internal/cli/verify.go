@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -128,10 +127,7 @@ func (o *verifyOptions) prove(c *call) (report verify.Report, terms string, err 
 	if err != nil {
 		return report, "", err
 	}
-	needs, err := gate.Decide(c.repo, request)
-	if _, broken := errors.AsType[*gate.TrustedPolicyError](err); broken {
-		err = suggestAnotherPolicy(err)
-	}
+	needs, err := c.decide(request)
 	if err != nil {
 		return report, "", err
 	}
@@ -195,11 +191,7 @@ func (o *verifyOptions) gateRequest(c *call) (gate.Request, error) {
 		request = gate.Range(base, tip)
 	}
 	request.Require = o.require
-	trusted, err := c.trustedCommit(o.policy, git.Commit{ID: request.Trusted})
-	request.Trusted = trusted.ID
-	if err == nil && o.branch != "" {
-		err = c.aimAt(&request, o.branch, o.policy != "")
-	}
+	err := c.refine(&request, o.policy, o.branch)
 	return request, err
 }
 

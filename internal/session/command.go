@@ -16,6 +16,9 @@ import (
 func (s *Session) start(ctx context.Context, c process.Command) (process.End, error) {
 	c.Env = process.Environ(s.environ(), slices.Concat(c.Env, lease.Variables(s.ID))...)
 	c.Spare = s.Workspace.PIDs()
+	if s.Spare != nil {
+		c.Spare = append(c.Spare, s.Spare()...)
+	}
 	return process.Run(ctx, c)
 }
 

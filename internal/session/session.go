@@ -40,6 +40,8 @@ type Session struct {
 	ID        objects.SessionID
 	Journal   *journal.Journal
 	Workspace *workspace.Workspace
+	// Spare, if set, lists more processes of ours that are no part of any command.
+	Spare func() []int
 
 	host Host
 	// environ is what the session's commands start from.

@@ -158,16 +158,16 @@ func (s *supplier) runUnversioned(ctx context.Context) error {
 // plan picks the checks of one policy. Those that have a pass replay it, and only
 // the others bring in what they need.
 func (s *supplier) plan(p *verify.Policy, standings []verify.Standing) (check.Request, error) {
+	request := check.Request{Policy: p, Commit: s.terms.Change.Tip}
 	var wanted, lacking []string
-	waived := map[string]bool{}
 	for _, standing := range standings {
 		name := standing.Check.Name
 		earlier, ran := s.resultOf(standing.Demand)
 		switch {
-		case standing.Policy != p || standing.Key == "":
+		case standing.Policy != p:
 		case standing.Waiver != nil:
-			waived[name] = true
-		case ran && !s.worthRepeating(standing, earlier):
+			request.Waived = append(request.Waived, name)
+		case standing.Key == "" || ran && !s.worthRepeating(standing, earlier):
 		case standing.Pass != nil:
 			wanted = append(wanted, name)
 		default:
@@ -177,20 +177,15 @@ func (s *supplier) plan(p *verify.Policy, standings []verify.Standing) (check.Re
 	}
 	needed, err := p.Rules.WithNeeds(lacking)
 	if err != nil {
-		return check.Request{}, err
+		return request, err
 	}
-	ordered, err := p.Rules.WithNeeds(wanted)
-	if err != nil {
-		return check.Request{}, err
-	}
-	request := check.Request{Policy: p, Commit: s.terms.Change.Tip}
-	for _, c := range ordered {
-		isNeeded := slices.ContainsFunc(needed, func(n policy.Check) bool { return n.Name == c.Name })
-		if !waived[c.Name] && (isNeeded || slices.Contains(wanted, c.Name)) {
-			request.Checks = append(request.Checks, c)
+	for _, c := range p.Rules.Checks {
+		if !slices.ContainsFunc(needed, func(n policy.Check) bool { return n.Name == c.Name }) {
+			request.Waived = append(request.Waived, c.Name)
 		}
 	}
-	return request, nil
+	request.Checks, err = p.Checks(wanted)
+	return request, err
 }
 
 // worthRepeating reports whether a check that had its turn under the trusted policy

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
 
+	"example.com/git-pncc/internal/cache"
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/explain"
 	"example.com/git-pncc/internal/git"
@@ -25,11 +27,13 @@ func (w *work) readBack(ctx context.Context, s *session.Session, plan readbackPl
 	if err := errors.Join(git.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return nil, err
 	}
-	clone, err := exchange.NewClone(ctx, w.remote.Remote, dir, w.ref)
+	defer func() { _ = git.RemoveAll(dir) }() // What stays goes with the session.
+	clone, err := exchange.NewClone(ctx, w.remote.Remote, filepath.Join(dir, "clone"), w.ref)
 	if err != nil {
 		return nil, err
 	}
 	defer clone.Remove()
+	s.Spare = clone.Store.PIDs
 	err = w.proveClone(ctx, s, clone, plan.trusted)
 	for _, check := range plan.checks {
 		if err != nil {
@@ -75,7 +79,42 @@ func (w *work) proveClone(ctx context.Context, s *session.Session, clone *exchan
 // runInClone really runs a check: no receipt can speak for a fresh clone.
 func (w *work) runInClone(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
 	w.notice.Say("check %s: running in the fresh clone", check.Name)
-	clone.Close() // Its Git would be taken for a child of the check
+	if err := s.CreateResultFile(); err != nil {
+		return err
+	}
+	if check.Version == policy.Unversioned {
+		return w.runInWorktree(ctx, s, clone, check)
+	}
+	return w.runInCheckout(ctx, s, clone, check)
+}
+
+// runInCheckout runs a version 2 check among its own files, in a checkout that starts
+// from nothing. That is beside the clone, so that no tool finds the clone by walking up.
+func (w *work) runInCheckout(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
+	dir, err := cache.Locate(filepath.Join(s.Workspace.ScratchDir(), "cache"), clone.Repo.CommonDir)
+	if err != nil {
+		return err
+	}
+	commands := s.CheckCommands(check)
+	checkout, err := commands.Checkout(ctx, clone.Repo, dir, w.commit.Tree, true)
+	if err != nil {
+		return err
+	}
+	defer checkout.Release()
+	outcome, err := commands.RunIn(ctx, checkout)
+	return cmp.Or(err, failedInClone(check, outcome))
+}
+
+func failedInClone(check policy.Check, outcome session.Outcome) error {
+	if outcome.End.Failure == nil {
+		return nil
+	}
+	return objects.Refuse(objects.CheckFailed, "check %q passed here, but in a fresh clone it %s; it may depend on a file that is ignored or not committed",
+		check.Name, explain.Outcome(objects.Failed, outcome.End.ExitCode, outcome.End.Failure))
+}
+
+// runInWorktree runs a check of a policy without a version in the clone itself.
+func (w *work) runInWorktree(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
 	top := clone.Repo.Top
 	commands := s.CheckCommands(check)
 	if err := commands.Setup(ctx, top); err != nil {
@@ -84,16 +123,9 @@ func (w *work) runInClone(ctx context.Context, s *session.Session, clone *refs.S
 	if err := commands.RequireTools(ctx, top); err != nil {
 		return err
 	}
-	if err := s.CreateResultFile(); err != nil {
-		return err
-	}
 	outcome, err := commands.Run(ctx, top)
-	if err != nil {
+	if err := cmp.Or(err, failedInClone(check, outcome)); err != nil {
 		return err
-	}
-	if end := outcome.End; end.Failure != nil {
-		return objects.Refuse(objects.CheckFailed, "check %q passed here, but in a fresh clone it %s; it may depend on a file that is ignored or not committed",
-			check.Name, explain.Outcome(objects.Failed, end.ExitCode, end.Failure))
 	}
 	status, err := clone.Repo.Status()
 	if err != nil {

@@ -1,0 +1,14 @@
+//go:build sweep
+
+package e2e
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestSweepGate(t *testing.T) {
+	for seed := range uint64(10) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { playGate(t, seed, 40) })
+	}
+}
