@@ -53,7 +53,7 @@ func playGate(t *testing.T, seed uint64, steps int) {
 		hook := dev.command("git-pncc", "hooks", "run", "pre-push", "origin", team.server.dir)
 		hook.Stdin = strings.NewReader(fmt.Sprintln("HEAD", tip, ref, cmp.Or(old, strings.Repeat("0", len(tip)))))
 		hooked := hook.start().wait()
-		pushed := dev.pushes("+HEAD:" + ref)
+		pushed := dev.pushToOrigin("+HEAD:" + ref)
 		landed := pushed.exit == 0
 		t.Logf("step %d: %s, edit %q, landed %t", step, branch, edit, landed)
 

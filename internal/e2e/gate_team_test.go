@@ -56,7 +56,7 @@ func (p place) commitEdit(script string) string {
 	return p.sh(script + "\ngit add -A && git commit -q --allow-empty -m edit && git rev-parse HEAD")
 }
 
-func (p place) pushes(args ...string) ending {
+func (p place) pushToOrigin(args ...string) ending {
 	p.t.Helper()
 	return p.command("git", append([]string{"push", "origin"}, args...)...).start().wait()
 }
@@ -76,22 +76,22 @@ func TestGateWantsACheckOfItsOwnSigners(t *testing.T) {
 	dev := team.dev
 	dev.pncc("hooks", "install").exits(0)
 	dev.commitEdit("echo b >src/a")
-	dev.pushes("HEAD:refs/heads/wip/a").exits(0)
+	dev.pushToOrigin("HEAD:refs/heads/wip/a").exits(0)
 	dev.pncc("verify", "--range", "origin/main..HEAD", "--branch", "wip/a").exits(0)
-	dev.pushes("HEAD:refs/tags/v1", "--no-verify").exits(1).says("CHECK_MISSING")
+	dev.pushToOrigin("HEAD:refs/tags/v1", "--no-verify").exits(1).says("CHECK_MISSING")
 
 	// The hook lets the push go, and the server does not.
-	refused := dev.pushes("HEAD:refs/heads/release/1").exits(1).says("SKIPPED", "warning: CHECK_MISSING", "pre-receive hook declined")
+	refused := dev.pushToOrigin("HEAD:refs/heads/release/1").exits(1).says("SKIPPED", "warning: CHECK_MISSING", "pre-receive hook declined")
 	dev.pncc("verify", "--range", "origin/main..HEAD").exits(0).says("--branch NAME")
 	dev.pncc("verify", "--range", "origin/main..HEAD", "--branch", "release/1", "--json").exits(1).has("problems.0.code=CHECK_MISSING")
 	team.ci.takesAdvice(refused, "as ci: ")
-	dev.pushes("HEAD:refs/heads/release/1", "HEAD:refs/tags/v1").exits(0)
+	dev.pushToOrigin("HEAD:refs/heads/release/1", "HEAD:refs/tags/v1").exits(0)
 
 	pass := team.ci.pncc("check", "e2e", "--json").exits(0).field("checks.0.session")
 	dev.pncc("revoke", pass).exits(1).says("UNTRUSTED_RECEIPT")
 
 	dev.commitEdit("echo c >src/a")
-	team.stranger.pushes("HEAD:main").exits(1).says("UNTRUSTED_RECEIPT", "git pncc init --sign")
+	team.stranger.pushToOrigin("HEAD:main").exits(1).says("UNTRUSTED_RECEIPT", "git pncc init --sign")
 	dev.pncc("check", "unit", "--json").exits(0).has("checks.0.replayed=false")
 }
 
@@ -100,8 +100,8 @@ func TestGateWantsAnAdminForAChangeOfSigners(t *testing.T) {
 	dev := team.dev
 	dev.pncc("hooks", "install").exits(0)
 	dev.commitEdit(`echo "stranger $(cat "$WORK/stranger.pub")" >>signers`)
-	team.stranger.pushes("HEAD:refs/heads/wip/join").exits(0)
-	dev.pushes("HEAD:main").exits(1).says("APPROVAL_MISSING")
+	team.stranger.pushToOrigin("HEAD:refs/heads/wip/join").exits(0)
+	dev.pushToOrigin("HEAD:main").exits(1).says("APPROVAL_MISSING")
 	dev.pncc("approve", "--reason", "mine").exits(1).says("UNTRUSTED_RECEIPT")
 
 	approval := team.lead.pncc("approve", "--reason", "a teammate", "--json").exits(0).field("session")
@@ -113,16 +113,16 @@ func TestGateWantsAnAdminForAChangeOfSigners(t *testing.T) {
 	dev.pncc("revoke", approval).exits(1).says("UNTRUSTED_RECEIPT")
 	team.lead.pncc("revoke", approval).exits(0)
 	dev.pncc("inspect", approval, "--json").exits(0).has("verdict=REVOKED")
-	team.lead.takesAdvice(dev.pushes("HEAD:main").exits(1), "as lead: ")
-	dev.pushes("HEAD:main").exits(0)
+	team.lead.takesAdvice(dev.pushToOrigin("HEAD:main").exits(1), "as lead: ")
+	dev.pushToOrigin("HEAD:main").exits(0)
 
 	// A branch that is behind has not changed the policy, but going back to it does.
 	dev.git("checkout", "-q", "HEAD~")
 	dev.commitEdit("echo behind >notes")
 	dev.pncc("verify", "--range", "origin/main..HEAD").exits(0)
-	dev.pushes("+HEAD:main", "--no-verify").exits(1).says("APPROVAL_MISSING")
+	dev.pushToOrigin("+HEAD:main", "--no-verify").exits(1).says("APPROVAL_MISSING")
 	team.server.git("config", "receive.denyDeleteCurrent", "ignore")
-	dev.pushes(":main").exits(1).says("BRANCH_REFUSED")
+	dev.pushToOrigin(":main").exits(1).says("BRANCH_REFUSED")
 }
 
 func TestGateLetsAnAdminWaiveTheOldDefinition(t *testing.T) {
@@ -180,8 +180,8 @@ require = ["slow"]
 	dev := team.dev
 	dev.pncc("hooks", "install").exits(0)
 	dev.commitEdit("touch broken")
-	dev.pushes("HEAD:refs/heads/topic").exits(0).says("warning: CHECK_FAILED", "a pull request would be refused")
+	dev.pushToOrigin("HEAD:refs/heads/topic").exits(0).says("warning: CHECK_FAILED", "a pull request would be refused")
 	dev.commitEdit("rm broken; echo b >src/a")
-	dev.pushes("HEAD:refs/heads/topic").exits(0)
-	dev.pushes("HEAD:main", "--no-verify").exits(0)
+	dev.pushToOrigin("HEAD:refs/heads/topic").exits(0)
+	dev.pushToOrigin("HEAD:main", "--no-verify").exits(0)
 }

@@ -22,6 +22,8 @@ _git_pncc() {
 	check,--rev) __git_complete_revlist ;;
 	check,--range) __git_complete_revlist ;;
 	check,--policy) __git_complete_revlist ;;
+	check,--base) __git_complete_revlist ;;
+	check,--branch) __gitcomp '' ;;
 	check,--jobs) __gitcomp '' ;;
 	check,--remote) __gitcomp_nl "$(__git_remotes)" ;;
 	check,--wait-timeout) __gitcomp '' ;;
@@ -131,7 +133,7 @@ _git_pncc() {
 		case ${words[at]},$cur in
 		init,-*) __gitcomp '--sign --agent --check --json' ;;
 		status,-*) __gitcomp '--json' ;;
-		check,-*) __gitcomp '--worktree --staged --rev --range --policy --retry --force --jobs --fail-fast --remote --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
+		check,-*) __gitcomp '--worktree --staged --rev --range --policy --base --branch --retry --force --jobs --fail-fast --remote --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --from --onto --setup --input --env --after --stdin --stdin-prefix --title --agent --keep-output --keep-log --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		batch,-*) __gitcomp '--jobs --check --max-fixes --max-cost --max-tokens --timeout --setup --agent --name --from --chain --retry --retry-on --max-attempts --retry-delay --remote --share --claim-owner --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		log,-*) __gitcomp '--max-count --since --status --verdict --code --kind --id --batch --persona --human --development-id --sum-by --json' ;;

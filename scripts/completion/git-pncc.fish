@@ -30,6 +30,8 @@ complete -c git-pncc -n '__git_pncc_using check' -l staged -d 'check what git co
 complete -c git-pncc -n '__git_pncc_using check' -l rev -d 'check the commit REV' -r -f -a 'HEAD (git rev-parse --symbolic --branches --tags --remotes 2>/dev/null)'
 complete -c git-pncc -n '__git_pncc_using check' -l range -d 'check each commit of A..B, oldest first' -r -f -a 'HEAD (git rev-parse --symbolic --branches --tags --remotes 2>/dev/null)'
 complete -c git-pncc -n '__git_pncc_using check' -l policy -d 'read the checks from the commit REV (default: the one checked)' -r -f -a 'HEAD (git rev-parse --symbolic --branches --tags --remotes 2>/dev/null)'
+complete -c git-pncc -n '__git_pncc_using check' -l base -d 'run what the gate asks of the commits since REV, by its policy and by their own' -r -f -a 'HEAD (git rev-parse --symbolic --branches --tags --remotes 2>/dev/null)'
+complete -c git-pncc -n '__git_pncc_using check' -l branch -d 'with --base, go by the policy\'s rule for the branch NAME' -r -f -a ''
 complete -c git-pncc -n '__git_pncc_using check' -l retry -d 'run a failed check again'
 complete -c git-pncc -n '__git_pncc_using check' -l force -d 'run a check again even if it passed, from a fresh checkout'
 complete -c git-pncc -n '__git_pncc_using check' -l jobs -d 'run up to N checks at once (default: the number of cores)' -r -f -a ''
