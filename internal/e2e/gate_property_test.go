@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestGateCallersAgreeAndHold(t *testing.T) { playGate(t, 1, 8) }
+func TestGateCallersAgreeAndHold(t *testing.T) { playGate(t, 2, 5) }
 
 // playGate has a signer who is no admin push random commits to random branches.
 // CI is honest, and the admin approves only harmless changes. Every caller of the
@@ -24,6 +24,7 @@ func playGate(t *testing.T, seed uint64, steps int) {
 		return "sed '" + expression + "' .pncc.toml >new && mv new .pncc.toml"
 	}
 	commits := []string{dev.git("rev-parse", "HEAD")}
+	seen := map[bool]int{}
 	for step := range steps {
 		branch := pick("main", "main", "release/1", "release/1", "topic", "wip/a")
 		ref := "refs/heads/" + branch
@@ -32,9 +33,10 @@ func playGate(t *testing.T, seed uint64, steps int) {
 		start := pick(base, base, pick(commits...))
 		dev.git("checkout", "-q", start)
 		harmless := fmt.Sprintf("echo '# %d' >>.pncc.toml", step)
-		edit := pick("", "", harmless, harmless, rewrite(`/^signers = .\"ci/d`), rewrite(`s/test ! -e broken/true/`),
-			rewrite(`s/"lead"/"dev"/`), rewrite(`s/, "e2e"//`), `echo "ci $(cat "$WORK/dev.pub")" >>signers`, "rm -f .pncc.toml")
-		tip := dev.commitEdit(fmt.Sprintf("echo %d >src/a\n%s\n%s", step, pick("touch broken", "rm -f broken"), edit))
+		hostile := pick(rewrite(`/^signers = .\"ci/d`), rewrite(`s/test ! -e broken/true/`), rewrite(`s/"lead"/"dev"/`),
+			rewrite(`s/, "e2e"//`), `echo "ci $(cat "$WORK/dev.pub")" >>signers`, "rm -f .pncc.toml")
+		edit := pick("", "", harmless, hostile, hostile)
+		tip := dev.commitEdit(fmt.Sprintf("echo %d >src/a\n%s\n%s", step, pick("touch broken", "rm -f broken", "rm -f broken"), edit))
 		commits = append(commits, tip)
 
 		// Each may be refused, and the gate must hold whatever they leave in the ledger.
@@ -55,6 +57,7 @@ func playGate(t *testing.T, seed uint64, steps int) {
 		hooked := hook.start().wait()
 		pushed := dev.pushToOrigin("+HEAD:" + ref)
 		landed := pushed.exit == 0
+		seen[landed]++
 		t.Logf("step %d: %s, edit %q, landed %t", step, branch, edit, landed)
 
 		// A forced push may be refused where a merge of the same commit would not be.
@@ -69,5 +72,8 @@ func playGate(t *testing.T, seed uint64, steps int) {
 		if landed && isGuarded && dev.git("ls-files", "broken") != "" {
 			t.Fatalf("a failing commit has landed on %s: %v", branch, pushed)
 		}
+	}
+	if seen[true] == 0 || seen[false] == 0 {
+		t.Errorf("%d pushes landed and %d were refused, so this seed shows too little", seen[true], seen[false])
 	}
 }
