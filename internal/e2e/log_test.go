@@ -11,8 +11,8 @@ import (
 	"github.com/rivo/uniseg"
 )
 
-// logOnTerminal returns what log shows on a terminal of that width.
-func logOnTerminal(p place, columns uint16) string {
+// onTerminal returns what a command shows on a terminal of that width.
+func onTerminal(p place, columns uint16, args ...string) string {
 	p.t.Helper()
 	screen, terminal, err := pty.Open()
 	if err != nil {
@@ -22,12 +22,12 @@ func logOnTerminal(p place, columns uint16) string {
 	if err := pty.Setsize(terminal, &pty.Winsize{Rows: 24, Cols: columns}); err != nil {
 		p.t.Fatal(err)
 	}
-	log := p.command("git-pncc", "log")
-	log.Stdout = terminal
-	log.start()
+	cmd := p.command("git-pncc", args...)
+	cmd.Stdout = terminal
+	cmd.start()
 	_ = terminal.Close()
 	shown, _ := io.ReadAll(screen) // it ends with an error once the other side is closed
-	log.wait().exits(0)
+	cmd.wait().exits(0)
 	return string(shown)
 }
 
@@ -35,10 +35,10 @@ func TestLogOnATerminal(t *testing.T) {
 	t.Parallel()
 	repo := newRepo(t)
 	repo.pncc("run", "--id", strings.Repeat("修", 100), "--", "false").exits(1)
-	if shown := logOnTerminal(repo, 200); !strings.Contains(shown, "\x1b[31mFAILED COMMAND_FAILED\x1b[m") {
+	if shown := onTerminal(repo, 200, "log"); !strings.Contains(shown, "\x1b[31mFAILED COMMAND_FAILED\x1b[m") {
 		t.Errorf("want a failure in red, but got %q", shown)
 	}
-	shown := logOnTerminal(repo.with("NO_COLOR=1"), 80)
+	shown := onTerminal(repo.with("NO_COLOR=1"), 80, "log")
 	if strings.Contains(shown, "\x1b") || !strings.Contains(shown, "修...") || !strings.Contains(shown, "COMMAND_FAILED") {
 		t.Errorf("want no colour, a short id and the code, but got %q", shown)
 	}

@@ -24,6 +24,7 @@ func main() {
 		{"status", status},
 		{"history", history},
 		{"ledger", ledger},
+		{"blame", blame},
 		{"remote", remote},
 		{"gate", gate},
 		{"hook", hook},
