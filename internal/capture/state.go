@@ -157,6 +157,10 @@ func (s *state) trim() {
 		}
 		room -= len(f.Text.Lines)
 	}
+	if len(s.Files) > maxFiles && len(s.Calls) == 0 {
+		// The next call begins with a look of its own.
+		maps.DeleteFunc(s.Files, func(_ string, f *file) bool { return f.Text.AgentLines() == 0 })
+	}
 	slices.SortFunc(s.Conversations, func(a, b *conversation) int { return b.Heard.Compare(a.Heard) })
 	s.Conversations = s.Conversations[:min(len(s.Conversations), maxConversations)]
 }
