@@ -20,6 +20,9 @@ func timeline(journal verify.Journal) *table {
 	for _, e := range journal {
 		since := max(0, e.At.Time().Sub(journal[0].At.Time()))
 		first, rest, _ := strings.Cut(describeEvent(e), "\n")
+		if e.Type == objects.WentDormant && journal.Has(objects.Captured) {
+			first = "" // A capture does not ask for a clean work tree.
+		}
 		t.add(cell{e.At.Time().Local().Format("15:04:05"), dim}, cell{"+" + briefly(since), dim}, cell{string(e.Type), colours[e.Type]}, cell{text: first})
 		for line := range strings.Lines(rest) {
 			t.add(cell{}, cell{}, cell{}, cell{text: strings.TrimSuffix(line, "\n")})
