@@ -35,6 +35,9 @@ func (a Agent) addHooks(d *document, check bool) error {
 			continue
 		}
 		a.removeFromEvent(list)
+		if strings.Contains(list.String(), a.call()) {
+			continue // The user calls us in a way of their own.
+		}
 		if err := d.add(groups, groupDepth, wanted); err != nil {
 			return err
 		}

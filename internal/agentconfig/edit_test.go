@@ -134,3 +134,11 @@ func TestTheLinesToAddAreAllThatIsNeeded(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatTheUserHasChangedIsNotRepeated(t *testing.T) {
+	a := All()[0]
+	changed := strings.ReplaceAll(edited(t, a, "{}", false), a.call(), "PATH=~/go/bin:$PATH "+a.call())
+	if again := edited(t, a, changed, false); again != changed {
+		t.Fatalf("got:\n%s", again)
+	}
+}

@@ -42,7 +42,7 @@ func (a Agent) Prepare(repo *git.Repo, check bool) (Edit, error) {
 	}
 	if err != nil {
 		return edit, objects.Refuse(objects.InputUnreadable, "%s is left as it is, because %w", a.File, err).
-			With(a.lines(check)).Then("mend that file or add the lines above to it, and repeat the command")
+			With(a.lines(check)).Then("mend that file and repeat the command; the lines above are what it must hold")
 	}
 	_, err = os.Stat(edit.path)
 	edit.Creates = errors.Is(err, fs.ErrNotExist)
