@@ -211,3 +211,17 @@ func TestCaptureDoesNothingInsideARun(t *testing.T) {
 	p.sh(commitAll)
 	p.blames("b", "codex")
 }
+
+func TestCaptureAmongTooManyFiles(t *testing.T) {
+	p := newCapturedRepo(t)
+	p.sh("echo 'mine, and not looked at' >mine && mkdir many && cd many && seq 5001 | xargs touch")
+	claude := p.talk("claude")
+	claude.writes("named", "by a tool that names its file\n")
+	claude.shell("rm -r many && echo 'by the shell' >>mine")
+	p.sh(commitAll)
+	p.blames("named", "claude")
+	p.blames("mine", "person person")
+	if said := p.pncc("doctor").stdout; !strings.Contains(said, "the limit is 5000") {
+		t.Errorf("doctor does not tell of the limit:\n%s", said)
+	}
+}
