@@ -43,7 +43,7 @@ func (r Reader) proveGate(tips refs.Tips, publication *Session) (sessions []*Ses
 	if err != nil {
 		return nil, false, err
 	}
-	approvals, err := r.approvalsOf(tips, gate)
+	approvals, err := r.ApprovalsOf(tips, gate)
 	if err != nil {
 		return nil, false, err
 	}
@@ -57,7 +57,7 @@ func gateMismatch(publication *Session, format string, args ...any) error {
 }
 
 // gateFollows requires the gate to follow from its policy and these records.
-func (r Reader) gateFollows(publication *Session, gate *objects.Gate, sessions []*Session, approvals []provenMark) (policySeen bool, err error) {
+func (r Reader) gateFollows(publication *Session, gate *objects.Gate, sessions []*Session, approvals []ReliedApproval) (policySeen bool, err error) {
 	var records [][]byte
 	for _, s := range sessions {
 		records = append(records, s.Stored.Receipt.Data)

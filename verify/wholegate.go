@@ -17,13 +17,31 @@ type wholeGateProof struct {
 	trusted     *Policy
 	// receipts and approvals are those that the gate names, in its order.
 	receipts  []*Session
-	approvals []provenMark
+	approvals []ReliedApproval
 	// published has no id if this repository lacks the commit.
 	published git.Commit
 }
 
-// approvalsOf returns the marks that a gate relied on, in its order.
-func (r Reader) approvalsOf(tips refs.Tips, gate *objects.Gate) ([]provenMark, error) {
+// A ReliedApproval is an approval that a gate relied on.
+type ReliedApproval struct {
+	provenMark
+	// Revoked is set if it has been withdrawn since.
+	Revoked bool
+}
+
+// Mark returns the record that states the approval.
+func (a ReliedApproval) Mark() *objects.Mark { return a.mark }
+
+// Signer returns the fingerprint of the key that signed the approval, or "".
+func (a ReliedApproval) Signer() string {
+	if a.signature == nil {
+		return ""
+	}
+	return a.signature.Fingerprint()
+}
+
+// ApprovalsOf returns the approvals that a gate relied on, in its order.
+func (r Reader) ApprovalsOf(tips refs.Tips, gate *objects.Gate) ([]ReliedApproval, error) {
 	if len(gate.Approvals) == 0 {
 		return nil, nil
 	}
@@ -35,20 +53,21 @@ func (r Reader) approvalsOf(tips refs.Tips, gate *objects.Gate) ([]provenMark, e
 	if err != nil {
 		return nil, err
 	}
-	var marks []provenMark
+	var relied []ReliedApproval
 	for _, approval := range gate.Approvals {
 		var mark provenMark
 		var found bool
-		if s := byID[approval.Session]; s != nil {
+		s := byID[approval.Session]
+		if s != nil {
 			mark, found = s.findApproval(func(m provenMark) bool { return m.blob.ID == approval.Mark })
 		}
 		if !found {
 			return nil, objects.Refuse(objects.GateMismatch, "the gate relied on the approval %s, which is not here", approval.Session).
 				Then("git pncc fetch")
 		}
-		marks = append(marks, mark)
+		relied = append(relied, ReliedApproval{provenMark: mark, Revoked: s.Revocation != nil})
 	}
-	return marks, nil
+	return relied, nil
 }
 
 func (p wholeGateProof) prove() error {

@@ -71,14 +71,19 @@ func (o *output) endJob(job string) { o.stderr.Remove(job) }
 
 // emit writes a result on stdout: the document under --json, and else the text.
 func emit[T any](o *output, document T, plain string) error {
-	if o.json {
-		data, err := json.Marshal(document, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
-		if err != nil {
-			return err
-		}
-		plain = escapeJSON(string(data)) + "\n"
+	if !o.json {
+		return o.print(plain)
 	}
-	return o.print(plain)
+	line, err := jsonLine(document)
+	if err != nil {
+		return err
+	}
+	return o.print(line)
+}
+
+func jsonLine[T any](document T) (string, error) {
+	data, err := json.Marshal(document, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	return escapeJSON(string(data)) + "\n", err
 }
 
 // escapeJSON escapes the control characters that JSON allows in a string, because

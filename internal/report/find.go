@@ -24,7 +24,13 @@ func Latest(r verify.Reader) (Report, error) {
 
 // Named reports on what ref names. A commit stands for its latest publication,
 // and only without one for the session that made it.
-func Named(r verify.Reader, ref string) (Report, error) {
+func Named(r verify.Reader, ref string) (Report, error) { return named(r, ref, false) }
+
+// NamedWhole is Named, but a commit without a publication stands for all that is
+// known of it: the sessions that made it, and the checks that its policy requires.
+func NamedWhole(r verify.Reader, ref string) (Report, error) { return named(r, ref, true) }
+
+func named(r verify.Reader, ref string, whole bool) (Report, error) {
 	target, err := r.Resolve(ref)
 	direct := err == nil && (target.Request || strings.HasPrefix(string(target.Named.ID), ref))
 	if commit, noCommit := r.Store.Repo.Resolve(ref); !direct && noCommit == nil {
@@ -34,6 +40,8 @@ func Named(r verify.Reader, ref string) (Report, error) {
 			return Report{}, searchErr
 		case s != nil:
 			return ofSession(r, s)
+		case whole:
+			return alone(r, commit)
 		case err != nil && objects.AsRefusal(err).Code == objects.NotFound:
 			return ofMaker(r, commit.ID)
 		}

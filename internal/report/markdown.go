@@ -47,6 +47,14 @@ func code[T ~string](stored T) markup {
 
 func markupf(format string, args ...any) markup { return markup(fmt.Sprintf(format, args...)) }
 
+// when gives m if the condition holds, and otherwise nothing.
+func when(holds bool, m markup) markup {
+	if holds {
+		return m
+	}
+	return ""
+}
+
 // A page is a series of blocks with a blank line between them.
 type page struct{ strings.Builder }
 
@@ -85,6 +93,20 @@ func (p *page) table(header row, rows []row) {
 		lines = append(lines, r.line())
 	}
 	p.block(lines...)
+}
+
+// compactTable is a table without the columns that are empty in every row.
+func (p *page) compactTable(header row, rows []row) {
+	for column := len(header) - 1; column >= 0; column-- {
+		if slices.ContainsFunc(rows, func(r row) bool { return r[column] != "" }) {
+			continue
+		}
+		header = slices.Delete(header, column, column+1)
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], column, column+1)
+		}
+	}
+	p.table(header, rows)
 }
 
 // facts is a table of names and values, without those that have no value.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"example.com/git-pncc/objects"
@@ -16,6 +17,8 @@ type Publication struct {
 	Ref    string        `json:"ref"`
 	Gate   *objects.Gate `json:"gate"`
 	Checks []GateCheck   `json:"checks"`
+	// Approvals allowed a change of policy, or stood in for a check.
+	Approvals []Approval `json:"approvals"`
 	// Runs answer for the published commits, if the policy asks for attribution.
 	Runs []Session `json:"runs"`
 	// Revoked lists those of the sessions above that were withdrawn afterwards.
@@ -24,7 +27,8 @@ type Publication struct {
 	Delays []objects.Code `json:"delays"`
 }
 
-// A GateCheck is a required check: its passing receipt, and how it did afterwards.
+// A GateCheck is a passing receipt of a required check, and how the check did afterwards.
+// A check has several if it lists platforms, or if a change of policy redefines it.
 type GateCheck struct {
 	Session
 	Readback Readback `json:"readback"`
@@ -38,6 +42,8 @@ const (
 	Passed Readback = "passed"
 	Failed Readback = "failed"
 	NotRun Readback = "not run"
+	// Unknown lies between two definitions of the check that failed. The journal names only the check.
+	Unknown Readback = "unknown"
 )
 
 // publicationOf proves the gate of s again, and gathers what it relied on.
@@ -49,23 +55,28 @@ func publicationOf(r verify.Reader, tips refs.Tips, s *verify.Session) (*Publica
 	asked := s.Request.Semantics
 	gate := s.Journal.Find(objects.GatePassed).Data.Gate
 	p := &Publication{Session: sessionOf(s), Remote: asked.Remote, Ref: asked.Ref, Gate: gate}
-	// A readback that fails names the failed check in a note.
-	failedAt := slices.Index(gate.Checks(), s.Journal.Find(objects.Note).Data.Check)
+	if p.Approvals, err = approvalsOf(r, tips, gate); err != nil {
+		return nil, err
+	}
+	var checks []*verify.Session
 	for _, satisfier := range satisfiers {
 		if satisfier.Revocation != nil {
 			p.Revoked = append(p.Revoked, satisfier.ID)
 		}
-		if satisfier.Kind() != objects.Check {
+		if satisfier.Kind() == objects.Check {
+			checks = append(checks, satisfier)
+		} else {
 			p.Runs = append(p.Runs, sessionOf(satisfier))
-			continue
 		}
-		check := GateCheck{sessionOf(satisfier), NotRun}
-		if s.Receipt.Status == objects.Succeeded || len(p.Checks) < failedAt {
-			check.Readback = Passed
-		} else if len(p.Checks) == failedAt {
-			check.Readback = Failed
+	}
+	for _, approval := range p.Approvals {
+		if approval.Revoked && !slices.Contains(p.Revoked, approval.Session) {
+			p.Revoked = append(p.Revoked, approval.Session)
 		}
-		p.Checks = append(p.Checks, check)
+	}
+	readbacks := readbacksOf(s, checks)
+	for _, check := range checks {
+		p.Checks = append(p.Checks, GateCheck{sessionOf(check), cmp.Or(readbacks[check.Request.Key], NotRun)})
 	}
 	for _, event := range s.Journal {
 		if event.Type == objects.PublicationDelayed {
@@ -75,95 +86,56 @@ func publicationOf(r verify.Reader, tips refs.Tips, s *verify.Session) (*Publica
 	return p, nil
 }
 
-func (pub *Publication) render(p *page) {
-	stage := pub.Receipt.Publication
-	p.block("# Publication " + code(stage.ID))
-	if pub.Receipt.Status == objects.Succeeded {
-		p.block(markupf("Commit %s was published, and proven from a fresh clone.", code(stage.Commit.Short())))
-	} else {
-		p.block(markupf("Commit %s was pushed, but **the readback from a fresh clone failed**.", code(stage.Commit.Short())))
-	}
-	var delays markup
-	for _, cause := range pub.Delays {
-		delays += code(cause) + ", then "
-	}
-	if delays != "" {
-		delays += "resumed"
-	}
-	p.facts(slices.Concat(
-		[]row{{"Title", code(pub.Title)}, {"State", code(stage.State)}, {"Result", pub.result()}},
-		pub.attribution(),
-		[]row{
-			{"Remote", code(pub.Remote)}, {"Branch", code(pub.Ref)},
-			{"Remote's base", cmp.Or(code(pub.Gate.Base), "none: the remote had no branch")},
-			{"Starting head", code(pub.Receipt.Repository.StartHead)},
-			{"Published commit", code(stage.Commit)}, {"Published tree", code(stage.Tree)},
-			{"Queue id", code(stage.ID)}, {"Held up by", delays},
-			{"Policy from", cmp.Or(code(pub.Gate.Policy), "none")}, {"Gate SHA-256", code(stage.GateSHA256)},
-		},
-		pub.provenance(),
-	)...)
-	pub.renderGate(p)
-	verified, unverified := pub.findings()
-	p.list("Verified", verified...)
-	p.list("Not verified", unverified...)
-}
-
-func (pub *Publication) renderGate(p *page) {
-	var checks, runs []row
-	for _, c := range pub.Checks {
-		checks = append(checks, row{code(c.Name), "passed", markup(c.Readback), code(c.ReceiptID.Short())})
-	}
-	p.block("## Checks")
-	if len(checks) == 0 {
-		p.block("None: no checks were required.")
-	} else {
-		p.table(row{"Check", "At the gate", "In the fresh clone", "Receipt"}, checks)
-	}
-	for _, run := range pub.Runs {
-		runs = append(runs, slices.Concat(row{code(run.Name)}, run.who(), row{code(run.ReceiptID.Short())}))
-	}
-	if len(runs) > 0 {
-		p.block("## Runs behind the commits")
-		p.table(row{"Request", "Persona", "Human", "Development id", "Receipt"}, runs)
-	}
-}
-
-// findings lists what the receipts show, and what they do not show though a reader might think so.
-func (pub *Publication) findings() (verified, unverified []markup) {
-	note := func(holds bool, yes, no markup) {
-		if holds {
-			verified = append(verified, yes)
-		} else {
-			unverified = append(unverified, no)
+// readbacksOf says how the gate's checks did in the fresh clone. The readback runs
+// each key once, in the gate's order, unless it is for another platform.
+func readbacksOf(publication *verify.Session, checks []*verify.Session) map[objects.Key]Readback {
+	var planned []definition
+	for _, check := range checks {
+		asked := check.Request.Semantics
+		d := definition{asked.Name, check.Request.Key}
+		if (asked.Platform == "" || asked.Platform == publication.Receipt.Platform) && !slices.Contains(planned, d) {
+			planned = append(planned, d)
 		}
 	}
-	verified = []markup{
-		"The gate held, and its SHA-256 follows from the policy's digest, the commit and the receipts.",
-		"The remote took the commit and the ledger, without force.",
+	if publication.Receipt.Status == objects.Succeeded {
+		return all(planned, Passed)
 	}
-	checksRan := slices.ContainsFunc(pub.Checks, func(c GateCheck) bool { return c.Readback != NotRun })
-	note(pub.Receipt.Status == objects.Succeeded || checksRan,
-		"A fresh clone had this commit and tree, and passed `git pncc verify --strict`.",
-		"That a fresh clone is whole: the readback failed before it reached any check.")
-	if len(pub.Checks) == 0 {
-		unverified = append(unverified, "That the commit works: no checks were required.")
+	// A readback that fails names the failed check in a note.
+	return stoppedAt(planned, publication.Journal.Find(objects.Note).Data.Check)
+}
+
+// A definition is a check as one policy has it.
+type definition struct {
+	name string
+	key  objects.Key
+}
+
+func all(checks []definition, readback Readback) map[objects.Key]Readback {
+	readbacks := map[objects.Key]Readback{}
+	for _, check := range checks {
+		readbacks[check.key] = readback
+	}
+	return readbacks
+}
+
+// stoppedAt gives the results of the planned checks up to the one that failed.
+func stoppedAt(planned []definition, failed string) map[objects.Key]Readback {
+	var suspects []int
+	for i, check := range planned {
+		if check.name == failed {
+			suspects = append(suspects, i)
+		}
+	}
+	if len(suspects) == 0 {
+		return nil
+	}
+	first := suspects[0]
+	last := suspects[len(suspects)-1]
+	readbacks := all(planned[:first], Passed)
+	if first == last {
+		readbacks[planned[first].key] = Failed
 	} else {
-		note(pub.Receipt.Status == objects.Succeeded,
-			"Every required check ran again in that clone, and passed.",
-			"That the commit works for others: not every required check passed in a fresh clone.")
+		maps.Copy(readbacks, all(planned[first:last+1], Unknown))
 	}
-	if pub.Gate.Base == pub.Receipt.Publication.Commit {
-		unverified = append(unverified, "That an earlier policy allows the commit: the remote already had it, so it was judged by its own.")
-	}
-	note(len(pub.Runs) > 0,
-		"Each session that the commits name has a proven receipt.",
-		"Who made the commits: the gate relied on no run's receipt.")
-	note(pub.Signer != "",
-		"The receipt is signed by the key above.",
-		"Who wrote the receipt: it is not signed.")
-	for _, id := range pub.Revoked {
-		unverified = append(unverified, markupf("Session %s, which the gate relied on: it has since been revoked.", code(id)))
-	}
-	return verified, append(unverified, "Any other machine than the publisher's, and what has happened to the remote since.")
+	return readbacks
 }

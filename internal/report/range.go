@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,7 +10,6 @@ import (
 	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/history"
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -23,9 +23,15 @@ type Range struct {
 	Commits []Commit `json:"commits"`
 	// Lines says who wrote the lines that the commits add.
 	Lines blame.Shares `json:"lines"`
-	// Checks are those that the gate requires.
-	Checks   []TipCheck `json:"checks"`
-	Failures []Session  `json:"failures"`
+	// Checks are the passes that the gate wants.
+	Checks []TipCheck `json:"checks"`
+	// Approvals are those that the gate relies on.
+	Approvals []Approval `json:"approvals"`
+	// Unapproved says that the change alters the policy, and lacks an admin's approval.
+	Unapproved bool `json:"unapproved,omitzero"`
+	// Unfit says that the tip's own policy is invalid, so that the gate refuses it.
+	Unfit    bool      `json:"unfit_policy,omitzero"`
+	Failures []Session `json:"failures"`
 }
 
 // A Commit is a commit, and a run that it may have come from.
@@ -48,57 +54,34 @@ const (
 	NoRun     Origin = "none"       // the message claims none
 )
 
-// A TipCheck is a required check, and its passing receipt for the tip if it has one.
-type TipCheck struct {
-	Name      string     `json:"name"`
-	ReceiptID objects.ID `json:"receipt_id,omitzero"`
+// Between reports on the commits that lead from base to the request's tip. It goes
+// by the policy and the rule that the gate would apply.
+func Between(store *refs.Store, base git.Commit, request gate.Request) (Report, error) {
+	ids, err := verify.Range(store.Repo, request.Tip.ID, base.ID)
+	if err != nil {
+		return Report{}, err
+	}
+	st, err := newStudy(store, request, ids)
+	if err != nil {
+		return Report{}, err
+	}
+	r, err := st.describe()
+	if err != nil {
+		return Report{}, err
+	}
+	r.Base = base.ID
+	r.Lines, err = blame.Count(st.reader, st.tips.Ledger, base.ID, r.Tip, st.commits)
+	return Report{Range: r, SignersUnknown: st.policyBroken}, err
 }
 
-// Between reports on base..tip. It goes by the policy that the gate would apply.
-func Between(store *refs.Store, base, tip git.Commit) (Report, error) {
-	repo := store.Repo
-	needs, err := gate.Decide(repo, gate.Range(base, tip))
-	policyBroken := err != nil && objects.AsRefusal(err).Code == objects.PolicyInvalid
-	if policyBroken {
-		// A report only describes, so it can go on if it says what it does not know.
-		needs = gate.Needs{Policy: attempt.LastValidPolicy(repo, base)}
-		err = nil
-	}
+// alone reports on one commit by its own policy, and counts no lines.
+func alone(r verify.Reader, commit git.Commit) (Report, error) {
+	st, err := newStudy(r.Store, gate.Commit(commit), []objects.ID{commit.ID})
 	if err != nil {
 		return Report{}, err
 	}
-	ids, err := verify.Range(repo, tip.ID, base.ID)
-	if err != nil {
-		return Report{}, err
-	}
-	commits, err := repo.Commits(ids)
-	if err != nil {
-		return Report{}, err
-	}
-	tips, err := store.Tips()
-	if err != nil {
-		return Report{}, err
-	} else if len(tips.Ledger) == 0 {
-		return Report{}, verify.NoReceipts().Then("git pncc fetch")
-	}
-	st := study{reader: verify.Reader{Store: store, Policy: needs.Policy}, tips: refs.Tips{Ledger: tips.Ledger}, commits: commits}
-	r := &Range{Base: base.ID, Tip: tip.ID}
-	if err := st.readRuns(); err != nil {
-		return Report{}, err
-	}
-	if r.Commits, err = st.attribute(); err != nil {
-		return Report{}, err
-	}
-	if r.Lines, err = blame.Count(st.reader, tips.Ledger, base.ID, tip.ID, commits); err != nil {
-		return Report{}, err
-	}
-	if !policyBroken {
-		if r.Checks, err = tipChecks(store, tips.Ledger, needs); err != nil {
-			return Report{}, err
-		}
-	}
-	r.Failures, err = st.failures()
-	return Report{Range: r, SignersUnknown: policyBroken}, err
+	described, err := st.describe()
+	return Report{Range: described, SignersUnknown: st.policyBroken}, err
 }
 
 // A study gathers what the ledger says about the commits of a range.
@@ -106,24 +89,89 @@ type study struct {
 	reader  verify.Reader
 	tips    refs.Tips
 	commits []git.Commit
-	// runs holds the proven runs that the commits name, if they made a commit.
+	tip     objects.ID
+	needs   gate.Needs
+	// policyBroken says that needs is unknown, and that the reader has an earlier policy.
+	policyBroken bool
+	// runs holds the proven runs and captures that the commits name, if they made a commit.
 	runs map[objects.SessionID]*Session
+	// captures holds the proven captures by their commit, whose message may name none.
+	captures map[objects.ID]*Session
+}
+
+func newStudy(store *refs.Store, request gate.Request, ids []objects.ID) (*study, error) {
+	repo := store.Repo
+	needs, err := gate.Decide(repo, request)
+	policyBroken := err != nil && objects.AsRefusal(err).Code == objects.PolicyInvalid
+	if policyBroken {
+		// A report only describes, so it can go on if it says what it does not know.
+		var trusted git.Commit
+		trusted, err = repo.Resolve(string(cmp.Or(request.Trusted, request.Tip.ID)))
+		needs.Policy = attempt.LastValidPolicy(repo, trusted)
+	}
+	if err != nil {
+		return nil, err
+	}
+	commits, err := repo.Commits(ids)
+	if err != nil {
+		return nil, err
+	}
+	tips, err := store.Tips()
+	if err != nil {
+		return nil, err
+	} else if len(tips.Ledger) == 0 {
+		return nil, verify.NoReceipts().Then("git pncc fetch")
+	}
+	return &study{
+		reader: verify.Reader{Store: store, Policy: needs.Policy}, tips: refs.Tips{Ledger: tips.Ledger},
+		commits: commits, tip: request.Tip.ID, needs: needs, policyBroken: policyBroken,
+	}, nil
+}
+
+func (st *study) describe() (r *Range, err error) {
+	r = &Range{Tip: st.tip}
+	if err := st.readRuns(); err != nil {
+		return nil, err
+	}
+	if r.Commits, err = st.attribute(); err != nil {
+		return nil, err
+	}
+	if !st.policyBroken {
+		if err := r.assess(st.reader, st.tips, st.needs); err != nil {
+			return nil, err
+		}
+	}
+	r.Failures, err = st.failures()
+	return r, err
 }
 
 func (st *study) readRuns() error {
 	var prefixes []string
 	named := map[objects.SessionID]bool{}
 	for _, commit := range st.commits {
-		for _, id := range commit.Message.Sessions() {
+		ids := commit.Message.Sessions()
+		for _, id := range ids {
 			named[id] = true
 			prefixes = append(prefixes, id.Prefix())
 		}
+		if len(ids) == 0 {
+			_, key := objects.CaptureKey(commit.Tree)
+			prefixes = append(prefixes, key.Prefix())
+		}
 	}
 	st.runs = map[objects.SessionID]*Session{}
-	return st.reader.Each(st.tips, prefixes, func(e *verify.Evidence) {
+	st.captures = map[objects.ID]*Session{}
+	slices.Sort(prefixes)
+	return st.reader.Each(st.tips, slices.Compact(prefixes), func(e *verify.Evidence) {
 		for _, s := range e.Sessions {
-			if named[s.ID] && proven(s) && s.Journal.Has(objects.CheckpointCommitted) {
+			if !proven(s) || !s.Journal.Has(objects.CheckpointCommitted) {
+				continue
+			}
+			if named[s.ID] {
 				st.runs[s.ID] = new(sessionOf(s))
+			}
+			if s.Kind() == objects.Capture {
+				st.captures[s.Receipt.Repository.Head] = new(sessionOf(s))
 			}
 		}
 	})
@@ -168,6 +216,8 @@ func (st *study) attribute() ([]Commit, error) {
 		case len(ties) > 0:
 		case made:
 			ties = []Commit{tie}
+		case st.captures[commit.ID] != nil:
+			ties = []Commit{{Origin: Exact, Run: st.captures[commit.ID]}}
 		case commit.Message.HasPersona():
 			ties = []Commit{{Origin: Unproven}}
 		default:
@@ -202,32 +252,6 @@ func (st *study) moved() (moved []verify.Moved) {
 		}
 	}
 	return moved
-}
-
-// tipChecks gives each required check with the receipt that satisfies it.
-func tipChecks(store *refs.Store, ledger refs.Shards, needs gate.Needs) ([]TipCheck, error) {
-	required, err := needs.Checks()
-	if err != nil {
-		return nil, err
-	}
-	// The report ties commits to runs itself, so the gate need not.
-	checksOnly := *needs.Policy
-	checksOnly.Rules.Attribution = policy.Off
-	needs.Policy = &checksOnly
-	needs.Change.TipOnly = true
-	_, record, err := needs.Judge(store, ledger)
-	if err != nil {
-		return nil, err
-	}
-	var checks []TipCheck
-	for _, definition := range required {
-		check := TipCheck{Name: definition.Name}
-		if i := slices.IndexFunc(record.Receipts, func(r objects.GateReceipt) bool { return r.Check == check.Name }); i >= 0 {
-			check.ReceiptID = record.Receipts[i].Receipt
-		}
-		checks = append(checks, check)
-	}
-	return checks, nil
 }
 
 // failures finds the failed sessions that belong to the range:

@@ -13,7 +13,7 @@ func (r *Range) render(p *page) {
 		p.block("The range has no commits.")
 		return
 	}
-	var commits, checks, failures []row
+	var commits, failures []row
 	for _, c := range r.Commits {
 		who := row{"", "", ""}
 		if c.Run != nil {
@@ -27,17 +27,7 @@ func (r *Range) render(p *page) {
 	}
 	renderShares(p, r.Lines)
 
-	for _, c := range r.Checks {
-		if c.ReceiptID == "" {
-			checks = append(checks, row{code(c.Name), "**no passing receipt**"})
-		} else {
-			checks = append(checks, row{code(c.Name), "passed, receipt " + code(c.ReceiptID.Short())})
-		}
-	}
-	if len(checks) > 0 {
-		p.block("## Required checks at " + code(r.Tip.Short()))
-		p.table(row{"Check", "Result"}, checks)
-	}
+	r.renderGate(p)
 
 	for _, s := range r.Failures {
 		failures = append(failures, row{
@@ -53,12 +43,38 @@ func (r *Range) render(p *page) {
 	}
 }
 
+func (r *Range) renderGate(p *page) {
+	var checks []row
+	for _, c := range r.Checks {
+		name := code(c.Name) + when(c.Changed, ", as the change has it")
+		switch {
+		case c.Pass != nil:
+			checks = append(checks, append(row{name, "passed, receipt " + code(c.ReceiptID.Short())}, c.Pass.stamp()...))
+		case c.Waiver != "":
+			checks = append(checks, row{name, "**waived**, approval " + code(c.Waiver), code(c.Platform), "", ""})
+		default:
+			checks = append(checks, row{name, "**no passing receipt**", code(c.Platform), "", ""})
+		}
+	}
+	if len(checks) > 0 {
+		p.block("## Required checks at " + code(r.Tip.Short()))
+		p.compactTable(append(row{"Check", "Result"}, stampHeader()...), checks)
+	}
+	if r.Unfit {
+		p.block("**The policy of " + code(r.Tip.Short()) + " is invalid,** so the gate refuses it.")
+	}
+	if r.Unapproved {
+		p.block("**The change alters the policy or its signers, and no admin has approved that.**")
+	}
+	renderApprovals(p, r.Approvals)
+}
+
 func (c Commit) evidence() markup {
 	switch c.Origin {
 	case Exact:
-		return "receipt " + code(c.Run.ReceiptID.Short())
+		return "receipt " + code(c.Run.ReceiptID.Short()) + c.Run.signature()
 	case SamePatch:
-		return "receipt " + code(c.Run.ReceiptID.Short()) + ", for the same patch"
+		return "receipt " + code(c.Run.ReceiptID.Short()) + ", for the same patch" + c.Run.signature()
 	case NamedOnly:
 		return "names receipt " + code(c.Run.ReceiptID.Short()) + ", but **is not the change that it records**"
 	case Unproven:

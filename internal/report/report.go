@@ -1,7 +1,7 @@
-// Package report turns proven receipts into a Markdown record.
+// Package report turns proven receipts into a Markdown record, or into in-toto statements.
 //
-// Gathering gives plain values, which are also the JSON of a report, and the
-// Markdown follows from those values alone. Nothing in them belongs to one
+// Gathering gives plain values, which are also the JSON of a report, and both
+// formats follow from those values alone. Nothing in them belongs to one
 // clone, so every clone that has the same receipts gives the same bytes.
 package report
 
@@ -49,6 +49,8 @@ type Session struct {
 	Receipt   *objects.Receipt `json:"receipt"`
 	// Signer is the fingerprint of the key that signed the receipt.
 	Signer string `json:"signer,omitzero"`
+	// Inconclusive marks a check that ended without a verdict, as when it was cancelled.
+	Inconclusive bool `json:"inconclusive,omitzero"`
 }
 
 // proven reports whether a report may rest on s. A receipt that is not yet in
@@ -66,6 +68,7 @@ func sessionOf(s *verify.Session) Session {
 	return Session{
 		Kind: r.Kind, Name: name, Title: r.Title, Attempt: r.Attempt,
 		ReceiptID: s.Stored.Receipt.ID, Receipt: s.Receipt, Signer: s.Signer(),
+		Inconclusive: r.Kind == objects.Check && !s.Decisive(),
 	}
 }
 

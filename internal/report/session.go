@@ -7,14 +7,17 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// render gives the short record of a run or a check.
+// render gives the short record of a run, a capture or a check.
 func (s *Session) render(p *page) {
 	r := s.Receipt
 	heading := markup("Run")
 	name := markup("Request")
-	if s.Kind == objects.Check {
+	switch s.Kind {
+	case objects.Check:
 		heading = "Check"
 		name = "Check"
+	case objects.Capture:
+		heading = "Capture"
 	}
 	var checkpoint markup
 	if r.Repository.Head != r.Repository.StartHead {
@@ -54,10 +57,23 @@ func (s *Session) attribution() []row {
 func (s *Session) provenance() []row {
 	r := s.Receipt
 	return []row{
-		{"Started", code(r.StartedAt)}, {"Finished", code(r.FinishedAt)},
+		{"Started", code(r.StartedAt)}, {"Finished", code(r.FinishedAt)}, {"Platform", code(r.Platform)},
 		{"Session", markupf("%s, attempt %d", code(r.Session), s.Attempt)},
-		{"Receipt", code(s.ReceiptID)}, {"Signed by", cmp.Or(code(s.Signer), "nobody")},
+		{"Receipt", code(s.ReceiptID)}, {"Signed by", signedBy(s.Signer)},
 	}
+}
+
+func signedBy(fingerprint string) markup { return cmp.Or(code(fingerprint), "nobody") }
+
+// signature follows the mention of a receipt, if that is signed.
+func (s *Session) signature() markup { return when(s.Signer != "", ", signed by "+code(s.Signer)) }
+
+// stampHeader names the cells of [Session.stamp].
+func stampHeader() row { return row{"Platform", "Finished", "Signed by"} }
+
+// stamp says where and when a session ran, and who vouches for it.
+func (s *Session) stamp() row {
+	return row{code(s.Receipt.Platform), code(s.Receipt.FinishedAt), signedBy(s.Signer)}
 }
 
 func usage(u *objects.Usage) markup {
