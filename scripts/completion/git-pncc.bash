@@ -98,6 +98,8 @@ _git_pncc() {
 	verify,--branch) __gitcomp '' ;;
 	verify,--require) __gitcomp '' ;;
 	verify,--policy) __git_complete_revlist ;;
+	report,--format) __gitcomp '' ;;
+	report,--branch) __gitcomp '' ;;
 	recover,--wait-timeout) __gitcomp '' ;;
 	recover,--remote) __gitcomp_nl "$(__git_remotes)" ;;
 	checkpoint,--wait-timeout) __gitcomp '' ;;
@@ -142,7 +144,7 @@ _git_pncc() {
 		sync,-*) __gitcomp '--repair --json' ;;
 		inspect,-*|show,-*) __gitcomp '--output --json' ;;
 		diff,-*) __gitcomp '--json' ;;
-		report,-*) __gitcomp '--json' ;;
+		report,-*) __gitcomp '--format --branch --json' ;;
 		recover,-*) __gitcomp '--no-wait --wait-timeout --remote --json' ;;
 		checkpoint,-*) __gitcomp '--no-wait --wait-timeout --message --human --remote --json' ;;
 		abandon,-*) __gitcomp '--reason --rollback --force --remote --human --no-wait --wait-timeout --json' ;;

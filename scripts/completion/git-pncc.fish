@@ -157,6 +157,8 @@ complete -c git-pncc -n '__git_pncc_using diff' -f -a '(git pncc completion refs
 complete -c git-pncc -n '__git_pncc_using diff' -l json -d 'print one JSON document on stdout'
 complete -c git-pncc -n '__git_pncc_using ""' -f -a 'report' -d 'print a Markdown record of a publication, a session or a range'
 complete -c git-pncc -n '__git_pncc_using report' -f -a '(git pncc completion refs 2>/dev/null)'
+complete -c git-pncc -n '__git_pncc_using report' -l format -d 'print the report as FORMAT: markdown (default), or in-toto for one JSON statement a line' -r -f -a ''
+complete -c git-pncc -n '__git_pncc_using report' -l branch -d 'show what the rule of the branch NAME requires of A..B' -r -f -a ''
 complete -c git-pncc -n '__git_pncc_using report' -l json -d 'print one JSON document on stdout'
 complete -c git-pncc -n '__git_pncc_using ""' -f -a 'recover' -d 'add the receipts that a crash left out of the ledger'
 complete -c git-pncc -n '__git_pncc_using recover' -f -a '(git pncc completion refs 2>/dev/null)'
