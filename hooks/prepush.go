@@ -62,7 +62,9 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 		if ctx.Err() != nil {
 			return g.report, context.Cause(ctx)
 		}
+		noted := len(g.report.Problems)
 		u.note(&g.report, found, err)
+		u.adviseOpenBranch(g.repo, g.receiver, push.Remote, g.report.Problems[noted:])
 	}
 	if len(g.report.Problems) > 0 {
 		return g.report, nil

@@ -50,7 +50,10 @@ func RunPreReceive(store *refs.Store, stdin io.Reader) (verify.Report, error) {
 	}
 	for _, u := range updates {
 		found, err := g.judge(receiver, u)
+		noted := len(g.report.Problems)
 		u.note(&g.report, found, err)
+		// A server cannot know what the pusher calls it.
+		u.adviseOpenBranch(store.Repo, receiver, "origin", g.report.Problems[noted:])
 	}
 	return g.report, nil
 }
@@ -231,5 +234,6 @@ func (g *receiveGate) applyGate(receiver gate.Receiver, u update, tip git.Commit
 			"an administrator brings in the fix on the server, where a fetch runs no hook: git fetch URL FIX:"+gate.TrustedRef(g.ours, u.Name))
 	}
 	assessment, err := terms.Assess(g.store, g.ledger)
+	assessment.OfferWaivers()
 	return assessment.Report(), err
 }

@@ -91,6 +91,16 @@ func (t Terms) OrWaive(d Demand, refusal *objects.Refusal) *objects.Refusal {
 	return refusal.Then("%s; if the trusted definition cannot pass, %s", refusal.Next, t.approveCommand(d.Check.Name))
 }
 
+// OfferWaivers adds to each missing pass that only some machines can supply that an
+// admin can waive it, since those machines may be down.
+func (a Assessment) OfferWaivers() {
+	for _, s := range a.Standings {
+		if s.Missing && s.Waivable && s.supplier() != "" && len(a.Trusted.Rules.Admins) > 0 {
+			s.Problem.Refusal = s.Problem.Then("%s; in an emergency, %s", s.Problem.Next, a.approveCommand(s.Check.Name))
+		}
+	}
+}
+
 func (t Terms) approvalMissing() *objects.Refusal {
 	return objects.Refuse(objects.ApprovalMissing, "commit %s changes the policy or its signers, and no admin has approved that", t.Change.Tip.ID.Short()).
 		Then("%s", t.approveCommand(""))

@@ -148,6 +148,24 @@ func TestGateLetsAnAdminWaiveTheOldDefinition(t *testing.T) {
 	dev.pncc("publish").exits(1).says("CHECK_FAILED")
 }
 
+func TestGateSaysHowOthersGetARefusedCommit(t *testing.T) {
+	team := newGateTeam(t, gatePolicy)
+	dev := team.dev
+	dev.pncc("hooks", "install").exits(0)
+	tip := dev.commitEdit("echo b >src/a")
+	share := "git push origin " + tip[:8] + ":refs/heads/wip/" + tip[:8]
+	team.stranger.pushToOrigin("HEAD:main").exits(1).says("UNTRUSTED_RECEIPT", share)
+	dev.pushToOrigin("HEAD:refs/heads/release/1").exits(1).says("pre-receive hook declined", share)
+	dev.sh(share)
+
+	refused := dev.pushToOrigin("HEAD:refs/heads/release/1").exits(1)
+	if strings.Contains(refused.stderr, share) {
+		t.Errorf("the server has the commit, but %v", refused)
+	}
+	team.lead.takesAdvice(refused, "in an emergency, as lead: ")
+	dev.pushToOrigin("HEAD:refs/heads/release/1").exits(0).says("CHECK_WAIVED")
+}
+
 func TestGateWantsEachPlatform(t *testing.T) {
 	team := newGateTeam(t, `version = 2
 [check.unit]
