@@ -43,13 +43,7 @@ func (e *Engine) Approve(ctx context.Context, a Approval) (*objects.Mark, error)
 // It takes the session that ref names or, with an empty ref, every closed session
 // that began more than age ago. A request's id names all its attempts.
 func (e *Engine) Forget(ctx context.Context, ref string, age time.Duration) (Forgotten, error) {
-	forgotten, err := repair.Forget(ctx, e.Store, e.Remote, ref, age)
-	if err != nil {
-		return forgotten, err
-	}
-	drafts, err := repair.ForgetLocal(e.Store, ref, age)
-	forgotten.Here = append(forgotten.Here, drafts...)
-	return forgotten, err
+	return repair.Forget(ctx, e.Store, e.Remote, ref, age)
 }
 
 // Explain returns the refusal that the verdict on a session stands for. It is

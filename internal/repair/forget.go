@@ -11,18 +11,75 @@ import (
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/internal/settings"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
-// Forgotten lists the side refs that Forget deleted.
+// Forgotten lists the refs that Forget deleted.
 type Forgotten struct{ Here, Remote []string }
 
-// Forget deletes side refs, here and on the remote: those of the
-// session that ref names or, with an empty ref, of every session in the ledger
-// that began more than age ago. A request's id names all its attempts.
+// Forget deletes side refs, here and on the remote, and drafts and logs. It takes
+// those of the session that ref names or, with an empty ref, of every closed
+// session that began more than age ago. A request's id names all its attempts.
 func Forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref string, age time.Duration) (Forgotten, error) {
+	chosen := choice{age: age}
+	if ref != "" {
+		policy, _ := signers(store.Repo, nil)
+		target, err := attempt.ResolveBy(ctx, store, remote, policy, ref)
+		if err != nil {
+			return Forgotten{}, err
+		}
+		chosen.named = namedBy(target)
+	}
+	forgotten, err := forgetSides(ctx, store, remote, chosen)
+	if err != nil {
+		return forgotten, err
+	}
+	if dir, absent := settings.Cache(store.Repo); absent == nil {
+		if err := dir.RemoveLogs(chosen.includes); err != nil {
+			return forgotten, err
+		}
+	}
+	drafts, err := store.DropDrafts(chosen.includes)
+	forgotten.Here = append(forgotten.Here, drafts...)
+	return forgotten, err
+}
+
+type sessionsByID map[objects.SessionID]*verify.Session
+
+// A choice says which sessions are to be forgotten.
+type choice struct {
+	// named is nil if sessions are chosen by age alone.
+	named sessionsByID
+	age   time.Duration
+}
+
+// includes reports whether a session that dates from when is chosen.
+func (c choice) includes(id objects.SessionID, when time.Time) bool {
+	isNamed := c.named == nil || c.named[id] != nil
+	return isNamed && (c.age == 0 || time.Since(when) > c.age)
+}
+
+// namedBy returns the session that a target names, or all the attempts of a
+// request. A draft takes the drafts before it along, or one of them would count
+// again: a pass, say, that the named failure has disproved.
+func namedBy(target verify.Target) sessionsByID {
+	last := target.Named
+	named := sessionsByID{last.ID: last}
+	for _, s := range target.Evidence.Sessions {
+		// Nobody knows which attempt a damaged draft was.
+		mayBeEarlier := last.Err != nil || s.Attempt() < last.Attempt()
+		if target.Request || last.IsDraft() && s.IsDraft() && mayBeEarlier {
+			named[s.ID] = s
+		}
+	}
+	return named
+}
+
+// forgetSides deletes the chosen sessions' checkpoint, kept and salvage refs.
+func forgetSides(ctx context.Context, store *refs.Store, remote *exchange.Remote, chosen choice) (Forgotten, error) {
 	here, err := store.Repo.Refs(string(refs.Checkpoint), string(refs.Kept), string(refs.Salvage))
 	if err != nil {
 		return Forgotten{}, err
@@ -33,22 +90,23 @@ func Forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref
 			return Forgotten{}, err
 		}
 	}
-	sessions, err := candidates(ctx, store, remote, ref, slices.Concat(slices.Collect(maps.Keys(here)), slices.Collect(maps.Keys(there))))
-	if err != nil {
-		return Forgotten{}, err
+	sessions := chosen.named
+	if sessions == nil {
+		names := slices.AppendSeq(slices.Collect(maps.Keys(here)), maps.Keys(there))
+		if sessions, err = ownersInLedger(ctx, store, remote, names); err != nil {
+			return Forgotten{}, err
+		}
 	}
-	cutoff := objects.At(time.Now().Add(-age))
 	due := func(listed git.Refs) (names []string) {
-		for name := range listed {
+		for _, name := range slices.Sorted(maps.Keys(listed)) {
 			s := sessions[objects.SessionID(path.Base(name))]
-			if s != nil && !s.Live && (age == 0 || s.StartedAt() < cutoff) && (ref != "" || s.InLedger()) {
+			if s != nil && !s.Live && chosen.includes(s.ID, s.StartedAt().Time()) {
 				names = append(names, name)
 			}
 		}
-		slices.Sort(names)
 		return names
 	}
-	forgotten := Forgotten{due(here), due(there)}
+	forgotten := Forgotten{Here: due(here), Remote: due(there)}
 	var updates []git.Update
 	for _, name := range forgotten.Here {
 		if here[name] != "" {
@@ -66,26 +124,8 @@ func Forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref
 	return forgotten, err
 }
 
-// candidates returns the sessions that ref names, or else those of the side refs.
-func candidates(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref string, names []string) (map[objects.SessionID]*verify.Session, error) {
-	sessions := map[objects.SessionID]*verify.Session{}
-	collect := func(evidence *verify.Evidence) {
-		for _, s := range evidence.Sessions {
-			sessions[s.ID] = s
-		}
-	}
-	if ref != "" {
-		policy, _ := signers(store.Repo, nil)
-		target, err := attempt.ResolveBy(ctx, store, remote, policy, ref)
-		if err != nil {
-			return nil, err
-		}
-		sessions[target.Named.ID] = target.Named
-		if target.Request {
-			collect(target.Evidence)
-		}
-		return sessions, nil
-	}
+// ownersInLedger reads the ledger's sessions for the keys that these side refs belong to.
+func ownersInLedger(ctx context.Context, store *refs.Store, remote *exchange.Remote, names []string) (sessionsByID, error) {
 	var prefixes []string
 	for _, name := range names {
 		if id := objects.SessionID(path.Base(name)); id.Valid() {
@@ -102,5 +142,13 @@ func candidates(ctx context.Context, store *refs.Store, remote *exchange.Remote,
 	if err != nil {
 		return nil, err
 	}
-	return sessions, session.Reader(store, nil).Each(tips, prefixes, collect)
+	sessions := sessionsByID{}
+	err = session.Reader(store, nil).Each(tips, prefixes, func(evidence *verify.Evidence) {
+		for _, s := range evidence.Sessions {
+			if s.InLedger() {
+				sessions[s.ID] = s
+			}
+		}
+	})
+	return sessions, err
 }
