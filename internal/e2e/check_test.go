@@ -181,6 +181,8 @@ func TestCheckDamagedDraftIsRefused(t *testing.T) {
 		tree=$(git ls-tree $ref | sed "s/[0-9a-f]*\(.receipt.json\)/$forged\1/" | git mktree)
 		git update-ref $ref $(git commit-tree -m Forged $tree)`)
 	repo.pncc("check").exits(125).says("next: git pncc forget " + session)
+	repo.pncc("revoke", session, "--reason", "damaged").exits(1).says("next: git pncc forget " + session)
+	repo.sh(`test -z "$(git for-each-ref refs/pncc/ledger)"`)
 	repo.ran(1)
 	repo.pncc("forget", session).exits(0)
 	repo.pncc("check").exits(1)

@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"slices"
 
 	"example.com/git-pncc/internal/attempt"
 	"example.com/git-pncc/internal/clock"
@@ -31,7 +32,7 @@ func Revoke(ctx context.Context, host session.Host, remote *exchange.Remote, ref
 	case target.Request && verdict != verify.Invalid && len(receipted(target.Current)) > 1:
 		return "", objects.Refuse(objects.RefAmbiguous, "%q has several current receipts", ref).
 			With(text.List(receipted(target.Current))).Then("revoke each that is wrong by its session id")
-	case verdict != verify.Bound && verdict != verify.Invalid && verdict != verify.Unbound && verdict != verify.Approved:
+	case !isRevocable(s):
 		return s.ID, wrongState(s, "only an approval, a session with a receipt or an invalid one can be revoked; git pncc abandon gives up the others")
 	case key == "":
 		return s.ID, objects.Refuse(objects.NotFound, "session %s is too damaged to tell which request it belongs to", s.ID).
@@ -51,6 +52,11 @@ func Revoke(ctx context.Context, host session.Host, remote *exchange.Remote, ref
 		return s.ID, err
 	}
 	return s.ID, finishRevoking(ctx, host, remote, s)
+}
+
+// isRevocable leaves out even a damaged draft, since the ledger must not learn of one.
+func isRevocable(s *verify.Session) bool {
+	return !s.IsDraft() && slices.Contains([]verify.Verdict{verify.Bound, verify.Unbound, verify.Approved, verify.Invalid}, s.Verdict())
 }
 
 // needRevoker refuses a revocation that only an admin, or one of a check's own
