@@ -59,6 +59,10 @@ func (s *Session) Verdict() Verdict {
 	return Interrupted
 }
 
+// DiedOpen reports whether the session is whole, has no receipt, and is open
+// although no process runs it.
+func (s *Session) DiedOpen() bool { return s.IsOpen() && !s.Live && s.Err == nil && s.Receipt == nil }
+
 // Refusal says why the session is invalid, and what to do about it.
 func (s *Session) Refusal() *objects.Refusal {
 	cause := cmp.Or(s.Err, s.Untrusted)

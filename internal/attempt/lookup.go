@@ -123,20 +123,23 @@ func (f *lookup) judge(ctx context.Context, arbiter *Arbiter) (err error) {
 
 // dropDead drops the key's dead sessions that have no place in the ledger. If
 // there are any, it asks for another look, since they may hide an earlier verdict.
-func (f *lookup) dropDead() (err error) {
+func (f *lookup) dropDead() error {
+	dropped := false
 	for _, s := range f.evidence.Sessions {
-		if !s.IsOpen() || s.Live || s.Err != nil || s.Receipt != nil || !kind.StaysLocal(s.Request) {
+		staysLocal := f.ask.Uncommitted || kind.StaysLocal(s.Request)
+		if !s.DiedOpen() || !staysLocal {
 			continue
 		}
 		if err := f.reader.Store.Drop(s.Stored); err != nil && !errors.Is(err, refs.ErrMoved) {
 			return err
 		}
-		err = lease.ErrRetry
+		dropped = true
 	}
-	if err != nil {
-		workspace.Sweep(f.reader.Store, nil)
+	if !dropped {
+		return nil
 	}
-	return err
+	workspace.Sweep(f.reader.Store, nil)
+	return lease.ErrRetry
 }
 
 // endedSessions picks the sessions that a new attempt may supersede.

@@ -172,6 +172,19 @@ func TestCheckDraftsExpire(t *testing.T) {
 	repo.pncc("check", "--json", "old", "young").exits(1).has("checks.0.replayed=false", "checks.1.replayed=true")
 }
 
+func TestCheckKilledOnContentThatNeverComesAgainIsTidied(t *testing.T) {
+	t.Parallel()
+	repo := newChecked(t, "[check.test]\nrun = 'test ! -e fatal || kill -KILL $PPID'\n")
+	repo.pncc("run", "--id", "unfinished", "--", "sh", "-c", "touch work; exit 3").exits(3)
+	run := repo.git("for-each-ref", "refs/pncc/open")
+	repo.sh("touch fatal; ! git pncc check --worktree")
+	repo.sh(`rm fatal; test "$(git for-each-ref refs/pncc/open | wc -l)" -eq 2`)
+	repo.pncc("check", "--worktree").exits(0)
+	if open := repo.git("for-each-ref", "refs/pncc/open"); open != run {
+		t.Fatalf("want only the run's session to stay open, but these are:\n%s", open)
+	}
+}
+
 func TestCheckDamagedDraftIsRefused(t *testing.T) {
 	t.Parallel()
 	repo := newChecked(t, "[check.test]\nrun = '"+count+"; false'\n")

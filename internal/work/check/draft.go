@@ -1,14 +1,9 @@
 package check
 
 import (
-	"os"
-	"time"
-
 	"example.com/git-pncc/internal/journal"
 	"example.com/git-pncc/internal/policy"
-	"example.com/git-pncc/internal/settings"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
@@ -47,28 +42,4 @@ func (r draftRule) isAccepted(s *verify.Session) bool {
 		return true
 	}
 	return r.policy.AcceptsForCheck(r.check.Name, s.Stored.Receipt.Data, s.Stored.Signature.Data, s.Receipt.FinishedAt) == nil
-}
-
-const (
-	draftLife = 14 * 24 * time.Hour
-	// tidyInterval keeps the search for old drafts out of nearly every call.
-	tidyInterval = time.Hour
-)
-
-// tidy drops the drafts, logs and checkouts that are too old. What it cannot
-// drop waits for the next time.
-func tidy(store *refs.Store, now time.Time) {
-	if dir, err := settings.Cache(store.Repo); err == nil {
-		dir.Tidy(now)
-	}
-	stamp := store.LocalPath("drafts-tidied")
-	if info, err := os.Stat(stamp); err == nil && now.Sub(info.ModTime()).Abs() < tidyInterval {
-		return
-	}
-	if os.WriteFile(stamp, nil, 0o666) != nil {
-		return
-	}
-	_, _ = store.DropDrafts(func(_ objects.SessionID, closed time.Time) bool {
-		return !closed.IsZero() && now.Sub(closed) > draftLife
-	})
 }
