@@ -2,36 +2,10 @@ package git
 
 import (
 	"bytes"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
-
-// shareFilterState lets the filters of a new linked work tree find the state
-// that they keep in r's Git directory, in a folder named after them. git-crypt
-// keeps its keys there, and looks for them in each work tree's own Git directory.
-func (r *Repo) shareFilterState(tree *Repo) error {
-	for _, s := range r.Config {
-		driver, isFilter := strings.CutPrefix(strings.TrimSuffix(s.Key, ".smudge"), "filter.")
-		if !isFilter || !strings.HasSuffix(s.Key, ".smudge") {
-			continue
-		}
-		if strings.HasPrefix(driver, "git-crypt-") { // Each named key has a filter of its own.
-			driver = "git-crypt"
-		}
-		state := filepath.Join(r.GitDir, driver)
-		if info, err := os.Stat(state); err != nil || !info.IsDir() || filepath.Dir(state) != r.GitDir {
-			continue
-		}
-		if err := os.Symlink(state, filepath.Join(tree.GitDir, driver)); err != nil && !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-	}
-	return nil
-}
 
 // withoutUntouched drops from the changed paths of a work tree of our own each
 // suspect that is exactly what Git would check out. Git calls such a file modified

@@ -2,17 +2,12 @@ package git
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"example.com/git-pncc/objects"
@@ -92,24 +87,6 @@ func (p Private) Write(ctx context.Context, files []string, blobs []objects.ID) 
 		noticingEdits().withoutHooks().attended(ctx).input(nulJoined(files)).run()
 }
 
-// filtersAtHome makes each filter start in the user's work tree, where a
-// relative path finds its script or its key. Git LFS needs neither, and looks
-// at the very file that it is asked about.
-func (r *Repo) filtersAtHome() []Setting {
-	const goHome = `cd "$PNCC_WORKTREE" || exit; GIT_WORK_TREE=$PWD; unset GIT_INDEX_FILE; `
-	if r.Top == "" {
-		return nil
-	}
-	var filters []Setting
-	for _, s := range r.Config {
-		isCommand := slices.Contains([]string{".clean", ".smudge", ".process"}, path.Ext(s.Key))
-		if isCommand && s.isAmong("filter.") && !s.isAmong("filter.lfs.") && r.Config.Get(s.Key) != "" {
-			filters = append(filters, Setting{s.Key, goHome + r.Config.Get(s.Key)})
-		}
-	}
-	return filters
-}
-
 // prefetch gets the blobs that a partial clone lacks in one request, where
 // checkout-index would make one for each. pack-objects does so as it starts.
 func (r *Repo) prefetch(ctx context.Context, blobs []objects.ID) error {
@@ -126,27 +103,6 @@ func (r *Repo) prefetch(ctx context.Context, blobs []objects.ID) error {
 
 // ShareIndex gives the work tree's .git a copy of the index.
 func (p Private) ShareIndex() error { return copyFile(p.Index, filepath.Join(p.gitDir(), "index")) }
-
-// conversionSettings are those that decide what a blob looks like as a file.
-func (r *Repo) conversionSettings() Config {
-	return r.Config.only(func(s Setting) bool {
-		return s.isAmong("filter.", "core.autocrlf", "core.eol", "core.symlinks", "core.attributesfile",
-			"core.ignorecase", "core.precomposeunicode", "lfs.fetchinclude", "lfs.fetchexclude")
-	})
-}
-
-// Conversion digests all that is outside a tree and decides what its files look like.
-func (r *Repo) Conversion() [sha256.Size]byte {
-	home := os.Getenv("HOME")
-	global := cmp.Or(r.Config.Get("core.attributesfile"),
-		filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", "attributes"))
-	if rest, ok := strings.CutPrefix(global, "~/"); ok {
-		global = filepath.Join(home, rest)
-	}
-	globalRules, _ := os.ReadFile(global)
-	localRules, _ := os.ReadFile(filepath.Join(r.CommonDir, "info", "attributes"))
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", r.conversionSettings(), globalRules, localRules, os.Getenv("GIT_LFS_SKIP_SMUDGE")))
-}
 
 // privateConfig has the source's filters, so that "git diff" finds no change
 // in a private work tree, and none of its remotes, hooks or logins.
@@ -165,19 +121,6 @@ func (r *Repo) privateConfig() string {
 		fmt.Fprintf(&text, "[%s]\n\t%s = %s\n", section, s.Key[dot+1:], doubleQuoted(s.Value))
 	}
 	return text.String()
-}
-
-// copyFilterFiles copies what the filters of privateConfig read from .git.
-func (p Private) copyFilterFiles() error {
-	err := copyFile(filepath.Join(p.Source.CommonDir, "info", "attributes"), filepath.Join(p.gitDir(), "info", "attributes"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	keys := filepath.Join(p.Source.GitDir, "git-crypt")
-	if _, err := os.Stat(keys); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return os.CopyFS(filepath.Join(p.gitDir(), "git-crypt"), os.DirFS(keys))
 }
 
 // lendObjects lets the object directory at dir read r's objects.
