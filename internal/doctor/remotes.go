@@ -26,7 +26,7 @@ func (e *exam) refspecs() error {
 			return slices.ContainsFunc(e.repo.Config.All(s.Key), func(other string) bool { return strings.HasPrefix(other, "^") && covers(other[1:], ref) })
 		}
 		sent := func(ref string) bool { return covers(source, ref) && !excluded(ref) }
-		unset := "git config --fixed-value --unset-all " + text.Shell(s.Key) + " " + text.Shell(s.Value) + "; git pncc sync exchanges receipts safely"
+		unset := "git config --fixed-value --unset-all " + text.Shell(s.Key) + " " + text.Shell(s.Value) + ", and exchange receipts with git pncc sync"
 		switch path.Ext(s.Key) {
 		case ".fetch":
 			if covers(destination, ledger) && !excluded(ledger) {

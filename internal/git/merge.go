@@ -63,6 +63,23 @@ func (r *Repo) endangeredBy(commit objects.ID) ([]string, error) {
 	return endangered, nil
 }
 
+// PullAdvice says how to rebase a clean work tree onto a remote's branch, which is
+// at commit. A rebase overwrites ignored files, so those in its way are moved first.
+func (r *Repo) PullAdvice(remote, branch string, commit objects.ID) string {
+	endangered, err := r.endangeredBy(commit)
+	if err != nil {
+		return "rebase onto " + commit.Short() + ", and publish the result"
+	}
+	var script Script
+	for _, file := range endangered {
+		script = append(script, r.MoveAside(r.path(file)))
+	}
+	if len(script) > 0 {
+		return "move away what a rebase would overwrite, then repeat the request: " + script.shortened().String()
+	}
+	return "git pull --rebase " + text.Shell(remote) + " " + text.Shell(strings.TrimPrefix(branch, "refs/heads/")) + ", and publish the result"
+}
+
 // MergeAdvice says how to merge commit, which the user knows as name, into a
 // branch, or into HEAD if that is empty. It names no merge while a file is in
 // its way that a stash would leave.

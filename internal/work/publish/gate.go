@@ -29,7 +29,7 @@ func (w *work) branchBefore(ctx context.Context, key objects.Key, branch gate.De
 	forward, err := w.store.Repo.IsAncestor(branch.Tip, w.commit.ID)
 	if err == nil && !forward {
 		err = objects.Refuse(objects.RemoteMoved, "%s has moved on to %s, which %s does not contain; nothing was published",
-			w.target(), branch.Tip.Short(), w.commit.ID.Short()).Then("git pull --rebase, and publish the result")
+			w.target(), branch.Tip.Short(), w.commit.ID.Short()).Then("%s", w.store.Repo.PullAdvice(w.remote.Name, w.ref, branch.Tip))
 	}
 	return branch, err
 }
