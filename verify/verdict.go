@@ -143,23 +143,27 @@ func judgeSessions(sessions []*Session) Judgement {
 		case s.Untrusted != nil && verdict != Revoked:
 			untrusted = cmp.Or(untrusted, s)
 		default:
-			j.Current, by[verdict] = append(j.Current, s), append(by[verdict], s)
+			j.Current = append(j.Current, s)
+			by[verdict] = append(by[verdict], s)
 		}
 	}
 	settleChecks(by)
-	if receipts := slices.Concat(by[Bound], by[Unbound]); slices.ContainsFunc(receipts, func(s *Session) bool { return !agree(receipts[0], s) }) {
+	receipts := slices.Concat(by[Bound], by[Unbound])
+	if slices.ContainsFunc(receipts, func(s *Session) bool { return !agree(receipts[0], s) }) {
 		by[Conflict] = receipts
 	}
 	for _, verdict := range []Verdict{Invalid, Conflict, Active, Claimed, Queued, Interrupted, Unproven, Unbound, Bound, Approved} {
 		if len(by[verdict]) > 0 {
-			j.Verdict, j.Session = verdict, slices.MinFunc(by[verdict], earlier)
+			j.Verdict = verdict
+			j.Session = slices.MinFunc(by[verdict], earlier)
 			return j
 		}
 	}
 	// Nobody vouches for the only receipt. A check simply runs anew, but a run
 	// may have had its effect.
 	if untrusted != nil && untrusted.Kind() == objects.Run {
-		j.Verdict, j.Session = Invalid, untrusted
+		j.Verdict = Invalid
+		j.Session = untrusted
 	} else if len(j.Current) > 0 {
 		j.Session = j.Current[len(j.Current)-1]
 		j.Verdict = j.Session.Verdict()

@@ -5,9 +5,6 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-// Counts reports whether a request with this verdict has had its turn.
-func Counts(verdict verify.Verdict) bool { return counts(verdict) }
-
 // AskAnother reports whether a run with this evidence would get a new attempt
 // now. The owner names the caller's claims, and may be empty.
 func (a Attempts) AskAnother(evidence *verify.Evidence, owner string) bool {
@@ -22,7 +19,7 @@ func (a Attempts) AskAnother(evidence *verify.Evidence, owner string) bool {
 // Following asks for the one attempt that follows those that j has judged. If
 // another process has made that attempt meanwhile, it asks for none.
 func Following(j verify.Judgement) Attempts {
-	if !counts(j.Verdict) {
+	if !Counts(j.Verdict) {
 		return Attempts{Max: 1}
 	}
 	code := refusalCodes[j.Verdict]

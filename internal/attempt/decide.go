@@ -52,7 +52,7 @@ func decide(s situation) step {
 	verdict := s.judgement.Verdict
 	force := s.attempts.Force
 	switch {
-	case !counts(verdict):
+	case !Counts(verdict):
 		return startAttempt
 	case verdict == verify.Invalid && s.judgement.Session.Err != nil:
 		return refuseInvalid
@@ -86,14 +86,15 @@ func decide(s situation) step {
 	return refuseUnfinished
 }
 
-// counts reports whether a verdict stands in the way of a plain new attempt.
-func counts(verdict verify.Verdict) bool {
+// Counts reports whether a request with this verdict has had its turn, so that
+// it gets another attempt only if one is asked for.
+func Counts(verdict verify.Verdict) bool {
 	return verdict != "" && verdict != verify.Abandoned && verdict != verify.Revoked
 }
 
 // allEnded reports whether each of the sessions that counts is among ended.
 func allEnded(sessions []*verify.Session, ended map[objects.SessionID]bool) bool {
-	return !slices.ContainsFunc(sessions, func(s *verify.Session) bool { return counts(s.Verdict()) && !ended[s.ID] })
+	return !slices.ContainsFunc(sessions, func(s *verify.Session) bool { return Counts(s.Verdict()) && !ended[s.ID] })
 }
 
 func (s situation) maySupersede() bool { return allEnded(s.judgement.Current, s.ended) }
@@ -101,7 +102,7 @@ func (s situation) maySupersede() bool { return allEnded(s.judgement.Current, s.
 // asksSomethingElse reports whether the key's sessions had another fingerprint.
 func (s situation) asksSomethingElse() bool {
 	same := func(other *verify.Session) bool {
-		return counts(other.Verdict()) && other.Fingerprint() == s.fingerprint
+		return Counts(other.Verdict()) && other.Fingerprint() == s.fingerprint
 	}
 	if s.judgement.Verdict == verify.Conflict {
 		return !slices.ContainsFunc(s.judgement.Current, same)

@@ -50,7 +50,7 @@ func (f *lookup) earlierRequest(first *firstLook, force bool) (*identity, error)
 			return &first.identity, nil
 		}
 	}
-	if counts(f.judgement.Verdict) {
+	if Counts(f.judgement.Verdict) {
 		return nil, nil
 	}
 	if earlier, err := f.requestOfCheckpoint(force); earlier != nil || err != nil {
@@ -85,7 +85,7 @@ func (f *lookup) requestOfCheckpoint(force bool) (*identity, error) {
 	for _, evidence := range found {
 		s := evidence.Session(id)
 		switch {
-		case s == nil || !counts(verify.Judge(evidence).Verdict):
+		case s == nil || !Counts(verify.Judge(evidence).Verdict):
 		case s.Err != nil || s.Request == nil:
 			return f.identityBehind(id)
 		case f.isAtCheckpointOf(s, force):
@@ -113,7 +113,7 @@ func (f *lookup) requestOfOpen(open *verify.Session, force bool) (*identity, err
 		return nil, err
 	}
 	switch s := evidence.Session(open.ID); {
-	case s == nil || !counts(s.Verdict()) || verify.Judge(evidence).Superseded(s):
+	case s == nil || !Counts(s.Verdict()) || verify.Judge(evidence).Superseded(s):
 	case s.Err != nil || s.Request == nil || f.isAtCheckpointOf(s, force):
 		return earlier, nil //nolint:nilerr // The session's damage is reported when its key is judged.
 	case !s.InLedger():

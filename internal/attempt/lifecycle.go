@@ -147,9 +147,17 @@ func (c *call) close(ctx context.Context, found *lookup, s *session.Session) err
 	if rule == nil {
 		return s.Close(end)
 	}
-	last := found.judgement
-	overPass := last.Verdict == verify.Bound && last.Session.Receipt.Status == objects.Succeeded || last.Verdict == verify.Conflict
+	overPass := ledgerHasPass(found.judgement)
 	return s.CloseIf(end, func(closed *verify.Session) bool { return rule.Enters(closed, overPass) })
+}
+
+// ledgerHasPass reports whether a check's verdict rests on a pass in the ledger.
+// Of two receipts that conflict, one is a pass.
+func ledgerHasPass(j verify.Judgement) bool {
+	if j.Verdict == verify.Bound {
+		return j.Session.Receipt.Status == objects.Succeeded
+	}
+	return j.Verdict == verify.Conflict
 }
 
 // isMaintenanceDue picks one new session in 64 to let Git consider packing. That

@@ -66,8 +66,7 @@ func (a Author) NeedTrust(policy *verify.Policy) error {
 }
 
 // WarnOfTrust is NeedTrust for a check's records, which need not count.
-// It refuses only if
-// signing itself fails.
+// It refuses only if signing itself fails.
 func (a Author) WarnOfTrust(policy *verify.Policy, check string, sink notice.Sink) error {
 	untrusted, err := a.trial(policy, check)
 	if untrusted != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"time"
@@ -91,10 +92,13 @@ func (s *schedule) answer(ctx context.Context, j *job) {
 	if len(s.jobs) == 1 || !s.maySpread() {
 		return
 	}
-	if result, err := attempt.Replay(ctx, s.host, j.work, s.request.Attempts); !errors.Is(err, attempt.ErrNoReplay) {
-		j.result.Result, j.result.Err = result, err
-		j.state = answered
+	result, err := attempt.Replay(ctx, s.host, j.work, s.request.Attempts)
+	if errors.Is(err, attempt.ErrNoReplay) {
+		return
 	}
+	j.result.Result = result
+	j.result.Err = err
+	j.state = answered
 }
 
 // oneByOne runs the checks in this process, so that their output streams.
@@ -148,18 +152,19 @@ func (s *schedule) hasRoom(active []*job, next *job) bool {
 // isReady reports whether a job can be run now. It ends one that never has to be.
 func (s *schedule) isReady(ctx context.Context, j *job) bool {
 	cause := context.Cause(ctx)
-	if j.state == running || j.state == ended || cause != nil && !errors.Is(cause, errFailFast) {
+	wasSignalled := cause != nil && !errors.Is(cause, errFailFast)
+	if j.state == running || j.state == ended || wasSignalled {
 		return false
 	}
 	unmet, mustWait := s.needsOf(j)
 	switch {
-	case j.result.Skipped != "":
+	case j.result.Skipped != "": // Its needs do not matter.
 	case mustWait:
 		return false
 	case unmet != "":
 		j.result = Result{Name: j.check.Name, Err: objects.Refuse(objects.DependencyUnmet, "it needs the check %s, which did not pass", unmet).
 			Then("make %s pass", unmet)}
-	case j.state == answered:
+	case j.state == answered: // Even --fail-fast leaves it its result.
 	case cause != nil:
 		j.result.Err = cause
 	default:
@@ -196,7 +201,7 @@ func (s *schedule) end(j *job) {
 	var output io.Reader
 	if j.output != nil {
 		defer j.output.Close()
-		output = io.NewSectionReader(j.output, 0, 1<<62)
+		output = io.NewSectionReader(j.output, 0, math.MaxInt64)
 	}
 	if s.crew.Ended != nil {
 		s.crew.Ended(j.result, output)
