@@ -42,6 +42,7 @@ func groups() []group {
 			publishCommand(),
 			approveCommand(),
 			hooksCommand(),
+			ciCommand(),
 		}},
 		{title: "Inside a run", commands: []command{
 			noteCommand(),

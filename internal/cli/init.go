@@ -17,8 +17,9 @@ import (
 )
 
 type initOptions struct {
-	sign  bool
-	agent agentOptions
+	sign     bool
+	workflow workflowOptions
+	agent    agentOptions
 }
 
 func initCommand() command {
@@ -33,6 +34,7 @@ func initCommand() command {
 		example: "git pncc init",
 		flags: append([]*option{
 			boolFlag(&o.sign, "sign", "sign receipts with the SSH key KEY (default: Git's, or that in ~/.ssh), and add it to the signers file"),
+			o.workflow.flag(),
 		}, o.agent.flags()...),
 	}
 }
@@ -64,6 +66,9 @@ func (o *initOptions) run(c *call) error {
 	if len(c.args) > 0 && !o.sign {
 		return c.usage("init takes no argument, but a key after --sign")
 	}
+	if err := o.workflow.validate(c); err != nil {
+		return err
+	}
 	var key scaffold.Key
 	if o.sign {
 		var err error
@@ -89,6 +94,9 @@ func (o *initOptions) run(c *call) error {
 		if err := c.initSigning(done, rules.Policy, key); err != nil {
 			return err
 		}
+	}
+	if err := o.workflow.write(c, done); err != nil {
+		return err
 	}
 	if err := c.initHook(done); err != nil {
 		return err

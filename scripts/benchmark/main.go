@@ -28,6 +28,7 @@ func main() {
 		{"remote", remote},
 		{"gate", gate},
 		{"hook", hook},
+		{"ci", ciJob},
 		{"capture", capture},
 		{"publish", publish},
 		{"output", output},

@@ -4,7 +4,7 @@ _git_pncc() {
 	local at=$((${__git_cmd_idx:-1} + 1)) flag=$prev i
 	[[ ${words[0]} == *git-pncc ]] && at=1
 	if ((cword <= at)); then
-		__gitcomp 'init status check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish approve hooks note doctor completion help version'
+		__gitcomp 'init status check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish approve hooks ci note doctor completion help version'
 		return
 	fi
 	for ((i = at + 1; i < cword; i++)); do
@@ -18,6 +18,7 @@ _git_pncc() {
 		local cur=${cur#*=}
 	fi
 	case ${words[at]},$flag in
+	init,--ci) __gitcomp 'github gitlab' ;;
 	init,--agent) __gitcomp 'claude codex gemini' ;;
 	check,--rev) __git_complete_revlist ;;
 	check,--range) __git_complete_revlist ;;
@@ -131,9 +132,15 @@ _git_pncc() {
 	approve,--remote) __gitcomp_nl "$(__git_remotes)" ;;
 	approve,--human) __gitcomp '' ;;
 	hooks,--agent) __gitcomp 'claude codex gemini' ;;
+	ci,--base) __git_complete_revlist ;;
+	ci,--branch) __gitcomp '' ;;
+	ci,--remote) __gitcomp_nl "$(__git_remotes)" ;;
+	ci,--summary) : ;;
+	ci,--jobs) __gitcomp '' ;;
+	ci,--human) __gitcomp '' ;;
 	*)
 		case ${words[at]},$cur in
-		init,-*) __gitcomp '--sign --agent --check --json' ;;
+		init,-*) __gitcomp '--sign --ci --agent --check --json' ;;
 		status,-*) __gitcomp '--json' ;;
 		check,-*) __gitcomp '--worktree --staged --rev --range --policy --base --branch --retry --force --jobs --fail-fast --remote --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		run,-*) __gitcomp '--id --message --timeout --retry --rollback --isolate --branch --from --onto --setup --input --env --after --stdin --stdin-prefix --title --agent --keep-output --keep-log --record-args --force --retry-on --max-attempts --allow-descendant --restore --remote --share --claim-owner --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
@@ -155,6 +162,7 @@ _git_pncc() {
 		publish,-*) __gitcomp '--branch --title --retry --force --no-wait --wait-timeout --human --persona --runtime --development-id --authorization-scope --source-anchor --json' ;;
 		approve,-*) __gitcomp '--reason --waive --rev --policy --remote --human --json' ;;
 		hooks,-*) __gitcomp '--server --agent --check --json' ;;
+		ci,-*) __gitcomp '--base --branch --no-run --no-gate --remote --summary --jobs --human --json' ;;
 		note,-*) __gitcomp '--json' ;;
 		doctor,-*) __gitcomp '--json' ;;
 		completion,-*) __gitcomp '--json' ;;
@@ -182,10 +190,11 @@ _git_pncc() {
 		publish,*) __gitcomp_nl "$(__git_remotes)" ;;
 		approve,*) __gitcomp '' ;;
 		hooks,*) __gitcomp 'install uninstall run' ;;
+		ci,*) __gitcomp '' ;;
 		note,*) __gitcomp '' ;;
 		doctor,*) __gitcomp '' ;;
 		completion,*) __gitcomp 'bash zsh fish refs' ;;
-		help,*) __gitcomp 'init status check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish approve hooks note doctor completion help version' ;;
+		help,*) __gitcomp 'init status check run batch log blame verify sync inspect show diff report recover checkpoint abandon revoke forget fetch push publish approve hooks ci note doctor completion help version' ;;
 		version,*) __gitcomp '' ;;
 		esac
 		;;
