@@ -28,6 +28,9 @@ type Command struct {
 	Timeout               time.Duration
 	// Spare lists children of ours that are no part of the command.
 	Spare []int
+	// EndJobs ends the background jobs that the command leaves running. A daemon,
+	// which has a session of its own, is no job.
+	EndJobs bool
 }
 
 // Shell returns the command that runs script by "sh -c", with no input.
@@ -101,7 +104,11 @@ func Run(ctx context.Context, c Command) (End, error) {
 		return End{}, cannotStart(c.Args[0], err)
 	}
 	crash.Point()
-	end := supervise(ctx, tree{root: pid, born: birth(pid), spare: c.Spare}, signals, c.Timeout)
+	processes := tree{root: pid, born: birth(pid), spare: c.Spare}
+	end := supervise(ctx, processes, signals, c.Timeout)
+	if c.EndJobs && knowsOrphans {
+		processes.stop(processes.jobs, syscall.SIGTERM)
+	}
 	return drain(ctx, end, stdout, stderr), nil
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // grace is how long a command has to end by itself before it is killed.
@@ -34,10 +36,27 @@ func (t tree) members() []int {
 	return found
 }
 
-// end sends the command sig and its descendants SIGTERM, since a shell's
-// background jobs ignore SIGINT. It kills what is left after the grace.
-func (t tree) end(sig syscall.Signal) {
-	for _, pid := range t.members() {
+// jobs lists the members that are in our session.
+func (t tree) jobs() []int {
+	ours, _ := unix.Getsid(0)
+	return slices.DeleteFunc(t.members(), func(pid int) bool {
+		session, _ := unix.Getsid(pid)
+		return session != ours
+	})
+}
+
+// end stops the whole tree.
+func (t tree) end(sig syscall.Signal) { t.stop(t.members, sig) }
+
+// stop ends the members that living lists. It sends the command sig and the others
+// SIGTERM, since a shell's background jobs ignore SIGINT. It kills what is left
+// after the grace.
+func (t tree) stop(living func() []int, sig syscall.Signal) {
+	first := living()
+	if len(first) == 0 {
+		return
+	}
+	for _, pid := range first {
 		if pid == t.root {
 			_ = syscall.Kill(pid, sig)
 		} else {
@@ -47,7 +66,7 @@ func (t tree) end(sig syscall.Signal) {
 	}
 	// The second limit is for a process that we may not signal.
 	for start := time.Now(); time.Since(start) < 2*grace; time.Sleep(10 * time.Millisecond) {
-		left := t.members()
+		left := living()
 		if len(left) == 0 {
 			return
 		}

@@ -7,6 +7,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// knowsOrphans is false, because an orphan may be that of a check beside ours.
+const knowsOrphans = false
+
 // adoptOrphans does nothing: on macOS every orphan goes to launchd.
 func adoptOrphans() (undo func()) { return func() {} }
 

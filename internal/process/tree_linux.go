@@ -8,6 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// knowsOrphans says whether an orphan in the tree is sure to be the command's.
+const knowsOrphans = true
+
 // adoptOrphans makes us the parent of every descendant whose own parent ends,
 // so that not even a daemon leaves the tree. It returns a function that undoes this.
 func adoptOrphans() (undo func()) {

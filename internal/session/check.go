@@ -19,6 +19,8 @@ type CheckCommands struct {
 	session *Session
 	check   policy.Check
 	env     []string
+	// endJobs is set where the next check will use the same folder.
+	endJobs bool
 }
 
 // CheckCommands returns the commands of check, to be run as part of s.
@@ -79,5 +81,6 @@ func (c CheckCommands) Run(ctx context.Context, dir string) (Outcome, error) {
 	host := c.session.host
 	command := shell(c.check.Run, dir, c.env, host.Stdout, host.Stderr)
 	command.Timeout = c.check.Timeout
+	command.EndJobs = c.endJobs
 	return c.session.Execute(ctx, command, func(end process.End) Outcome { return Outcome{End: end} })
 }
