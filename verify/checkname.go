@@ -23,7 +23,33 @@ func (r Reader) resolveCheck(name string) (Target, error) {
 		// mistake is not worth reading the whole ledger for.
 		tips = refs.Tips{Open: tips.Open, Drafts: tips.Drafts}
 	}
-	var latest *Session
+	latest := r.latestCheck(tips, name)
+	if latest == nil {
+		return Target{}, nil
+	}
+	found, err := r.resolveSessions(string(latest.ID))
+	if len(found) == 0 {
+		return Target{}, err
+	}
+	return found[0], nil
+}
+
+// LaterDraft returns the latest draft of the same check as s, if that is later
+// than s and for other content. It is nil if there is none, or none can be read.
+func (r Reader) LaterDraft(s *Session) *Session {
+	tips, err := r.Store.Tips()
+	if err != nil || s.Kind() != objects.Check {
+		return nil
+	}
+	latest := r.latestCheck(refs.Tips{Drafts: tips.Drafts}, s.Request.Semantics.Name)
+	if latest == nil || earlier(s, latest) >= 0 || latest.ID.Prefix() == s.ID.Prefix() {
+		return nil
+	}
+	return latest
+}
+
+// latestCheck returns the last session of the check with this name, or nil.
+func (r Reader) latestCheck(tips refs.Tips, name string) (latest *Session) {
 	r.Scan(tips, func(batch []*Evidence, _ float64) { // What cannot be read is reported by verify.
 		for _, e := range batch {
 			for _, s := range e.Sessions {
@@ -34,14 +60,7 @@ func (r Reader) resolveCheck(name string) (Target, error) {
 			}
 		}
 	})
-	if latest == nil {
-		return Target{}, nil
-	}
-	found, err := r.resolveSessions(string(latest.ID))
-	if len(found) == 0 {
-		return Target{}, err
-	}
-	return found[0], nil
+	return latest
 }
 
 // keyAtHead returns the key of a check for HEAD's content, or "" if it has none.

@@ -99,7 +99,7 @@ func (p *Policy) Checks(names []string) ([]policy.Check, error) {
 	for i, name := range names {
 		check, defined := p.Rules.Check(name)
 		if !defined {
-			return nil, policy.Undefined(name)
+			return nil, p.Rules.Undefined(name)
 		}
 		if slices.Index(names, name) == i {
 			checks = append(checks, check)
@@ -129,7 +129,7 @@ func committedFile(repo *git.Repo, commit git.Commit, path string) ([]byte, erro
 
 // describe names a commit in a message. One without an id is only a tree.
 func describe(commit git.Commit) string {
-	if commit.ID == "" {
+	if commit.ID == "" || commit.IsSnapshot() {
 		return "the uncommitted files"
 	}
 	return "commit " + commit.ID.Short()

@@ -89,8 +89,10 @@ func TestTail(t *testing.T) {
 		}
 	}
 	all := func(objects.SessionID, time.Time) bool { return true }
-	if err := errors.Join(d.RemoveLogs(all), d.RemoveLogs(all)); err != nil || exists(d.logPath(session)) {
-		t.Errorf("the log was not removed: %v", err)
+	for _, want := range []int{1, 0} {
+		if removed, err := d.RemoveLogs(all); err != nil || removed != want || exists(d.logPath(session)) {
+			t.Errorf("removed %d logs, want %d: %v", removed, want, err)
+		}
 	}
 }
 

@@ -122,16 +122,17 @@ func lastLines(text []byte, lines int) []byte {
 	return text[start:]
 }
 
-// RemoveLogs deletes the logs that remove accepts. It is given the time at which
-// each was last written.
-func (d Dir) RemoveLogs(remove func(session objects.SessionID, written time.Time) bool) error {
+// RemoveLogs deletes and counts the logs that remove accepts. It is given the time
+// at which each was last written.
+func (d Dir) RemoveLogs(remove func(session objects.SessionID, written time.Time) bool) (removed int, err error) {
 	for _, path := range list(filepath.Join(d.path, logsName)) {
 		if !remove(objects.SessionID(filepath.Base(path)), modified(path)) {
 			continue
 		}
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return Unusable(err)
+			return removed, Unusable(err)
 		}
+		removed++
 	}
-	return nil
+	return removed, nil
 }

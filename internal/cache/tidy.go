@@ -39,7 +39,7 @@ func (d Dir) Tidy(now time.Time) {
 			_, _ = other.Remove()
 			continue
 		}
-		_ = other.RemoveLogs(func(_ objects.SessionID, written time.Time) bool { return now.Sub(written) > logAge })
+		_, _ = other.RemoveLogs(func(_ objects.SessionID, written time.Time) bool { return now.Sub(written) > logAge })
 		for _, slot := range list(filepath.Join(path, checkoutsName)) {
 			if isTrash(slot) || now.Sub(lastUse(slot)) > checkoutAge {
 				_, _ = removeSlot(slot)

@@ -96,6 +96,9 @@ func (o *checkOptions) run(c *call) error {
 	}
 	sharePasses()
 	c.summarize(all)
+	if o.span != "" {
+		c.nameFailedCommits(rows)
+	}
 	if o.isPlain() {
 		c.warnOfUncommitted()
 	}
@@ -164,8 +167,12 @@ func (o *checkOptions) commits(c *call) ([]git.Commit, error) {
 		snapshot, err = c.repo.SnapshotWorktree(c.ctx)
 	case o.staged:
 		snapshot, err = c.repo.SnapshotIndex()
+	case o.rev != "":
+		snapshot.Commit, err = c.resolve(o.rev)
 	default:
-		snapshot.Commit, err = c.resolve(cmp.Or(o.rev, "HEAD"))
+		if snapshot.Commit, err = c.resolve("HEAD"); err != nil {
+			err = objects.AsRefusal(err).Then("make the first commit, or check the files as they are: git pncc check --worktree")
+		}
 	}
 	for _, dir := range snapshot.Nested {
 		c.say("warning: %q is a repository of its own, and is not checked", dir)
@@ -214,14 +221,19 @@ func (o *checkOptions) checksOf(c *call, trusted git.Commit) (*verify.Policy, []
 
 func (o *checkOptions) noChecks(c *call) error {
 	refusal := objects.Refuse(objects.PolicyInvalid, "that commit has no %s that defines a check", policy.File)
-	if o.worktree && o.policy == "" {
+	switch {
+	case o.worktree && o.policy == "":
 		refusal.Cause = "the work tree has no " + policy.File + " that defines a check"
+	case o.staged && o.policy == "":
+		refusal.Cause = "no " + policy.File + " that defines a check is staged"
 	}
 	switch _, absent := os.Lstat(filepath.Join(c.repo.Top, policy.File)); {
 	case absent != nil:
 		return refusal.Then("git pncc init")
 	case o.worktree:
 		return refusal.Then(`give %s a [check.test] with run = "COMMAND"`, policy.File)
+	case o.staged && o.policy == "":
+		return refusal.Then(`git add %s, once it has a [check.test] with run = "COMMAND"`, policy.File)
 	}
 	return refusal.Then(`commit a %s with [check.test] and run = "COMMAND"; git pncc check --worktree tries it first`, policy.File)
 }
@@ -244,6 +256,20 @@ func (o *checkOptions) check(c *call, engine *replay.Engine, r checkRequest) (re
 		}
 	}
 	return results, rows
+}
+
+// nameFailedCommits ends a range with the commits that did not pass, whose lines
+// may have left the screen.
+func (c *call) nameFailedCommits(rows []resultDocument) {
+	var failed []string
+	for _, row := range rows {
+		if row.ExitCode != 0 {
+			failed = append(failed, row.Commit.Short())
+		}
+	}
+	if failed = slices.Compact(failed); len(failed) > 0 {
+		c.say("%s did not pass: %s", text.Count(len(failed), "commit"), strings.Join(failed, " "))
+	}
 }
 
 // warnOfUncommitted says so if the user's edits are no part of what was checked.

@@ -45,11 +45,15 @@ func (o *forgetOptions) run(c *call) error {
 	if err != nil {
 		return err
 	}
+	later := c.laterRun(c.arg(0))
 	forgotten, err := engine.Forget(c.ctx, c.arg(0), o.olderThan)
 	if err != nil {
 		return err
 	}
 	c.say("deleted %s here", text.Count(len(forgotten.Here), "ref"))
+	if forgotten.Logs > 0 {
+		c.say("deleted %s", text.Count(forgotten.Logs, "log"))
+	}
 	if c.arg(0) == "" {
 		if err := c.forgetWaiting(o.olderThan); err != nil {
 			return err
@@ -63,7 +67,8 @@ func (o *forgetOptions) run(c *call) error {
 	if len(forgotten.Here)+len(forgotten.Remote) > 0 {
 		c.say("the objects stay until Git prunes them, as git gc --prune=now does; other clones keep their own copies")
 	}
-	return emit(&c.output, forgetDocument(forgotten), "")
+	c.mentionLaterRun(later, "forget")
+	return emit(&c.output, forgetDocument{forgotten.Here, forgotten.Remote}, "")
 }
 
 type forgetDocument struct {

@@ -33,12 +33,35 @@ func (c *call) printLogEnd(label string, id objects.SessionID) {
 	c.printOutput(title, bytes.NewReader(end))
 }
 
+// laterRun returns the session that the user may have meant by a check's name: the
+// name stands for HEAD's content, but they have checked other files since. It is
+// "" for any other ref.
+func (c *call) laterRun(ref string) objects.SessionID {
+	reader := c.reader()
+	target, err := reader.Resolve(ref)
+	if err != nil || target.Named.Kind() != objects.Check || target.Named.Request.Semantics.Name != ref {
+		return ""
+	}
+	if later := reader.LaterDraft(target.Named); later != nil {
+		return later.ID
+	}
+	return ""
+}
+
+// mentionLaterRun says how to repeat a command for what laterRun found.
+func (c *call) mentionLaterRun(later objects.SessionID, command string) {
+	if later != "" {
+		c.say("a check's name stands for HEAD's content; for its later run on other files: git pncc %s %s", command, later)
+	}
+}
+
 // printLog prints the whole log of the session that ref names.
 func (c *call) printLog(ref string) error {
 	target, _, err := history.Find(c.reader(), ref)
 	if err != nil {
 		return err
 	}
+	defer c.mentionLaterRun(c.laterRun(ref), "inspect --output")
 	dir, err := settings.Cache(c.repo)
 	if err != nil {
 		return err

@@ -111,7 +111,11 @@ const maxOpenShown = 5
 func renderOpen(open []overview.Open, s screen) string {
 	var out strings.Builder
 	for _, session := range open[:min(len(open), maxOpenShown)] {
-		fmt.Fprintf(&out, "Session %s is %s.\n%s", session.Session, s.paint(yellow, string(session.Verdict)), renderNext(session.Next, s))
+		name := string(session.Session)
+		if session.Request != "" {
+			name += fmt.Sprintf(" of %q", session.Request)
+		}
+		fmt.Fprintf(&out, "Session %s is %s.\n%s", name, s.paint(yellow, string(session.Verdict)), renderNext(session.Next, s))
 	}
 	if more := len(open) - maxOpenShown; more > 0 {
 		fmt.Fprintf(&out, "And %d more, which git pncc doctor lists.\n", more)

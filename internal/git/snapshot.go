@@ -22,6 +22,12 @@ type Snapshot struct {
 	Nested []string
 }
 
+const snapshotMessage = "Uncommitted work"
+
+// IsSnapshot tells a snapshot from a user's commit, for the wording of a message.
+// Git ends the message of the latter with a newline.
+func (c Commit) IsSnapshot() bool { return c.Message == snapshotMessage }
+
 // SnapshotIndex returns what "git commit" would commit. In a hook that is the
 // index that Git names, as under "git commit -a".
 func (r *Repo) SnapshotIndex() (Snapshot, error) {
@@ -192,7 +198,7 @@ func (s scratchIndex) commit() (Commit, error) {
 	if err != nil {
 		return Commit{}, err
 	}
-	content := objects.Commit{Tree: objects.ID(tree), Message: "Uncommitted work"}
+	content := objects.Commit{Tree: objects.ID(tree), Message: snapshotMessage}
 	if head, unborn := s.repo.Head(); unborn == nil {
 		if head.Tree == content.Tree {
 			return head, nil

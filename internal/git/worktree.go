@@ -31,7 +31,7 @@ func (r *Repo) AddWorktree(ctx context.Context, dir string, commit objects.ID) (
 		err = tree.asUser("read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD").attended(ctx).withoutHooks().config(whole).run()
 	}
 	if err == nil {
-		err = tree.initSubmodules(ctx)
+		err = adviseOnSubmodules(tree.initSubmodules(ctx))
 	}
 	if err != nil {
 		tree.Close()
@@ -39,6 +39,14 @@ func (r *Repo) AddWorktree(ctx context.Context, dir string, commit objects.ID) (
 	}
 	tree.checkedOut = time.Now()
 	return tree, nil
+}
+
+// adviseOnSubmodules gives the likely reason why a new work tree got no submodules.
+func adviseOnSubmodules(err error) error {
+	if err == nil || objects.AsRefusal(err).Code != objects.GitFailed {
+		return err
+	}
+	return objects.AsRefusal(err).Then("a temporary work tree fetches each submodule from its remote, so commit and push your work in it")
 }
 
 // TemporaryPrefix starts the name of each temporary work tree.

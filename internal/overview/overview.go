@@ -47,6 +47,8 @@ type Open struct {
 	Session objects.SessionID `json:"session"`
 	Verdict verify.Verdict    `json:"verdict"`
 	Next    string            `json:"next"`
+	// Request is the id that the user gave it, if any.
+	Request string `json:"-"`
 }
 
 // Read never fails: what it cannot read is among the Faults.
@@ -116,8 +118,15 @@ func (o *Overview) fault(err error) {
 
 func (o *Overview) addOpen(t verify.Target) {
 	if !slices.ContainsFunc(o.Open, func(known Open) bool { return known.Session == t.Named.ID }) {
-		o.Open = append(o.Open, Open{t.Named.ID, t.VerdictOf(t.Named), history.Next(t)})
+		o.Open = append(o.Open, Open{t.Named.ID, t.VerdictOf(t.Named), history.Next(t), requestID(t.Named)})
 	}
+}
+
+func requestID(s *verify.Session) string {
+	if s.Request == nil {
+		return ""
+	}
+	return s.Request.ID
 }
 
 func sideBySide(atHead, inWorktree []standing) []Check {

@@ -13,7 +13,7 @@ func (p *Policy) WithNeeds(names []string) ([]Check, error) {
 	order := newOrder(p.Checks)
 	for _, name := range names {
 		if order.byName[name] == nil {
-			return nil, Undefined(name)
+			return nil, p.Undefined(name)
 		}
 		order.add(name) // Parse has refused any cycle.
 	}
@@ -21,9 +21,16 @@ func (p *Policy) WithNeeds(names []string) ([]Check, error) {
 }
 
 // Undefined is the refusal of a name that no check of the policy has.
-func Undefined(name string) *objects.Refusal {
-	return objects.Refuse(objects.PolicyInvalid, "the policy defines no check %q", name).
-		Then("define [check.%s] in %s and commit it", name, File)
+func (p *Policy) Undefined(name string) *objects.Refusal {
+	var names []string
+	for _, check := range p.Checks {
+		names = append(names, check.Name)
+	}
+	refusal := objects.Refuse(objects.PolicyInvalid, "the policy defines no check %q", name)
+	if len(names) > 0 {
+		refusal.Cause += "; it has " + strings.Join(names, ", ")
+	}
+	return refusal.Then("check the spelling, or define [check.%s] in %s and commit it", name, File)
 }
 
 // An order sorts checks so that each comes after its needs.

@@ -17,8 +17,11 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-// Forgotten lists the refs that Forget deleted.
-type Forgotten struct{ Here, Remote []string }
+// Forgotten lists the refs that Forget deleted, and counts the logs.
+type Forgotten struct {
+	Here, Remote []string
+	Logs         int
+}
 
 // Forget deletes side refs, here and on the remote, and drafts and logs. It takes
 // those of the session that ref names or, with an empty ref, of every closed
@@ -38,7 +41,7 @@ func Forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref
 		return forgotten, err
 	}
 	if dir, absent := settings.Cache(store.Repo); absent == nil {
-		if err := dir.RemoveLogs(chosen.includes); err != nil {
+		if forgotten.Logs, err = dir.RemoveLogs(chosen.includes); err != nil {
 			return forgotten, err
 		}
 	}

@@ -14,7 +14,6 @@ import (
 	"example.com/git-pncc/internal/crew"
 	"example.com/git-pncc/internal/journal"
 	"example.com/git-pncc/internal/lease"
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/trust"
@@ -124,7 +123,7 @@ func carryOut(ctx context.Context, host session.Host, encoded string) (session.R
 	}
 	check, isDefined := request.Policy.Rules.Check(o.Check)
 	if !isDefined {
-		return session.Result{}, policy.Undefined(o.Check)
+		return session.Result{}, request.Policy.Rules.Undefined(o.Check)
 	}
 	w, err := newWork(host, o.By, request, check)
 	if err != nil {
