@@ -21,15 +21,6 @@ func Do(ctx context.Context, host session.Host, work Work, attempts Attempts, ar
 	return c.do(ctx)
 }
 
-// ErrNoReplay says that a request has to run, or to wait for one that does.
-var ErrNoReplay = errors.New("there is nothing to replay")
-
-// Replay is Do that returns ErrNoReplay, rather than start the work or wait.
-func Replay(ctx context.Context, host session.Host, work Work, attempts Attempts) (session.Result, error) {
-	c := &call{host: host, work: work, attempts: attempts, onlyReplays: true}
-	return c.do(ctx)
-}
-
 func (c *call) do(ctx context.Context) (result session.Result, err error) {
 	host := c.host
 	err = host.Waiter.With(ctx, func(l *lease.Lease) (err error) {

@@ -3,10 +3,12 @@ package cli
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"runtime"
 	"strconv"
+	"strings"
 	"time"
 
 	"example.com/git-pncc/internal/policy"
@@ -100,8 +102,14 @@ func (c *call) summarize(results []replay.CheckResult) {
 			took += r.Took
 		}
 	}
-	if len(results) > 0 {
-		c.say("%s: %d ran in %v, %d replayed, %v saved", text.Count(len(results), "check"),
-			ran, took.Round(time.Millisecond), replayed, saved.Round(time.Millisecond))
+	var parts []string
+	if ran > 0 {
+		parts = append(parts, fmt.Sprintf("%d ran in %s", ran, briefly(took)))
+	}
+	if replayed > 0 {
+		parts = append(parts, fmt.Sprintf("%d replayed, %s saved", replayed, briefly(saved)))
+	}
+	if len(parts) > 0 {
+		c.say("%s: %s", text.Count(len(results), "check"), strings.Join(parts, ", "))
 	}
 }

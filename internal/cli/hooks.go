@@ -114,7 +114,7 @@ func (c *call) installHook(server bool) error {
 }
 
 func (c *call) sayInstalled(s hooks.Status) {
-	c.say("the %s hook is installed in %q", s.Hook, cmp.Or(s.Config, s.Path))
+	c.say("the %s hook is installed in %q", s.Hook, c.fromTop(cmp.Or(s.Config, s.Path)))
 	if dir := c.repo.Config.Get("core.hookspath"); filepath.IsAbs(dir) || strings.HasPrefix(dir, "~") {
 		c.say("this hooks every repository that shares core.hooksPath: all of yours, if that setting is global")
 	}
@@ -186,4 +186,12 @@ func (c *call) hookVerdict(report verify.Report, err error) error {
 	}
 	c.say("the push is refused for %s", text.Count(len(report.Problems), "problem"))
 	return cmp.Or[error](emit(&c.output, document, ""), exitStatus(exitFailed))
+}
+
+// fromTop shortens a path that lies in the work tree.
+func (c *call) fromTop(path string) string {
+	if c.repo.Top == "" {
+		return path
+	}
+	return strings.TrimPrefix(path, c.repo.Top+"/")
 }

@@ -88,9 +88,9 @@ func (e *exam) sharing() error {
 	case empty && remote:
 		e.say(Note, "there are no receipts here, and a plain clone brings none").then("git pncc fetch")
 	case len(unpushed) > 0 && remote:
-		e.say(Warning, "no remote is known to have all the receipts of %s", text.Count(len(unpushed), "shard")).then("git pncc push")
+		e.say(Warning, "%s of the ledger may have receipts that no remote has", text.Count(len(unpushed), "ref")).then("git pncc push")
 	case len(unpushed) > 0 || empty:
 		e.say(OK, "there is no remote to share receipts with")
 	}
-	return e.otherwise("every shard has been pushed")
+	return e.otherwise("every receipt has been pushed")
 }

@@ -109,7 +109,7 @@ func (e *exam) refsReadable() error {
 	for _, name := range slices.Sorted(maps.Keys(listed)) {
 		shard, inLedger := strings.CutPrefix(name, refs.LedgerPrefix)
 		if inLedger && !objects.Shard(shard).Valid() {
-			e.say(Warning, "%s is no shard, and is ignored", name).then("git update-ref -d %s", text.Shell(name))
+			e.say(Warning, "%s is not a name that the ledger uses, and is ignored", name).then("git update-ref -d %s", text.Shell(name))
 		} else if listed[name] == "" || inLedger && !e.readable(listed[name]) {
 			broken = append(broken, name)
 		}
@@ -117,7 +117,7 @@ func (e *exam) refsReadable() error {
 	if len(broken) > 0 {
 		e.say(Problem, "%s cannot be read", text.Count(len(broken), "ref")).with(text.List(broken)).then("git pncc sync --repair")
 	}
-	return e.otherwise("%s in the ledger; git pncc verify proves what they hold", text.Count(len(refs.ShardsOf(listed, refs.LedgerPrefix)), "shard"))
+	return e.otherwise("%s in the ledger; git pncc verify proves what they hold", text.Count(len(refs.ShardsOf(listed, refs.LedgerPrefix)), "ref"))
 }
 
 func (e *exam) readable(tip objects.ID) bool {

@@ -12,26 +12,34 @@ import (
 	"testing"
 )
 
-func TestReadmeTranscript(t *testing.T) {
+func TestReadmeTranscripts(t *testing.T) {
 	t.Parallel()
 	readme, err := os.ReadFile(filepath.Join(projectDir, "README.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, transcript, _ := strings.Cut(string(readme), "```console\n$ ")
-	transcript, _, _ = strings.Cut(transcript, "```")
-	steps := strings.Split(transcript, "\n$ ")
+	var steps []string
+	for _, block := range regexp.MustCompile("(?s)```console\n\\$ (.*?)```").FindAllSubmatch(readme, -1) {
+		steps = append(steps, strings.Split(string(block[1]), "\n$ ")...)
+	}
 	if len(steps) < 2 {
 		t.Fatal("the README has no transcript")
 	}
-	repo, ids := newRepo(t), regexp.MustCompile(`\b[0-9a-f]{8,}\b`)
+	world := newWorld(t)
+	world.sh(`"$PROJECT/scripts/demo-project" .`)
 	for _, step := range steps {
 		command, want, _ := strings.Cut(step, "\n")
-		got := repo.sh(command + " 2>&1 || true")
-		if ids.ReplaceAllString(got, "ID") != ids.ReplaceAllString(strings.TrimSpace(want), "ID") {
+		got := world.at("project").sh(`PATH=$WORK/bin:$PATH; { ` + command + "; } 2>&1")
+		if withoutChance(got) != withoutChance(want) {
 			t.Errorf("%s printed:\n%s\nThe README says:\n%s", command, got, want)
 		}
 	}
+}
+
+// withoutChance removes from a transcript its ids, its times, and the widths that follow from them.
+func withoutChance(transcript string) string {
+	chance := regexp.MustCompile(`\b([0-9a-f]{8,}|[0-9.]+m?s)\b`)
+	return strings.Join(strings.Fields(chance.ReplaceAllString(transcript, "?")), " ")
 }
 
 func TestManualLinks(t *testing.T) {

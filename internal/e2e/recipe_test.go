@@ -1,9 +1,8 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"testing"
 )
 
@@ -22,14 +21,10 @@ echo "$task" >>ended
 // recipeRepo is a repository in a world that has the scripts of the manual's
 // recipes, each under the name in its first line, and the stand-in on its PATH.
 func recipeRepo(t *testing.T) place {
-	page, err := os.ReadFile(filepath.Join(projectDir, "docs", "recipes.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
 	repo := newRepo(t)
-	for _, block := range strings.Split(string(page), "```sh\n")[1:] {
-		script, _, _ := strings.Cut(block, "```")
-		repo.write("../"+strings.TrimSuffix(strings.Fields(script)[1], ":"), script)
+	manual := repo.sh(`cat "$PROJECT"/docs/*.md`)
+	for _, script := range regexp.MustCompile("(?s)```sh\n(# ([a-z-]+\\.sh).*?)```").FindAllStringSubmatch(manual, -1) {
+		repo.write("../"+script[2], script[1])
 	}
 	repo.write("../bin/codex", recipeAgent)
 	return repo.with("PATH=" + filepath.Join(repo.root, "bin") + ":" + repo.sh("echo $PATH"))

@@ -13,7 +13,7 @@ import (
 type holder struct{ name, next string }
 
 func (h holder) refusal() *objects.Refusal {
-	return objects.Refuse(objects.LeaseHeld, "the lease is held by %s", cmp.Or(h.name, "another git pncc")).Then("%s", h.next)
+	return objects.Refuse(objects.LeaseHeld, "this has to wait for %s", cmp.Or(h.name, "another git pncc")).Then("%s", h.next)
 }
 
 // Refusal words held for a caller that will not wait.

@@ -49,7 +49,7 @@ func Abandon(ctx context.Context, host session.Host, remote *exchange.Remote, a 
 		wasAbandoned := s.Abandonment != nil && !s.IsOpen()
 		switch {
 		case s.Err != nil || s.Revocation != nil || s.Receipt != nil:
-			return wrongState(s, "only a session without a receipt can be abandoned; git pncc revoke withdraws a bound one")
+			return wrongState(s, "only a session without a receipt can be abandoned; git pncc revoke withdraws a receipt")
 		case wasAbandoned && a.Rollback:
 			return needNothingToUndo(host.Store.Repo, s, host.Notice)
 		case wasAbandoned:

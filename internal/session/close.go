@@ -35,7 +35,7 @@ func (s *Session) Unclosed(o Outcome, cause error, advice string) (Result, error
 	refusal := objects.Refuse(objects.ClosureUnproven, "session %s has no receipt: %s", s.ID, why.Cause).With(why.Detail)
 	switch {
 	case saved.Receipt != nil:
-		refusal = objects.Refuse(why.Code, "the receipt of session %s is safe, but not bound: %s", s.ID, why.Cause).With(why.Detail).
+		refusal = objects.Refuse(why.Code, "the receipt of session %s is safe, but not in the ledger: %s", s.ID, why.Cause).With(why.Detail).
 			Then("mend that, then git pncc recover %s", s.ID)
 	case why.Code == objects.CheckpointFailed:
 		refusal = why
@@ -64,7 +64,7 @@ func Bind(store *refs.Store, s *verify.Session, status func() (git.Status, error
 		}
 		head := s.Receipt.Repository.Head
 		if refusal := verify.CleanAt(now, head); refusal != nil {
-			refusal.Cause = "session " + string(s.ID) + " cannot be bound: " + refusal.Cause
+			refusal.Cause = "session " + string(s.ID) + " cannot enter the ledger: " + refusal.Cause
 			return refusal.Then("%s; then git pncc recover %s", cmp.Or(refusal.Next, "git switch --no-overwrite-ignore --detach "+head.Short()), s.ID)
 		}
 		if commit, _ := store.Repo.Resolve(string(head)); commit.Tree != s.Receipt.Repository.Tree {

@@ -36,6 +36,7 @@ func main() {
 		{"batch", batch},
 		{"endurance", endurance},
 		{"checks", checks},
+		{"peers", peers},
 		{"huge", hugeChecks},
 	}
 	b, wanted := bench{os.Args[1]}, os.Args[2:]

@@ -54,14 +54,16 @@ var errFailFast = errors.New("another check did not pass")
 func (s *schedule) run(ctx context.Context) {
 	ctx, s.stop = context.WithCancelCause(ctx)
 	defer s.stop(nil)
-	toRun := 0
 	for _, j := range s.jobs {
-		s.answer(ctx, j)
-		if j.state == mustRun {
-			toRun++
-		}
+		s.describe(j)
 	}
-	if toRun > 1 && s.maySpread() {
+	if len(s.unanswered()) > 1 {
+		s.replayAll()
+	}
+	if len(s.unanswered()) > 1 && s.maySpread() {
+		s.replayEach(ctx)
+	}
+	if len(s.unanswered()) > 1 && s.maySpread() {
 		s.sideBySide(ctx)
 	} else {
 		s.oneByOne(ctx)
@@ -73,9 +75,12 @@ func (s *schedule) maySpread() bool {
 	return s.crew.Program != "" && s.crew.Jobs > 1 && s.request.Policy.Rules.Version != policy.Unversioned
 }
 
-// answer finds the result of a job that need not run. Replays are looked for here
-// only if that saves starting processes for them.
-func (s *schedule) answer(ctx context.Context, j *job) {
+func (s *schedule) unanswered() []*job {
+	return slices.DeleteFunc(slices.Clone(s.jobs), func(j *job) bool { return j.state != mustRun })
+}
+
+// describe gives a job its work, or else the reason why it has none.
+func (s *schedule) describe(j *job) {
 	j.result.Name = j.check.Name
 	if !slices.Contains(s.request.Named, j.check.Name) {
 		j.result.Skipped = RuledOut(j.check, s.request.Policy, s.host.Author)
@@ -87,18 +92,39 @@ func (s *schedule) answer(ctx context.Context, j *job) {
 	}
 	if j.work, j.result.Err = newWork(s.host, s.by, s.request, j.check); j.result.Err != nil {
 		j.state = answered
-		return
 	}
-	if len(s.jobs) == 1 || !s.maySpread() {
-		return
+}
+
+// replayAll answers the plain replays from one listing of the refs.
+func (s *schedule) replayAll() {
+	var shards []objects.Shard
+	for _, j := range s.unanswered() {
+		shards = append(shards, j.work.ask.Request.Key.Shard())
 	}
-	result, err := attempt.Replay(ctx, s.host, j.work, s.request.Attempts)
-	if errors.Is(err, attempt.ErrNoReplay) {
-		return
+	tips, err := s.host.Store.Tips(shards...)
+	if err != nil {
+		return // Each job meets that again, and reports it.
 	}
-	j.result.Result = result
-	j.result.Err = err
-	j.state = answered
+	for _, j := range s.unanswered() {
+		if result, isReplay := attempt.ReplayAt(s.host.Store, tips, j.work.ask, s.request.Attempts); isReplay {
+			j.result.Result = result
+			j.state = answered
+		}
+	}
+}
+
+// replayEach answers the other jobs that need no process of their own, such as
+// those whose draft must first enter the ledger.
+func (s *schedule) replayEach(ctx context.Context) {
+	for _, j := range s.unanswered() {
+		result, err := attempt.Replay(ctx, s.host, j.work, s.request.Attempts)
+		if errors.Is(err, attempt.ErrNoReplay) {
+			continue
+		}
+		j.result.Result = result
+		j.result.Err = err
+		j.state = answered
+	}
 }
 
 // oneByOne runs the checks in this process, so that their output streams.

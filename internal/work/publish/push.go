@@ -75,7 +75,7 @@ func (w *work) gateAndPush(ctx context.Context, j *journal.Journal) error {
 		if err := j.Save(); err != nil {
 			return err
 		}
-		if ledger := text.Count(len(shards), "shard") + " of the ledger"; contained {
+		if ledger := text.Count(len(shards), "ref") + " of the ledger"; contained {
 			w.show(objects.Published, "the remote already had the commit, and lacked %s", ledger)
 		} else {
 			w.show(objects.Published, "the branch and %s, in one atomic push", ledger)
