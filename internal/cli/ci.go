@@ -102,7 +102,7 @@ func (o *ciOptions) judge(c *call, job ci.Job, found *report.Job) error {
 	} else {
 		err = o.runMissing(c, job, remote, terms, found)
 	}
-	found.Verdict.Warnings = append(found.Verdict.Warnings, termsWarnings(terms)...)
+	found.Verdict.Warnings = append(found.Verdict.Warnings, o.warnings(terms)...)
 	return err
 }
 
@@ -149,12 +149,13 @@ func (c *call) assess(terms verify.Terms, found *report.Job) error {
 	return err
 }
 
-func termsWarnings(terms verify.Terms) []verify.Finding {
+// warnings say where the gate asks for less than the user may think.
+func (o *ciOptions) warnings(terms verify.Terms) []verify.Finding {
 	switch {
 	case terms.Trusted.Commit == "":
 		return []verify.Finding{{Refusal: objects.Refuse(objects.PolicyInvalid, "there is no %s, so the gate requires nothing", policy.File).
 			Then("git pncc init")}}
-	case terms.Change.Branch == "" && len(terms.Trusted.Rules.Branches) > 0:
+	case o.base != "" && terms.Change.Branch == "" && len(terms.Trusted.Rules.Branches) > 0:
 		return []verify.Finding{{Refusal: objects.Refuse(objects.BadUsage, "the policy has rules for branches, and none was applied").
 			Then("for a change that goes to a branch, give --base REV --branch NAME")}}
 	}

@@ -46,7 +46,9 @@ func (o *ciOptions) runMissing(c *call, job ci.Job, remote *exchange.Remote, ter
 	if o.noGate {
 		found.Verdict = verify.Report{Sessions: found.Verdict.Sessions, Problems: unmet(outcome.Results)}
 	}
-	if !job.Fork && c.ctx.Err() == nil {
+	// A policy without a version puts even a pass that counts for nobody in the ledger.
+	countsForOthers := engine.Signer != nil || !terms.Trusted.HasSigners()
+	if countsForOthers && !job.Fork && c.ctx.Err() == nil {
 		found.Verdict.Warnings = append(found.Verdict.Warnings, c.pushPasses(remote, outcome.Results)...)
 	}
 	return err
