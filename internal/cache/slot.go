@@ -1,6 +1,8 @@
 package cache
 
 import (
+	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,7 +12,11 @@ import (
 	"example.com/git-pncc/internal/lock"
 )
 
-const lockName = "lock"
+const (
+	lockName = "lock"
+	// occupantsName is the lock that a command and all that it starts hold.
+	occupantsName = "occupants"
+)
 
 // A Slot is a folder that one process uses at a time. No two ever have the
 // same path, so a process whose slot was deleted cannot stray into another's.
@@ -64,8 +70,28 @@ func (d Dir) take(prefix, note string) (Slot, error) {
 	}
 }
 
+// tryLock returns nil for a slot that is taken, or that still has occupants.
 func tryLock(slot string) (*lock.Lock, error) {
-	return lock.Try(filepath.Join(slot, lockName), lock.Exclusive)
+	held, err := lock.Try(filepath.Join(slot, lockName), lock.Exclusive)
+	if held != nil && lock.Held(filepath.Join(slot, occupantsName)) {
+		held.Release()
+		return nil, nil
+	}
+	return held, err
+}
+
+// Occupy makes each process that is started before leave is called keep the slot
+// from being taken again, for as long as that process lives.
+func (s Slot) Occupy() (leave func(), err error) {
+	occupants, err := lock.Try(filepath.Join(s.Path, occupantsName), lock.Exclusive)
+	if occupants == nil {
+		return nil, Unusable(cmp.Or(err, errors.New("a process of an earlier check is still at work there")))
+	}
+	if err := occupants.Inherit(); err != nil {
+		occupants.Release()
+		return nil, err
+	}
+	return occupants.Close, nil
 }
 
 // noteUse dates the slot for Tidy, and the note for the same user's next Take.

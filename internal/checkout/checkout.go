@@ -226,6 +226,17 @@ func (s Steps) askTools(ctx context.Context) (digest, error) {
 	return sha256.Sum256([]byte(output)), err
 }
 
+// Occupy comes just before the check starts, and leave just after it has ended. A
+// process that the check leaves running then keeps the checkout from the next
+// check, whose files it might change.
+func (c *Checkout) Occupy() (leave func(), err error) {
+	leave, err = c.slot.Occupy()
+	if err != nil && !c.slot.Exists() {
+		return nil, deleted()
+	}
+	return leave, err
+}
+
 // Finish says that the check has ended. If it was killed, setup runs again next
 // time. An error means that the check may have lost its files, so that how it
 // ended is no verdict.

@@ -185,6 +185,25 @@ func TestCheckKilledOnContentThatNeverComesAgainIsTidied(t *testing.T) {
 	}
 }
 
+// The first check leaves a daemon that mends a file while the second one runs.
+func TestCheckIsNotPassedByWhatAnEarlierOneLeftRunning(t *testing.T) {
+	t.Parallel()
+	repo := newChecked(t, `[check.first]
+run = """
+$(command -v setsid) sh -c 'touch "$WORK/detached"
+for i in $(seq 600); do test -e "$WORK/started" && break; sleep 0.1; done
+echo good >state; touch "$WORK/mended"' >/dev/null 2>&1 &
+until test -e "$WORK/detached"; do sleep 0.1; done
+"""
+[check.second]
+run = 'touch "$WORK/started"; until test -e "$WORK/mended"; do sleep 0.1; done; grep -q good state'
+timeout = "1m"
+`)
+	repo.sh("echo bad >state; git add state; git commit -qm Bad")
+	repo.pncc("check", "first").exits(0)
+	repo.pncc("check", "second").exits(1)
+}
+
 func TestCheckDamagedDraftIsRefused(t *testing.T) {
 	t.Parallel()
 	repo := newChecked(t, "[check.test]\nrun = '"+count+"; false'\n")

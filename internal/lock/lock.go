@@ -157,6 +157,11 @@ func (l *Lock) Release() {
 		return
 	}
 	l.Unlock()
+	l.Close()
+}
+
+// Close ends this process's hold alone. The lock lasts while a child shares it.
+func (l *Lock) Close() {
 	_ = l.File.Close()
 	_ = l.inherited.Close()
 }

@@ -50,7 +50,12 @@ func (c CheckCommands) Checkout(ctx context.Context, repo *git.Repo, dir cache.D
 // RunIn runs the check in a checkout that Checkout has readied.
 func (c CheckCommands) RunIn(ctx context.Context, co *checkout.Checkout) (Outcome, error) {
 	c.endJobs = true
+	leave, err := co.Occupy()
+	if err != nil {
+		return Outcome{}, err
+	}
 	outcome, err := c.with(co.Env()).Run(ctx, co.Dir)
+	leave()
 	if err != nil {
 		return outcome, err
 	}
