@@ -15,21 +15,18 @@ import (
 // go instead. Whoever must check or approve it has to be able to fetch it first.
 func (u update) adviseOpenBranch(repo *git.Repo, receiver gate.Receiver, remote string, problems []verify.Finding) {
 	isThere := slices.Contains(slices.Collect(maps.Values(receiver.Refs)), u.New)
-	if len(problems) == 0 || !u.movesBranch() || isThere {
-		return
+	othersCanHelp := func(f verify.Finding) bool {
+		codes := []objects.Code{objects.CheckMissing, objects.CheckFailed, objects.UntrustedReceipt, objects.ApprovalMissing, objects.ToolMismatch}
+		return slices.Contains(codes, f.Code)
 	}
-	last := &problems[len(problems)-1]
-	ofTheGate := []objects.Code{
-		objects.CheckMissing, objects.CheckFailed, objects.UntrustedReceipt, objects.ApprovalMissing,
-		objects.ToolMismatch, objects.PolicyInvalid, objects.DependencyUnmet,
-	}
-	if !slices.Contains(ofTheGate, last.Code) {
+	if !slices.ContainsFunc(problems, othersCanHelp) || !u.movesBranch() || isThere {
 		return
 	}
 	ref, exists := receiver.OpenBranch(repo, u.New.Short())
 	if !exists {
 		return
 	}
+	last := &problems[len(problems)-1]
 	advice := "to let others fetch the commit: git push " + text.Shell(remote) + " " + text.Shell(u.New.Short()+":"+ref)
 	if last.Next != "" {
 		advice = last.Next + "; " + advice

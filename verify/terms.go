@@ -24,6 +24,9 @@ type Terms struct {
 	PolicyChange bool
 	// Demands has those of the trusted policy first.
 	Demands []Demand
+
+	// unversionedChange says that the tip's policy differs, and that neither has version 2.
+	unversionedChange bool
 }
 
 // A Demand is one pass that a gate wants.
@@ -89,6 +92,8 @@ func (t *Terms) readOwnPolicy(repo *git.Repo) error {
 	if t.Trusted.Rules.Version != policy.Unversioned || own.Rules.Version != policy.Unversioned {
 		t.Own = own
 		t.PolicyChange = own.digest != t.Trusted.digest && !t.Change.IgnoreOwnPolicy
+	} else {
+		t.unversionedChange = own.Commit != "" && own.digest != t.Trusted.digest
 	}
 	return nil
 }
@@ -103,8 +108,11 @@ func (t *Terms) demand(repo *git.Repo, of *Policy, names []string) error {
 		keys, err := requiredKeys(repo, check, t.Change.Tip)
 		noFiles := objects.AsRefusal(err)
 		// Where waivers exist, a check without files is a problem that one can mend.
-		if err != nil && (t.Own == nil || noFiles.Code != objects.PolicyInvalid) {
+		if err != nil && noFiles.Code != objects.PolicyInvalid {
 			return err
+		}
+		if err != nil && t.Own == nil {
+			return t.OrUpgrade(noFiles)
 		}
 		if err != nil {
 			t.Demands = append(t.Demands, Demand{Policy: of, Check: check, noFiles: noFiles, Waivable: of == t.Trusted})

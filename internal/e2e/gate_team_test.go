@@ -85,7 +85,7 @@ func TestGateWantsACheckOfItsOwnSigners(t *testing.T) {
 	dev.pncc("verify", "--range", "origin/main..HEAD").exits(0).says("--branch NAME")
 	dev.pncc("verify", "--range", "origin/main..HEAD", "--branch", "release/1", "--json").exits(1).has("problems.0.code=CHECK_MISSING")
 	team.ci.takesAdvice(refused, "as ci: ")
-	dev.pushToOrigin("HEAD:refs/heads/release/1", "HEAD:refs/tags/v1").exits(0)
+	dev.pushToOrigin("HEAD:refs/heads/release/1", "HEAD:refs/tags/v1").exits(0).says("check e2e: SUCCEEDED, replayed")
 
 	pass := team.ci.pncc("check", "e2e", "--json").exits(0).field("checks.0.session")
 	dev.pncc("revoke", pass).exits(1).says("UNTRUSTED_RECEIPT")
@@ -101,6 +101,7 @@ func TestGateWantsAnAdminForAChangeOfSigners(t *testing.T) {
 	dev.pncc("hooks", "install").exits(0)
 	dev.commitEdit(`echo "stranger $(cat "$WORK/stranger.pub")" >>signers`)
 	team.stranger.pushToOrigin("HEAD:refs/heads/wip/join").exits(0)
+	team.stranger.pushToOrigin("HEAD:main").exits(1).says("this change lets your key count", "someone else must supply")
 	dev.pushToOrigin("HEAD:main").exits(1).says("APPROVAL_MISSING")
 	dev.pncc("approve", "--reason", "mine").exits(1).says("UNTRUSTED_RECEIPT")
 
@@ -164,6 +165,25 @@ func TestGateSaysHowOthersGetARefusedCommit(t *testing.T) {
 	}
 	team.lead.takesAdvice(refused, "in an emergency, as lead: ")
 	dev.pushToOrigin("HEAD:refs/heads/release/1").exits(0).says("CHECK_WAIVED")
+}
+
+func TestGateNamesTheWayOutOfAnUnversionedPolicy(t *testing.T) {
+	team := newGateTeam(t, `[check.unit]
+run = "true"
+paths = ["src"]
+tools = { "echo 2" = "1" }
+[gate]
+require = ["unit"]
+`)
+	dev := team.dev
+	dev.pncc("hooks", "install").exits(0)
+	dev.commitEdit(`sed 's/"1"/"2"/' .pncc.toml >new && mv new .pncc.toml`)
+	dev.pushToOrigin("HEAD:main").exits(1).says("TOOL_MISMATCH", "needs version = 2")
+	dev.commitEdit("git mv src lib && sed s/src/lib/ .pncc.toml >new && mv new .pncc.toml")
+	dev.pushToOrigin("HEAD:main").exits(1).says("matches nothing", "needs version = 2")
+	dev.commitEdit("echo version = 2 | cat - .pncc.toml >new && mv new .pncc.toml")
+	dev.takesAdvice(dev.pushToOrigin("HEAD:main").exits(1), "cannot pass, ")
+	dev.pushToOrigin("HEAD:main").exits(0).says("CHECK_WAIVED")
 }
 
 func TestGateWantsEachPlatform(t *testing.T) {

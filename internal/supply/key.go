@@ -56,8 +56,8 @@ func (k *key) rulesOut(d verify.Demand) bool {
 }
 
 // neededFor refuses a machine without an accepted key, if any pass is missing.
-func (k *key) neededFor(standings []verify.Standing) error {
-	for _, standing := range standings {
+func (k *key) neededFor(assessment verify.Assessment) error {
+	for _, standing := range assessment.Standings {
 		if !standing.Missing {
 			continue
 		}
@@ -68,8 +68,12 @@ func (k *key) neededFor(standings []verify.Standing) error {
 		if why.Code != objects.UntrustedReceipt {
 			return why
 		}
+		remedy := "git pncc init --sign sets up a key and adds it to the signers"
+		if assessment.PolicyChange && k.unknownTo(assessment.Own) == nil {
+			remedy = "this change lets your key count"
+		}
 		return objects.Refuse(objects.UntrustedReceipt, "%s has no pass, and one from this machine would not count: %s", standing.Demand, why.Cause).
-			Then("git pncc init --sign sets up a key and adds it to the signers; until that has landed, %s", standing.Problem.Next)
+			Then("%s; until that has landed, someone else must supply the pass: %s", remedy, standing.Problem.Next)
 	}
 	return nil
 }

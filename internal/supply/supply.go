@@ -123,7 +123,7 @@ func (s *supplier) run(ctx context.Context, options Options) error {
 			return err
 		}
 		if options.NeedKey {
-			if err := s.key.neededFor(assessment.Standings); err != nil {
+			if err := s.key.neededFor(assessment); err != nil {
 				return err
 			}
 		}
@@ -148,8 +148,8 @@ func (s *supplier) runUnversioned(ctx context.Context) error {
 	}
 	s.runChecks(ctx, request)
 	for _, result := range s.rows {
-		if err := refusalOf(result); err != nil {
-			return err
+		if refusal := refusalOf(result); refusal != nil {
+			return s.terms.OrUpgrade(refusal)
 		}
 	}
 	return nil
@@ -170,6 +170,10 @@ func (s *supplier) plan(p *verify.Policy, standings []verify.Standing) (check.Re
 		case standing.Key == "" || ran && !s.worthRepeating(standing, earlier):
 		case standing.Pass != nil:
 			wanted = append(wanted, name)
+			if standing.RunsHere() {
+				// It is shown as passed, and not as skipped, where only others may sign it.
+				request.Named = append(request.Named, name)
+			}
 		default:
 			wanted = append(wanted, name)
 			lacking = append(lacking, name)
