@@ -30,40 +30,72 @@ func (r Request) inheritsPolicy(repo *git.Repo, needs Needs) (bool, error) {
 	// The judging policy may name another signers file than the tip's does.
 	paths := []string{policy.File, own.Rules.Signers.Pattern, judging.Rules.Signers.Pattern}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return path == "" })
-	for _, from := range slices.Compact([]objects.ID{judging.Commit, r.Trusted}) {
-		if same, err := untouchedSince(repo, from, r.Tip, paths); same || err != nil {
-			return same, err
+	trusted := slices.Compact([]objects.ID{judging.Commit, r.Trusted})
+	for _, from := range trusted {
+		same, err := sameAsAtFork(repo, from, r.Tip, paths)
+		if err != nil {
+			return false, err
+		}
+		if same {
+			return leftAlone(repo, r.Tip, trusted, paths)
 		}
 	}
 	return false, nil
 }
 
-// untouchedSince reports whether the tip has the paths as they were where it
+// leftAlone reports whether no commit of the change edits the paths. Two edits that
+// cancel out are not harmless: a rebase drops the first if the target has the same
+// edit, and the second then undoes the target's.
+func leftAlone(repo *git.Repo, tip git.Commit, known []objects.ID, paths []string) (bool, error) {
+	ids, err := verify.Range(repo, tip.ID, known...)
+	if err != nil {
+		return false, err
+	}
+	commits, err := repo.Commits(ids)
+	if err != nil {
+		return false, err
+	}
+	for _, commit := range commits {
+		if len(commit.Parents) != 1 {
+			continue // A rebase drops merges, and a root can only add files.
+		}
+		if same, err := sameEntries(repo, commit.Parents[0], commit, paths); !same {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// sameAsAtFork reports whether the tip has the paths as they were where it
 // parted from another commit.
-func untouchedSince(repo *git.Repo, other objects.ID, tip git.Commit, paths []string) (bool, error) {
+func sameAsAtFork(repo *git.Repo, other objects.ID, tip git.Commit, paths []string) (bool, error) {
 	bases, err := repo.MergeBases(other, tip.ID)
 	if err != nil {
 		return false, err
 	}
-	for _, id := range bases {
-		base, err := repo.Resolve(string(id))
-		if err != nil {
+	for _, base := range bases {
+		if same, err := sameEntries(repo, base, tip, paths); !same {
 			return false, err
-		}
-		for _, path := range paths {
-			if same, err := sameEntry(repo, base, tip, path); !same {
-				return false, err
-			}
 		}
 	}
 	return len(bases) > 0, nil
 }
 
-func sameEntry(repo *git.Repo, a, b git.Commit, path string) (bool, error) {
-	inA, err := repo.Entry(a.Tree, path)
+// sameEntries reports whether a commit has the paths as an earlier one does.
+func sameEntries(repo *git.Repo, earlier objects.ID, commit git.Commit, paths []string) (bool, error) {
+	before, err := repo.Resolve(string(earlier))
 	if err != nil {
 		return false, err
 	}
-	inB, err := repo.Entry(b.Tree, path)
-	return err == nil && inA.ID == inB.ID, err
+	for _, path := range paths {
+		old, err := repo.Entry(before.Tree, path)
+		if err != nil {
+			return false, err
+		}
+		now, err := repo.Entry(commit.Tree, path)
+		if err != nil || now.ID != old.ID {
+			return false, err
+		}
+	}
+	return true, nil
 }
