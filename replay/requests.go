@@ -3,6 +3,7 @@ package replay
 import (
 	"context"
 
+	"example.com/git-pncc/internal/batch"
 	"example.com/git-pncc/internal/journal"
 	"example.com/git-pncc/internal/lease"
 	"example.com/git-pncc/internal/supply"
@@ -22,6 +23,12 @@ func (e *Engine) Run(ctx context.Context, request Run) (Result, error) {
 // its own. A failure does not stop the other checks, but the end of ctx does.
 func (e *Engine) Checks(ctx context.Context, request Checks) []CheckResult {
 	return check.All(ctx, e.host(), e.ownAttribution(), e.Crew, request)
+}
+
+// Batch takes each task as far as it can go, and says where each stands. It returns
+// an error only before anything has started.
+func (e *Engine) Batch(ctx context.Context, crew BatchCrew, request Batch) ([]TaskResult, error) {
+	return batch.Do(ctx, e.host(), e.Remote, e.Attribution, crew, request)
 }
 
 // Gate runs or replays the checks that a policy requires of a change, and then

@@ -3,6 +3,7 @@ package replay
 import (
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/attempt"
+	"example.com/git-pncc/internal/batch"
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/lease"
 	"example.com/git-pncc/internal/process"
@@ -20,6 +21,10 @@ type (
 	Run = run.Request
 	// Checks asks for some of a policy's checks to be run once on a commit's content.
 	Checks = check.Request
+	// A Batch asks for a command to be run once for each task.
+	Batch = batch.Request
+	// A Task is what a batch's command gets on its standard input.
+	Task = batch.Task
 	// A Publish asks for HEAD to be put on a remote's branch and proven from there.
 	Publish = publish.Request
 	// An Abandon asks for a session that has no receipt to be given up.
@@ -36,6 +41,8 @@ type (
 	Result = session.Result
 	// A CheckResult is how one check ended, or why it was refused.
 	CheckResult = check.Result
+	// A TaskResult is where one task of a batch stands.
+	TaskResult = batch.Result
 	// A Recovery is what [Engine.Recover] did, and what it could not do.
 	Recovery = repair.Recovery
 	// Forgotten lists the refs that [Engine.Forget] deleted.
@@ -48,6 +55,8 @@ type (
 	Wait = lease.Wait
 	// A Crew runs checks side by side, and says how each is doing.
 	Crew = check.Crew
+	// A BatchCrew starts a batch's children, and says how each task is doing.
+	BatchCrew = batch.Crew
 	// A Signer signs with an SSH key.
 	Signer = trust.Signer
 	// A Remote is another repository that holds a ledger. Get one from [Engine.OpenRemote].

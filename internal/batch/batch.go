@@ -16,6 +16,7 @@ import (
 	"example.com/git-pncc/internal/attempt"
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/repair"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/objects"
 )
@@ -25,7 +26,6 @@ type Request struct {
 	Name  Name
 	Tasks []Task
 	Args  []string
-	By    objects.Attribution
 	Agent agent.Name
 	// From is the revision that tasks start at. Without one that is where the
 	// batch began, and for a new batch HEAD.
@@ -48,11 +48,8 @@ type Request struct {
 	ClaimOwner string
 }
 
-// Tools are what the caller lends to a batch.
-type Tools struct {
-	Host session.Host
-	// Remote may be nil.
-	Remote *exchange.Remote
+// A Crew starts a batch's children, and says how each task is doing.
+type Crew struct {
 	// Program is the path of git-pncc. Each run gets RunFlags, and each check CheckFlags.
 	Program              string
 	RunFlags, CheckFlags []string
@@ -64,8 +61,12 @@ type Tools struct {
 // A batch is one call of Do.
 type batch struct {
 	request Request
-	tools   Tools
-	repo    *git.Repo
+	by      objects.Attribution
+	crew    Crew
+	host    session.Host
+	// remote may be nil.
+	remote *exchange.Remote
+	repo   *git.Repo
 
 	// mu lets one task at a time use the store, the ledger and the remote.
 	mu     sync.Mutex
@@ -80,9 +81,11 @@ type batch struct {
 
 // Do takes each task as far as it can go, and says where each stands. It returns
 // an error only before anything has started.
-func Do(ctx context.Context, tools Tools, request Request) ([]Result, error) {
-	b := &batch{request: request, tools: tools, repo: tools.Host.Store.Repo, settled: map[objects.SessionID]*objects.Refusal{}}
-	b.brake = newBrake(ctx)
+func Do(ctx context.Context, host session.Host, remote *exchange.Remote, by objects.Attribution, crew Crew, request Request) ([]Result, error) {
+	b := &batch{
+		request: request, by: by, crew: crew, host: host, remote: remote, repo: host.Store.Repo,
+		brake: newBrake(ctx), settled: map[objects.SessionID]*objects.Refusal{},
+	}
 	defer b.brake.release()
 	if err := b.prepare(ctx); err != nil {
 		return nil, err
@@ -101,6 +104,7 @@ func Do(ctx context.Context, tools Tools, request Request) ([]Result, error) {
 	for b.settle(ctx) {
 		b.pass(ctx, jobs)
 	}
+	repair.DropLeftovers(host.Store, host.Notice)
 	b.push(ctx)
 	return b.results(jobs), nil
 }

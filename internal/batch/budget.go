@@ -101,7 +101,7 @@ func (b *batch) refuseToStart(ctx context.Context) *objects.Refusal {
 	}
 	b.locked(func() {
 		var err error
-		if b.tools.Remote != nil { // What other machines have spent counts too.
+		if b.remote != nil { // What other machines have spent counts too.
 			err = cmp.Or(b.fetch(ctx), b.ledger.read(b.request.Tasks))
 		}
 		if refusal := cmp.Or(objects.AsRefusal(err), budget.refuse(b.ledger.spent, b.ledger.successes)); refusal != nil {

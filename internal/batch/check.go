@@ -64,7 +64,7 @@ func (j *job) runChecks(ctx context.Context, commit objects.ID, names []string, 
 	j.show("checking")
 	child := crew.Child{Args: slices.Concat(
 		[]string{"check", "--json", "--rev=" + string(commit), "--policy=" + string(b.base.ID), fmt.Sprint("--retry=", retry)},
-		b.tools.CheckFlags, []string{"--"}, names,
+		b.crew.CheckFlags, []string{"--"}, names,
 	)}
 	b.locked(func() {
 		// Without a version, a check of HEAD would use the work tree that it is called in.

@@ -32,9 +32,7 @@ func newChecklist(store *refs.Store, base git.Commit, commits []objects.Reposito
 	if err != nil {
 		return nil, err
 	}
-	checks = slices.DeleteFunc(checks, func(c policy.Check) bool {
-		return len(c.Platforms) > 0 && !slices.Contains(c.Platforms, objects.ThisPlatform)
-	})
+	checks = slices.DeleteFunc(checks, func(c policy.Check) bool { return !c.RunsOn(objects.ThisPlatform) })
 	if len(checks) == 0 {
 		return nil, objects.Refuse(objects.PolicyInvalid, "--check has nothing to check: commit %s requires no check that runs here", base.ID.Short()).
 			Then(`commit a %s with [gate] and require = ["NAME"], and begin the batch there; or leave out --check`, policy.File)

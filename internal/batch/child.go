@@ -43,7 +43,7 @@ const (
 
 // call runs git-pncc as a child. It returns its answer and the end of what it printed.
 func (b *batch) call(ctx context.Context, child crew.Child) (a answer, printed string, err error) {
-	child.Program = b.tools.Program
+	child.Program = b.crew.Program
 	if child.Output, err = process.TempFile(); err != nil {
 		return a, "", err
 	}
@@ -71,7 +71,7 @@ func (j *job) run(ctx context.Context, s step, from objects.ID, input []byte) (o
 	defer stdin.Close()
 	args := slices.Concat(
 		[]string{"run", "--json", "--no-wait", "--id=" + s.id, "--stdin=wait", fmt.Sprint("--stdin-prefix=", len(j.task.Text))},
-		place, attemptFlags(attempt.Following(s.Judgement)), j.batch.tools.RunFlags, []string{"--"}, j.batch.request.Args,
+		place, attemptFlags(attempt.Following(s.Judgement)), j.batch.crew.RunFlags, []string{"--"}, j.batch.request.Args,
 	)
 	a, printed, err := j.batch.call(ctx, crew.Child{Args: args, Stdin: stdin})
 	j.passOnWarnings(printed)
@@ -135,7 +135,7 @@ func fileOf(content []byte) (*os.File, error) {
 func (j *job) passOnWarnings(printed string) {
 	for line := range strings.Lines(printed) {
 		if warning, ok := strings.CutPrefix(line, "pncc: warning: "); ok {
-			j.batch.tools.Host.Notice.Say("warning: %s: %s", j.task.Name, strings.TrimSpace(warning))
+			j.batch.host.Notice.Say("warning: %s: %s", j.task.Name, strings.TrimSpace(warning))
 		}
 	}
 }

@@ -86,7 +86,7 @@ func (j *job) advance(ctx context.Context, from origin) {
 	j.batch.locked(func() { j.result = j.describe(end) })
 	if j.activity != "" {
 		j.activity = ""
-		j.batch.tools.Ended(j.result)
+		j.batch.crew.Ended(j.result)
 	}
 }
 
@@ -223,7 +223,7 @@ func backOff(first time.Duration, tries int) time.Duration {
 func (j *job) show(format string, args ...any) {
 	if activity := fmt.Sprintf(format, args...); activity != j.activity {
 		j.activity = activity
-		j.batch.tools.Show(j.task.Name, activity)
+		j.batch.crew.Show(j.task.Name, activity)
 	}
 }
 

@@ -37,7 +37,7 @@ func (b *batch) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.ledger = newLedger(session.Reader(b.tools.Host.Store, policy), r.Name)
+	b.ledger = newLedger(session.Reader(b.host.Store, policy), r.Name)
 	if err := cmp.Or(b.fetch(ctx), b.ledger.read(r.Tasks)); err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func (b *batch) prepare(ctx context.Context) error {
 	// Tasks that are not named matter for the base and for the budget.
 	if b.ledger.earliest() == nil || r.Chain || r.Budget != (Budget{}) {
 		if err := b.ledger.search(); err != nil {
-			b.tools.Host.Notice.Warn("a part of the ledger cannot be read, so tasks that are not named may be overlooked", err)
+			b.host.Notice.Warn("a part of the ledger cannot be read, so tasks that are not named may be overlooked", err)
 		}
 	}
 	if err := b.needUnchanged(); err != nil {
@@ -55,14 +55,14 @@ func (b *batch) prepare(ctx context.Context) error {
 		return err
 	}
 	if r.Check {
-		if b.checks, err = newChecklist(b.tools.Host.Store, b.base, b.commits()); err != nil {
+		if b.checks, err = newChecklist(b.host.Store, b.base, b.commits()); err != nil {
 			return err
 		}
 	}
 	if len(unstarted) == 0 {
 		return nil
 	}
-	author := b.tools.Host.Author
+	author := b.host.Author
 	return cmp.Or(b.needBranchesFree(unstarted, branches), b.needCommand(), author.NeedHuman(), author.NeedTrust(policy))
 }
 
@@ -109,7 +109,7 @@ func (b *batch) findBase() (git.Commit, error) {
 
 // needUnchanged refuses tasks that have had their turn as another request.
 func (b *batch) needUnchanged() error {
-	semantics := run.Semantics(b.repo.Prefix, b.request.Args, b.request.By)
+	semantics := run.Semantics(b.repo.Prefix, b.request.Args, b.by)
 	var paths, lines []string
 	for _, task := range b.request.Tasks {
 		semantics.Stdin, _ = objects.SumStream(objects.LabelStdin, bytes.NewReader(task.Text)) // Memory never fails to be read.

@@ -16,10 +16,10 @@ import (
 
 // fetch brings what other machines have done, if there is a remote.
 func (b *batch) fetch(ctx context.Context) error {
-	if b.tools.Remote == nil {
+	if b.remote == nil {
 		return nil
 	}
-	_, err := b.tools.Remote.FetchAllFor(ctx, func(store *refs.Store, _ refs.Shards) {
+	_, err := b.remote.FetchAllFor(ctx, func(store *refs.Store, _ refs.Shards) {
 		reader := b.ledger.reader
 		reader.Store = store
 		_ = newLedger(reader, b.request.Name).read(b.request.Tasks)
@@ -37,14 +37,14 @@ func (b *batch) refresh(ctx context.Context) bool {
 		err = b.checks.read(b.commits())
 	}
 	if err != nil {
-		b.tools.Host.Notice.Warn("other machines may have come further than is shown", err)
+		b.host.Notice.Warn("other machines may have come further than is shown", err)
 	}
 	return err == nil
 }
 
 // push sends the checks' receipts, and any that a crash has kept from the remote.
 func (b *batch) push(ctx context.Context) {
-	if b.tools.Remote == nil || ctx.Err() != nil {
+	if b.remote == nil || ctx.Err() != nil {
 		return
 	}
 	var keys []objects.Key
@@ -56,15 +56,15 @@ func (b *batch) push(ctx context.Context) {
 	if b.checks != nil {
 		keys = append(keys, slices.Concat(slices.Collect(maps.Values(b.checks.keys))...)...)
 	}
-	if err := b.tools.Remote.PushKeys(ctx, keys...); err != nil {
-		b.tools.Host.Notice.Warn("the results are safe here but not pushed; the next call or git pncc sync sends them", err)
+	if err := b.remote.PushKeys(ctx, keys...); err != nil {
+		b.host.Notice.Warn("the results are safe here but not pushed; the next call or git pncc sync sends them", err)
 	}
 }
 
 // share makes sure that a success's commit is both here and on the remote, if
 // that is asked for. One that came from another machine gets its branch here.
 func (b *batch) share(ctx context.Context, task Task, s *verify.Session) {
-	remote := b.tools.Remote
+	remote := b.remote
 	if remote == nil || !b.request.Share || ctx.Err() != nil {
 		return
 	}
@@ -76,7 +76,7 @@ func (b *batch) share(ctx context.Context, task Task, s *verify.Session) {
 			err = remote.FetchCheckpoint(ctx, s.ID, func() error { return b.land(task, s) })
 		}
 		if err != nil {
-			b.tools.Host.Notice.Warn(task.Name+": its commit is not shared", err)
+			b.host.Notice.Warn(task.Name+": its commit is not shared", err)
 		}
 	})
 }
@@ -90,10 +90,10 @@ func (b *batch) land(task Task, s *verify.Session) error {
 	ref := branchPrefix + b.request.Name.branch(task.Name)
 	tip := b.repo.Objects.Resolve(ref)
 	if tip == "" {
-		return workspace.CreateBranch(b.tools.Host.Store, ref, commit.ID)
+		return workspace.CreateBranch(b.host.Store, ref, commit.ID)
 	}
 	if behind, err := b.repo.IsAncestor(tip, commit.ID); !behind {
 		return err
 	}
-	return workspace.AdvanceBranch(b.tools.Host.Store, ref, git.Span{Base: tip, Tip: commit.ID})
+	return workspace.AdvanceBranch(b.host.Store, ref, git.Span{Base: tip, Tip: commit.ID})
 }

@@ -95,7 +95,7 @@ func (j *job) explain(s step) standing {
 		}
 		return standing{Failed, why.Then("git pncc inspect --output %s; --retry runs it again", session.ID)}
 	case s.Verdict == verify.Claimed:
-		why := lease.RefuseClaimed(session.Claim, j.batch.tools.Host.Waiter.Remote)
+		why := lease.RefuseClaimed(session.Claim, j.batch.host.Waiter.Remote)
 		return standing{Elsewhere, why.Then("repeat the command later; if that machine is gone: git pncc abandon %s, with the batch's --remote", session.ID)}
 	case s.Verdict == verify.Interrupted:
 		return standing{Interrupted, explain.Unfinished(session).Then("repeat the command with --retry-on %s", objects.SessionInterrupted)}
@@ -143,7 +143,7 @@ func (j *job) describe(end standing) Result {
 func (b *batch) results(jobs []*job) []Result {
 	existing, err := b.repo.Refs(branchPrefix+branchRoot, string(refs.Salvage))
 	if err != nil {
-		b.tools.Host.Notice.Warn("the branches are not shown", err)
+		b.host.Notice.Warn("the branches are not shown", err)
 	}
 	results := make([]Result, len(jobs))
 	for i, j := range jobs {

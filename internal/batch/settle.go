@@ -14,7 +14,7 @@ import (
 // of the others. It reports whether it has met any. No child may be running,
 // because one that starts meanwhile would inherit our locks.
 func (b *batch) settle(ctx context.Context) (met bool) {
-	host := b.tools.Host
+	host := b.host
 	workspace.Sweep(host.Store, host.Notice)
 	for _, task := range b.request.Tasks {
 		steps := b.ledger.steps(task.Name)
@@ -38,7 +38,7 @@ func (b *batch) settle(ctx context.Context) (met bool) {
 }
 
 func (b *batch) close(ctx context.Context, s *verify.Session) error {
-	host, remote := b.tools.Host, b.tools.Remote
+	host, remote := b.host, b.remote
 	switch {
 	case s.Receipt != nil:
 		recovery, err := repair.Recover(ctx, host, remote, string(s.ID))
@@ -64,8 +64,8 @@ func (b *batch) abandonUnstarted(ctx context.Context, steps []record) {
 			}
 			b.settled[s.ID] = nil
 			abandonment := repair.Abandonment{Ref: string(s.ID), Reason: "its command never started"}
-			if _, err := repair.Abandon(ctx, b.tools.Host, b.tools.Remote, abandonment); err != nil {
-				b.tools.Host.Notice.Warn("session "+string(s.ID)+" stays open", err)
+			if _, err := repair.Abandon(ctx, b.host, b.remote, abandonment); err != nil {
+				b.host.Notice.Warn("session "+string(s.ID)+" stays open", err)
 			}
 		}
 	}

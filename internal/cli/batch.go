@@ -14,9 +14,6 @@ import (
 
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/batch"
-	"example.com/git-pncc/internal/journal"
-	"example.com/git-pncc/internal/lease"
-	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/settings"
 	"example.com/git-pncc/objects"
 )
@@ -93,27 +90,21 @@ func (o *batchOptions) run(c *call) error {
 	if err != nil {
 		return err
 	}
-	request.By = engine.Attribution
-	tools := batch.Tools{
-		Host: session.Host{
-			Store: c.store, Author: journal.Author{Human: engine.Attribution.Human, Signer: engine.Signer},
-			Waiter: lease.Waiter{Registry: lease.In(c.repo), Remote: o.engine.remote, Notice: engine.Notice},
-			Stdout: os.Stderr, Stderr: os.Stderr, Notice: engine.Notice,
-		},
-		Remote: engine.Remote,
-		Show:   c.showJob,
+	engine.Stdout = os.Stderr // Standard output is the table's.
+	crew := batch.Crew{
+		Show: c.showJob,
 		Ended: func(r batch.Result) {
 			c.endJob(r.Name)
 			c.say("%s: %s", r.Name, taskState(r))
 		},
 	}
-	if tools.RunFlags, tools.CheckFlags, err = o.childFlags(c, request); err != nil {
+	if crew.RunFlags, crew.CheckFlags, err = o.childFlags(c, request); err != nil {
 		return err
 	}
-	if tools.Program, err = os.Executable(); err != nil {
+	if crew.Program, err = os.Executable(); err != nil {
 		return err
 	}
-	results, err := batch.Do(c.ctx, tools, request)
+	results, err := engine.Batch(c.ctx, crew, request)
 	if err != nil {
 		return err
 	}

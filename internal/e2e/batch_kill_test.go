@@ -150,6 +150,7 @@ func requireBatchEnd(clone place, end ending, tasks []string) {
 		recipeEqual(clone.t, "the parent of "+task, clone.git("rev-parse", "pncc/tasks/"+task+"~"), clone.git("rev-parse", "HEAD"))
 	}
 	const leftovers = `find .git -name '*.lock' -o -path '.git/worktrees/*' -o -path '.git/pncc/session-*' -o -path '.git/pncc/owner-*'
+		git for-each-ref refs/pncc/open
 		git status --porcelain`
 	recipeEqual(clone.t, "leftovers", clone.sh(leftovers), "")
 	clone.pncc("log", "--json", "--verdict=active,claimed,interrupted,unproven,unbound,conflict").has("total.sessions=0")

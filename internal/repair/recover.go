@@ -65,6 +65,9 @@ func Recover(ctx context.Context, host session.Host, remote *exchange.Remote, re
 		}
 	}
 	workspace.Sweep(host.Store, host.Notice)
+	if all {
+		DropLeftovers(host.Store, host.Notice)
+	}
 	for _, sub := range bound {
 		reportClosed(ctx, remote, sub, host.Notice)
 	}
