@@ -60,7 +60,7 @@ func (c *call) reportCheck(r replay.CheckResult, output io.Reader) {
 		c.printOutput(label+" printed:", output)
 	}
 	c.report(label+": ", r.Result, r.Err)
-	if r.Narrowed && r.Error != nil && !wasCancelled {
+	if r.Narrowed && r.Error != nil && !wasCancelled && r.Error.Code != objects.TimedOut {
 		c.say("%s has only the files that its paths in %s select; if it misses a file, add it there", label, policy.File)
 	}
 }
