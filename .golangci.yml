@@ -19,43 +19,149 @@ linters:
 
   settings:
     depguard:
-      # Imports run one way:
-      # objects <- refs <- verify <- internal/exchange <- replay <- hooks <- internal/cli
+      # What each package may import, from the lowest layer up. The first use of
+      # one of our packages gives it the short name that the later ones refer to.
       rules:
         objects:
           files: ["${base-path}/objects/**", "!$test"]
-          deny:
-            - { pkg: example.com/git-pncc/, desc: objects is the lowest layer }
+          allow: [
+            $gostd, github.com, golang.org,
+          ]
         refs:
           files: ["${base-path}/refs/**", "!$test"]
-          deny:
-            - { pkg: example.com/git-pncc/verify, desc: it is a layer above refs }
-            - { pkg: example.com/git-pncc/internal/exchange, desc: it is a layer above refs }
-            - { pkg: example.com/git-pncc/replay, desc: it is a layer above refs }
-            - { pkg: example.com/git-pncc/hooks, desc: it is a layer above refs }
-            - { pkg: example.com/git-pncc/internal/cli, desc: it is a layer above refs }
+          allow: [
+            $gostd, github.com, golang.org,
+            &git example.com/git-pncc/internal/git,
+            &lock example.com/git-pncc/internal/lock,
+            &objects example.com/git-pncc/objects,
+          ]
         verify:
           files: ["${base-path}/verify/**", "!$test"]
-          deny:
-            - { pkg: example.com/git-pncc/internal/exchange, desc: it is a layer above verify }
-            - { pkg: example.com/git-pncc/replay, desc: it is a layer above verify }
-            - { pkg: example.com/git-pncc/hooks, desc: it is a layer above verify }
-            - { pkg: example.com/git-pncc/internal/cli, desc: it is a layer above verify }
+          allow: [
+            $gostd, github.com, golang.org, *git, *objects,
+            &fileset example.com/git-pncc/internal/fileset,
+            &policy example.com/git-pncc/internal/policy,
+            &text example.com/git-pncc/internal/text,
+            &trust example.com/git-pncc/internal/trust,
+            &refs example.com/git-pncc/refs,
+          ]
+        gate:
+          files: ["${base-path}/internal/gate/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *git, *policy, *objects, *refs,
+            &verify example.com/git-pncc/verify,
+          ]
         exchange:
           files: ["${base-path}/internal/exchange/**", "!$test"]
-          deny:
-            - { pkg: example.com/git-pncc/replay, desc: it is a layer above internal/exchange }
-            - { pkg: example.com/git-pncc/hooks, desc: it is a layer above internal/exchange }
-            - { pkg: example.com/git-pncc/internal/cli, desc: it is a layer above internal/exchange }
+          allow: [
+            $gostd, github.com, golang.org, *git, *lock, *text, *objects, *refs, *verify,
+            &clock example.com/git-pncc/internal/clock,
+            &gate example.com/git-pncc/internal/gate,
+          ]
+        lease:
+          files: ["${base-path}/internal/lease/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *clock, *git, *lock, *text, *objects,
+            &notice example.com/git-pncc/internal/notice,
+          ]
+        journal:
+          files: ["${base-path}/internal/journal/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *clock, *git, *notice, *trust, *objects, *refs, *verify,
+            &kind example.com/git-pncc/internal/kind,
+          ]
+        workspace:
+          files: ["${base-path}/internal/workspace/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *git, *kind, *lock, *notice, *text, *objects, *refs, *verify,
+            &explain example.com/git-pncc/internal/explain,
+            &journal example.com/git-pncc/internal/journal,
+            &lease example.com/git-pncc/internal/lease,
+            &process example.com/git-pncc/internal/process,
+          ]
+        checkout:
+          files: ["${base-path}/internal/checkout/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *fileset, *git, *objects,
+            &cache example.com/git-pncc/internal/cache,
+          ]
+        session:
+          files: ["${base-path}/internal/session/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *cache, *explain, *git, *journal, *kind, *lease, *notice, *policy, *process,
+            *objects, *refs, *verify,
+            &checkout example.com/git-pncc/internal/checkout,
+            &settings example.com/git-pncc/internal/settings,
+            &workspace example.com/git-pncc/internal/workspace,
+          ]
+        attempt:
+          files: ["${base-path}/internal/attempt/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *clock, *explain, *git, *journal, *kind, *lease, *lock, *notice, *workspace,
+            *objects, *refs, *verify,
+            &compare example.com/git-pncc/internal/compare,
+            &exchange example.com/git-pncc/internal/exchange,
+            &session example.com/git-pncc/internal/session,
+          ]
+        run:
+          files: ["${base-path}/internal/work/run/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *exchange, *explain, *git, *journal, *lease, *lock, *notice, *process,
+            *session, *text, *workspace, *objects, *refs, *verify,
+            &agent example.com/git-pncc/internal/agent,
+            &attempt example.com/git-pncc/internal/attempt,
+            &history example.com/git-pncc/internal/history,
+          ]
+        check:
+          files: ["${base-path}/internal/work/check/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *attempt, *checkout, *git, *journal, *kind, *lease, *lock, *notice, *policy,
+            *process, *session, *settings, *trust, *workspace, *objects, *refs, *verify,
+            &crew example.com/git-pncc/internal/crew,
+          ]
+        publish:
+          files: ["${base-path}/internal/work/publish/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *attempt, *cache, *clock, *exchange, *explain, *gate, *git, *journal,
+            *lease, *lock, *notice, *policy, *process, *session, *text, *workspace, *objects, *refs, *verify,
+          ]
+        repair:
+          files: ["${base-path}/internal/repair/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *attempt, *clock, *exchange, *explain, *git, *journal, *kind, *lease, *lock,
+            *notice, *policy, *session, *settings, *text, *workspace, *objects, *refs, *verify,
+          ]
+        supply:
+          files: ["${base-path}/internal/supply/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *clock, *policy, *trust, *objects, *refs, *verify,
+            &check example.com/git-pncc/internal/work/check,
+          ]
+        batch:
+          files: ["${base-path}/internal/batch/**", "!$test"]
+          allow: [
+            $gostd, github.com, golang.org, *agent, *attempt, *clock, *crew, *exchange, *explain, *git, *history,
+            *lease, *policy, *process, *session, *settings, *text, *workspace, *objects, *refs, *verify,
+            &repair example.com/git-pncc/internal/repair,
+            &run example.com/git-pncc/internal/work/run,
+          ]
         replay:
           files: ["${base-path}/replay/**", "!$test"]
-          deny:
-            - { pkg: example.com/git-pncc/hooks, desc: it is a layer above replay }
-            - { pkg: example.com/git-pncc/internal/cli, desc: it is a layer above replay }
+          allow: [
+            $gostd, github.com, golang.org, *agent, *attempt, *exchange, *explain, *journal, *lease, *process, *repair,
+            *session, *settings, *trust, *check, *run, *objects, *refs, *verify,
+            &batch example.com/git-pncc/internal/batch,
+            &supply example.com/git-pncc/internal/supply,
+            &publish example.com/git-pncc/internal/work/publish,
+          ]
         hooks:
           files: ["${base-path}/hooks/**", "!$test"]
-          deny:
-            - { pkg: example.com/git-pncc/internal/cli, desc: it is a layer above hooks }
+          allow: [
+            $gostd, github.com, golang.org, *exchange, *gate, *git, *policy, *settings, *supply, *text, *objects, *refs,
+            *verify,
+            &addition example.com/git-pncc/internal/addition,
+            &replay example.com/git-pncc/replay,
+          ]
         processes:
           files:
             - $all

@@ -190,9 +190,15 @@ func (s *Session) Decisive() bool {
 	if s.Receipt == nil {
 		return false
 	}
-	const notExecutable, notFound = 126, 127
 	stopped := s.Receipt.Code() == objects.TimedOut || s.Receipt.Code() == objects.Cancelled
-	return !stopped && s.Receipt.ExitCode != notExecutable && s.Receipt.ExitCode != notFound
+	return !stopped && !s.LackedProgram()
+}
+
+// LackedProgram reports whether a check ended as the shell does when it cannot
+// find or run a program.
+func (s *Session) LackedProgram() bool {
+	const notExecutable, notFound = 126, 127
+	return s.Receipt != nil && (s.Receipt.ExitCode == notExecutable || s.Receipt.ExitCode == notFound)
 }
 
 // settleChecks lets a check that gave an answer outrank those that gave none,
