@@ -95,7 +95,7 @@ func (g *pushGate) judge(ctx context.Context, u update, tip git.Commit) (verify.
 			return verify.Report{}, err
 		}
 	}
-	terms, err := u.terms(g.repo, g.receiver, tip)
+	terms, err := gate.Terms(g.repo, g.receiver.Push(u.Name, tip))
 	if err != nil {
 		return verify.Report{}, wayOut(err,
 			"judge the fix by a valid policy with git pncc verify --rev FIX --policy REV, then git push --no-verify")

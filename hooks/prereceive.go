@@ -1,9 +1,7 @@
 package hooks
 
 import (
-	"cmp"
 	"io"
-	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/gate"
@@ -58,126 +56,6 @@ func RunPreReceive(store *refs.Store, stdin io.Reader) (verify.Report, error) {
 	return g.report, nil
 }
 
-func (g *receiveGate) judgeLedger(updates []update) error {
-	changes := map[objects.Shard][]refs.Change{}
-	for _, u := range updates {
-		name, inLedger := strings.CutPrefix(u.Name+"/", refs.LedgerPrefix)
-		shard := objects.Shard(strings.TrimSuffix(name, "/"))
-		if !inLedger || !shard.Valid() && u.New == "" {
-			continue
-		}
-		added, err := g.additions(shard, u)
-		switch {
-		case err != nil:
-			u.note(&g.report, verify.Report{}, err)
-			if objects.AsRefusal(err).Code == objects.LimitExceeded {
-				return nil // The push is refused, and its other shards may cost as much to measure.
-			}
-		case u.New == "":
-			delete(g.ledger, shard)
-		default:
-			g.ledger[shard] = u.New
-			changes[shard] = added
-		}
-	}
-	if len(changes) == 0 {
-		return nil
-	}
-	// The default branch says whose revocations excuse an invalid session.
-	reader := verify.Reader{Store: g.store, Policy: verify.NoPolicy()}
-	if id := g.ours[gate.DefaultRef(g.ours)]; id != "" {
-		main, err := g.store.Repo.Resolve(string(id))
-		if err != nil {
-			return err
-		}
-		// A broken policy must not keep out receipts, least of all those of its fix.
-		if policy, err := verify.LoadPolicy(g.store.Repo, main); err == nil {
-			reader.Policy = policy
-		} else {
-			g.report.Warnings = append(g.report.Warnings, warning("signers are not judged", err))
-		}
-	}
-	g.report.Add(reader.Additions(g.ledger, changes))
-	return nil
-}
-
-// onlyAdd is the advice for a push that does anything but add to the ledger.
-const onlyAdd = "send receipts with git pncc push, which only ever adds"
-
-// additions returns what an update changes in a shard. It refuses one that does
-// anything but add, unless it repairs a shard that cannot be used.
-func (g *receiveGate) additions(shard objects.Shard, u update) ([]refs.Change, error) {
-	old, notCommit := g.store.Repo.Resolve(string(u.Old))
-	hasHistory := u.Old != "" && notCommit == nil
-	if u.New == "" {
-		if !hasHistory && g.current(u) == nil && g.isUnusable(shard, u.Old) {
-			return nil, nil
-		}
-		return nil, objects.Refuse(objects.LedgerRewritten, "a ref of the ledger cannot be deleted").Then(onlyAdd)
-	}
-	tip, err := g.store.Repo.Resolve(string(u.New))
-	if !shard.Valid() || err != nil || tip.ID != u.New {
-		return nil, objects.Refuse(objects.RecordInvalid, "a ref of the ledger is a commit, named by two hex digits").Then(onlyAdd)
-	}
-	if err := g.current(u); err != nil {
-		return nil, err
-	}
-	if hasHistory {
-		if err := g.requireDescent(old.ID, tip); err != nil {
-			return nil, err
-		}
-	}
-	// All of the shard is measured, so that many small pushes cannot take it over a limit.
-	if err := g.store.CheckShard(shard, "", u.New); err != nil {
-		return nil, err
-	}
-	changes, err := g.store.Diff(u.Old, u.New)
-	onlyAdds := err == nil && !slices.ContainsFunc(changes, func(c refs.Change) bool { return c.Old.ID != "" })
-	switch {
-	case onlyAdds:
-		return changes, nil
-	case g.isUnusable(shard, u.Old):
-		return g.repairs(shard, u.New)
-	case err != nil:
-		return nil, err
-	}
-	return changes, refuseLosses(verify.Shard{Store: g.store, Name: shard, Tip: u.Old}.Losses(changes))
-}
-
-// isUnusable reports whether a shard's value is one that this hook would not let
-// in. It came before the hook did, or was written on the server.
-func (g *receiveGate) isUnusable(shard objects.Shard, id objects.ID) bool {
-	return g.store.CheckShard(shard, "", id) != nil
-}
-
-// repairs returns all that tip holds, because nothing can be compared with the
-// value that it replaces. It must hold every proven record of its history.
-func (g *receiveGate) repairs(shard objects.Shard, tip objects.ID) ([]refs.Change, error) {
-	losses, err := verify.Shard{Store: g.store, Name: shard, Tip: tip}.EverLost(tip)
-	if err := cmp.Or(err, refuseLosses(losses)); err != nil {
-		return nil, err
-	}
-	return g.store.Diff("", tip)
-}
-
-func refuseLosses(losses []verify.Loss) error {
-	if len(losses) == 0 {
-		return nil
-	}
-	return losses[0].Refusal("this push").Then(onlyAdd)
-}
-
-func (g *receiveGate) requireDescent(old objects.ID, tip git.Commit) error {
-	if slices.Contains(tip.Parents, old) {
-		return nil
-	}
-	descends, err := g.store.Repo.IsAncestor(old, tip.ID)
-	if err != nil || descends {
-		return err
-	}
-	return objects.Refuse(objects.LedgerRewritten, "a ref of the ledger cannot be rewound or replaced").Then(onlyAdd)
-}
-
 // current refuses an update whose old value is stale. Git would refuse it too,
 // but only after we had counted its receipts for the other refs of the push.
 func (g *receiveGate) current(u update) error {
@@ -228,7 +106,7 @@ func (g *receiveGate) judgeTag(receiver gate.Receiver, u update) (verify.Report,
 }
 
 func (g *receiveGate) applyGate(receiver gate.Receiver, u update, tip git.Commit) (verify.Report, error) {
-	terms, err := u.terms(g.store.Repo, receiver, tip)
+	terms, err := gate.Terms(g.store.Repo, receiver.Push(u.Name, tip))
 	if err != nil {
 		return verify.Report{}, wayOut(err,
 			"an administrator brings in the fix on the server, where a fetch runs no hook: git fetch URL FIX:"+gate.TrustedRef(g.ours, u.Name))

@@ -41,21 +41,18 @@ type pullRequest struct {
 }
 
 // pullRequestOf returns nil unless the branch is one that is likely to be merged:
-// one beside the default branch that has no rule. It also does without version 2.
+// one beside the default branch that has no rule. It also returns nil if no policy
+// has version 2.
 func (g *pushGate) pullRequestOf(u update, tip git.Commit, pushed verify.Terms) *pullRequest {
 	request, exists := g.receiver.PullRequest(u.Name, tip)
 	if !exists || !u.movesBranch() || pushed.RuleMatched {
 		return nil
 	}
 	var pull pullRequest
-	needs, err := gate.Decide(g.repo, request)
-	if err == nil {
-		pull.terms, err = needs.Terms(g.repo)
-	}
+	pull.terms, pull.err = gate.Terms(g.repo, request)
 	if pushed.Own == nil && pull.terms.Own == nil {
 		return nil
 	}
-	pull.err = err
 	return &pull
 }
 

@@ -2,11 +2,9 @@ package hooks
 
 import (
 	"bufio"
-	"cmp"
 	"io"
 	"strings"
 
-	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
@@ -66,16 +64,6 @@ func arrivingBranches(updates []update) git.Refs {
 		}
 	}
 	return arriving
-}
-
-// terms returns what the gate asks of the update. It refuses an update that no
-// receipt could let pass.
-func (u update) terms(repo *git.Repo, receiver gate.Receiver, tip git.Commit) (verify.Terms, error) {
-	needs, err := gate.Decide(repo, receiver.Push(u.Name, tip))
-	if err := cmp.Or(err, needs.Unfit); err != nil {
-		return verify.Terms{}, err
-	}
-	return needs.Terms(repo)
 }
 
 // note adds to a report what was found about one ref, or what stopped the search.

@@ -126,7 +126,7 @@ func (t Terms) Assess(store *refs.Store, ledger refs.Shards) (Assessment, error)
 		a.Approval = approvals[0]
 		g.record.AddApproval(a.Approval, "")
 	}
-	if t.wantsAttribution() {
+	if t.WantsAttribution() {
 		if err := g.requireAttribution(commits, t.Rule.Attribution); err != nil {
 			return Assessment{}, err
 		}
@@ -148,7 +148,8 @@ func (t Terms) record() objects.Gate {
 	return record
 }
 
-func (t Terms) wantsAttribution() bool {
+// WantsAttribution reports whether the gate reads the message of each commit.
+func (t Terms) WantsAttribution() bool {
 	return t.Rule.Attribution == policy.Named || t.Rule.Attribution == policy.Exact
 }
 
@@ -157,7 +158,7 @@ func (t Terms) commits(repo *git.Repo) ([]objects.ID, error) {
 	if t.Change.TipOnly {
 		return []objects.ID{t.Change.Tip.ID}, nil
 	}
-	if !repo.Shallow && !t.wantsAttribution() {
+	if !repo.Shallow && !t.WantsAttribution() {
 		return nil, nil
 	}
 	return Range(repo, t.Change.Tip.ID, t.Change.Known...)

@@ -47,9 +47,6 @@ func (g *GateRecorder) AddApproval(s *Session, waived string) {
 	}
 }
 
-// Receipts returns the number of receipts that were added.
-func (g *GateRecorder) Receipts() int { return len(g.receipts) }
-
 // Seal completes a gate with what was added, and with its digest for the
 // published commit. The caller has set all other fields of the gate: a whole
 // gate's digest covers them, so they must not change afterwards.

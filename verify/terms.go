@@ -56,14 +56,19 @@ func (d Demand) String() string {
 // RunsHere reports whether this machine's platform can meet the demand.
 func (d Demand) RunsHere() bool { return d.Platform == "" || d.Platform == objects.ThisPlatform }
 
+// RuleOf returns the rule that p, as the trusted policy, applies to a change, and
+// whether that is a branch rule.
+func (p *Policy) RuleOf(change Change) (rule Rule, matched bool) {
+	if !change.BranchRules {
+		return p.Rules.RuleFor("")
+	}
+	return p.Rules.RuleFor(change.Branch)
+}
+
 // Terms works out what p, as the trusted policy, asks of a change.
 func (p *Policy) Terms(repo *git.Repo, change Change) (Terms, error) {
 	t := Terms{Change: change, Trusted: p}
-	ruled := ""
-	if change.BranchRules {
-		ruled = change.Branch
-	}
-	t.Rule, t.RuleMatched = p.Rules.RuleFor(ruled)
+	t.Rule, t.RuleMatched = p.RuleOf(change)
 	if err := t.readOwnPolicy(repo); err != nil {
 		return Terms{}, err
 	}
@@ -174,7 +179,7 @@ func (t Terms) Shards(repo *git.Repo) ([]objects.Shard, error) {
 	for _, key := range t.Keys() {
 		shards = append(shards, key.Shard())
 	}
-	if t.wantsAttribution() {
+	if t.WantsAttribution() {
 		ids, err := t.commits(repo)
 		if err != nil {
 			return nil, err

@@ -74,11 +74,7 @@ func (p wholeGateProof) prove() error {
 	if err := p.proveApprovals(); err != nil {
 		return err
 	}
-	branch := ""
-	if p.gate.BranchRule {
-		branch = p.gate.Branch
-	}
-	rule, matched := p.trusted.Rules.RuleFor(branch)
+	rule, matched := p.trusted.RuleOf(Change{Branch: p.gate.Branch, BranchRules: p.gate.BranchRule})
 	if matched != p.gate.BranchRule {
 		return gateMismatch(p.publication, "the trusted policy has no rule for the gate's branch")
 	}

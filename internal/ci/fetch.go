@@ -6,7 +6,6 @@ import (
 
 	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/work/check"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
@@ -19,34 +18,23 @@ const firstDepth = 16
 // Terms returns what the gate asks of a change, and fetches the history and the
 // part of the ledger that it takes to tell whether that is met.
 func (c *Clone) Terms(ctx context.Context, request gate.Request) (verify.Terms, error) {
-	terms, err := c.decide(request)
+	terms, err := gate.Terms(c.repo, request)
 	if err != nil {
 		return terms, err
 	}
 	// Only the commit where they parted tells a changed policy from one that is behind.
 	policiesDiffer := terms.Own != nil && terms.Own.Digest() != terms.Trusted.Digest() && !request.Replaces
-	readsCommits := !request.TipOnly && (terms.Rule.Attribution == policy.Named || terms.Rule.Attribution == policy.Exact)
+	readsCommits := !request.TipOnly && terms.WantsAttribution()
 	if c.repo.Shallow && (policiesDiffer || readsCommits) {
 		if err := c.deepen(ctx, terms.Change); err != nil {
 			return terms, err
 		}
-		if terms, err = c.decide(request); err != nil {
+		if terms, err = gate.Terms(c.repo, request); err != nil {
 			return terms, err
 		}
 	}
 	terms.Change.TipOnly = !policiesDiffer && !readsCommits
 	return terms, c.fetchReceipts(ctx, terms)
-}
-
-func (c *Clone) decide(request gate.Request) (verify.Terms, error) {
-	needs, err := gate.Decide(c.repo, request)
-	if err != nil {
-		return verify.Terms{}, err
-	}
-	if needs.Unfit != nil {
-		return verify.Terms{}, needs.Unfit
-	}
-	return needs.Terms(c.repo)
 }
 
 func (c *Clone) has(commit objects.ID) bool {

@@ -77,9 +77,6 @@ func (o *checkOptions) gateTerms(c *call) (verify.Terms, error) {
 	if err := c.refine(&request, o.policy, o.branch); err != nil {
 		return verify.Terms{}, err
 	}
-	needs, err := c.decide(request)
-	if err := cmp.Or(err, needs.Unfit); err != nil {
-		return verify.Terms{}, err
-	}
-	return needs.Terms(c.repo)
+	terms, err := gate.Terms(c.repo, request)
+	return terms, orAnotherPolicy(err)
 }

@@ -5,13 +5,11 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/ci"
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/gate"
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/report"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -102,7 +100,9 @@ func (o *ciOptions) judge(c *call, job ci.Job, found *report.Job) error {
 	} else {
 		err = o.runMissing(c, job, remote, terms, found)
 	}
-	found.Verdict.Warnings = append(found.Verdict.Warnings, o.warnings(terms)...)
+	// A forge's job without a branch is one for a tag, to which no rule could apply.
+	mayNameBranch := o.base != ""
+	found.Verdict.Warnings = append(found.Verdict.Warnings, lenientTerms(terms, mayNameBranch)...)
 	return err
 }
 
@@ -149,19 +149,6 @@ func (c *call) assess(terms verify.Terms, found *report.Job) error {
 	return err
 }
 
-// warnings say where the gate asks for less than the user may think.
-func (o *ciOptions) warnings(terms verify.Terms) []verify.Finding {
-	switch {
-	case terms.Trusted.Commit == "":
-		return []verify.Finding{{Refusal: objects.Refuse(objects.PolicyInvalid, "there is no %s, so the gate requires nothing", policy.File).
-			Then("git pncc init")}}
-	case o.base != "" && terms.Change.Branch == "" && len(terms.Trusted.Rules.Branches) > 0:
-		return []verify.Finding{{Refusal: objects.Refuse(objects.BadUsage, "the policy has rules for branches, and none was applied").
-			Then("for a change that goes to a branch, give --base REV --branch NAME")}}
-	}
-	return nil
-}
-
 func appendTo(path, content string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
@@ -188,12 +175,6 @@ func (c *call) finishJob(found report.Job) error {
 		c.say("no check failed here; the gate was not applied")
 		return emit(&c.output, document, "")
 	}
-	var names []string
-	for _, demand := range found.Demands {
-		names = append(names, demand.Check.Name)
-	}
-	slices.Sort(names)
-	c.say("the gate passed by the policy of %s; checks required: %s",
-		cmp.Or(found.Trusted.Commit, found.Change.Tip.ID).Short(), cmp.Or(strings.Join(slices.Compact(names), ", "), "none"))
+	c.say("the gate passed %s", describeTerms(found.Terms))
 	return emit(&c.output, document, "")
 }

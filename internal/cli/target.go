@@ -11,13 +11,12 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// decide is gate.Decide, with the way past a trusted policy that is broken.
-func (c *call) decide(request gate.Request) (gate.Needs, error) {
-	needs, err := gate.Decide(c.repo, request)
+// orAnotherPolicy adds to an error of the gate the way past a trusted policy that is broken.
+func orAnotherPolicy(err error) error {
 	if _, broken := errors.AsType[*gate.TrustedPolicyError](err); broken {
-		err = suggestAnotherPolicy(err)
+		return suggestAnotherPolicy(err)
 	}
-	return needs, err
+	return err
 }
 
 // refine applies the values of --policy and --branch to a request. Either may be empty.

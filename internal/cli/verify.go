@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"slices"
-	"strings"
 
 	"example.com/git-pncc/internal/exchange"
-	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/text"
@@ -123,31 +120,11 @@ func (o *verifyOptions) prove(c *call) (report verify.Report, terms string, err 
 		report, err = o.proveByTrustedPolicy(c)
 		return report, "", err
 	}
-	request, err := o.gateRequest(c)
+	report, applied, err := o.applyGate(c)
 	if err != nil {
 		return report, "", err
 	}
-	needs, err := c.decide(request)
-	if err != nil {
-		return report, "", err
-	}
-	if o.strict {
-		if report, err = c.proveLedger(needs.Policy, verify.Options{Strict: true, AllowEmpty: true}); err != nil {
-			return report, "", err
-		}
-	}
-	if request.Trusted == request.Tip.ID && cmp.Or(needs.Policy.Commit, request.Trusted) == request.Trusted {
-		c.say("the policy is that of the commit under test; a gate should name a trusted one with --policy")
-	} else if needs.FirstPolicy {
-		c.say("the trusted commit has no .pncc.toml, so the change's own policy applies")
-	}
-	judged, err := o.judge(c, needs)
-	if err != nil {
-		return report, "", err
-	}
-	report.Add(judged)
-	terms, err = describeTerms(request, needs)
-	return report, terms, err
+	return report, " " + describeTerms(applied), nil
 }
 
 // proveByTrustedPolicy proves the ledger by the signers of --policy, or else of HEAD.
@@ -172,64 +149,6 @@ func (c *call) proveLedger(policy *verify.Policy, options verify.Options) (verif
 	}
 	reader := verify.Reader{Store: c.store, Policy: policy}
 	return reader.Ledger(c.ctx, options)
-}
-
-// gateRequest describes the change that the flags name.
-func (o *verifyOptions) gateRequest(c *call) (gate.Request, error) {
-	var request gate.Request
-	if o.commits == "" {
-		tip, err := c.resolve(cmp.Or(o.rev, "HEAD"))
-		if err != nil {
-			return request, err
-		}
-		request = gate.Commit(tip)
-	} else {
-		base, tip, err := c.parseRange(o.commits)
-		if err != nil {
-			return request, err
-		}
-		request = gate.Range(base, tip)
-	}
-	request.Require = o.require
-	err := c.refine(&request, o.policy, o.branch)
-	return request, err
-}
-
-// judge applies the gate to this repository's ledger.
-func (o *verifyOptions) judge(c *call, needs gate.Needs) (report verify.Report, err error) {
-	tips, err := c.store.Tips()
-	if err != nil {
-		return report, err
-	}
-	judged, _, err := needs.Judge(c.store, tips.Ledger)
-	if err != nil {
-		return report, err
-	}
-	if needsNothing := needs.Change.BranchRules && len(needs.Rule().Require) == 0; len(tips.Ledger) == 0 && !o.allowEmpty && !needsNothing {
-		report.Add(failed(verify.NoReceipts()))
-	}
-	report.Add(judged)
-	if needs.Policy.Commit == "" {
-		report.Warnings = append(report.Warnings, verify.Finding{Refusal: objects.Refuse(objects.PolicyInvalid,
-			"the trusted commit has no .pncc.toml, so the gate requires nothing")})
-	}
-	if o.branch == "" && len(needs.Policy.Rules.Branches) > 0 {
-		report.Warnings = append(report.Warnings, verify.Finding{Refusal: objects.Refuse(objects.BadUsage,
-			"the policy has rules for branches, and none was applied").Then("add --branch NAME, for the branch that the change is going to")})
-	}
-	return report, nil
-}
-
-// describeTerms says whose policy was applied, and which checks it required.
-func describeTerms(request gate.Request, needs gate.Needs) (string, error) {
-	checks, err := needs.Checks()
-	var names []string
-	for _, check := range checks {
-		names = append(names, check.Name)
-	}
-	slices.Sort(names)
-	commit := cmp.Or(needs.Policy.Commit, request.Trusted)
-	return fmt.Sprintf(" by the policy of %s; checks required: %s", commit.Short(), cmp.Or(strings.Join(names, ", "), "none")), err
 }
 
 // verdict ends the call with what a verification found.

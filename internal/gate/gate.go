@@ -7,6 +7,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -104,7 +105,8 @@ func Decide(repo *git.Repo, r Request) (Needs, error) {
 	}
 	// A tag's policy never judges another change, and neither does that of a branch
 	// which the default branch leaves open for work in progress.
-	isOpen := needs.Change.BranchRules && r.offDefault() && len(needs.Rule().Require) == 0
+	rule, ruled := needs.Policy.RuleOf(needs.Change)
+	isOpen := ruled && r.offDefault() && len(rule.Require) == 0
 	if isOpen || strings.HasPrefix(r.Ref, tagPrefix) {
 		needs.Change.IgnoreOwnPolicy = true
 		return needs, nil
@@ -116,6 +118,16 @@ func Decide(repo *git.Repo, r Request) (Needs, error) {
 	}
 	needs.Change.IgnoreOwnPolicy, err = r.inheritsPolicy(repo, needs)
 	return needs, err
+}
+
+// Terms lists what a change needs, for a caller that would go on to run its checks.
+// It refuses a change that no receipt could let pass.
+func Terms(repo *git.Repo, r Request) (verify.Terms, error) {
+	needs, err := Decide(repo, r)
+	if err := cmp.Or(err, needs.Unfit); err != nil {
+		return verify.Terms{}, err
+	}
+	return needs.Terms(repo)
 }
 
 // judgingPolicy returns the default branch's policy if one of its rules matches
@@ -138,8 +150,11 @@ func (r Request) judgingPolicy(repo *git.Repo) (judging *verify.Policy, ruled bo
 		return nil, false, err
 	}
 	// A broken policy may hide a rule, except from a team that has no version 2 yet.
-	if unreadable != nil && (judging.Rules.Version != policy.Unversioned || objects.AsRefusal(unreadable).Code == objects.FormatTooNew) {
-		return nil, false, unreadable
+	if unreadable != nil {
+		isTooNew := objects.AsRefusal(unreadable).Code == objects.FormatTooNew
+		if isTooNew || judging.Rules.Version != policy.Unversioned {
+			return nil, false, unreadable
+		}
 	}
 	return judging, false, nil
 }
@@ -170,31 +185,20 @@ func (r Request) change(repo *git.Repo) verify.Change {
 	return change
 }
 
-// Rule returns the rule of the policy that applies.
-func (n Needs) Rule() policy.Rule {
-	branch := ""
-	if n.Change.BranchRules {
-		branch = n.Change.Branch
-	}
-	rule, _ := n.Policy.Rules.RuleFor(branch)
-	return rule
-}
-
-// Checks returns the checks of the trusted policy that the tip must pass, each once.
-func (n Needs) Checks() ([]policy.Check, error) {
-	return n.Policy.Checks(slices.Concat(n.Rule().Require, n.Change.Require))
-}
-
 // Terms lists each pass and approval that the change needs.
 func (n Needs) Terms(repo *git.Repo) (verify.Terms, error) { return n.Policy.Terms(repo, n.Change) }
 
-// Judge proves that the ledger holds what the change needs. If the report has
-// no problem, the record says which receipts satisfied the gate.
-func (n Needs) Judge(store *refs.Store, ledger refs.Shards) (verify.Report, *objects.Gate, error) {
-	reader := verify.Reader{Store: store, Policy: n.Policy}
-	report, record, err := reader.Gate(ledger, n.Change)
+// Judge proves that the ledger holds what the change needs. The gate has passed if
+// the report has no problem. The assessment says what met each demand.
+func (n Needs) Judge(store *refs.Store, ledger refs.Shards) (verify.Report, verify.Assessment, error) {
+	terms, err := n.Terms(store.Repo)
+	if err != nil {
+		return verify.Report{}, verify.Assessment{}, err
+	}
+	assessment, err := terms.Assess(store, ledger)
+	report := assessment.Report()
 	if err == nil && n.Unfit != nil {
 		report.Problems = append(report.Problems, verify.Finding{Refusal: objects.AsRefusal(n.Unfit)})
 	}
-	return report, record, err
+	return report, assessment, err
 }

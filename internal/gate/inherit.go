@@ -48,7 +48,9 @@ func (r Request) inheritsPolicy(repo *git.Repo, needs Needs) (bool, error) {
 // edit, and the second then undoes the target's.
 func leftAlone(repo *git.Repo, tip git.Commit, known []objects.ID, paths []string) (bool, error) {
 	ids, err := verify.Range(repo, tip.ID, known...)
-	if err != nil {
+	if err != nil && objects.AsRefusal(err).Code == objects.ShallowHistory {
+		return false, nil // The caller may deepen the clone. If not, the gate refuses it.
+	} else if err != nil {
 		return false, err
 	}
 	commits, err := repo.Commits(ids)

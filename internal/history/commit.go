@@ -233,11 +233,11 @@ func checksOfContent(reader verify.Reader, commit git.Commit) (ids []objects.Ses
 	if err != nil {
 		return nil
 	}
-	report, record, err := needs.Judge(reader.Store, tips.Ledger)
+	report, assessment, err := needs.Judge(reader.Store, tips.Ledger)
 	if err != nil {
 		return nil
 	}
-	for _, pass := range record.Receipts {
+	for _, pass := range assessment.Record.Receipts {
 		ids = append(ids, pass.Session)
 	}
 	for _, problem := range report.Problems {

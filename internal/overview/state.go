@@ -42,21 +42,17 @@ func (o *Overview) judge(reader verify.Reader, tips refs.Tips, repo *git.Repo, c
 		standings = append(standings, standing{
 			name:     check.Name,
 			required: slices.Contains(rules.Require, check.Name),
-			runnable: err == nil && suitsPlatform(check) && len(check.Signers) == 0,
+			runnable: err == nil && check.RunsOn(objects.ThisPlatform) && len(check.Signers) == 0,
 			state:    worst(states),
 		})
 	}
 	return standings
 }
 
-func suitsPlatform(check policy.Check) bool {
-	return len(check.Platforms) == 0 || slices.Contains(check.Platforms, objects.ThisPlatform)
-}
-
 // keysOf returns the key that "check" would look up. For a check that is for
 // other platforms alone, it returns the key of each.
 func keysOf(repo *git.Repo, check policy.Check, commit git.Commit) ([]objects.Key, error) {
-	if suitsPlatform(check) && len(check.Platforms) > 0 {
+	if check.RunsOn(objects.ThisPlatform) && len(check.Platforms) > 0 {
 		check.Platforms = []objects.Platform{objects.ThisPlatform}
 	}
 	required, err := verify.RequiredSemantics(repo, check, commit)
