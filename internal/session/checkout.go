@@ -33,6 +33,7 @@ func (c CheckCommands) Checkout(ctx context.Context, repo *git.Repo, dir cache.D
 	if err != nil {
 		return nil, err
 	}
+	c = c.inheriting(co.SearchPaths())
 	var steps checkout.Steps
 	if c.check.Setup != "" {
 		steps.Setup = func(ctx context.Context) error { return c.with(co.SetupEnv()).Setup(ctx, co.Dir) }
@@ -54,7 +55,7 @@ func (c CheckCommands) RunIn(ctx context.Context, co *checkout.Checkout) (Outcom
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome, err := c.with(co.Env()).Run(ctx, co.Dir)
+	outcome, err := c.inheriting(co.SearchPaths()).with(co.Env()).Run(ctx, co.Dir)
 	leave()
 	if err != nil {
 		return outcome, err
@@ -62,6 +63,12 @@ func (c CheckCommands) RunIn(ctx context.Context, co *checkout.Checkout) (Outcom
 	failure := outcome.End.Failure
 	killed := outcome.End.Stopped || failure != nil && failure.Code == objects.CommandKilled
 	return outcome, co.Finish(killed)
+}
+
+// inheriting returns the commands with variables that the check's own outrank.
+func (c CheckCommands) inheriting(env []string) CheckCommands {
+	c.env = slices.Concat(env, c.env)
+	return c
 }
 
 // with returns the commands with more variables.
