@@ -1,7 +1,9 @@
 package capture
 
 import (
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +16,8 @@ type gitCommand struct {
 	// commits is false if Git only repeats or joins commits, as in a rebase.
 	commits bool
 	amends  bool
+	// template is the file that the command line gives as the start of the message.
+	template string
 }
 
 // commandAbove finds the Git command among our ancestors. If the system does not
@@ -33,6 +37,7 @@ func commandAbove() gitCommand {
 		case name == "commit":
 			found = true
 			command.amends = amends(options)
+			command.template = template(options)
 		}
 	}
 	return command
@@ -65,4 +70,25 @@ func amends(options []string) (amend bool) {
 		}
 	}
 	return amend
+}
+
+// template returns the value of -t or --template, which may be shortened, or
+// follow other short options as in -at FILE.
+func template(options []string) (path string) {
+	spelling := regexp.MustCompile(`^(?:-[aeinoqsv]*t|--te[mplate]*=?)(.*)$`)
+	for i := 0; i < len(options) && options[i] != "--"; i++ {
+		switch match := spelling.FindStringSubmatch(options[i]); {
+		case match == nil:
+		case match[1] != "":
+			path = match[1]
+		case i+1 < len(options):
+			i++
+			path = options[i]
+		}
+	}
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	// A hook runs at the top of the work tree, and Git tells it where the command was typed.
+	return filepath.Join(os.Getenv("GIT_PREFIX"), path)
 }

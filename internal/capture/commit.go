@@ -20,7 +20,7 @@ func AddTrailers(store *refs.Store, m Message) error {
 	repo := store.Repo
 	command := commandAbove()
 	mayHaveLines := isTracked(repo) || command.amends || m.NamesSession() || repo.SquashMessage() != ""
-	if !command.commits || !mayHaveLines || m.aborts(repo) {
+	if !command.commits || !mayHaveLines || m.aborts(repo, command.template) {
 		return nil
 	}
 	return track(store, func(t *tracker) error {

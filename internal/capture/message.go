@@ -69,13 +69,16 @@ func (m Message) said(config git.Config, text string) (lines []string) {
 }
 
 // aborts reports whether Git will refuse the message, because it is empty or only
-// the template. A trailer would make Git take it.
-func (m Message) aborts(repo *git.Repo) bool {
+// the template. A trailer would make Git take it. path is the template that the
+// command line names, if any.
+func (m Message) aborts(repo *git.Repo, path string) bool {
 	said := m.said(repo.Config, m.body)
-	if len(said) == 0 || !m.Edited || repo.Config.Get("commit.template") == "" {
+	if path == "" && repo.Config.Get("commit.template") != "" {
+		path, _ = repo.PathSetting("commit.template") // Git has read it, or would not have come this far.
+	}
+	if len(said) == 0 || path == "" {
 		return len(said) == 0
 	}
-	path, _ := repo.PathSetting("commit.template") // Git has read it, or would not have come this far.
 	template, _ := os.ReadFile(path)
 	return slices.Equal(said, m.said(repo.Config, string(template)))
 }

@@ -63,6 +63,10 @@ func TestCaptureOfAnAbortedCommit(t *testing.T) {
 	p.sh(`git add -A
 		for how in '' -s -v '-m ""'; do if eval git commit -q $how; then exit 1; fi; done
 		if git -c commit.template=../template commit -q; then exit 1; fi
+		for how in '-t ../template' -at../template --template=../template '--no-edit --templ ../template'; do
+			if git commit -q $how; then exit 1; fi
+		done
+		mkdir inner && if git -C inner commit -q -t ../../template; then exit 1; fi
 		if git -c core.commentChar=';' commit -q; then exit 1; fi
 		if git -c gpg.program=false commit -qS -m Unsigned; then exit 1; fi`)
 	p.captures(0)
