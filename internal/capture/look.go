@@ -180,6 +180,23 @@ func (t *tracker) readChanges(paths []string, ending *call) {
 		}
 	}
 	t.shelveStaged(lost)
+	t.followTaken(steps)
+}
+
+// followTaken leaves the person the lines that one call removes and another writes.
+func (t *tracker) followTaken(steps []*step) {
+	byTools := filter(steps, func(s *step) bool { return len(t.callsAt(s.path)) > 0 })
+	if len(byTools) == 0 {
+		return
+	}
+	for _, s := range byTools {
+		t.Taken.Add(s.change)
+	}
+	var texts []authorship.Text
+	for _, f := range t.Files {
+		texts = append(texts, f.Text)
+	}
+	t.Taken.GiveBack(texts)
 }
 
 // readSteps reads the files, and returns a step for each that has changed.

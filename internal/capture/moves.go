@@ -66,6 +66,9 @@ func (t *tracker) followGit() error {
 	if !before.Known {
 		return nil
 	}
+	if before.Head != t.head {
+		clear(t.Taken)
+	}
 	brought := t.followMoves(before.Head, movesSince(before.Moves, log))
 	began := t.Git.Operation != "" && t.Git.Operation != before.Operation
 	if brought || began || !slices.Equal(stashes, before.Stashes) {

@@ -52,6 +52,8 @@ type state struct {
 	Files map[string]*file
 	// Shelf holds agents' lines that are in a stash or the index.
 	Shelf []shelved
+	// Taken holds what tools have removed since HEAD last moved.
+	Taken authorship.Taken
 	Git   gitState
 
 	Conversations []*conversation
@@ -131,6 +133,9 @@ func (s *state) expire(cutoff time.Time) {
 	}
 	s.Shelf = slices.DeleteFunc(s.Shelf, func(entry shelved) bool { return entry.Since.Before(cutoff) })
 	s.Conversations = slices.DeleteFunc(s.Conversations, func(c *conversation) bool { return c.Heard.Before(cutoff) })
+	if len(s.Conversations) == 0 {
+		clear(s.Taken)
+	}
 }
 
 // trim keeps the state within its limits. Agents' lines stay longest, and of
@@ -187,6 +192,9 @@ func update(repo *git.Repo, dir string, change func(*state) error) error {
 	}
 	if s.Files == nil {
 		s.Files = map[string]*file{}
+	}
+	if s.Taken == nil {
+		s.Taken = authorship.Taken{}
 	}
 	s.expire(time.Now().Add(-maxAge))
 	err = change(s)

@@ -32,6 +32,27 @@ func TestCaptureTellsThePersonFromTheAgent(t *testing.T) {
 	}
 }
 
+func TestCaptureOfLinesMovedInTwoCalls(t *testing.T) {
+	p := newCapturedRepo(t)
+	claude := p.talk("claude")
+	p.write("cut", "func mine() {\n\treturn err\n}\n")
+	p.sh(commitAll)
+	p.write("copied", "mine, copied and then deleted\n")
+	p.write("lost", "mine, overwritten and put back\n")
+
+	claude.writes("cut", "")
+	claude.writes("pasted", "func own() {\n\treturn err\n}\nfunc mine() {\n\treturn err\n}\n")
+	claude.shell("cp copied copy")
+	claude.shell("rm copied")
+	claude.writes("lost", "the agent's\n")
+	claude.prompt()
+	claude.writes("lost", "the agent's\nmine, overwritten and put back\n")
+	p.sh(commitAll)
+	p.blames("pasted", "claude claude claude person person person")
+	p.blames("copy", person)
+	p.blames("lost", "claude person")
+}
+
 func TestCaptureOfCallsThatOverlap(t *testing.T) {
 	p := newCapturedRepo(t)
 	claude, gemini := p.talk("claude"), p.talk("gemini")
