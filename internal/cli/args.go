@@ -26,6 +26,9 @@ func splitArgs(defined []*option, args []string, wrapped bool) (flags, operands 
 		case takesValue("-n") && isCount(strings.TrimPrefix(arg[1:], "n")):
 			// As for git log, -n5 and -5 mean -n 5.
 			flags = append(flags, "-n="+strings.TrimPrefix(arg[1:], "n"))
+		case takesValue("-j") && strings.HasPrefix(arg, "-j") && isCount(arg[2:]):
+			// As for make, -j4 means -j 4.
+			flags = append(flags, "-j="+arg[2:])
 		case takesValue("-L") && strings.HasPrefix(arg, "-L") && len(arg) > 2 && arg[2] != '=':
 			// As for git blame, -L10,20 means -L 10,20.
 			flags = append(flags, "-L="+arg[2:])
