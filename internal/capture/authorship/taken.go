@@ -2,6 +2,7 @@ package authorship
 
 // Taken holds the person's lines that agents' tools have removed. An agent that
 // puts such a line elsewhere, in an earlier or a later step, has only moved it.
+// The value is true until an agent has written the line.
 type Taken map[Line]bool
 
 // maxTaken bounds the lines that are remembered.
@@ -33,21 +34,23 @@ func (t Taken) GiveBack(texts []Text) {
 	}
 	for _, text := range texts {
 		for i, line := range text.Lines {
-			if line.wordy() && t.isHeld(text, i) && written[line.words()] == 1 {
+			if line.wordy() && t[line.words()] && written[line.words()] == 1 && t.isHeld(text, i) {
 				t.giveBlockBack(text, i)
 			}
 		}
 	}
-	for words, n := range written {
-		if n == 1 && (words << exactBits).wordy() {
-			delete(t, words) // If an agent writes it once more, that is its own.
-		}
+	for words := range written {
+		t[words] = false
 	}
 }
 
 // isHeld reports whether a line of a text was taken, and is an agent's.
 func (t Taken) isHeld(text Text, i int) bool {
-	return i >= 0 && i < len(text.Lines) && text.Owners[i] != Person && t[text.Lines[i].words()]
+	if i < 0 || i >= len(text.Lines) {
+		return false
+	}
+	_, taken := t[text.Lines[i].words()]
+	return taken && text.Owners[i] != Person
 }
 
 // giveBlockBack returns a line and the taken ones around it. A block does not
