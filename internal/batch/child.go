@@ -11,6 +11,7 @@ import (
 	"example.com/git-pncc/internal/attempt"
 	"example.com/git-pncc/internal/crew"
 	"example.com/git-pncc/internal/process"
+	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 )
 
@@ -95,13 +96,19 @@ func (j *job) placeFlags(s step, from objects.ID) (flags []string, err error) {
 	if s.after == nil {
 		return []string{"--branch=" + branch, "--from=" + string(from)}, nil
 	}
+	failed := s.after.Receipt.Repository.Head
 	b.locked(func() {
+		tip := b.repo.Objects.Resolve(branchPrefix + branch)
 		switch current, _ := b.repo.Branch(); {
 		case current == branchPrefix+branch:
 			err = objects.Refuse(objects.WrongState, "a fix would change the branch %s, which is checked out here", branch).
 				Then("switch to another branch, then repeat the command")
-		case b.repo.Objects.Resolve(branchPrefix+branch) == "":
-			flags = []string{"--branch=" + branch, "--from=" + string(s.after.Receipt.Repository.Head)}
+		case tip == "":
+			flags = []string{"--branch=" + branch, "--from=" + string(failed)}
+		case tip != failed:
+			err = objects.Refuse(objects.HeadMoved, "the branch %s has moved from %s, which is the commit that failed", branch, failed.Short()).
+				Then("git pncc check --rev %s checks it as it is; to have %s fixed, rename the branch with git branch -m, then repeat the command",
+					text.Shell(branch), failed.Short())
 		default:
 			flags = []string{"--onto=" + branch}
 		}

@@ -63,7 +63,7 @@ func (b *batch) prepare(ctx context.Context) error {
 		return nil
 	}
 	author := b.host.Author
-	return cmp.Or(b.needBranchesFree(unstarted, branches), b.needCommand(), author.NeedHuman(), author.NeedTrust(policy))
+	return cmp.Or(b.needChainKept(), b.needBranchesFree(unstarted, branches), b.needCommand(), author.NeedHuman(), author.NeedTrust(policy))
 }
 
 // branches lists the branches of all batches, and any that would be in their way.
@@ -143,8 +143,10 @@ func difference(before *objects.Request, now objects.Semantics) string {
 		return "its text has changed"
 	case before.Semantics.Arguments != now.Arguments:
 		return "it ran with another command line"
+	case before.Semantics.Directory != now.Directory && before.Semantics.Directory == "":
+		return "it ran from the top of the work tree"
 	case before.Semantics.Directory != now.Directory:
-		return fmt.Sprintf("it ran from the folder %q of the work tree", "/"+before.Semantics.Directory)
+		return fmt.Sprintf("it ran from the folder %q of the work tree", before.Semantics.Directory)
 	}
 	return "it ran with another persona, scope or input"
 }

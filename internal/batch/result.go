@@ -7,7 +7,7 @@ import (
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/explain"
 	"example.com/git-pncc/internal/history"
-	"example.com/git-pncc/internal/lease"
+	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -95,8 +95,9 @@ func (j *job) explain(s step) standing {
 		}
 		return standing{Failed, why.Then("git pncc inspect --output %s; --retry runs it again", session.ID)}
 	case s.Verdict == verify.Claimed:
-		why := lease.RefuseClaimed(session.Claim, j.batch.host.Waiter.Remote)
-		return standing{Elsewhere, why.Then("repeat the command later; if that machine is gone: git pncc abandon %s, with the batch's --remote", session.ID)}
+		remote := text.Shell(cmp.Or(j.batch.host.Waiter.Remote, "REMOTE"))
+		why := objects.Refuse(objects.LeaseHeld, "another machine has the task, for %s since %s", session.Claim.By, session.Claim.At)
+		return standing{Elsewhere, why.Then("repeat the command later; if that machine is gone: git pncc abandon --remote %s %s", remote, session.ID)}
 	case s.Verdict == verify.Interrupted:
 		return standing{Interrupted, explain.Unfinished(session).Then("repeat the command with --retry-on %s", objects.SessionInterrupted)}
 	}

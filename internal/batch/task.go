@@ -8,9 +8,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -48,8 +50,21 @@ func ReadTasks(paths []string) ([]Task, error) {
 			tasks = append(tasks, task)
 		}
 	}
-	slices.SortStableFunc(tasks, func(a, b Task) int { return cmp.Compare(a.Name, b.Name) })
+	sortByName(tasks)
 	return tasks, checkClashes(tasks)
+}
+
+// sortByName compares the numbers in names by their value, so that 2 comes before 10.
+func sortByName(tasks []Task) {
+	number := regexp.MustCompile(`\d+`)
+	const width = 20
+	padded := make(map[string]string, len(tasks))
+	for _, task := range tasks {
+		padded[task.Name] = number.ReplaceAllStringFunc(task.Name, func(digits string) string { return fmt.Sprintf("%0*s", width, digits) })
+	}
+	slices.SortStableFunc(tasks, func(a, b Task) int {
+		return cmp.Or(cmp.Compare(padded[a.Name], padded[b.Name]), cmp.Compare(a.Name, b.Name))
+	})
 }
 
 // filesAt lists a folder's tasks, or gives path itself if it is no folder. It
@@ -87,8 +102,8 @@ func readTask(path string) (Task, error) {
 	if err != nil {
 		return Task{}, unreadable(path, err)
 	}
-	const byteOrderMark = "\ufeff"
-	if len(bytes.TrimSpace(bytes.TrimPrefix(content, []byte(byteOrderMark)))) == 0 {
+	content = plain(content)
+	if len(bytes.TrimSpace(content)) == 0 {
 		return Task{}, objects.Refuse(objects.InputUnreadable, "the task %q is empty", path).About(path).
 			Then("write the task in that file, or remove it")
 	}
@@ -98,6 +113,15 @@ func readTask(path string) (Task, error) {
 			Then("rename the file, with letters, digits and hyphens")
 	}
 	return Task{Name: name, Path: path, Text: content}, nil
+}
+
+// plain drops a byte-order mark and the CR of each CRLF, so that a task stays the
+// same whichever editor has saved it, and whichever clone has checked it out.
+func plain(content []byte) []byte {
+	if !utf8.Valid(content) {
+		return content
+	}
+	return bytes.ReplaceAll(bytes.TrimPrefix(content, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
 }
 
 // readRegular takes only a regular file, since a pipe might never end.
