@@ -107,10 +107,12 @@ func (t Terms) Assess(store *refs.Store, ledger refs.Shards) (Assessment, error)
 		return Assessment{}, err
 	}
 	var approvals []*Session
-	if t.Own != nil {
-		if approvals, err = g.Approvals(g.tips, t.Own.digest); err != nil {
+	for _, to := range t.approvalTargets() {
+		found, err := g.Approvals(g.tips, to)
+		if err != nil {
 			return Assessment{}, err
 		}
+		approvals = append(approvals, found...)
 	}
 	a := Assessment{Terms: t}
 	for _, demand := range t.Demands {
@@ -120,11 +122,14 @@ func (t Terms) Assess(store *refs.Store, ledger refs.Shards) (Assessment, error)
 		}
 		a.Standings = append(a.Standings, standing)
 	}
-	if t.NeedsApproval() && len(approvals) == 0 {
-		a.Unapproved = t.approvalMissing()
-	} else if t.NeedsApproval() {
-		a.Approval = approvals[0]
-		g.record.AddApproval(a.Approval, "")
+	if t.NeedsApproval() {
+		allowsOwn := func(s *Session) bool { return s.Approval.Approval.To == t.Own.digest }
+		if i := slices.IndexFunc(approvals, allowsOwn); i >= 0 {
+			a.Approval = approvals[i]
+			g.record.AddApproval(a.Approval, "")
+		} else {
+			a.Unapproved = t.approvalMissing()
+		}
 	}
 	if t.WantsAttribution() {
 		if err := g.requireAttribution(commits, t.Rule.Attribution); err != nil {

@@ -158,7 +158,7 @@ func requiredKeys(repo *git.Repo, check policy.Check, commit git.Commit) ([]obje
 // NeedsApproval reports whether an admin must approve the change.
 func (t Terms) NeedsApproval() bool { return t.PolicyChange && len(t.Trusted.Rules.Admins) > 0 }
 
-// Keys lists the keys of the demands, and that of the approvals.
+// Keys lists the keys of the demands, and those of the approvals.
 func (t Terms) Keys() []objects.Key {
 	var keys []objects.Key
 	for _, d := range t.Demands {
@@ -166,10 +166,19 @@ func (t Terms) Keys() []objects.Key {
 			keys = append(keys, d.Key)
 		}
 	}
-	if t.Own != nil {
-		keys = append(keys, objects.Approval{From: t.Trusted.digest, To: t.Own.digest}.Key())
+	for _, to := range t.approvalTargets() {
+		keys = append(keys, objects.Approval{From: t.Trusted.digest, To: to}.Key())
 	}
 	return keys
+}
+
+// approvalTargets lists the policies whose approvals the gate reads. The trusted one
+// is among them, because a waiver that allows no change of policy leads back to it.
+func (t Terms) approvalTargets() []objects.Digest {
+	if t.Own == nil {
+		return nil
+	}
+	return slices.Compact([]objects.Digest{t.Own.digest, t.Trusted.digest})
 }
 
 // Shards lists the shards of the ledger that [Terms.Assess] reads, so that a

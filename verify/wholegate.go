@@ -104,14 +104,19 @@ func (p wholeGateProof) proveApprovals() error {
 	for i, m := range p.approvals {
 		approval := *m.mark.Approval
 		waived := p.gate.Approvals[i].Waived
-		if approval.From != p.gate.PolicySHA256 || approval.To != p.gate.OwnPolicySHA256 || waived != "" && !approval.Waives(waived, tree) {
+		fits := approval.To == p.gate.OwnPolicySHA256
+		if waived != "" {
+			fits = (fits || approval.To == approval.From) && approval.Waives(waived, tree)
+		}
+		if !fits || approval.From != p.gate.PolicySHA256 {
 			return gateMismatch(p.publication, "the approval %s is for another change", m.mark.Session)
 		}
 		if refusal := p.trusted.approvers(approval).refuse(m.signature, m.mark.At); refusal != nil {
 			return gateMismatch(p.publication, "the approval %s does not count: %s", m.mark.Session, refusal.Cause)
 		}
 	}
-	if p.gate.PolicyChange && len(p.trusted.Rules.Admins) > 0 && len(p.approvals) == 0 {
+	allowsOwn := func(a ReliedApproval) bool { return a.Mark().Approval.To == p.gate.OwnPolicySHA256 }
+	if p.gate.PolicyChange && len(p.trusted.Rules.Admins) > 0 && !slices.ContainsFunc(p.approvals, allowsOwn) {
 		return gateMismatch(p.publication, "no admin approved the change to the policy")
 	}
 	return nil

@@ -5,13 +5,15 @@ import (
 	"testing"
 )
 
+// retireCI gives CI another key.
+const retireCI = `grep -v '^ci ' signers >new && mv new signers && echo "ci $(cat "$WORK/stranger.pub")" >>signers`
+
 // A forge that merges by rebasing drops a commit whose edit the target has, and
 // would then apply the commit that takes the edit back.
 func TestGateSeesEditsOfThePolicyThatCancelOut(t *testing.T) {
 	team := newGateTeam(t, gatePolicy)
 	dev := team.dev
 	start := dev.git("rev-parse", "HEAD")
-	const retireCI = `grep -v '^ci ' signers >new && mv new signers && echo "ci $(cat "$WORK/stranger.pub")" >>signers`
 	dev.commitEdit(retireCI)
 	team.lead.pncc("approve", "--reason", "the old key has leaked").exits(0)
 	dev.pncc("publish").exits(0)
@@ -27,6 +29,26 @@ func TestGateSeesEditsOfThePolicyThatCancelOut(t *testing.T) {
 	if dev.git("diff", start, "--", "signers") != "" {
 		t.Error("the rebase has not brought the old key back, so this test shows nothing")
 	}
+}
+
+func TestGateTakesNoOldPolicyOnTheStrengthOfAWaiver(t *testing.T) {
+	team := newGateTeam(t, gatePolicy)
+	dev := team.dev
+	start := dev.git("rev-parse", "HEAD")
+	dev.commitEdit(retireCI)
+	team.lead.pncc("approve", "--reason", "the old key has leaked").exits(0)
+	dev.pncc("publish").exits(0)
+
+	dev.git("checkout", "-q", start)
+	dev.commitEdit("echo urgent >src/a")
+	team.lead.pncc("approve", "--waive", "e2e", "--reason", "CI is down").exits(0)
+	dev.pncc("publish", "--branch", "release/1").exits(0).says("CHECK_WAIVED")
+	dev.pncc("verify", "--strict").exits(0)
+
+	// The very same files, this time as a change that undoes the retirement.
+	dev.git("reset", "-q", "--soft", "origin/main")
+	dev.commitEdit("")
+	dev.pushToOrigin("HEAD:main").exits(1).says("APPROVAL_MISSING")
 }
 
 func TestGateTakesTheUpgradeToVersion2(t *testing.T) {

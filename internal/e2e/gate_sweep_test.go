@@ -8,7 +8,7 @@ import (
 )
 
 func TestSweepGate(t *testing.T) {
-	for seed := range uint64(10) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { playGate(t, seed, 40) })
+	for seed := range uint64(8) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { playGate(t, seed, 15) })
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"example.com/git-pncc/internal/clock"
 	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/session"
@@ -89,7 +90,12 @@ func (a Approval) statement(repo *git.Repo, trusted *verify.Policy) (objects.App
 	}
 	approval.Waive = a.Waive
 	approval.Tree = a.Commit.Tree
-	return approval, nil
+	// A waiver for a commit that is only behind must not allow a return to its old policy.
+	needs, err := gate.Decide(repo, gate.Range(a.Trusted, a.Commit))
+	if needs.Change.IgnoreOwnPolicy {
+		approval.To = approval.From
+	}
+	return approval, err
 }
 
 func findApproval(store *refs.Store, trusted *verify.Policy, approval objects.Approval) (*objects.Mark, error) {
