@@ -50,18 +50,22 @@ type Tool struct {
 	// work that was done earlier, such as git stash pop.
 	Brings bool
 
-	// whole holds the lines that the tool was told to write, and parts the
-	// pieces of lines. Both are empty if the event does not say.
+	// whole holds the lines that the tool was told to write. It is nil if the event
+	// does not say, and empty if the tool only deletes.
 	whole map[string]bool
-	parts []string
+	// starts, middles and ends hold the pieces of lines that it was told to write.
+	starts, middles, ends []string
 }
 
 // MayHaveWritten reports whether a line fits what the tool was told to write.
 // The person may have added others while the agent waited for permission.
 func (t Tool) MayHaveWritten(line []byte) bool {
 	text := string(bytes.TrimSpace(line))
-	return len(t.whole) == 0 || t.whole[text] ||
-		slices.ContainsFunc(t.parts, func(part string) bool { return strings.Contains(text, part) })
+	fits := func(pieces []string, has func(text, piece string) bool) bool {
+		return slices.ContainsFunc(pieces, func(piece string) bool { return piece != "" && has(text, piece) })
+	}
+	return t.whole == nil || t.whole[text] ||
+		fits(t.starts, strings.HasPrefix) || fits(t.middles, strings.Contains) || fits(t.ends, strings.HasSuffix)
 }
 
 // maxEvent bounds an event, which holds a tool's whole input and output.
@@ -129,8 +133,11 @@ func modelName(v value) string {
 func readTool(name, id string, input value, dir string) (t Tool, writes bool) {
 	command := cmp.Or(input.get("command").text(), input.get("cmd").text())
 	switch name {
-	case "Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "replace":
+	case "Write", "Edit", "MultiEdit", "write_file", "replace":
+		t.readPath(input.get("file_path"))
 		t.readEdit(input)
+	case "NotebookEdit":
+		t.readPath(input.get("notebook_path")) // The file is JSON, so its lines are not those of the input.
 	case "apply_patch":
 		t.readPatch(cmp.Or(command, input.get("input").text(), input.get("patch").text(), input.text()))
 	case "Bash", "shell", "exec_command", "run_shell_command":
@@ -150,10 +157,13 @@ func readTool(name, id string, input value, dir string) (t Tool, writes bool) {
 	return t, true
 }
 
-func (t *Tool) readEdit(input value) {
-	if path := cmp.Or(input.get("file_path").text(), input.get("notebook_path").text()); path != "" {
+func (t *Tool) readPath(field value) {
+	if path := field.text(); path != "" {
 		t.Files = []string{path}
 	}
+}
+
+func (t *Tool) readEdit(input value) {
 	t.whole = map[string]bool{}
 	t.addLines(input.get("content").text())
 	t.addReplacement(input.get("new_string").text())
@@ -171,12 +181,14 @@ func (t *Tool) addLines(text string) {
 // addReplacement notes text that may begin and end in the middle of a line.
 func (t *Tool) addReplacement(text string) {
 	t.addLines(text)
-	first, _, _ := strings.Cut(text, "\n")
-	for _, part := range []string{first, text[strings.LastIndexByte(text, '\n')+1:]} {
-		if part = strings.TrimSpace(part); part != "" {
-			t.parts = append(t.parts, part)
-		}
+	first, _, hasSeveral := strings.Cut(text, "\n")
+	if !hasSeveral {
+		t.middles = append(t.middles, strings.TrimSpace(text))
+		return
 	}
+	last := text[strings.LastIndexByte(text, '\n')+1:]
+	t.ends = append(t.ends, strings.TrimSpace(first))
+	t.starts = append(t.starts, strings.TrimSpace(last))
 }
 
 // readPatch reads codex's own format of patches.

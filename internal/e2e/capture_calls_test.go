@@ -53,6 +53,29 @@ func TestCaptureOfLinesMovedInTwoCalls(t *testing.T) {
 	p.blames("lost", "claude person")
 }
 
+func TestCaptureOfEditsThatAwaitPermission(t *testing.T) {
+	p := newCapturedRepo(t)
+	claude := p.talk("claude")
+	p.sh("echo old | tee deleted patched replaced && " + commitAll)
+
+	end := claude.begin("Edit", eventFields{"file_path": "deleted", "old_string": "old\n", "new_string": ""})
+	p.write("deleted", "mine\n")
+	end()
+
+	end = p.talk("codex").begin("apply_patch", eventFields{"command": "*** Begin Patch\n*** Update File: patched\n@@\n-old\n*** End Patch\n"})
+	p.write("patched", "mine\n")
+	end()
+
+	end = claude.begin("Edit", eventFields{"file_path": "replaced", "old_string": "old", "new_string": "ready {\n}"})
+	p.write("replaced", "if ready {\n} // done\nmine := []int{}\n")
+	end()
+
+	p.sh(commitAll)
+	p.blames("deleted", person)
+	p.blames("patched", person)
+	p.blames("replaced", "claude claude person")
+}
+
 func TestCaptureOfCallsThatOverlap(t *testing.T) {
 	p := newCapturedRepo(t)
 	claude, gemini := p.talk("claude"), p.talk("gemini")
