@@ -10,6 +10,7 @@ import (
 
 	"example.com/git-pncc/internal/attempt"
 	"example.com/git-pncc/internal/crew"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -96,24 +97,28 @@ func (j *job) placeFlags(s step, from objects.ID) (flags []string, err error) {
 	if s.after == nil {
 		return []string{"--branch=" + branch, "--from=" + string(from)}, nil
 	}
-	failed := s.after.Receipt.Repository.Head
-	b.locked(func() {
-		tip := b.repo.Objects.Resolve(branchPrefix + branch)
-		switch current, _ := b.repo.Branch(); {
-		case current == branchPrefix+branch:
-			err = objects.Refuse(objects.WrongState, "a fix would change the branch %s, which is checked out here", branch).
-				Then("switch to another branch, then repeat the command")
-		case tip == "":
-			flags = []string{"--branch=" + branch, "--from=" + string(failed)}
-		case tip != failed:
-			err = objects.Refuse(objects.HeadMoved, "the branch %s has moved from %s, which is the commit that failed", branch, failed.Short()).
-				Then("git pncc check --rev %s checks it as it is; to have %s fixed, rename the branch with git branch -m, then repeat the command",
-					text.Shell(branch), failed.Short())
-		default:
-			flags = []string{"--onto=" + branch}
-		}
-	})
+	b.locked(func() { flags, err = fixFlags(b.repo, branch, s.after.Receipt.Repository.Head) })
 	return flags, err
+}
+
+// fixFlags start a fix at the commit that failed, and land it on the task's branch.
+func fixFlags(repo *git.Repo, branch string, failed objects.ID) ([]string, error) {
+	tip := repo.Objects.Resolve(branchPrefix + branch)
+	holder, err := repo.CheckedOutIn(branchPrefix + branch)
+	switch {
+	case err != nil:
+		return nil, err
+	case tip != "" && tip != failed:
+		return nil, objects.Refuse(objects.HeadMoved, "the branch %s has moved from %s, which is the commit that failed", branch, failed.Short()).
+			Then("git pncc check --rev %s checks it as it is; to have %s fixed, rename the branch with git branch -m, then repeat the command",
+				text.Shell(branch), failed.Short())
+	case holder != "":
+		return nil, objects.Refuse(objects.WrongState, "a fix would change the branch %s, which is checked out in %s", branch, text.Shell(holder)).
+			Then("switch to another branch there, then repeat the command")
+	case tip == "":
+		return []string{"--branch=" + branch, "--from=" + string(failed)}, nil
+	}
+	return []string{"--onto=" + branch}, nil
 }
 
 func attemptFlags(a attempt.Attempts) []string {
