@@ -128,7 +128,7 @@ linters:
         repair:
           files: ["${base-path}/internal/repair/**", "!$test"]
           allow: [
-            $gostd, github.com, golang.org, *attempt, *clock, *exchange, *explain, *git, *journal, *kind, *lease, *lock,
+            $gostd, github.com, golang.org, *attempt, *clock, *exchange, *explain, *gate, *git, *journal, *kind, *lease, *lock,
             *notice, *policy, *session, *settings, *text, *workspace, *objects, *refs, *verify,
           ]
         supply:
@@ -148,7 +148,7 @@ linters:
         replay:
           files: ["${base-path}/replay/**", "!$test"]
           allow: [
-            $gostd, github.com, golang.org, *agent, *attempt, *exchange, *explain, *journal, *lease, *process, *repair,
+            $gostd, github.com, golang.org, *agent, *attempt, *exchange, *explain, *history, *journal, *lease, *process, *repair,
             *session, *settings, *trust, *check, *run, *objects, *refs, *verify,
             &batch example.com/git-pncc/internal/batch,
             &supply example.com/git-pncc/internal/supply,

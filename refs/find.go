@@ -16,8 +16,8 @@ func (s *Store) Find(shards Shards, prefixes ...string) (found []*Directory, err
 	wanted := map[objects.Shard][]string{}
 	for _, prefix := range prefixes {
 		shard := objects.Shard(prefix[:2])
-		if s.onLookup != nil && prefix != string(shard) {
-			s.onLookup(shard)
+		if s.lookedUp != nil && prefix != string(shard) {
+			s.lookedUp.add(shard)
 		}
 		if _, exists := shards[shard]; exists {
 			wanted[shard] = append(wanted[shard], prefix)
@@ -96,13 +96,19 @@ func strayEntry(shard objects.Shard, name string) *objects.Refusal {
 // whether or not they exist. The store that read gets is for reading only, and
 // must not be closed.
 func (s *Store) ShardsReadBy(read func(*Store)) []objects.Shard {
-	var mu sync.Mutex
-	lookedUp := map[objects.Shard]bool{}
-	note := func(shard objects.Shard) {
-		mu.Lock()
-		defer mu.Unlock()
-		lookedUp[shard] = true
-	}
-	read(&Store{Repo: s.Repo, reader: s.reader, writer: s.writer, onLookup: note})
-	return slices.Sorted(maps.Keys(lookedUp))
+	lookedUp := &shardSet{members: map[objects.Shard]bool{}}
+	read(&Store{Repo: s.Repo, reader: s.reader, writer: s.writer, lookedUp: lookedUp})
+	return slices.Sorted(maps.Keys(lookedUp.members))
+}
+
+// A shardSet is shared by a store and its forks.
+type shardSet struct {
+	mu      sync.Mutex
+	members map[objects.Shard]bool
+}
+
+func (s *shardSet) add(shard objects.Shard) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.members[shard] = true
 }

@@ -23,8 +23,8 @@ type Store struct {
 	updater *git.Updater
 	// updating is held by whichever of our processes is updating a ref.
 	updating *lock.Lock
-	// onLookup, if set, is told the shard of each key that is looked up.
-	onLookup func(objects.Shard)
+	// lookedUp, if set, collects the shard of each key that is looked up.
+	lookedUp *shardSet
 }
 
 // NewStore returns the store of repo.
@@ -34,7 +34,7 @@ func NewStore(repo *git.Repo) *Store {
 
 // Fork returns a store that reads through a Git process of its own.
 func (s *Store) Fork() *Store {
-	return &Store{Repo: s.Repo, reader: s.Repo.NewReader(), writer: s.Repo.NewWriter(), onLookup: s.onLookup}
+	return &Store{Repo: s.Repo, reader: s.Repo.NewReader(), writer: s.Repo.NewWriter(), lookedUp: s.lookedUp}
 }
 
 // Close ends the processes that s keeps running.

@@ -5,6 +5,7 @@ import (
 	"example.com/git-pncc/internal/attempt"
 	"example.com/git-pncc/internal/batch"
 	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/history"
 	"example.com/git-pncc/internal/lease"
 	"example.com/git-pncc/internal/process"
 	"example.com/git-pncc/internal/repair"
@@ -23,6 +24,10 @@ type (
 	Checks = check.Request
 	// A Batch asks for a command to be run once for each task.
 	Batch = batch.Request
+	// A BatchName is the first part of the id and the branch of each task.
+	BatchName = batch.Name
+	// A Budget limits what the runs of a batch may add up to.
+	Budget = batch.Budget
 	// A Task is what a batch's command gets on its standard input.
 	Task = batch.Task
 	// A Publish asks for HEAD to be put on a remote's branch and proven from there.
@@ -43,6 +48,12 @@ type (
 	CheckResult = check.Result
 	// A TaskResult is where one task of a batch stands.
 	TaskResult = batch.Result
+	// A TaskState says whether a task is done, and if not, how far it got.
+	TaskState = batch.State
+	// A TaskCheck is how one check of a task's commit has ended.
+	TaskCheck = batch.Check
+	// A TaskSession is what "git pncc log" says of one attempt at a task.
+	TaskSession = history.Row
 	// A Recovery is what [Engine.Recover] did, and what it could not do.
 	Recovery = repair.Recovery
 	// Forgotten lists the refs that [Engine.Forget] deleted.

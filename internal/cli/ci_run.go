@@ -36,7 +36,7 @@ func (o *ciOptions) runMissing(c *call, job ci.Job, remote *exchange.Remote, ter
 	machine := supply.Machine{Store: c.store, Signer: engine.Signer}
 	machine.Checks = func(ctx context.Context, request check.Request) []check.Result {
 		// A runner may keep its clone, and whoever starts a job again wants a new try.
-		request.Attempts.Retry = true
+		request.Retry = true
 		return engine.Checks(ctx, request)
 	}
 	outcome, err := machine.Supply(c.ctx, terms, supply.Options{CountUnsigned: true})

@@ -38,13 +38,13 @@ func (s Status) Advice() string {
 	if s.Operation != "" {
 		return "finish that first, as git status describes"
 	}
-	return "commit the changes, or put them aside: " + s.PutAside().String()
+	return "commit the changes, or put them aside: " + s.putAsideAll().String()
 }
 
-// PutAside returns the commands that make the tree clean. Often that is git
+// putAsideAll returns the commands that make the tree clean. Often that is git
 // stash alone. But a stash overlooks submodules and nested repositories, and it
 // destroys hidden edits, names that Git forbids, and ignored files in its way.
-func (s Status) PutAside() Script {
+func (s Status) putAsideAll() Script {
 	if s.own.repo == nil {
 		return Script{plainStash}
 	}

@@ -7,6 +7,9 @@ import (
 	"golang.org/x/exp/apidiff"
 )
 
+// renamedPackage is a change that no program can see, since none could name the old type.
+const renamedPackage = "./replay.Run.Stdin: changed from " + module + "/internal/organ.StdinMode to " + module + "/internal/process.StdinMode"
+
 // incompatibleChanges lists the changes that can stop a program from compiling.
 // It modifies the current packages.
 func incompatibleChanges(recorded, current []*types.Package) []string {
@@ -23,7 +26,7 @@ func incompatibleChanges(recorded, current []*types.Package) []string {
 	)
 	var messages []string
 	for _, change := range report.Changes {
-		if !change.Compatible {
+		if !change.Compatible && change.Message != renamedPackage {
 			messages = append(messages, change.Message)
 		}
 	}

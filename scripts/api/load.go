@@ -24,18 +24,12 @@ var publicPackages = []string{"./objects", "./refs", "./verify", "./replay", "./
 
 // loadPublic loads the public packages of the checkout in dir.
 func loadPublic(dir string) ([]*types.Package, error) {
-	return load(dir, token.NewFileSet(), publicPackages...)
+	return load(dir, token.NewFileSet())
 }
 
-func load(dir string, files *token.FileSet, patterns ...string) ([]*types.Package, error) {
-	config := &packages.Config{
-		Dir:  dir,
-		Fset: files,
-		Mode: packages.NeedName | packages.NeedTypes,
-		// A record must not hold the paths of the machine that made it.
-		BuildFlags: []string{"-trimpath"},
-	}
-	loaded, err := packages.Load(config, patterns...)
+func load(dir string, files *token.FileSet, buildFlags ...string) ([]*types.Package, error) {
+	config := &packages.Config{Dir: dir, Fset: files, Mode: packages.NeedName | packages.NeedTypes, BuildFlags: buildFlags}
+	loaded, err := packages.Load(config, publicPackages...)
 	if err != nil {
 		return nil, fmt.Errorf("load packages: %w", err)
 	}
@@ -52,7 +46,7 @@ func load(dir string, files *token.FileSet, patterns ...string) ([]*types.Packag
 // record writes the export data of the checkout's public packages to dir.
 func record(checkout, dir string) error {
 	files := token.NewFileSet()
-	public, err := load(checkout, files, publicPackages...)
+	public, err := load(checkout, files, "-trimpath") // A record must not hold the paths of this machine.
 	if err != nil {
 		return err
 	}
