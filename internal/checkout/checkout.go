@@ -80,7 +80,11 @@ func Acquire(repo *git.Repo, dir cache.Dir, spec Spec) (*Checkout, error) {
 	if err := CheckKeep(repo, spec.Root, spec.Keep); err != nil {
 		return nil, err
 	}
-	if repo.Top != "" && isWithin(dir.Path(), repo.Top) {
+	if outer := os.Getenv(checkoutVariable); outer != "" && isWithin(outer, repo.Top) {
+		return nil, objects.Refuse(objects.NestedRun, "a check has started git pncc check in its own checkout, which might never end").
+			Then("let the check's run name the test command itself, and list other checks under needs")
+	}
+	if isWithin(dir.Path(), repo.Top) {
 		return nil, objects.Refuse(objects.BadUsage, "the cache directory %q is inside the work tree, whose files a check would find by looking upwards", filepath.Dir(dir.Path())).
 			Then("name one outside it: git config pncc.cache /PATH")
 	}
@@ -101,13 +105,16 @@ func isWithin(path, top string) bool {
 	if err != nil {
 		return path != filepath.Dir(path) && isWithin(filepath.Dir(path), top)
 	}
-	return real == top || strings.HasPrefix(real, top+"/")
+	return top != "" && (real == top || strings.HasPrefix(real, top+"/"))
 }
+
+// checkoutVariable tells a check, and any git pncc that it starts, which checkout it runs in.
+const checkoutVariable = "PNCC_CHECKOUT"
 
 // Env lists what to add to the environment of a check and of its tools.
 func (c *Checkout) Env() []string {
 	// If the check removes .git, its Git must not find a repository further up.
-	return []string{"PWD=" + c.Dir, "GIT_CEILING_DIRECTORIES=" + c.slot.Path}
+	return []string{"PWD=" + c.Dir, "GIT_CEILING_DIRECTORIES=" + c.slot.Path, checkoutVariable + "=" + c.Dir}
 }
 
 // SetupEnv lists what to add to the environment of setup.
