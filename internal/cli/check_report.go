@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -91,7 +92,8 @@ func (c *call) checkRows(results []replay.CheckResult) (rows []resultDocument) {
 // summarize says what ran, and what replaying saved.
 func (c *call) summarize(results []replay.CheckResult) {
 	var ran, replayed int
-	var took, saved time.Duration
+	var saved time.Duration
+	var moments []time.Time
 	for _, r := range results {
 		switch {
 		case r.Replayed:
@@ -99,11 +101,12 @@ func (c *call) summarize(results []replay.CheckResult) {
 			saved += r.Receipt.FinishedAt.Time().Sub(r.Receipt.StartedAt.Time())
 		case r.Err == nil && r.Status != objects.Skipped:
 			ran++
-			took += r.Took
+			moments = append(moments, r.Started, r.Started.Add(r.Took))
 		}
 	}
 	var parts []string
 	if ran > 0 {
+		took := slices.MaxFunc(moments, time.Time.Compare).Sub(slices.MinFunc(moments, time.Time.Compare))
 		parts = append(parts, fmt.Sprintf("%d ran in %s", ran, briefly(took)))
 	}
 	if replayed > 0 {

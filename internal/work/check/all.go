@@ -36,8 +36,10 @@ type Request struct {
 type Result struct {
 	Name string
 	session.Result
-	Err  error
-	Took time.Duration
+	Err error
+	// Started and Took are zero unless this call ran the check, or tried to.
+	Started time.Time
+	Took    time.Duration
 	// Skipped says who must supply the check, if its Status is objects.Skipped.
 	Skipped string
 	// Narrowed is set if the check's checkout holds only what its paths select.

@@ -48,9 +48,9 @@ type Reply struct {
 
 // runInChild gives a job its result by way of a child process.
 func (s *schedule) runInChild(ctx context.Context, j *job) {
-	start := time.Now()
+	j.result.Started = time.Now()
 	reply, err := s.ask(ctx, j)
-	j.result.Took = time.Since(start)
+	j.result.Took = time.Since(j.result.Started)
 	j.result.Result = reply.Result
 	for _, warning := range reply.Warnings {
 		s.host.Notice.Say("check %s: %s", j.check.Name, warning)

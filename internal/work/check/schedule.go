@@ -133,9 +133,9 @@ func (s *schedule) oneByOne(ctx context.Context) {
 		if !s.isReady(ctx, j) {
 			continue
 		}
-		start := time.Now()
+		j.result.Started = time.Now()
 		j.result.Result, j.result.Err = j.work.do(ctx, s.host, s.request.Attempts)
-		j.result.Took = time.Since(start)
+		j.result.Took = time.Since(j.result.Started)
 		s.end(j)
 	}
 }
