@@ -169,7 +169,19 @@ func (r *Repo) restoreTracked(discard discarder) error {
 	if len(free) == 0 {
 		return nil
 	}
-	return r.asUser("checkout-index", "--index", "-z", "--stdin").noticingEdits().input(nulJoined(free)).run()
+	if err := r.asUser("checkout-index", "--index", "-z", "--stdin").noticingEdits().input(nulJoined(free)).run(); err != nil {
+		return err
+	}
+	return r.reapplySparsity()
+}
+
+// reapplySparsity takes out again the unchanged files that a sparse checkout omits.
+// "git sparse-checkout reapply" would also delete the ignored files beside them.
+func (r *Repo) reapplySparsity() error {
+	if isSparse, _ := ParseBool(r.Config.Get("core.sparsecheckout")); !isSparse {
+		return nil
+	}
+	return r.asUser("read-tree", "-m", "-u", "--no-recurse-submodules", "HEAD").noticingEdits().durable().run()
 }
 
 // removeEmptyDirs removes root if it holds only directories. It enters no repository.
