@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -18,8 +19,6 @@ type play struct {
 	random *rand.Rand
 	talks  map[string]*talk
 	serial int
-	// unshared counts the commits since the last rebase.
-	unshared int
 }
 
 const functionEnd = "}\n\n"
@@ -111,7 +110,6 @@ func (g *play) agentEdits(k *talk, name string) {
 
 func (g *play) commit(how string) {
 	g.sh(how + " && { git diff --cached --quiet || git commit -qm Work; }")
-	g.unshared++
 }
 
 func (g *play) step() {
@@ -137,7 +135,7 @@ func (g *play) step() {
 		g.commit("git add -A")
 	case n < 85:
 		g.commit("git add " + name)
-	case n < 88 && g.unshared > 0:
+	case n < 88 && g.git("rev-list", "upstream..") != "":
 		g.sh("git add -A && git commit -q --amend --allow-empty --no-edit")
 	case n < 93:
 		g.sh("echo more >>README && git stash -qu && git switch -q upstream")
@@ -155,7 +153,6 @@ func (g *play) rebase(verb string) {
 	g.sh(`git switch -q upstream && echo more >>upstream.txt && git add -A && git commit -qm Upstream && git switch -q main
 		echo 'sed "2,\$s/^pick/` + verb + `/" "$1" >"$1.new" && mv "$1.new" "$1"' >../todo.sh
 		GIT_SEQUENCE_EDITOR='sh ../todo.sh' git rebase -qi upstream && git branch -f upstream`)
-	g.unshared = 0
 }
 
 // judgeCaptures requires that no capture has a line of anyone but its agent.
@@ -189,12 +186,29 @@ func (g *play) judgeCaptures() {
 	}
 }
 
-// A tally counts the agents' lines, and those of them that blame finds. Git's own
-// diff takes some closing lines for those of another function, and traces them to
-// a commit that did not write them. No capture can change that.
-type tally struct{ written, found, mistraced int }
+// A tally counts some of the agents' lines, and those of them that blame finds.
+type tally struct{ written, found int }
 
-func (g *play) judgeBlame(count *tally) {
+func (c *tally) add(isFound bool) {
+	c.written++
+	if isFound {
+		c.found++
+	}
+}
+
+func (c *tally) percent() float64 { return 100 * float64(c.found) / float64(max(c.written, 1)) }
+
+// A score keeps the lines that have words apart from the closing ones. When one
+// function replaces another, the closing lines do not change, and so have no one
+// true author. Git traces them to the commit of the function that is gone.
+type score struct {
+	mu           sync.Mutex
+	wordy, every tally
+}
+
+func (g *play) judgeBlame(count *score) {
+	count.mu.Lock()
+	defer count.mu.Unlock()
 	for _, name := range g.files() {
 		lines := slices.Collect(strings.Lines(g.content(name)))
 		truth := trueAuthors(g.content(name))
@@ -205,28 +219,25 @@ func (g *play) judgeBlame(count *tally) {
 			if strings.HasPrefix(lines[i], "func") {
 				ofFunction = commit
 			}
-			isMistraced := !strings.Contains(lines[i], "written by") && commit != ofFunction
+			isWordy := strings.Contains(lines[i], "written by")
+			isMistraced := !isWordy && commit != ofFunction
 			if blamed != person && blamed != truth[i] && !isMistraced {
 				g.t.Errorf("%s:%d by %s is blamed on %s: %q", name, i+1, truth[i], blamed, lines[i])
-			} else if blamed != truth[i] {
-				g.t.Logf("%s:%d by %s is blamed on %s: %q, mistraced: %t", name, i+1, truth[i], blamed, lines[i], isMistraced)
 			}
 			if truth[i] == person {
 				continue
 			}
-			count.written++
-			if blamed == truth[i] {
-				count.found++
-			} else if isMistraced {
-				count.mistraced++
+			count.every.add(blamed == truth[i])
+			if isWordy {
+				count.wordy.add(blamed == truth[i])
 			}
 		}
 	}
 }
 
-// playHistories plays one history for each seed, and wants 95% of the agents' lines found.
+// playHistories plays one history for each seed, and wants most of the agents' lines found.
 func playHistories(t *testing.T, seeds, steps int) {
-	counts := make([]tally, seeds)
+	var count score
 	t.Run("seed", func(t *testing.T) {
 		for seed := range seeds {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -241,22 +252,14 @@ func playHistories(t *testing.T, seeds, steps int) {
 				}
 				g.commit("git add -A")
 				g.judgeCaptures()
-				g.judgeBlame(&counts[seed])
+				g.judgeBlame(&count)
 			})
 		}
 	})
-	var sum tally
-	for _, count := range counts {
-		sum.written += count.written
-		sum.found += count.found
-		sum.mistraced += count.mistraced
-	}
-	share := func(of int) float64 { return 100 * float64(sum.found) / float64(max(of, 1)) }
-	traced := sum.written - sum.mistraced
-	t.Logf("blame finds %d of the agents' %d lines, %.1f%%, and %.1f%% of the %d that Git traces to their commits",
-		sum.found, sum.written, share(sum.written), share(traced), traced)
-	if share(traced) < 95 {
-		t.Error("fewer than 95% of the agents' lines are found")
+	t.Logf("blame finds %.1f%% of the agents' %d lines that have words, and %.1f%% of all their %d lines",
+		count.wordy.percent(), count.wordy.written, count.every.percent(), count.every.written)
+	if count.wordy.percent() < 95 || count.every.percent() < 85 {
+		t.Error("want 95% and 85%")
 	}
 }
 
