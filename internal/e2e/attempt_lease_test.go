@@ -213,7 +213,7 @@ func TestAttemptKilledAfterItsCommitIsAdopted(t *testing.T) {
 	repo.pncc(attemptArgs("echo x >>README")...).exits(125).has("code=CLOSURE_UNPROVEN")
 
 	repo.git("commit", "-q", "--allow-empty", "-m", "Later")
-	repo.pncc("checkpoint", "a").exits(1).says("HEAD_MOVED", "git switch --detach")
+	repo.pncc("checkpoint", "a").exits(1).says("HEAD_MOVED", "git switch --no-overwrite-ignore --detach")
 	repo.git("switch", "-q", "--detach", head)
 	repo.pncc("checkpoint", "--json", "a").exits(0).has("receipt.repository.head=" + head)
 	if journal := repo.pncc("inspect", "--json", "a").field("journal"); !strings.Contains(journal, `"adopted"`) {

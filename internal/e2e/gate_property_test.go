@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-func TestGateCallersAgreeAndHold(t *testing.T) { playGate(t, 2, 5) }
+func TestGateCallersAgreeAndHold(t *testing.T) { playGate(t, 3, 5) }
 
 // A gateGame has a signer who is no admin send random commits to random branches,
 // under a random policy. CI is honest, and the admin allows only harmless things.
