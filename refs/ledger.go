@@ -60,7 +60,8 @@ func (s *Store) newCommit(tree objects.ID, subject objects.Message, parents map[
 	commit := objects.Commit{Tree: tree, Time: time.Now().Unix(), Message: subject}
 	for _, id := range slices.Sorted(maps.Keys(parents)) {
 		if id != "" {
-			commit.Parents, commit.Time = append(commit.Parents, id), max(commit.Time, parents[id].Time)
+			commit.Parents = append(commit.Parents, id)
+			commit.Time = max(commit.Time, parents[id].Time)
 		}
 	}
 	return s.Repo.Format.Commit(commit)

@@ -28,7 +28,8 @@ func (s *Store) Keep(session objects.SessionID, args []string, output []byte) er
 	var entries objects.Tree
 	add := func(name string, data []byte) {
 		blob := s.Repo.Format.Blob(data)
-		batch, entries = append(batch, blob), append(entries, blob.Entry(name))
+		batch = append(batch, blob)
+		entries = append(entries, blob.Entry(name))
 	}
 	if args != nil {
 		add(argsFile, []byte(strings.Join(args, "\x00")+"\x00"))
@@ -84,7 +85,8 @@ func (s *Store) kept(session objects.SessionID, name string) ([]byte, error) {
 // staged tree that differs from both becomes a further parent, as in a stash,
 // and so do the other commits that are about to lose their ref.
 func (s *Store) SaveSalvage(session objects.SessionID, start objects.ID, head git.Commit, files, staged objects.ID, others ...objects.ID) (objects.ID, error) {
-	format, now := s.Repo.Format, time.Now().Unix()
+	format := s.Repo.Format
+	now := time.Now().Unix()
 	var batch []objects.Object
 	parents := []objects.ID{head.ID}
 	for _, id := range others {
@@ -94,7 +96,8 @@ func (s *Store) SaveSalvage(session objects.SessionID, start objects.ID, head gi
 	}
 	if staged != "" && staged != files && staged != head.Tree {
 		index := format.Commit(objects.Commit{Tree: staged, Time: now, Message: objects.Message("Staged by session " + session)})
-		batch, parents = append(batch, index), append(parents, index.ID)
+		batch = append(batch, index)
+		parents = append(parents, index.ID)
 	}
 	commit := format.Commit(objects.Commit{Tree: files, Parents: parents, Time: now, Message: objects.Message("Partial work of session " + session)})
 	if err := s.Write(append(batch, commit)); err != nil {

@@ -39,7 +39,8 @@ func (r *Report) warn(session objects.SessionID, err error) {
 // Add appends another report's findings.
 func (r *Report) Add(other Report) {
 	r.Sessions = max(r.Sessions, other.Sessions)
-	r.Problems, r.Warnings = append(r.Problems, other.Problems...), append(r.Warnings, other.Warnings...)
+	r.Problems = append(r.Problems, other.Problems...)
+	r.Warnings = append(r.Warnings, other.Warnings...)
 }
 
 func (r *Report) sort() {
@@ -114,7 +115,8 @@ func (r Reader) Ledger(ctx context.Context, options Options) (Report, error) {
 				if s.Verdict() != Bound {
 					continue
 				}
-				if receipts = append(receipts, s); s.Receipt.Publication != nil {
+				receipts = append(receipts, s)
+				if s.Receipt.Publication != nil {
 					publications = append(publications, s)
 				}
 			}

@@ -70,7 +70,9 @@ func lastMembers(tail []byte) []byte {
 	if !bytes.HasSuffix(tail, []byte("}")) {
 		return nil
 	}
-	start, depth, quoted := len(tail)-1, 1, false
+	start := len(tail) - 1
+	depth := 1
+	quoted := false
 	for i := len(tail) - 2; i >= 0 && depth > 0; i-- {
 		switch c := tail[i]; {
 		case c == '"':
@@ -81,7 +83,8 @@ func lastMembers(tail []byte) []byte {
 		case closes(c):
 			depth++
 		case opens(c):
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				start = i + 1
 			}
 		case c == ',' && depth == 1:

@@ -39,7 +39,8 @@ func (w *window) Write(p []byte) (int, error) {
 			w.newer = make([]byte, 0, w.size)
 		}
 		n := min(len(rest), w.size-len(w.newer))
-		w.newer, rest = append(w.newer, rest[:n]...), rest[n:]
+		w.newer = append(w.newer, rest[:n]...)
+		rest = rest[n:]
 	}
 	return len(p), nil
 }
@@ -52,7 +53,9 @@ func (w *window) drop(block []byte) {
 		w.start = slices.Clone(block[:min(len(block), startSize)])
 	}
 	if at := lastLine(block); at > 0 {
-		block, w.head, w.gap = block[at:], w.head[:0], false
+		block = block[at:]
+		w.head = w.head[:0]
+		w.gap = false
 	}
 	n := min(len(block), w.size-len(w.head))
 	w.head = append(w.head, block[:n]...)
@@ -74,7 +77,8 @@ func lastLine(text []byte) int {
 
 // firstByte returns the first byte that is not white space, or 0.
 func firstByte(text []byte) byte {
-	if text = bytes.TrimLeft(text, space); len(text) == 0 {
+	text = bytes.TrimLeft(text, space)
+	if len(text) == 0 {
 		return 0
 	}
 	return text[0]
@@ -122,7 +126,8 @@ func (w *window) documentsLastFirst(yield func(value) bool) {
 		if string(doc) == "{" {
 			doc = throughClosingLine(text[at:end])
 		}
-		if end = at; value(doc).valid() && !yield(doc) {
+		end = at
+		if value(doc).valid() && !yield(doc) {
 			return
 		}
 	}

@@ -93,9 +93,11 @@ func (a Agent) call() string { return "git pncc hooks run agent " + a.Name }
 // group returns our entry for an event. Its command succeeds in silence where
 // git-pncc is missing, as it may be for a teammate who shares the file.
 func (a Agent) group(event string, check bool) group {
-	command, timeout := a.call(), hookTimeout
+	command := a.call()
+	timeout := hookTimeout
 	if check && event == a.events[len(a.events)-1] {
-		command, timeout = command+" --check", checkTimeout
+		command += " --check"
+		timeout = checkTimeout
 	}
 	return group{[]handler{{Type: "command", Command: command + " 2>/dev/null || true", Timeout: int64(timeout / a.timeUnit)}}}
 }

@@ -35,7 +35,8 @@ func (j *job) check(ctx context.Context, s *verify.Session) verdict {
 	at := s.Receipt.Repository
 	var passed, present bool
 	b.locked(func() {
-		if passed = b.checks.hasPassed(at); !passed {
+		passed = b.checks.hasPassed(at)
+		if !passed {
 			_, present = b.repo.Lookup(string(at.Head))
 		}
 	})

@@ -38,19 +38,18 @@ func (b *batch) settle(ctx context.Context) (met bool) {
 }
 
 func (b *batch) close(ctx context.Context, s *verify.Session) error {
-	host, remote := b.host, b.remote
 	switch {
 	case s.Receipt != nil:
-		recovery, err := repair.Recover(ctx, host, remote, string(s.ID))
+		recovery, err := repair.Recover(ctx, b.host, b.remote, string(s.ID))
 		if len(recovery.Refused) > 0 {
 			return recovery.Refused[0].Refusal
 		}
 		return err
 	case s.Journal.Has(objects.OrganSucceeded):
-		_, err := repair.Checkpoint(ctx, host, remote, string(s.ID), "")
+		_, err := repair.Checkpoint(ctx, b.host, b.remote, string(s.ID), "")
 		return err
 	}
-	return repair.CloseFailure(ctx, host, remote, string(s.ID))
+	return repair.CloseFailure(ctx, b.host, b.remote, string(s.ID))
 }
 
 // abandonUnstarted gives up sessions that died before their command started. A

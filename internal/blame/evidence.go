@@ -88,7 +88,8 @@ func (e *evidence) read(reader verify.Reader, tips refs.Tips, prefixes []string)
 		}
 	}
 	prefixes = slices.Compact(slices.Sorted(slices.Values(prefixes)))
-	if e.damage = reader.Each(tips, prefixes, keep); e.damage == nil {
+	e.damage = reader.Each(tips, prefixes, keep)
+	if e.damage == nil {
 		return
 	}
 	// One damaged key hides its whole batch, so each key gets a try of its own.

@@ -198,7 +198,8 @@ func (s *search) placeBetweenNeighbours() {
 			next++
 		}
 		hasAfter := next < len(s.claims)
-		shift, found := before, false
+		shift := before
+		found := false
 		switch {
 		case s.fits(i, before):
 			found = s.unique(i) || hasAfter && s.claims[next].shift == before

@@ -131,10 +131,12 @@ func inRecords(all []objects.AgentWork) []objects.AgentWork {
 		for _, f := range work.Files {
 			for _, r := range f.Lines {
 				cost := overhead + 2*len(f.Path) + len(r.Digests)
-				if room -= cost; room < 0 {
+				room -= cost
+				if room < 0 {
 					return parts
 				}
-				if size += cost; size > partSize {
+				size += cost
+				if size > partSize {
 					parts = append(parts, objects.AgentWork{AgentSession: work.AgentSession, Persona: work.Persona, Model: work.Model, Usage: work.Usage})
 					work.Usage = nil
 					size = cost

@@ -63,7 +63,10 @@ func (t *tracker) look(sc scope) (complete bool, err error) {
 	var dirty []string
 	var group errgroup.Group
 	if sc.whole {
-		group.Go(func() (err error) { dirty, err = t.repo.DirtyFiles(); return err })
+		group.Go(func() (err error) {
+			dirty, err = t.repo.DirtyFiles()
+			return err
+		})
 	}
 	group.Go(t.followGit)
 	if err := group.Wait(); err != nil {
@@ -74,7 +77,8 @@ func (t *tracker) look(sc scope) (complete bool, err error) {
 	complete = true
 	if sc.whole {
 		others, err := t.withCommitted(dirty)
-		if complete = err == nil; complete {
+		complete = err == nil
+		if complete {
 			paths = slices.Concat(paths, others, slices.Collect(maps.Keys(t.Files)))
 		} else {
 			t.doubtCalls()

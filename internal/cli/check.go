@@ -267,7 +267,8 @@ func (c *call) nameFailedCommits(rows []resultDocument) {
 			failed = append(failed, row.Commit.Short())
 		}
 	}
-	if failed = slices.Compact(failed); len(failed) > 0 {
+	failed = slices.Compact(failed)
+	if len(failed) > 0 {
 		c.say("%s did not pass: %s", text.Count(len(failed), "commit"), strings.Join(failed, " "))
 	}
 }

@@ -48,7 +48,8 @@ func TestCleanCheckSeesEachKindOfDirt(t *testing.T) {
 			repo := newRepo(t)
 			repo.sh(c.script)
 			repo.pncc("run", "--", "sh", "-c", count).exits(125).says("DIRTY_WORKTREE", c.named)
-			if repo.ran(0); repo.git("for-each-ref", "refs/pncc") != "" {
+			repo.ran(0)
+			if repo.git("for-each-ref", "refs/pncc") != "" {
 				t.Fatal("a refusal stored something")
 			}
 		})

@@ -52,7 +52,8 @@ func crashAftermath(repo place, s crashScenario, before crashReceipts, end endin
 	}
 	// A replay changes nothing, so it leaves a dead session's temporary tree alone.
 	if trees := os.DirFS(filepath.Join(repo.dir, ".git/worktrees")); crashHoldsFiles(trees) {
-		if repo.pncc("recover").exits(0); crashHoldsFiles(trees) {
+		repo.pncc("recover").exits(0)
+		if crashHoldsFiles(trees) {
 			repo.t.Fatal("a temporary work tree is left for good")
 		}
 	}
@@ -70,7 +71,8 @@ func crashRequireClear(end ending, exit int) {
 	if end.exit == -1 || end.exit == exit {
 		return
 	}
-	if end.says("pncc: next: "); strings.Contains(end.stderr, "SYSTEM_ERROR") || strings.Contains(end.stderr, "BAD_USAGE") {
+	end.says("pncc: next: ")
+	if strings.Contains(end.stderr, "SYSTEM_ERROR") || strings.Contains(end.stderr, "BAD_USAGE") {
 		end.t.Fatalf("want a refusal that names its cause, but %v", end)
 	}
 }
@@ -117,7 +119,8 @@ func crashFollow(repo place, end ending) string {
 			command = script // A fast-forward that was cut short leaves files.
 		}
 		end = repo.command("sh", "-c", command).start().wait()
-		if repo.t.Logf("%s: %s", command, end.stderr); end.exit == 0 {
+		repo.t.Logf("%s: %s", command, end.stderr)
+		if end.exit == 0 {
 			return command
 		}
 	}

@@ -33,7 +33,8 @@ func TestFaultPowerLoss(t *testing.T) {
 			t.Parallel()
 			repo := newRepo(t)
 			if strings.HasPrefix(name, "remote") {
-				if crashAddRemote(repo); name == "remote again" {
+				crashAddRemote(repo)
+				if name == "remote again" {
 					repo.pncc("run", "--id", "earlier", "--remote", "origin", "--", "true").exits(0)
 				}
 				repo.at("other").pncc(c.request...).exits(0) // so that there is something to fetch
@@ -74,7 +75,8 @@ type faultAudit struct {
 func (a faultAudit) follow(call faultCall) {
 	if call.name == "write" && call.file == filepath.Join(a.repo.root, "updates") {
 		id, ref, _ := strings.Cut(strings.TrimSuffix(call.texts[0], `\n`), " ")
-		if delete(a.written, ref); strings.Trim(id, "0") != "" && strings.HasPrefix(ref, "refs/") {
+		delete(a.written, ref)
+		if strings.Trim(id, "0") != "" && strings.HasPrefix(ref, "refs/") {
 			a.prepared[ref] = id
 		}
 	}

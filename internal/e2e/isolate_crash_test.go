@@ -73,7 +73,8 @@ func TestIsolateAgentsWorkSideBySide(t *testing.T) {
 	attemptOpen(repo)
 	for i, agent := range agents {
 		name := "agent-" + strconv.Itoa(i)
-		if agent.wait().exits(0); repo.git("diff", "--name-only", "main", name, "--") != name {
+		agent.wait().exits(0)
+		if repo.git("diff", "--name-only", "main", name, "--") != name {
 			t.Fatalf("the branch %s does not hold just its own work", name)
 		}
 	}

@@ -152,7 +152,8 @@ func (w modelWorld) play(op modelOp) ending {
 		w.tally[string(want)]++
 		w.requireAnswer(op, end, want, standing, started)
 	case op.verb == modelSync:
-		if end.exits(0); !maps.EqualFunc(w.ledger[op.clone], w.ledger[modelRemote], func(_, _ modelRecord) bool { return true }) {
+		end.exits(0)
+		if !maps.EqualFunc(w.ledger[op.clone], w.ledger[modelRemote], func(_, _ modelRecord) bool { return true }) {
 			w.t.Fatal("G6: the ledgers differ after a sync")
 		}
 	case end.exit != 0:

@@ -16,7 +16,8 @@ func TestSixteenDuplicatesRunOnce(t *testing.T) {
 			replays++
 		}
 	}
-	if repo.ran(1); replays != 15 || len(receipts) != 1 {
+	repo.ran(1)
+	if replays != 15 || len(receipts) != 1 {
 		t.Fatalf("%d replays of %d receipts, want 15 of 1", replays, len(receipts))
 	}
 }

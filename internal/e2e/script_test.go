@@ -56,7 +56,8 @@ func scriptExits(ts *testscript.TestScript, _ bool, args []string) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		status, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); strconv.Itoa(status) != args[0] {
+	ts.Check(err)
+	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
 	}
 }
@@ -70,7 +71,8 @@ func scriptRepo(ts *testscript.TestScript, _ bool, args []string) {
 
 func scriptField(ts *testscript.TestScript, negated bool, args []string) {
 	got, err := jsonField(ts.ReadFile("stdout"), args[0])
-	if ts.Check(err); (got == args[1]) == negated {
+	ts.Check(err)
+	if (got == args[1]) == negated {
 		ts.Fatalf("%s is %s", args[0], got)
 	}
 }

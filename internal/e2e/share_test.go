@@ -175,7 +175,8 @@ func TestShareProgressOnATerminal(t *testing.T) {
 		_ = terminal.Close()
 		shown, _ := io.ReadAll(screen) // it ends with EIO
 		_ = screen.Close()
-		if sync.wait().exits(0); !strings.Contains(string(shown), want) {
+		sync.wait().exits(0)
+		if !strings.Contains(string(shown), want) {
 			t.Fatalf("want %q on the terminal, got %q", want, shown)
 		}
 	}

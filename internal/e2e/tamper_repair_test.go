@@ -71,7 +71,8 @@ func TestTamperPartialBinding(t *testing.T) {
 		s.forge(files)
 		before := s.git("for-each-ref")
 		s.refused(how, "BINDING_PARTIAL")
-		if s.pncc("recover", "--json", "job").exits(1).has("code=BINDING_PARTIAL"); s.git("for-each-ref") != before {
+		s.pncc("recover", "--json", "job").exits(1).has("code=BINDING_PARTIAL")
+		if s.git("for-each-ref") != before {
 			t.Fatalf("%s: a refusal has moved a ref", how)
 		}
 	}
@@ -124,7 +125,8 @@ func TestTamperRevokeUnblocksABrokenOpenRef(t *testing.T) {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()
 			s := newTamperSite(t, "job", true)
-			if s.loosen(); how == "commit deleted" {
+			s.loosen()
+			if how == "commit deleted" {
 				s.replace(s.objectFile(s.tip), nil)
 			} else if usesReftable() {
 				t.Skip("it is about loose ref files")

@@ -140,7 +140,8 @@ func tamperRecords(t *testing.T, every int) {
 				if fit == best && maps.Equal(fitted, edit.Files) {
 					continue
 				}
-				if nth++; nth%every == 0 {
+				nth++
+				if nth%every == 0 {
 					stream.WriteString(s.commit(fmt.Sprint("refs/forged/", len(forgeries)), edit.Files.Fitted(fit, s.format(), edit.Record)))
 					forgeries = append(forgeries, fmt.Sprintf("%v, %s", edit, fit))
 				}
@@ -201,7 +202,8 @@ func tamperObjects(t *testing.T, every int) {
 			other, _ := os.ReadFile(file(i + 1))
 			damages := map[string][]byte{"deleted": nil, "emptied": {}, "cut short": whole[:len(whole)/2], "swapped for another": other}
 			for _, how := range slices.Sorted(maps.Keys(damages)) {
-				if nth++; nth%every == 0 {
+				nth++
+				if nth%every == 0 {
 					s.replace(file(i), damages[how])
 					s.refused(object+" "+how, "OBJECT_CORRUPT")
 					s.replace(file(i), whole)
@@ -252,7 +254,8 @@ func TestTamperRefs(t *testing.T) {
 func TestTamperUnreadable(t *testing.T) {
 	t.Parallel()
 	tamperEverywhere(t, func(s *tamperSite, _ int) {
-		if s.loosen(); os.Getuid() == 0 { // root may read anything
+		s.loosen()
+		if os.Getuid() == 0 { // root may read anything
 			s.sh(`chown -R 65534:65534 "$WORK"; chmod 755 "$WORK/.."`)
 			s.user = &syscall.Credential{Uid: 65534, Gid: 65534}
 		}

@@ -118,7 +118,8 @@ func (r *Repo) MergeAdvice(branch string, commit objects.ID, name string) string
 		return merge
 	}
 	// A merge that fails resets the tree, and with it any hidden edit.
-	if script = status.putAsideAll(); len(script) == maxSteps {
+	script = status.putAsideAll()
+	if len(script) == maxSteps {
 		return "put your changes aside, then repeat the request: " + script.String()
 	}
 	return "put your changes aside and merge: " + append(script, merge).String()

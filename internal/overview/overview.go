@@ -90,7 +90,8 @@ func Read(ctx context.Context, store *refs.Store) *Overview {
 		inWorktree = nil
 	} else if view != nil {
 		defer view.Close()
-		if o.Differs = snapshot.Commit.ID != o.Head; o.Differs {
+		o.Differs = snapshot.Commit.ID != o.Head
+		if o.Differs {
 			// Messages would name the commit, which is about to go.
 			content := git.Commit{Commit: snapshot.Commit.Commit}
 			inWorktree = o.judge(session.Reader(store, o.loadPolicy(view.Repo, content)), tips, view.Repo, content)

@@ -99,7 +99,8 @@ func (f Files) Edits() []Edit {
 	var edits []Edit
 	records := f.Records()
 	for i, name := range records {
-		text, next := f[name], records[(i+1)%len(records)]
+		text := f[name]
+		next := records[(i+1)%len(records)]
 		edits = append(edits,
 			Edit{name, "", "dropped", f.Without(name)},
 			Edit{name, "", "emptied", f.With(name, "")},
