@@ -14,8 +14,8 @@ import (
 // are never shared. They are filed by shard, so that a lookup lists few of them.
 const draftPrefix = "refs/pncc/draft/"
 
-// DraftRef is the ref of a session that is a draft.
-func DraftRef(id objects.SessionID) string {
+// draftRef is the ref of a session that is a draft.
+func draftRef(id objects.SessionID) string {
 	return draftPrefix + string(id.Shard()) + "/" + string(id)
 }
 
@@ -56,13 +56,13 @@ func (s *Store) DropDrafts(drop func(id objects.SessionID, closed time.Time) boo
 		if !drop(id, closed) {
 			continue
 		}
-		deleted = append(deleted, DraftRef(id))
+		deleted = append(deleted, draftRef(id))
 		if open := tips.Open[id]; open != "" {
 			updates = append(updates, git.Update{Name: openRef(id), Old: open})
 		}
 		if tip != "" {
-			updates = append(updates, git.Update{Name: DraftRef(id), Old: tip})
-		} else if err := s.Repo.RemoveBrokenRef(DraftRef(id)); err != nil {
+			updates = append(updates, git.Update{Name: draftRef(id), Old: tip})
+		} else if err := s.Repo.RemoveBrokenRef(draftRef(id)); err != nil {
 			return nil, err
 		}
 	}

@@ -37,7 +37,7 @@ func (s *Store) OpenSessions(tips Tips, keep func(objects.SessionID) bool) []*Se
 // ref is the name of the ref that holds a session outside the ledger.
 func (d *Session) ref() string {
 	if d.Draft {
-		return DraftRef(d.ID)
+		return draftRef(d.ID)
 	}
 	return openRef(d.ID)
 }

@@ -141,7 +141,7 @@ func (s *Store) listTips(shards []objects.Shard) (Tips, error) {
 		case !session.Valid():
 		case name == openRef(session):
 			tips.Open[session] = id
-		case name == DraftRef(session):
+		case name == draftRef(session):
 			tips.Drafts[session] = id
 		}
 	}

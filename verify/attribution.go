@@ -38,7 +38,7 @@ func (g *gate) requireAttribution(ids []objects.ID, level policy.Level) error {
 			if level == policy.Exact && s.Receipt.Repository.Head != commit.ID {
 				rebased = append(rebased, Moved{commit, s.Receipt})
 			}
-			g.record.AddReceipt(s)
+			g.record.addReceipt(s)
 		}
 	}
 	return g.requireSamePatch(rebased)

@@ -85,7 +85,7 @@ type gate struct {
 	tips refs.Tips
 	// report has the findings about attribution.
 	report Report
-	record GateRecorder
+	record gateRecorder
 }
 
 // Gate judges a change by the reader's policy, against the ledger at tips. If
@@ -122,11 +122,11 @@ func (t Terms) Assess(store *refs.Store, ledger refs.Shards) (Assessment, error)
 		}
 		a.Standings = append(a.Standings, standing)
 	}
-	if t.NeedsApproval() {
+	if t.needsApproval() {
 		allowsOwn := func(s *Session) bool { return s.Approval.Approval.To == t.Own.digest }
 		if i := slices.IndexFunc(approvals, allowsOwn); i >= 0 {
 			a.Approval = approvals[i]
-			g.record.AddApproval(a.Approval, "")
+			g.record.addApproval(a.Approval, "")
 		} else {
 			a.Unapproved = t.approvalMissing()
 		}
@@ -137,7 +137,7 @@ func (t Terms) Assess(store *refs.Store, ledger refs.Shards) (Assessment, error)
 		}
 	}
 	a.Misattributed = g.report.Problems
-	a.Record, err = g.record.Seal(t.record(), t.Change.Tip.ID)
+	a.Record, err = g.record.seal(t.record(), t.Change.Tip.ID)
 	return a, err
 }
 

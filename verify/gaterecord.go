@@ -6,9 +6,9 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// A GateRecorder collects what a gate relies on, for a publication to store.
+// A gateRecorder collects what a gate relies on, for a publication to store.
 // The zero value is ready for use.
-type GateRecorder struct {
+type gateRecorder struct {
 	receipts      []objects.GateReceipt
 	approvals     []objects.GateApproval
 	receiptBytes  [][]byte
@@ -16,9 +16,9 @@ type GateRecorder struct {
 	added         map[objects.SessionID]bool
 }
 
-// AddReceipt notes a proven session that passed a required check, or that
+// addReceipt notes a proven session that passed a required check, or that
 // answers for a commit. Adding a session again changes nothing.
-func (g *GateRecorder) AddReceipt(s *Session) {
+func (g *gateRecorder) addReceipt(s *Session) {
 	if g.added[s.ID] {
 		return
 	}
@@ -35,10 +35,10 @@ func gateReceiptOf(s *Session) objects.GateReceipt {
 	return objects.GateReceipt{Check: semantics.Name, Platform: semantics.Platform, Receipt: s.Stored.Receipt.ID, Session: s.ID}
 }
 
-// AddApproval notes one of the sessions that Reader.Approvals returned. Waived
+// addApproval notes one of the sessions that Reader.Approvals returned. Waived
 // names the check that the approval stood in for. It is empty where the approval
 // only allowed the change of policy.
-func (g *GateRecorder) AddApproval(s *Session, waived string) {
+func (g *gateRecorder) addApproval(s *Session, waived string) {
 	m, _ := s.findApproval(func(m provenMark) bool { return m.mark == s.Approval })
 	approval := objects.GateApproval{Mark: m.blob.ID, Session: s.ID, Waived: waived}
 	if !slices.Contains(g.approvals, approval) {
@@ -47,10 +47,10 @@ func (g *GateRecorder) AddApproval(s *Session, waived string) {
 	}
 }
 
-// Seal completes a gate with what was added, and with its digest for the
+// seal completes a gate with what was added, and with its digest for the
 // published commit. The caller has set all other fields of the gate: a whole
 // gate's digest covers them, so they must not change afterwards.
-func (g *GateRecorder) Seal(gate objects.Gate, commit objects.ID) (*objects.Gate, error) {
+func (g *gateRecorder) seal(gate objects.Gate, commit objects.ID) (*objects.Gate, error) {
 	gate.Receipts = g.receipts
 	gate.Approvals = g.approvals
 	var err error

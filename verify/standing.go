@@ -26,7 +26,7 @@ type Standing struct {
 func (g *gate) standing(t Terms, d Demand, approvals []*Session) (Standing, error) {
 	waives := func(s *Session) bool { return s.Approval.Approval.Waives(d.Check.Name, t.Change.Tip.Tree) }
 	if i := slices.IndexFunc(approvals, waives); i >= 0 && d.Waivable {
-		g.record.AddApproval(approvals[i], d.Check.Name)
+		g.record.addApproval(approvals[i], d.Check.Name)
 		return Standing{Demand: d, Waiver: approvals[i]}, nil
 	}
 	problem := func(session objects.SessionID, refusal *objects.Refusal) (Standing, error) {
@@ -47,7 +47,7 @@ func (g *gate) standing(t Terms, d Demand, approvals []*Session) (Standing, erro
 		return problem(j.Session.ID, objects.Refuse(objects.ReceiptConflict, "%s both passed and failed on the content of %s",
 			d, t.Change.Tip.ID.Short()).Then("%s --retry", t.checkCommand(d)))
 	case j.Verdict == Bound && j.Session.Receipt.Status == objects.Succeeded:
-		g.record.AddReceipt(j.Session)
+		g.record.addReceipt(j.Session)
 		return Standing{Demand: d, Pass: j.Session}, nil
 	case j.Verdict == Bound && j.Session.Decisive():
 		return problem(j.Session.ID, t.Failed(d, j.Session.Receipt.ExitCode))

@@ -155,8 +155,8 @@ func requiredKeys(repo *git.Repo, check policy.Check, commit git.Commit) ([]obje
 	return keys, nil
 }
 
-// NeedsApproval reports whether an admin must approve the change.
-func (t Terms) NeedsApproval() bool { return t.PolicyChange && len(t.Trusted.Rules.Admins) > 0 }
+// needsApproval reports whether an admin must approve the change.
+func (t Terms) needsApproval() bool { return t.PolicyChange && len(t.Trusted.Rules.Admins) > 0 }
 
 // Keys lists the keys of the demands, and those of the approvals.
 func (t Terms) Keys() []objects.Key {

@@ -79,15 +79,15 @@ func TestAWholeGateIsProvenFromTheLedger(t *testing.T) {
 			edit:     func(*objects.Gate) {},
 		}
 		test.change(&story)
-		var recorder GateRecorder
+		var recorder gateRecorder
 		for _, s := range story.receipts {
-			recorder.AddReceipt(s)
+			recorder.addReceipt(s)
 		}
 		if story.approver != "" {
 			mark := m.approve(story.approver, story.approval)
-			recorder.AddApproval(must(reader.Key(m.tips(), mark.Key)).Session(mark.Session), story.waived)
+			recorder.addApproval(must(reader.Key(m.tips(), mark.Key)).Session(mark.Session), story.waived)
 		}
-		gate := must(recorder.Seal(story.gate, tip.ID))
+		gate := must(recorder.seal(story.gate, tip.ID))
 		story.edit(gate)
 		request := objects.Request{Kind: objects.Publish, Semantics: objects.Semantics{Commit: tip.ID, Ref: "refs/heads/release/1", Remote: "url"}}
 		publication := m.session("dev", tip, request,

@@ -50,18 +50,18 @@ func TestLogKeepsTheEnd(t *testing.T) {
 	d := must(Locate(t.TempDir(), "/r"))
 	log := must(d.CreateLog(session))
 	var all []byte
-	for i, size := range []int{5, MaxLog - 1, MaxLog - 7, 9, MaxLog + 3, 1000} {
+	for i, size := range []int{5, maxLog - 1, maxLog - 7, 9, maxLog + 3, 1000} {
 		part := bytes.Repeat(fmt.Appendf(nil, "%d-line\n", i), size/7+1)[:size]
 		all = append(all, part...)
 		must(log.Write(part))
-		if info := must(os.Stat(d.logPath(session))); info.Size() > 2*MaxLog || info.Mode() != 0o600 {
+		if info := must(os.Stat(d.logPath(session))); info.Size() > 2*maxLog || info.Mode() != 0o600 {
 			t.Fatalf("the log has %d bytes and mode %v", info.Size(), info.Mode())
 		}
 	}
 	if err := log.Close(); err != nil {
 		t.Fatal(err)
 	}
-	if !bytes.Equal(must(os.ReadFile(d.logPath(session))), all[len(all)-MaxLog:]) {
+	if !bytes.Equal(must(os.ReadFile(d.logPath(session))), all[len(all)-maxLog:]) {
 		t.Error("the log is not the end of the output")
 	}
 }

@@ -13,11 +13,11 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// MaxLog is how many bytes of the end of an output are kept.
-const MaxLog = 16 << 20
+// maxLog is how many bytes of the end of an output are kept.
+const maxLog = 16 << 20
 
 // A Log takes a session's output. It is safe for concurrent use, and never
-// takes more than twice MaxLog of the disk.
+// takes more than twice maxLog of the disk.
 type Log struct {
 	mu   sync.Mutex
 	file *os.File
@@ -46,8 +46,8 @@ func (d Dir) CreateLog(session objects.SessionID) (*Log, error) {
 func (l *Log) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	end := p[max(0, len(p)-MaxLog):]
-	if l.size+int64(len(end)) > 2*MaxLog {
+	end := p[max(0, len(p)-maxLog):]
+	if l.size+int64(len(end)) > 2*maxLog {
 		l.shorten()
 	}
 	if l.err == nil {
@@ -57,14 +57,14 @@ func (l *Log) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// shorten moves the last MaxLog bytes to the start, and drops the rest.
+// shorten moves the last maxLog bytes to the start, and drops the rest.
 func (l *Log) shorten() {
-	if l.err != nil || l.size <= MaxLog {
+	if l.err != nil || l.size <= maxLog {
 		return
 	}
-	_, l.err = io.Copy(io.NewOffsetWriter(l.file, 0), io.NewSectionReader(l.file, l.size-MaxLog, MaxLog))
-	l.size = MaxLog
-	l.err = errors.Join(l.err, l.file.Truncate(MaxLog))
+	_, l.err = io.Copy(io.NewOffsetWriter(l.file, 0), io.NewSectionReader(l.file, l.size-maxLog, maxLog))
+	l.size = maxLog
+	l.err = errors.Join(l.err, l.file.Truncate(maxLog))
 }
 
 // Close ends the log. One that could not be written whole is removed, since

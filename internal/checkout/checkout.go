@@ -77,7 +77,7 @@ type Checkout struct {
 // Acquire takes a free checkout, or a new one. Every process started from now
 // on holds it too, so that a check that outlives us keeps it.
 func Acquire(repo *git.Repo, dir cache.Dir, spec Spec) (*Checkout, error) {
-	if err := CheckKeep(repo, spec.Root, spec.Keep); err != nil {
+	if err := checkKeep(repo, spec.Root, spec.Keep); err != nil {
 		return nil, err
 	}
 	if outer := os.Getenv(checkoutVariable); outer != "" && isWithin(outer, repo.Top) {

@@ -27,9 +27,9 @@ type KeepError struct {
 func (e *KeepError) Error() string { return e.Refusal.Error() }
 func (e *KeepError) Unwrap() error { return e.Refusal }
 
-// CheckKeep returns a *KeepError unless root ignores each path of keep. Only
+// checkKeep returns a *KeepError unless root ignores each path of keep. Only
 // its .gitignore files count, so that the answer is the same on every machine.
-func CheckKeep(repo *git.Repo, root objects.ID, keep []string) error {
+func checkKeep(repo *git.Repo, root objects.ID, keep []string) error {
 	for i, kept := range keep {
 		gitignores, tracked, err := lookAlong(repo, root, kept)
 		var cause, next string

@@ -28,8 +28,8 @@ func (r *Repo) typed(args ...string) string {
 	return strings.Join(words, " ")
 }
 
-// MoveAside returns the command that moves path to a new folder beside r's work tree.
-func (r *Repo) MoveAside(path string) string {
+// moveAside returns the command that moves path to a new folder beside r's work tree.
+func (r *Repo) moveAside(path string) string {
 	return "mv -v " + text.Shell(path) + ` "$(mktemp -d ` + text.Shell(r.Top+".aside.XXXXXX") + `)"`
 }
 
@@ -99,7 +99,7 @@ func (s Status) putAside(outermost *Repo) (script Script) {
 		strays = append(strays, unstashable...)
 	}
 	for _, name := range outermostOf(strays) {
-		script = append(script, outermost.MoveAside(r.path(name)))
+		script = append(script, outermost.moveAside(r.path(name)))
 	}
 	if len(tracked) > 0 || slices.ContainsFunc(s.own.changes, func(c change) bool { return c.untracked }) {
 		script = append(script, r.typed(append(r.overlookingSettings(), "stash", "--include-untracked")...))

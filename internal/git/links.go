@@ -57,5 +57,5 @@ func (r *Repo) headIsPushed() bool {
 // Unlink returns the commands that turn the repository at dir into plain files.
 // Its history goes to a folder beside the work tree of home.
 func (r *Repo) Unlink(dir string, home *Repo) Script {
-	return Script{home.MoveAside(r.path(dir + "/.git")), r.typed("update-index", "--force-remove", "--", dir)}
+	return Script{home.moveAside(r.path(dir + "/.git")), r.typed("update-index", "--force-remove", "--", dir)}
 }

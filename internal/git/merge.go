@@ -72,7 +72,7 @@ func (r *Repo) PullAdvice(remote, branch string, commit objects.ID) string {
 	}
 	var script Script
 	for _, file := range endangered {
-		script = append(script, r.MoveAside(r.path(file)))
+		script = append(script, r.moveAside(r.path(file)))
 	}
 	if len(script) > 0 {
 		return "move away what a rebase would overwrite, then repeat the request: " + script.shortened().String()
@@ -107,7 +107,7 @@ func (r *Repo) MergeAdvice(branch string, commit objects.ID, name string) string
 	var script Script
 	for _, file := range endangered {
 		if !stashed[file] {
-			script = append(script, r.MoveAside(r.path(file)))
+			script = append(script, r.moveAside(r.path(file)))
 		}
 	}
 	if len(script) > 0 {

@@ -83,7 +83,7 @@ func (s *schedule) unanswered() []*job {
 func (s *schedule) describe(j *job) {
 	j.result.Name = j.check.Name
 	if !slices.Contains(s.request.Named, j.check.Name) {
-		j.result.Skipped = RuledOut(j.check, s.request.Policy, s.host.Author)
+		j.result.Skipped = ruledOut(j.check, s.request.Policy, s.host.Author)
 	}
 	if j.result.Skipped != "" {
 		j.result.Status = objects.Skipped

@@ -10,10 +10,10 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-// RuledOut says who must supply a check whose own platforms or signers rule this
+// ruledOut says who must supply a check whose own platforms or signers rule this
 // machine out. It returns "" if they do not. An author who is no signer at all is
 // ruled out of nothing, and gets drafts.
-func RuledOut(check policy.Check, rules *verify.Policy, author journal.Author) string {
+func ruledOut(check policy.Check, rules *verify.Policy, author journal.Author) string {
 	if !check.RunsOn(objects.ThisPlatform) {
 		var platforms []string
 		for _, platform := range check.Platforms {
