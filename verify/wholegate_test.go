@@ -37,6 +37,7 @@ func TestAWholeGateIsProvenFromTheLedger(t *testing.T) {
 	reader := m.reader(base)
 	from := reader.Policy.Digest()
 	to := m.reader(tip).Policy.Digest()
+	third := m.reader(m.commit(strings.Replace(trustedPolicy, `run = "old"`, `run = "third"`, 1), tamper.Files{})).Policy.Digest()
 	linux := m.check("ci", tip, "e2e", "linux/amd64", 0)
 	darwin := m.check("ci", tip, "e2e", "darwin/arm64", 0)
 	own := m.check("dev", tip, "old", "", 0)
@@ -56,7 +57,8 @@ func TestAWholeGateIsProvenFromTheLedger(t *testing.T) {
 		{"no admin", "does not count", func(s *gateStory) { s.approver = "ci" }},
 		{"another tree", "another change", func(s *gateStory) { s.approval.Tree = base.Tree }},
 		{"another check", "another change", func(s *gateStory) { s.approval.Waive = "e2e" }},
-		{"another new policy", "another change", func(s *gateStory) { s.approval.To = from }},
+		{"another new policy", "another change", func(s *gateStory) { s.approval.To = third }},
+		{"a waiver that changes no policy", "no admin approved", func(s *gateStory) { s.approval.To = from }},
 		{"another old policy", "another change", func(s *gateStory) { s.approval.From = to }},
 		{"another branch", "no rule", func(s *gateStory) { s.gate.Branch = "main" }},
 		{"another own policy", "second policy", func(s *gateStory) {
