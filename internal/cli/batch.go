@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/batch"
 	"example.com/git-pncc/internal/settings"
 	"example.com/git-pncc/objects"
@@ -57,8 +56,7 @@ func (o *batchOptions) flags() []*option {
 			valueFlag(limitValue{&r.Budget.Tokens, parseTokens}, "max-tokens", "start nothing new once the batch has used `N` tokens"),
 			durationFlag(&o.timeout, "timeout", "end each run of the command after `DURATION`; 0 sets no limit").setting(),
 			stringFlag(&r.Setup, "setup", "prepare each temporary tree with the shell command `CMD`").setting().mayBeEmpty(),
-			stringFlag(&o.agent, "agent", "read the verdict and usage of `NAME`: auto, codex, claude, gemini or none").
-				setting().offers("auto", "codex", "claude", "gemini", "none"),
+			agentFlag(&o.agent),
 		),
 		under("Which batch it is",
 			stringFlag(&o.name, "name", "call the batch `NAME` (default: the name of the first task's folder)"),
@@ -67,15 +65,14 @@ func (o *batchOptions) flags() []*option {
 		),
 		under("New attempts",
 			boolFlag(&r.Retry, "retry", "start a new attempt at each task that has failed or was interrupted"),
-			listFlag(&o.retryOn, "retry-on", "start a new attempt only after `CODE`, or with 'transient' after any retryable failure").
-				setting().offers(append([]string{"transient"}, failureCodes()...)...),
+			retryOnFlag(&o.retryOn),
 			intFlag(&r.Max, "max-attempts", "make at most `N` attempts: in all for --retry-on, and in one call after a rate limit or an outage").setting(),
 			durationFlag(&r.RetryDelay, "retry-delay", "wait `DURATION` after a rate limit or an outage, and each time three times as long (default: 5s)").setting(),
 		),
 		under("Across machines",
 			o.engine.remoteFlag("share the tasks with other machines, by claiming each on `REMOTE`"),
 			boolFlag(&r.Share, "share", "push each task's commit to the remote too, and fetch those of other machines").setting().originIn(&o.shareOrigin),
-			stringFlag(&r.ClaimOwner, "claim-owner", "name our claims `OWNER`; with --retry, take over a claim of that name").setting(),
+			claimOwnerFlag(&r.ClaimOwner),
 		),
 		under("Who did the work", o.engine.who.flags()...),
 	)
@@ -136,7 +133,7 @@ func (o *batchOptions) buildRequest(c *call) (r batch.Request, err error) {
 	case o.shareOrigin == commandLine && r.Share && o.engine.remote == "":
 		return r, c.usage("--share needs --remote")
 	}
-	if r.Agent, err = agent.ParseName(cmp.Or(o.agent, string(agent.Auto))); err != nil {
+	if r.Agent, err = readAgent(o.agent); err != nil {
 		return r, err
 	}
 	if r.Tasks, err = batch.ReadTasks(c.args); err != nil {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"example.com/git-pncc/hooks"
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/capture"
 	"example.com/git-pncc/internal/git"
@@ -15,15 +16,15 @@ import (
 // captureHook returns the hook of this name that serves captures, or nil.
 // Such a hook opens the repository itself, and only if it has work to do.
 func (o *hooksOptions) captureHook(name string) func(*call) error {
-	switch name {
+	switch hooks.Hook(name) {
 	case "agent":
 		return o.agentHook
-	case "prepare-commit-msg":
+	case hooks.PrepareCommitMsg:
 		// A message that is still to be edited may yet be emptied.
 		return messageHook(func(m capture.Message) bool { return !m.Edited })
-	case "commit-msg":
+	case hooks.CommitMsg:
 		return messageHook(func(m capture.Message) bool { return m.Edited || !m.NamesSession() })
-	case "post-commit":
+	case hooks.PostCommit:
 		return func(c *call) error { return c.inRepository(capture.AfterCommit) }
 	}
 	return nil

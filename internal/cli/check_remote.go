@@ -36,7 +36,7 @@ func (o *checkOptions) fetchKeys(c *call, keys []objects.Key) (share func(), err
 	if err != nil {
 		return nil, err
 	}
-	sink := notice.Sink(func(line string) { c.say("%s", line) })
+	sink := notice.Sink(c.sayLine)
 	if err := remote.FetchKeys(c.ctx, keys...); err != nil {
 		sink.Warn("the passes on "+remote.Name+" cannot be fetched", err)
 		if objects.AsRefusal(err).Code == objects.RemoteUnavailable {

@@ -3,19 +3,14 @@ package cli
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"runtime"
-	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/settings"
-	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/internal/work/check"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
@@ -87,32 +82,4 @@ func (c *call) checkRows(results []replay.CheckResult) (rows []resultDocument) {
 		rows = append(rows, row)
 	}
 	return rows
-}
-
-// summarize says what ran, and what replaying saved.
-func (c *call) summarize(results []replay.CheckResult) {
-	var ran, replayed int
-	var saved time.Duration
-	var moments []time.Time
-	for _, r := range results {
-		switch {
-		case r.Replayed:
-			replayed++
-			saved += r.Receipt.FinishedAt.Time().Sub(r.Receipt.StartedAt.Time())
-		case r.Err == nil && r.Status != objects.Skipped:
-			ran++
-			moments = append(moments, r.Started, r.Started.Add(r.Took))
-		}
-	}
-	var parts []string
-	if ran > 0 {
-		took := slices.MaxFunc(moments, time.Time.Compare).Sub(slices.MinFunc(moments, time.Time.Compare))
-		parts = append(parts, fmt.Sprintf("%d ran in %s", ran, briefly(took)))
-	}
-	if replayed > 0 {
-		parts = append(parts, fmt.Sprintf("%d replayed, %s saved", replayed, briefly(saved)))
-	}
-	if len(parts) > 0 {
-		c.say("%s: %s", text.Count(len(results), "check"), strings.Join(parts, ", "))
-	}
 }

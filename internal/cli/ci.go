@@ -112,7 +112,7 @@ func (o *ciOptions) fetchTerms(c *call, job ci.Job, remote *exchange.Remote) (ve
 			return verify.Terms{}, err
 		}
 	}
-	clone, err := ci.Connect(c.ctx, c.repo, remote, func(line string) { c.say("%s", line) })
+	clone, err := ci.Connect(c.ctx, c.repo, remote, c.sayLine)
 	if err != nil {
 		return verify.Terms{}, err
 	}
@@ -169,7 +169,7 @@ func (c *call) finishJob(found report.Job) error {
 	document := ciDocument{c.document(found.Verdict), c.checkRows(found.Results)}
 	if !document.OK {
 		c.say("the job failed with %s", text.Count(len(document.Problems), "problem"))
-		return cmp.Or[error](emit(&c.output, document, ""), exitStatus(exitFailed))
+		return emitFailure(&c.output, document)
 	}
 	if !found.Gated {
 		c.say("no check failed here; the gate was not applied")

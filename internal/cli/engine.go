@@ -24,7 +24,7 @@ func (c *call) engine(o engineOptions) (e *replay.Engine, err error) {
 		Store:  c.store,
 		Stdout: os.Stdout,
 		Stderr: os.Stderr,
-		Notice: func(line string) { c.say("%s", line) },
+		Notice: c.sayLine,
 		Wait:   o.wait.limit(),
 		Crew:   c.crew(o.jobs),
 	}

@@ -171,7 +171,7 @@ func (c *call) prePush(remote, url string) (verify.Report, error) {
 	c.ctx = process.Trap()
 	return hooks.RunPrePush(c.ctx, engine, hooks.Push{
 		Remote: remote, URL: url, Stdin: os.Stdin, Ran: func(results []replay.CheckResult) { c.summarize(results) },
-		Say: func(line string) { c.say("%s", line) },
+		Say: c.sayLine,
 	})
 }
 
@@ -185,7 +185,7 @@ func (c *call) hookVerdict(report verify.Report, err error) error {
 		return emit(&c.output, document, "")
 	}
 	c.say("the push is refused for %s", text.Count(len(report.Problems), "problem"))
-	return cmp.Or[error](emit(&c.output, document, ""), exitStatus(exitFailed))
+	return emitFailure(&c.output, document)
 }
 
 // fromTop shortens a path that lies in the work tree.

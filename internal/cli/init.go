@@ -116,6 +116,13 @@ func (o *initOptions) run(c *call) error {
 	return emit(&c.output, done, "")
 }
 
+// leaveToUser warns of a step that init could not take, and lists its remedy among
+// the next steps.
+func (c *call) leaveToUser(done *initDocument, refusal *objects.Refusal) {
+	c.explain("warning:", refusal.Then(""))
+	done.Next = append(done.Next, refusal.Next)
+}
+
 // initPolicy writes a version 2 policy if the work tree has none.
 func (c *call) initPolicy(done *initDocument) (scaffold.Policy, error) {
 	rules, err := scaffold.EnsurePolicy(c.repo)
@@ -187,9 +194,7 @@ func (c *call) initHook(done *initDocument) error {
 	case err == nil:
 		c.sayInstalled(status)
 	case status.Manager != "":
-		advice := objects.AsRefusal(err)
-		c.explain("warning:", advice.Then(""))
-		done.Next = append(done.Next, advice.Next)
+		c.leaveToUser(done, objects.AsRefusal(err))
 	default:
 		return err
 	}
@@ -212,8 +217,7 @@ func (c *call) initFetch(done *initDocument) error {
 	}
 	done.Fetched = summary.Fetched
 	if err := cmp.Or(err, summary.Err()); err != nil {
-		c.explain("warning:", objects.AsRefusal(err).Then(""))
-		done.Next = append(done.Next, "git pncc fetch")
+		c.leaveToUser(done, objects.AsRefusal(err).Then("git pncc fetch"))
 	} else if summary.Sessions > 0 {
 		c.say("fetched %s from %s", text.Count(summary.Sessions, "session"), remote.Name)
 	}

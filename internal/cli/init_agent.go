@@ -116,8 +116,7 @@ func (c *call) initCaptureHooks(done *initDocument) error {
 		case status.Manager == "" || advice.Code != objects.WrongState:
 			return err
 		case !slices.Contains(done.Next, advice.Next):
-			c.explain("warning:", advice.Then(""))
-			done.Next = append(done.Next, advice.Next)
+			c.leaveToUser(done, advice)
 		}
 	}
 	if len(installed) > 0 {

@@ -18,17 +18,18 @@ import (
 const roomy = 140
 
 func logTable(rows []history.Row, s screen) *table {
+	narrow := 0 < s.width && s.width < roomy
+	request := column{title: "REQUEST", most: 40}
+	if narrow {
+		request.most = 20
+	}
 	t := &table{columns: []column{
 		{title: "SESSION"}, {title: "STARTED", spare: 1}, {title: "TOOK", right: true, spare: 3}, {title: "KIND", spare: 6},
-		{title: "REQUEST", most: 40}, {title: "PERSONA", most: 20, spare: 5}, {title: "MODEL", most: 28, spare: 7},
+		request, {title: "PERSONA", most: 20, spare: 5}, {title: "MODEL", most: 28, spare: 7},
 		{title: "VERDICT"}, {title: "RESULT"},
 		{title: "TOKENS", right: true, spare: 4}, {title: "COST", right: true, spare: 2}, {title: "NOTES"},
 	}}
 	const layout = "2006-01-02 15:04"
-	narrow := 0 < s.width && s.width < roomy
-	if narrow {
-		t.columns[4].most = 20
-	}
 	for _, r := range rows {
 		session := string(r.Session)
 		result := resultCell(r)

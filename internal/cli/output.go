@@ -45,6 +45,9 @@ func (o *output) say(format string, args ...any) {
 	o.printErr("pncc: " + text.Line(fmt.Sprintf(format, args...)) + "\n")
 }
 
+// sayLine is say for a message that another package has worded.
+func (o *output) sayLine(line string) { o.say("%s", line) }
+
 func (o *output) printErr(s string) {
 	o.clearProgress()
 	fmt.Fprint(o.stderr, s)
@@ -79,6 +82,15 @@ func emit[T any](o *output, document T, plain string) error {
 		return err
 	}
 	return o.print(line)
+}
+
+// emitFailure writes the document of a command that has failed and has said why,
+// and returns its exit status.
+func emitFailure[T any](o *output, document T) error {
+	if err := emit(o, document, ""); err != nil {
+		return err
+	}
+	return exitStatus(exitFailed)
 }
 
 func jsonLine[T any](document T) (string, error) {

@@ -14,8 +14,6 @@ import (
 	"example.com/git-pncc/replay"
 )
 
-const defaultMaxAttempts = 3
-
 type runOptions struct {
 	// request takes the flags that need no further reading.
 	request replay.Run
@@ -70,16 +68,14 @@ func (o *runOptions) flags() []*option {
 		),
 		under("What is recorded",
 			stringFlag(&r.Title, "title", "describe the session with `TEXT`").mayBeEmpty(),
-			stringFlag(&o.agent, "agent", "read the verdict and usage of `NAME`: auto, codex, claude, gemini or none").
-				setting().offers("auto", "codex", "claude", "gemini", "none"),
+			agentFlag(&o.agent),
 			boolFlag(&r.KeepOutput, "keep-output", "store a success's stdout, and print it on replay").setting(),
 			boolFlag(&r.KeepLog, "keep-log", "keep the output in a log on this machine, outside Git; inspect --output prints it").setting(),
 			boolFlag(&r.RecordArgs, "record-args", "store the command line").setting(),
 		),
 		under("New attempts and replays",
 			boolFlag(&r.Force, "force", "start a new attempt even after a success, or with a changed request"),
-			listFlag(&o.retryOn, "retry-on", "start a new attempt only after `CODE`, or with 'transient' after any retryable failure").
-				setting().offers(append([]string{"transient"}, failureCodes()...)...),
+			retryOnFlag(&o.retryOn),
 			intFlag(&r.Max, "max-attempts", "let --retry-on make at most `N` attempts in all").setting(),
 			boolFlag(&r.AllowDescendant, "allow-descendant", "replay also when HEAD descends from the recorded head").
 				setting().originIn(&o.allowDescendantOrigin),
@@ -88,7 +84,7 @@ func (o *runOptions) flags() []*option {
 		under("Across machines",
 			o.engine.remoteFlag("run once across machines, by claiming the request on `REMOTE`"),
 			boolFlag(&r.Share, "share", "push the checkpoint and the kept output to the remote too").setting().originIn(&o.shareOrigin),
-			stringFlag(&r.ClaimOwner, "claim-owner", "name our claims `OWNER`; with --retry, take over a claim of that name").setting(),
+			claimOwnerFlag(&r.ClaimOwner),
 		),
 		under("Waiting", o.engine.wait.flags()...),
 		under("Who did the work", o.engine.who.flags()...),
@@ -178,24 +174,8 @@ func (o *runOptions) buildRequest(c *call) (r replay.Run, err error) {
 	case o.shareOrigin == commandLine && r.Share && o.engine.remote == "":
 		return r, c.usage("--share needs --remote")
 	}
-	r.Agent, err = agent.ParseName(cmp.Or(o.agent, string(agent.Auto)))
+	r.Agent, err = readAgent(o.agent)
 	return r, err
-}
-
-// readRetryOn adds the values of --retry-on to attempts. Commas or spaces part them.
-func readRetryOn(c *call, values []string, attempts *replay.Attempts) error {
-	isSeparator := func(r rune) bool { return r == ',' || r == ' ' }
-	for _, word := range strings.FieldsFunc(strings.Join(values, ","), isSeparator) {
-		switch code := objects.Code(word); {
-		case code.Valid():
-			attempts.RetryOn = append(attempts.RetryOn, code)
-		case word == "transient":
-			attempts.Transient = true
-		default:
-			return c.usage("--retry-on takes a code in capitals, or transient, and not %q", word)
-		}
-	}
-	return nil
 }
 
 // whyNoOutput explains why a replay printed nothing, and what would run the command again.

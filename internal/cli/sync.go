@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -61,8 +59,7 @@ func (c *call) sync(plan exchange.Plan) error {
 	case summary.Err() != nil:
 		// All the problems have been printed, and the JSON names the first.
 		refusal := objects.AsRefusal(summary.Err())
-		return cmp.Or[error](emit(&c.output, resultDocument{Status: refused, ExitCode: exitFailed, Code: &refusal.Code, Message: message(refusal)}, ""),
-			exitStatus(exitFailed))
+		return emitFailure(&c.output, resultDocument{Status: refused, ExitCode: exitFailed, Code: &refusal.Code, Message: message(refusal)})
 	case summary.Fetched+summary.Pushed == 0 && plan.Repair:
 		c.say("fetched the whole ledger again from %s", remote.Name)
 	case summary.Fetched+summary.Pushed+len(summary.Shared) == 0:
@@ -71,8 +68,8 @@ func (c *call) sync(plan exchange.Plan) error {
 		c.say("%s: fetched %s in %s, pushed %s", remote.Name,
 			text.Count(summary.Sessions, "session"), text.Count(summary.Fetched, "ref"), text.Count(summary.Pushed, "ref"))
 	}
-	if err := emit(&c.output, document, ""); err != nil || document.OK {
-		return err
+	if !document.OK {
+		return emitFailure(&c.output, document)
 	}
-	return exitStatus(exitFailed)
+	return emit(&c.output, document, "")
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -69,11 +68,11 @@ func (o *verifyOptions) run(c *call) error {
 		}
 	}
 	report, terms, err := o.prove(c)
-	if err != nil && objects.AsRefusal(err).Code != objects.BadUsage && c.ctx.Err() == nil {
-		report, err = failed(err), nil
-	}
 	if err != nil {
-		return err
+		if objects.AsRefusal(err).Code == objects.BadUsage || c.ctx.Err() != nil {
+			return err
+		}
+		report = failed(err)
 	}
 	for _, problem := range report.Problems {
 		if problem.Code == objects.NoReceipts && (o.clone != "" || o.fetch) {
@@ -156,7 +155,7 @@ func (c *call) verdict(report verify.Report, terms string) error {
 	document := c.document(report)
 	if !document.OK {
 		c.say("verification failed with %s", text.Count(len(report.Problems), "problem"))
-		return cmp.Or[error](emit(&c.output, document, ""), exitStatus(exitFailed))
+		return emitFailure(&c.output, document)
 	}
 	c.say("verified %s%s", text.Count(report.Sessions, "session"), terms)
 	return emit(&c.output, document, "")

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"os"
+	"path/filepath"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/replay"
+	"example.com/git-pncc/verify"
+)
+
+// A checkRequest is the checks of one commit, or why they cannot be asked for.
+type checkRequest struct {
+	replay.Checks
+	err error
+}
+
+// requests returns a request for each commit that is to be checked. In a range,
+// a commit's bad policy is the failure of that commit alone.
+func (o *checkOptions) requests(c *call) ([]checkRequest, error) {
+	commits, err := o.commits(c)
+	if err != nil {
+		return nil, err
+	}
+	trusted, err := c.trustedCommit(o.policy, git.Commit{})
+	if err != nil {
+		return nil, err
+	}
+	head, _ := c.repo.Head() // Before the first commit, all work is uncommitted.
+	var requests []checkRequest
+	for _, commit := range commits {
+		r := checkRequest{Checks: replay.Checks{Commit: commit, Attempts: o.attempts, Named: c.args, FailFast: o.failFast}}
+		r.Uncommitted = (o.worktree || o.staged) && commit.ID != head.ID
+		if o.policy == "" {
+			trusted = commit
+		}
+		r.Policy, r.Checks.Checks, r.err = o.checksOf(c, trusted)
+		if r.err != nil && o.span == "" {
+			return nil, r.err
+		}
+		requests = append(requests, r)
+	}
+	return requests, nil
+}
+
+// commits returns what is to be checked. Uncommitted work is a commit that no ref names.
+func (o *checkOptions) commits(c *call) ([]git.Commit, error) {
+	var snapshot git.Snapshot
+	var err error
+	switch {
+	case o.span != "":
+		return c.commitsOf(o.span)
+	case o.worktree:
+		snapshot, err = c.repo.SnapshotWorktree(c.ctx)
+	case o.staged:
+		snapshot, err = c.repo.SnapshotIndex()
+	case o.rev != "":
+		snapshot.Commit, err = c.resolve(o.rev)
+	default:
+		if snapshot.Commit, err = c.resolve("HEAD"); err != nil {
+			err = objects.AsRefusal(err).Then("make the first commit, or check the files as they are: git pncc check --worktree")
+		}
+	}
+	for _, dir := range snapshot.Nested {
+		c.say("warning: %q is a repository of its own, and is not checked", dir)
+	}
+	return []git.Commit{snapshot.Commit}, err
+}
+
+// commitsOf lists the commits of a range, oldest first.
+func (c *call) commitsOf(span string) (commits []git.Commit, err error) {
+	base, tip, err := c.parseRange(span)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := c.repo.RevList([]string{string(tip.ID), "^" + string(base.ID)}, "--reverse", "--topo-order")
+	if err != nil {
+		return nil, err
+	}
+	if len(ids) == 0 {
+		c.say("%q has no commits, so nothing is checked", span)
+	}
+	for _, id := range ids {
+		commit, err := c.repo.Resolve(string(id))
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, commit)
+	}
+	return commits, nil
+}
+
+// checksOf returns a commit's policy, and those of its checks that the user asks for.
+func (o *checkOptions) checksOf(c *call, trusted git.Commit) (*verify.Policy, []policy.Check, error) {
+	rules, err := verify.LoadPolicy(c.repo, trusted)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(rules.Rules.Checks) == 0 {
+		return nil, nil, o.noChecks(c)
+	}
+	if len(c.args) == 0 {
+		return rules, rules.Rules.Checks, nil
+	}
+	checks, err := rules.Checks(c.args)
+	return rules, checks, err
+}
+
+func (o *checkOptions) noChecks(c *call) error {
+	refusal := objects.Refuse(objects.PolicyInvalid, "that commit has no %s that defines a check", policy.File)
+	switch {
+	case o.worktree && o.policy == "":
+		refusal.Cause = "the work tree has no " + policy.File + " that defines a check"
+	case o.staged && o.policy == "":
+		refusal.Cause = "no " + policy.File + " that defines a check is staged"
+	}
+	switch _, absent := os.Lstat(filepath.Join(c.repo.Top, policy.File)); {
+	case absent != nil:
+		return refusal.Then("git pncc init")
+	case o.worktree:
+		return refusal.Then(`give %s a [check.test] with run = "COMMAND"`, policy.File)
+	case o.staged && o.policy == "":
+		return refusal.Then(`git add %s, once it has a [check.test] with run = "COMMAND"`, policy.File)
+	}
+	return refusal.Then(`commit a %s with [check.test] and run = "COMMAND"; git pncc check --worktree tries it first`, policy.File)
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"cmp"
+	"strings"
+
+	"example.com/git-pncc/internal/agent"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/replay"
+)
+
+// This file has what run and batch share, since a batch is made of runs.
+
+const defaultMaxAttempts = 3
+
+func agentFlag(field *string) *option {
+	return stringFlag(field, "agent", "read the verdict and usage of `NAME`: auto, codex, claude, gemini or none").
+		setting().offers("auto", "codex", "claude", "gemini", "none")
+}
+
+// readAgent reads the value of --agent.
+func readAgent(value string) (agent.Name, error) {
+	return agent.ParseName(cmp.Or(value, string(agent.Auto)))
+}
+
+func claimOwnerFlag(field *string) *option {
+	return stringFlag(field, "claim-owner", "name our claims `OWNER`; with --retry, take over a claim of that name").setting()
+}
+
+func retryOnFlag(field *[]string) *option {
+	return listFlag(field, "retry-on", "start a new attempt only after `CODE`, or with 'transient' after any retryable failure").
+		setting().offers(append([]string{"transient"}, failureCodes()...)...)
+}
+
+// readRetryOn adds the values of --retry-on to attempts. Commas or spaces part them.
+func readRetryOn(c *call, values []string, attempts *replay.Attempts) error {
+	isSeparator := func(r rune) bool { return r == ',' || r == ' ' }
+	for _, word := range strings.FieldsFunc(strings.Join(values, ","), isSeparator) {
+		switch code := objects.Code(word); {
+		case code.Valid():
+			attempts.RetryOn = append(attempts.RetryOn, code)
+		case word == "transient":
+			attempts.Transient = true
+		default:
+			return c.usage("--retry-on takes a code in capitals, or transient, and not %q", word)
+		}
+	}
+	return nil
+}
