@@ -127,7 +127,7 @@ func judgeSessions(sessions []*Session) Judgement {
 	j := Judgement{superseded: map[objects.SessionID]bool{}}
 	supersededBy := map[objects.SessionID]int{}
 	for _, s := range sessions {
-		if attempt, _, supersedes := s.asked(); s.speaks() {
+		if attempt, _, supersedes := s.asked(); s.countsAsAttempt() {
 			j.Attempts = max(j.Attempts, attempt)
 			for _, id := range supersedes {
 				supersededBy[id] = max(supersededBy[id], attempt)
@@ -175,9 +175,9 @@ func earlier(a, b *Session) int {
 	return cmp.Or(cmp.Compare(a.StartedAt(), b.StartedAt()), cmp.Compare(a.ID, b.ID))
 }
 
-// speaks reports whether the session's word on other sessions counts: it must
-// be proven, and be ours or vouched for.
-func (s *Session) speaks() bool {
+// countsAsAttempt reports whether the session may supersede others. It must be
+// proven, and be ours or vouched for.
+func (s *Session) countsAsAttempt() bool {
 	if s.Err != nil || s.Untrusted != nil {
 		return false
 	}

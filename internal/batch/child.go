@@ -3,7 +3,6 @@ package batch
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -54,8 +53,7 @@ func (b *batch) call(ctx context.Context, child crew.Child) (a answer, printed s
 	if ctx.Err() != nil && err != nil {
 		err = stopped()
 	}
-	size, _ := child.Output.Seek(0, io.SeekEnd)
-	end, _ := io.ReadAll(io.NewSectionReader(child.Output, max(0, size-tailSize), tailSize)) // The answer stands without it.
+	end, _ := process.ReadEnd(child.Output, tailSize) // The answer stands without it.
 	return a, string(end), err
 }
 

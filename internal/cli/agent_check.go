@@ -118,9 +118,9 @@ func (c *call) feedback(failures []replay.CheckResult, printed *os.File) string 
 			lacksLog = true
 		}
 	}
-	if size, err := printed.Seek(0, io.SeekEnd); lacksLog && err == nil && size > 0 {
-		out.WriteString("\n--- The output of the checks ends with:\n")
-		_, _ = io.Copy(&out, io.NewSectionReader(printed, max(0, size-tailBytes), tailBytes)) // The names must do otherwise.
+	end, _ := process.ReadEnd(printed, tailBytes) // Without it, the checks' names must do.
+	if lacksLog && len(end) > 0 {
+		fmt.Fprintf(&out, "\n--- The output of the checks ends with:\n%s", end)
 	}
 	out.WriteString("\nTo run one again: git pncc check --worktree --policy HEAD --retry NAME\n")
 	// An agent refuses a reply that is not UTF-8.

@@ -61,7 +61,7 @@ func (o *ciOptions) run(c *call) error {
 	}
 	found := report.Job{Gated: !o.noGate}
 	if err == nil {
-		err = o.judge(c, job, &found)
+		err = o.perform(c, job, &found)
 	}
 	if c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
@@ -80,8 +80,8 @@ func (o *ciOptions) run(c *call) error {
 	return c.finishJob(found)
 }
 
-// judge does the job's work. With an error, found has what was learnt before it.
-func (o *ciOptions) judge(c *call, job ci.Job, found *report.Job) error {
+// perform does the job's work. With an error, found has what was learnt before it.
+func (o *ciOptions) perform(c *call, job ci.Job, found *report.Job) error {
 	if job.Fork && !o.noRun {
 		if err := c.refuseKeyForFork(); err != nil {
 			return err

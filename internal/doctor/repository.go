@@ -9,6 +9,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/history"
+	"example.com/git-pncc/internal/kind"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -46,7 +47,7 @@ func (e *exam) workTree() error {
 	if dirty := verify.CleanAt(status, status.Head); dirty != nil {
 		open, _ := history.Open(e.reader()) // The look at the sessions reports any error.
 		if slices.ContainsFunc(open, func(t verify.Target) bool {
-			return t.Named.Kind() == objects.Run && t.Named.Receipt == nil && !t.Named.Isolated()
+			return kind.Of(t.Named.Kind()).Commits && t.Named.Receipt == nil && !t.Named.Isolated()
 		}) {
 			dirty.Next = "first settle the open sessions below, whose work this may be"
 		}

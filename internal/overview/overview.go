@@ -72,7 +72,7 @@ func Read(ctx context.Context, store *refs.Store) *Overview {
 	if head, unborn := repo.Head(); unborn == nil {
 		o.Head = head.ID
 		rules = o.loadPolicy(repo, head)
-		atHead = o.judge(session.Reader(store, rules), tips, repo, head)
+		atHead = o.standings(session.Reader(store, rules), tips, repo, head)
 	}
 	open, err := history.Open(session.Reader(store, rules))
 	o.fault(err)
@@ -94,7 +94,7 @@ func Read(ctx context.Context, store *refs.Store) *Overview {
 		if o.Differs {
 			// Messages would name the commit, which is about to go.
 			content := git.Commit{Commit: snapshot.Commit.Commit}
-			inWorktree = o.judge(session.Reader(store, o.loadPolicy(view.Repo, content)), tips, view.Repo, content)
+			inWorktree = o.standings(session.Reader(store, o.loadPolicy(view.Repo, content)), tips, view.Repo, content)
 		}
 	}
 	o.Checks = sideBySide(atHead, inWorktree)

@@ -28,8 +28,8 @@ type standing struct {
 	state              State
 }
 
-// judge looks up each check of the reader's policy for a commit that repo has.
-func (o *Overview) judge(reader verify.Reader, tips refs.Tips, repo *git.Repo, commit git.Commit) []standing {
+// standings looks up each check of the reader's policy for a commit that repo has.
+func (o *Overview) standings(reader verify.Reader, tips refs.Tips, repo *git.Repo, commit git.Commit) []standing {
 	var standings []standing
 	rules := reader.Policy.Rules
 	for _, check := range rules.Checks {

@@ -128,6 +128,15 @@ func TempFile() (*os.File, error) {
 	return file, nil
 }
 
+// ReadEnd returns the last bytes of a file, at most size of them.
+func ReadEnd(file *os.File, size int64) ([]byte, error) {
+	length, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(io.NewSectionReader(file, max(0, length-size), size))
+}
+
 func noTemporaryFile(err error) error {
 	return objects.Refuse(objects.WriteFailed, "a temporary file cannot be written: %w", err).
 		Then("set TMPDIR to a writable directory with free space")
