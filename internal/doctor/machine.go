@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/trust"
 	"example.com/git-pncc/objects"
 )
 
@@ -111,7 +112,7 @@ func (e *exam) signing() error {
 		}
 		return e.otherwise("receipts are not signed, and no policy asks for it")
 	}
-	trial := []byte("git pncc: trial signature\n")
+	trial := []byte(trust.TrialMessage)
 	signature, err := e.settings.Signer.Sign(trial)
 	if err != nil {
 		return err

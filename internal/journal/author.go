@@ -92,7 +92,7 @@ func (a Author) trial(policy *verify.Policy, check string) (untrusted *objects.R
 		}
 		return nil, nil
 	}
-	message := []byte("git pncc: trial signature\n")
+	message := []byte(trust.TrialMessage)
 	signature, err := a.Signer.Sign(message)
 	if err != nil {
 		return nil, err

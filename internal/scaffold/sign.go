@@ -44,7 +44,7 @@ func FindKey(repo *git.Repo, name string) (Key, error) {
 		return Key{}, err
 	}
 	signer.Key = cmp.Or(key.setting, signer.Key)
-	message := []byte("git pncc: trial signature\n")
+	message := []byte(trust.TrialMessage)
 	armored, err := signer.Sign(message)
 	if err != nil {
 		return Key{}, err

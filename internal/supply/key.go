@@ -7,9 +7,6 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-// trialMessage means nothing. Its signature shows what a policy makes of a key.
-const trialMessage = "git pncc: trial signature\n"
-
 // A key is this machine's signing key. It signs once at most, and only if asked
 // about, because a key in a token may want a touch for each signature.
 type key struct {
@@ -23,7 +20,7 @@ func (k *key) trial() ([]byte, error) {
 		return nil, objects.Refuse(objects.UntrustedReceipt, "pncc.sign is not set")
 	}
 	if k.signature == nil && k.err == nil {
-		k.signature, k.err = k.signer.Sign([]byte(trialMessage))
+		k.signature, k.err = k.signer.Sign([]byte(trust.TrialMessage))
 	}
 	return k.signature, k.err
 }
@@ -37,7 +34,7 @@ func (k *key) unknownTo(p *verify.Policy) error {
 	if err != nil {
 		return err
 	}
-	return p.Accepts([]byte(trialMessage), signature, clock.Now())
+	return p.Accepts([]byte(trust.TrialMessage), signature, clock.Now())
 }
 
 // refusedBy says why a pass from this machine would not count for the demand, or
@@ -46,7 +43,7 @@ func (k *key) refusedBy(d verify.Demand) error {
 	if err := k.unknownTo(d.Policy); err != nil || len(d.Check.Signers) == 0 {
 		return err
 	}
-	return d.Policy.AcceptsForCheck(d.Check.Name, []byte(trialMessage), k.signature, clock.Now())
+	return d.Policy.AcceptsForCheck(d.Check.Name, []byte(trust.TrialMessage), k.signature, clock.Now())
 }
 
 // rulesOut reports whether the check's own platforms or signers leave the demand

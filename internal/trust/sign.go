@@ -13,6 +13,10 @@ import (
 	"example.com/git-pncc/objects"
 )
 
+// TrialMessage means nothing. Signing it shows whether a key works, and what a
+// policy makes of that key.
+const TrialMessage = "git pncc: trial signature\n"
+
 // A Signer signs as Git does when gpg.format is ssh.
 type Signer struct {
 	// Key is Git's user.signingKey: the path of a private key, or a public key
