@@ -16,6 +16,8 @@ type call struct {
 	Owner        authorship.Owner
 	Conversation authorship.Owner
 	Started      time.Time
+	// Head is HEAD's commit when the call began.
+	Head objects.ID
 	// Paths are the files that the tool names. With none it may write any.
 	Paths []string
 	// Commits is set if the call seems to make a commit.
@@ -71,6 +73,16 @@ func (s *state) endCalls(owner authorship.Owner, chosen func(*call) bool) {
 		s.reassign(c.Owner, owner)
 	}
 	s.Calls = slices.DeleteFunc(s.Calls, chosen)
+}
+
+// endOverdueCalls gives up the calls that have run for too long. What they have
+// done is unknown from then on, so their turns count as having changed files.
+func (s *state) endOverdueCalls() {
+	isOverdue := func(c *call) bool { return time.Since(c.Started) > maxCallAge }
+	for _, c := range filter(s.Calls, isOverdue) {
+		s.noteChange(c)
+	}
+	s.endCalls(authorship.Person, isOverdue)
 }
 
 func filter[T any](items []T, keep func(T) bool) []T {

@@ -35,7 +35,6 @@ func track(store *refs.Store, work func(*tracker) error) error {
 		return nil
 	}
 	return update(repo, dirIn(repo.GitDir), func(s *state) error {
-		s.endCalls(authorship.Person, func(c *call) bool { return time.Since(c.Started) > maxCallAge })
 		head, _ := repo.Head()
 		return work(&tracker{s, store, repo, head.ID, map[string]authorship.Text{}})
 	})

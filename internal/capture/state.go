@@ -197,6 +197,7 @@ func update(repo *git.Repo, dir string, change func(*state) error) error {
 		s.Taken = authorship.Taken{}
 	}
 	s.expire(time.Now().Add(-maxAge))
+	s.endOverdueCalls()
 	err = change(s)
 	s.trim()
 	return errors.Join(err, writeFile(path, s, false))
