@@ -48,6 +48,8 @@ func Handle(store *refs.Store, e agent.Event) (turn Turn, err error) {
 			err = t.beginCall(c, e.Tool, paths)
 		case agent.AfterTool:
 			err = t.endCall(c, e.Tool)
+		case agent.TurnEnd:
+			err = errors.Join(t.lookAtOpenCalls(c), t.betweenTurns(c))
 		default:
 			err = t.betweenTurns(c)
 		}
@@ -93,6 +95,25 @@ func (t *tracker) hear(e agent.Event) (*conversation, error) {
 	return c, nil
 }
 
+// lookAtOpenCalls finds out whether the conversation's calls that never ended have changed files.
+func (t *tracker) lookAtOpenCalls(c *conversation) (err error) {
+	for _, open := range filter(t.Calls, func(open *call) bool { return open.Conversation == c.Owner }) {
+		err = errors.Join(err, t.lookAfter(open))
+	}
+	return err
+}
+
+// lookAfter looks at the files that a call may have written. If some of them
+// escape the look, the turn counts as one that has changed files.
+func (t *tracker) lookAfter(ending *call) error {
+	complete, err := t.look(scope{paths: ending.Paths, whole: ending.writesAnywhere(), ending: ending})
+	// The look leaves out what a doubtful call has committed.
+	if !complete || ending.Doubtful && ending.Head != t.head {
+		t.noteChange(ending)
+	}
+	return err
+}
+
 // betweenTurns gives up the conversation's calls that never ended.
 func (t *tracker) betweenTurns(c *conversation) error {
 	t.endCalls(authorship.Person, func(open *call) bool { return open.Conversation == c.Owner })
@@ -110,7 +131,7 @@ func (t *tracker) beginCall(c *conversation, tool agent.Tool, paths []string) er
 		return err
 	}
 	t.Calls = append(t.Calls, &call{
-		ID: tool.Call, Owner: t.newOwner(), Conversation: c.Owner, Started: time.Now(), Paths: paths,
+		ID: tool.Call, Owner: t.newOwner(), Conversation: c.Owner, Started: time.Now(), Head: t.head, Paths: paths,
 		Commits: tool.Commits, Doubtful: tool.Brings || !complete && len(paths) == 0,
 	})
 	return nil
@@ -124,7 +145,7 @@ func (t *tracker) endCall(c *conversation, tool agent.Tool) error {
 		return nil
 	}
 	ending := t.Calls[i]
-	_, err := t.look(scope{paths: ending.Paths, whole: ending.writesAnywhere(), ending: ending})
+	err := t.lookAfter(ending)
 	for _, path := range ending.Paths {
 		t.disownOthers(path, ending.Owner, tool)
 	}

@@ -53,7 +53,8 @@ func (c *call) checkTurn(event agent.Event, turn capture.Turn) error {
 	c.json = true
 	switch {
 	case len(failures) > 0 && turn.SentBack >= maxSentBack:
-		said := fmt.Sprintf("git pncc: after %d tries these checks still fail: %s. git pncc check --worktree shows why.", maxSentBack, strings.Join(names, ", "))
+		said := fmt.Sprintf("git pncc: after %d tries these checks still fail: %s. git pncc check --worktree --policy HEAD shows why.",
+			maxSentBack, strings.Join(names, ", "))
 		return emit(&c.output, turnReply{SystemMessage: said}, "")
 	case len(failures) > 0:
 		// The count comes first, since without it nothing would end the loop.
