@@ -212,7 +212,7 @@ func (t *Tool) readCommand(command string) {
 	if !strings.Contains(command, "git") {
 		return
 	}
-	gitCall := regexp.MustCompile(`\bgit(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+([a-z-]+)(?:[ \t]+([\w-]+))?`)
+	gitCall := regexp.MustCompile(`\bgit(?:\s+-[cC]\s+\S+|\s+--\S+)*\s+([a-z-]+)(?:[ \t]+(?:-q|--quiet)\b)?(?:[ \t]+([\w-]+))?`)
 	for _, call := range gitCall.FindAllStringSubmatch(command, -1) {
 		switch subcommand, first := call[1], call[2]; subcommand {
 		case "commit":
@@ -221,8 +221,18 @@ func (t *Tool) readCommand(command string) {
 			t.Brings = t.Brings || !slices.Contains([]string{"-b", "-c"}, first)
 		case "stash":
 			t.Brings = t.Brings || !slices.Contains([]string{"list", "show"}, first)
-		case "restore", "merge", "pull", "rebase", "cherry-pick", "revert", "am", "checkout-index", "read-tree", "sparse-checkout":
+		case "apply":
+			// Only a patch that stands in the command is surely the agent's own.
+			t.Brings = t.Brings || !strings.Contains(command, "<<")
+		case "show", "cat-file":
+			t.Brings = t.Brings || savesStoredFile(command)
+		case "restore", "merge", "pull", "rebase", "cherry-pick", "revert", "am", "archive", "checkout-index", "read-tree", "sparse-checkout":
 			t.Brings = true
 		}
 	}
+}
+
+// savesStoredFile reports whether a command is like git show REV:PATH >FILE.
+func savesStoredFile(command string) bool {
+	return regexp.MustCompile(`\b(?:show|cat-file)\s[^;&\n]*:[^;&\n]*(?:[^2;&\n]>|\btee\b)`).MatchString(command)
 }

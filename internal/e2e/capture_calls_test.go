@@ -141,6 +141,26 @@ func TestCaptureLeavesWhatGitBrings(t *testing.T) {
 	p.blames("own", "claude")
 }
 
+func TestCaptureLeavesWhatGitPrintsOrApplies(t *testing.T) {
+	p := newCapturedRepo(t)
+	p.sh(`git switch -qc side && for name in shown piped patched; do echo "mine, to be $name" >$name; done && ` + commitAll + `
+		git switch -q main && git diff main side -- patched >../mine.patch`)
+	claude := p.talk("claude")
+	claude.shell("git show side:shown >shown")
+	claude.shell("git diff main side -- piped | git apply")
+	claude.shell("git apply ../mine.patch")
+	claude.shell("git show side:shown 2>/dev/null; echo 'by the agent, after reading' >read")
+	claude.shell("git apply <<EOF\n--- /dev/null\n+++ b/own\n@@ -0,0 +1 @@\n+by the agent, as a patch\nEOF")
+	claude.shell("git checkout -q -b last && echo 'by the agent, on a new branch' >branched")
+	p.sh(commitAll)
+	for _, name := range []string{"shown", "piped", "patched"} {
+		p.blames(name, person)
+	}
+	for _, name := range []string{"read", "own", "branched"} {
+		p.blames(name, "claude")
+	}
+}
+
 func TestCaptureFollowsAStashAndABranch(t *testing.T) {
 	p := newCapturedRepo(t)
 	claude := p.talk("claude")
@@ -214,6 +234,14 @@ func TestCaptureOfAwkwardFiles(t *testing.T) {
 	p.blames("shrinks", person)
 	p.blames(`sp ace"é`, "claude")
 	p.pncc("inspect", "HEAD", "--json").has("journal.1.data.agent.files.#=3")
+}
+
+func TestCaptureOfTheLargestFile(t *testing.T) {
+	p := newCapturedRepo(t)
+	p.talk("claude").shell("head -c 2097152 /dev/zero | tr '\\0' a >fits; head -c 2097153 /dev/zero | tr '\\0' b >exceeds")
+	p.sh(commitAll)
+	p.blames("fits", "claude")
+	p.blames("exceeds", person)
 }
 
 func TestCaptureTooLargeForOneRecord(t *testing.T) {
