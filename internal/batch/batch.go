@@ -129,15 +129,17 @@ func (b *batch) pass(ctx context.Context, jobs []*job) {
 // passChain starts each task from the one before, until one is not done.
 func (b *batch) passChain(ctx context.Context, jobs []*job) {
 	from := origin{commit: b.base.ID}
-	for _, j := range jobs {
+	for i, j := range jobs {
+		if i > 0 && from.blocked == nil && !j.lastStep().exists() {
+			b.warnIfMoved(jobs[i-1].result, j.task)
+		}
 		j.advance(ctx, from)
 		switch {
 		case from.blocked != nil:
 		case j.result.State == Done:
 			from.commit = j.result.Commit
 		default:
-			from.blocked = objects.Refuse(objects.DependencyUnmet, "the chain stops at %s, which is not done", j.task.Name).
-				Then("see to that task, then repeat the command")
+			from.blocked = chainStopsAt(j.result)
 		}
 	}
 }

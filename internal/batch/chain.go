@@ -1,11 +1,33 @@
 package batch
 
-import "example.com/git-pncc/objects"
+import (
+	"cmp"
+
+	"example.com/git-pncc/objects"
+)
+
+// chainStopsAt explains why the tasks after one that is not done do not start.
+func chainStopsAt(r Result) *objects.Refusal {
+	why := objects.Refuse(objects.DependencyUnmet, "the chain stops at %s, which is not done", r.Name)
+	if r.State == CheckFailed {
+		return why.Then("have the command fix that task; or mend its branch yourself, and give the remaining tasks another --name and --from %s", r.Branch)
+	}
+	return why.Then("see to that task, then repeat the command")
+}
+
+// warnIfMoved tells that the next task will lack what a person has added to the branch of the one before.
+func (b *batch) warnIfMoved(before Result, next Task) {
+	branches, _ := b.branches() // The table warns if they cannot be read.
+	if tip := branches[branchPrefix+before.Branch]; tip != "" && tip != before.Commit {
+		b.host.Notice.Say("warning: %s starts at %s, which %s made, and not where %s is now; to start there, give another --name and --from %[4]s",
+			next.Name, before.Commit.Short(), before.Name, before.Branch)
+	}
+}
 
 // needChainKept refuses to start a task at a commit where it would be no link of its chain.
 func (b *batch) needChainKept() error {
 	if b.request.Chain {
-		return b.needNoGap()
+		return cmp.Or(b.needNoGap(), b.needNoNewStart())
 	}
 	return b.needNoChain()
 }
@@ -18,6 +40,21 @@ func (b *batch) needNoGap() error {
 		if !b.ledger.steps(before.Name)[0].exists() && b.ledger.steps(task.Name)[0].exists() {
 			return objects.Refuse(objects.FingerprintMismatch, "the task %q comes before %q in the chain, which has started without it", before.Name, task.Name).
 				About(before.Path).Then("rename the file so that it comes last, or give another --name to begin anew")
+		}
+	}
+	return nil
+}
+
+// needNoNewStart refuses to begin a chain again at its base, without the work of tasks that are not named.
+func (b *batch) needNoNewStart() error {
+	first := b.request.Tasks[0]
+	if b.ledger.steps(first.Name)[0].exists() {
+		return nil
+	}
+	for _, r := range b.ledger.runs {
+		if r.succeeded() && r.Session.Receipt.Repository.Head != b.base.ID {
+			return objects.Refuse(objects.FingerprintMismatch, "the chain %q has begun with other tasks, and %q would start without their work", b.request.Name, first.Name).
+				About(first.Path).Then("name the file of its last task too, or give another --name to begin anew")
 		}
 	}
 	return nil

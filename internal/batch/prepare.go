@@ -63,7 +63,20 @@ func (b *batch) prepare(ctx context.Context) error {
 		return nil
 	}
 	author := b.host.Author
-	return cmp.Or(b.needChainKept(), b.needBranchesFree(unstarted, branches), b.needCommand(), author.NeedHuman(), author.NeedTrust(policy))
+	err = cmp.Or(b.needChainKept(), b.needBranchesFree(unstarted, branches), b.needCommand(), author.NeedHuman(), author.NeedTrust(policy))
+	if err == nil {
+		b.warnOfOldBase()
+	}
+	return err
+}
+
+// warnOfOldBase tells that new tasks do not start at HEAD. Someone who fills the
+// same folder every night would otherwise get work on the first night's code.
+func (b *batch) warnOfOldBase() {
+	if head, err := b.repo.Head(); err == nil && b.request.From == "" && head.ID != b.base.ID {
+		b.host.Notice.Say("warning: the batch %q began at %s, so its new tasks build on that commit and not on HEAD; another --name starts at HEAD",
+			b.request.Name, b.base.ID.Short())
+	}
 }
 
 // branches lists the branches of all batches, and any that would be in their way.

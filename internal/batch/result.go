@@ -39,6 +39,8 @@ type Result struct {
 	Tip    objects.ID
 	// Commit is the latest that the task's runs have made, if any.
 	Commit objects.ID
+	// Unchanged is set if they have succeeded, and left the task where it started.
+	Unchanged bool
 	// Salvage is the ref that holds the partial work of its last session, if any.
 	Salvage string
 	Checks  []Check
@@ -88,10 +90,15 @@ func (j *job) explain(s step) standing {
 	_, outcome := session.Journal.Outcome()
 	switch code := s.failure(); {
 	case code != "":
-		why := objects.Refuse(code, "its command exited with %d", outcome.Data.ExitCode).
+		why := objects.Refuse(code, "its command %s", ending(code, outcome.Data.ExitCode)).
 			With(agent.Advice(j.batch.request.Agent, j.batch.request.Args, outcome.Data.ExitCode))
-		if isPassing(code) || isLasting(code) || code == objects.Cancelled {
+		switch {
+		case isPassing(code), isLasting(code):
 			return standing{Failed, why.Then("%s", adviceFor(code))}
+		case code == objects.Cancelled:
+			return standing{Failed, why.Then("%s", j.adviseRetryOn(code, s))}
+		case code == objects.TimedOut:
+			return standing{Failed, why.Then("git pncc inspect --output %s; --retry with a longer --timeout runs it again", session.ID)}
 		}
 		return standing{Failed, why.Then("git pncc inspect --output %s; --retry runs it again", session.ID)}
 	case s.Verdict == verify.Claimed:
@@ -99,21 +106,39 @@ func (j *job) explain(s step) standing {
 		why := objects.Refuse(objects.LeaseHeld, "another machine has the task, for %s since %s", session.Claim.By, session.Claim.At)
 		return standing{Elsewhere, why.Then("repeat the command later; if that machine is gone: git pncc abandon --remote %s %s", remote, session.ID)}
 	case s.Verdict == verify.Interrupted:
-		return standing{Interrupted, explain.Unfinished(session).Then("repeat the command with --retry-on %s", objects.SessionInterrupted)}
+		return standing{Interrupted, explain.Unfinished(session).Then("%s", j.adviseRetryOn(objects.SessionInterrupted, s))}
 	}
 	why := cmp.Or(j.batch.settled[session.ID], explain.Verdict(verify.Target{Evidence: s.evidence, Judgement: s.Judgement, Named: session}, ""))
 	return standing{Failed, cmp.Or(why, explain.Unfinished(session))}
 }
 
-// adviceFor is for the failures that are no fault of the task.
+// ending says how a command has failed. The exit code of one that we ended would explain nothing.
+func ending(code objects.Code, exitCode int) string {
+	switch code {
+	case objects.TimedOut:
+		return "was ended when its time was up"
+	case objects.Cancelled:
+		return "was stopped by a signal, such as Ctrl-C"
+	}
+	return fmt.Sprint("exited with ", exitCode)
+}
+
+// adviseRetryOn names the flags that give a step one more attempt after this code.
+func (j *job) adviseRetryOn(code objects.Code, s step) string {
+	advice := "repeat the command with --retry-on " + string(code)
+	if s.Attempts >= j.batch.request.Max {
+		advice += fmt.Sprint(" --max-attempts ", s.Attempts+1)
+	}
+	return advice
+}
+
+// adviceFor is for the provider's failures.
 func adviceFor(code objects.Code) string {
 	switch code {
 	case objects.ProviderQuota:
 		return "repeat the command once the provider's quota or credit allows"
 	case objects.ProviderAuth:
 		return "log the agent in or mend its key, then repeat the command"
-	case objects.Cancelled:
-		return "repeat the command with --retry-on " + string(code)
 	}
 	return "repeat the command later"
 }
@@ -131,6 +156,7 @@ func (j *job) describe(end standing) Result {
 		}
 		if step.succeeded() {
 			r.Commit = step.Session.Receipt.Repository.Head
+			r.Unchanged = r.Commit == steps[0].Session.Request.StartHead
 			if j.checked.session == step.Session.ID {
 				r.Checks = j.checked.checks
 			}

@@ -24,6 +24,7 @@ type taskDocument struct {
 	Replayed   bool                `json:"replayed"`
 	Branch     string              `json:"branch"`
 	Commit     *objects.ID         `json:"commit"`
+	Unchanged  bool                `json:"unchanged"`
 	Sessions   []objects.SessionID `json:"sessions"`
 	Checks     []batch.Check       `json:"checks"`
 	Code       *objects.Code       `json:"code"`
@@ -48,7 +49,7 @@ func (c *call) reportBatch(name batch.Name, results []batch.Result) error {
 		document.Tasks = append(document.Tasks, describeTask(r))
 	}
 	s := newScreen()
-	plain := batchTable(results, document.Total).render(s) + whyNotDone(results)
+	plain := batchTable(results, document.Total).render(s) + remarks(results)
 	if c.json {
 		c.printErr(plain)
 	}
@@ -74,7 +75,7 @@ func totalOf(results []batch.Result) batchTotal {
 func describeTask(r batch.Result) taskDocument {
 	document := taskDocument{
 		Name: r.Name, State: r.State, Replayed: r.Replayed, Branch: r.Branch, Commit: null(r.Commit),
-		Checks: r.Checks, Salvage: null(r.Salvage), DurationMS: history.Total(r.Sessions).DurationMS,
+		Unchanged: r.Unchanged, Checks: r.Checks, Salvage: null(r.Salvage), DurationMS: history.Total(r.Sessions).DurationMS,
 	}
 	for _, row := range r.Sessions {
 		document.Sessions = append(document.Sessions, row.Session)
@@ -90,7 +91,8 @@ func describeTask(r batch.Result) taskDocument {
 
 // taskState gives a task's state, with the code that explains it.
 func taskState(r batch.Result) string {
-	if r.Why == nil {
+	// The code of a task that is elsewhere says no more than its state.
+	if r.Why == nil || r.State == batch.Elsewhere {
 		return string(r.State)
 	}
 	return fmt.Sprintf("%s (%s)", r.State, r.Why.Code)
@@ -161,15 +163,23 @@ func checksCell(checks []batch.Check) cell {
 	return cell{text: fmt.Sprintf("%d of %d passed", passed, len(checks))}
 }
 
-// whyNotDone explains each task that is not done. Tasks with the same explanation share it.
-func whyNotDone(results []batch.Result) string {
+// remarks explains each task that is not done, or is done without a change.
+// Tasks with the same explanation share it.
+func remarks(results []batch.Result) string {
 	var explanations []string
 	tasks := map[string][]string{}
 	for _, r := range results {
-		if r.Why == nil {
+		var explanation string
+		switch {
+		case r.Why != nil:
+			explanation = explainTask(r)
+		case r.Unchanged:
+			// An agent that lacks the permission to write, or asks a question, exits 0.
+			explanation = fmt.Sprintf("its command succeeded, but changed nothing\n  next: git pncc inspect --output %s shows what it said\n",
+				r.Sessions[len(r.Sessions)-1].Session)
+		default:
 			continue
 		}
-		explanation := explainTask(r)
 		if tasks[explanation] == nil {
 			explanations = append(explanations, explanation)
 		}
