@@ -98,10 +98,11 @@ func TestRecipeRemovalLeavesOnlyTheCommits(t *testing.T) {
 		git config pncc.keepOutput true
 		git pncc run --remote origin --share -- sh -c 'echo made | tee made'
 		git worktree add -q ../linked && (cd ../linked && git pncc run --rollback -- sh -c 'touch half; exit 1' || true)
-		git push -q origin main`)
+		git push -q origin main
+		git -C ../linked pncc init --agent claude`)
 	const branches = "git for-each-ref refs/heads; git ls-remote --heads origin"
 	const traces = `git for-each-ref refs/pncc; git ls-remote origin 'refs/pncc/*'
-		find .git -name '*pncc*' ! -path '.git/refs/*'; grep -rls pncc .git/config .git/hooks || true`
+		find .git -name '*pncc*' ! -path '.git/refs/*'; grep -rls pncc .git/config .git/hooks ../linked/.claude || true`
 	before := repo.sh(branches)
 	if repo.sh(traces) == "" {
 		t.Fatal("there is nothing to remove")
