@@ -9,7 +9,7 @@ import (
 )
 
 // agents looks at what must be in place before an interactive agent's lines are
-// recorded. It says nothing in a work tree where no agent calls us.
+// recorded. It says nothing in a repository where no agent calls us.
 func (e *exam) agents() error {
 	if e.repo.Top == "" {
 		return nil
@@ -19,7 +19,7 @@ func (e *exam) agents() error {
 		names = append(names, agent.Name)
 	}
 	if len(names) == 0 {
-		return nil
+		return e.agentsElsewhere()
 	}
 	if e.policy != nil && e.policy.Rules.Version < policy.Version2 {
 		e.say(Warning, "no agent's lines are recorded, because HEAD has no version 2 policy").
@@ -35,4 +35,17 @@ func (e *exam) agents() error {
 		}
 	}
 	return e.otherwise("the hooks are in place for %s", strings.Join(names, ", "))
+}
+
+// agentsElsewhere points out that another work tree's settings do not apply in this one.
+func (e *exam) agentsElsewhere() error {
+	trees, err := e.repo.Worktrees()
+	for _, tree := range trees {
+		if agents := agentconfig.Installed(tree); len(agents) > 0 {
+			e.say(Note, "an agent that you start here is not recorded; the hooks for %s are in the work tree %q", agents[0].Name, tree).
+				then("git pncc init --agent %s", agents[0].Name)
+			break
+		}
+	}
+	return err
 }
