@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
@@ -31,6 +32,9 @@ func RunPreReceive(store *refs.Store, stdin io.Reader) (verify.Report, error) {
 	if err != nil {
 		return verify.Report{}, err
 	}
+	if err := followAliases(store.Repo, updates); err != nil {
+		return verify.Report{}, err
+	}
 	g := &receiveGate{store: store}
 	if g.ours, err = store.Repo.Refs(branchPrefix, refs.LedgerPrefix); err != nil {
 		return verify.Report{}, err
@@ -54,6 +58,22 @@ func RunPreReceive(store *refs.Store, stdin io.Reader) (verify.Report, error) {
 		u.adviseOpenBranch(store.Repo, receiver, "origin", g.report.Problems[noted:])
 	}
 	return g.report, nil
+}
+
+// followAliases gives each update the name of the ref that Git will really move.
+// A server may keep master as a symbolic ref to main, and main's rule must then apply.
+func followAliases(repo *git.Repo, updates []update) error {
+	for i, u := range updates {
+		if strings.HasPrefix(u.Name, "refs/pncc/") {
+			continue // A push may have hundreds of these, and none is ever symbolic.
+		}
+		target, err := repo.SymbolicTarget(u.Name)
+		if err != nil {
+			return err
+		}
+		updates[i].Name = cmp.Or(target, u.Name)
+	}
+	return nil
 }
 
 // current refuses an update whose old value is stale. Git would refuse it too,

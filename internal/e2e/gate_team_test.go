@@ -223,3 +223,18 @@ require = ["slow"]
 	dev.pushToOrigin("HEAD:refs/heads/topic").exits(0)
 	dev.pushToOrigin("HEAD:main", "--no-verify").exits(0)
 }
+
+func TestGateJudgesAnAliasAsTheBranchThatItMoves(t *testing.T) {
+	team := newGateTeam(t, gatePolicy)
+	dev := team.dev
+	team.server.git("branch", "release/1", "main")
+	team.server.git("symbolic-ref", "refs/heads/stable", "refs/heads/release/1")
+	team.server.git("symbolic-ref", "refs/heads/wip/trunk", "refs/heads/main")
+	team.server.git("config", "receive.denyDeleteCurrent", "ignore")
+	dev.commitEdit("echo b >src/a")
+	dev.pushToOrigin("HEAD:wip/trunk").exits(1).says("CHECK_MISSING: refs/heads/main")
+	dev.pushToOrigin(":wip/trunk").exits(1).says("BRANCH_REFUSED")
+	dev.pncc("hooks", "install").exits(0)
+	team.ci.takesAdvice(dev.pushToOrigin("HEAD:stable").exits(1).says("CHECK_MISSING: refs/heads/release/1"), "as ci: ")
+	dev.pushToOrigin("HEAD:stable").exits(0)
+}

@@ -78,8 +78,11 @@ func (r *Repo) ValidBranch(name string) bool {
 }
 
 // Branch returns the full name of the branch that is checked out, or "".
-func (r *Repo) Branch() (string, error) {
-	name, err := r.sealed("symbolic-ref", "--quiet", "HEAD").line()
+func (r *Repo) Branch() (string, error) { return r.SymbolicTarget("HEAD") }
+
+// SymbolicTarget returns the ref that a symbolic ref leads to, or "" for any other ref.
+func (r *Repo) SymbolicTarget(ref string) (string, error) {
+	name, err := r.sealed("symbolic-ref", "--quiet", ref).line()
 	if answeredNo(err) {
 		return "", nil
 	}
