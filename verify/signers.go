@@ -105,3 +105,15 @@ func (p *Policy) checkPrincipals() error {
 	}
 	return nil
 }
+
+// CheckAdmins refuses a policy that has admins, none of whom can sign any more.
+// If it landed, nobody could ever approve a change to it.
+func (p *Policy) CheckAdmins(now objects.Time) error {
+	canSign := func(admin policy.Principal) bool { return p.signers.CanStillSign(admin.Name, now.Time()) }
+	if len(p.Rules.Admins) == 0 || slices.ContainsFunc(p.Rules.Admins, canSign) {
+		return nil
+	}
+	return objects.Refuse(objects.PolicyInvalid, "in commit %s, %s has no valid key for %s, so no admin could approve the next change",
+		p.Commit.Short(), p.Rules.Signers.Pattern, anyOf(p.Rules.Admins)).
+		Then("in the same change, add someone else to trust.admins, or correct valid-before or namespaces on an admin's line")
+}

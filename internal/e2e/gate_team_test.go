@@ -238,3 +238,14 @@ func TestGateJudgesAnAliasAsTheBranchThatItMoves(t *testing.T) {
 	team.ci.takesAdvice(dev.pushToOrigin("HEAD:stable").exits(1).says("CHECK_MISSING: refs/heads/release/1"), "as ci: ")
 	dev.pushToOrigin("HEAD:stable").exits(0)
 }
+
+func TestGateKeepsAnAdminWhoCanSign(t *testing.T) {
+	team := newGateTeam(t, gatePolicy)
+	for _, option := range []string{`namespaces="git"`, `valid-before="20200101Z"`} {
+		team.dev.commitEdit(`git show origin/main:signers | sed 's/^lead/& ` + option + `/' >signers`)
+		team.lead.pncc("approve", "--reason", "I leave").exits(1).says("POLICY_INVALID", "no admin could approve")
+		team.lead.pncc("approve", "--waive", "unit", "--reason", "I leave").exits(1).says("no admin could approve")
+	}
+	team.dev.commitEdit(`sed 's/"lead"/&, "dev"/' .pncc.toml >new && mv new .pncc.toml`)
+	team.lead.pncc("approve", "--reason", "dev takes over").exits(0)
+}

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -82,7 +83,7 @@ func (a Approval) statement(repo *git.Repo, trusted *verify.Policy) (objects.App
 		return approval, objects.Refuse(objects.WrongState, "commit %s has the policy and the signers of %s, so there is nothing to approve",
 			a.Commit.ID.Short(), a.Trusted.ID.Short()).Then("name the change with --rev REV, or a check that it need not pass with --waive NAME")
 	case a.Waive == "":
-		return approval, verify.CheckPolicy(repo, a.Commit)
+		return approval, cmp.Or(verify.CheckPolicy(repo, a.Commit), own.CheckAdmins(clock.Now()))
 	}
 	if _, defined := trusted.Rules.Check(a.Waive); !defined {
 		return approval, objects.Refuse(objects.PolicyInvalid, "the trusted policy, in commit %s, defines no check %q", a.Trusted.ID.Short(), a.Waive).
@@ -92,10 +93,14 @@ func (a Approval) statement(repo *git.Repo, trusted *verify.Policy) (objects.App
 	approval.Tree = a.Commit.Tree
 	// A waiver for a commit that is only behind must not allow a return to its old policy.
 	needs, err := gate.Decide(repo, gate.Range(a.Trusted, a.Commit))
+	if err != nil {
+		return approval, err
+	}
 	if needs.Change.IgnoreOwnPolicy {
 		approval.To = approval.From
+		return approval, nil
 	}
-	return approval, err
+	return approval, own.CheckAdmins(clock.Now())
 }
 
 func findApproval(store *refs.Store, trusted *verify.Policy, approval objects.Approval) (*objects.Mark, error) {

@@ -40,8 +40,20 @@ func (e *entry) allowsName(key ssh.PublicKey, principal string) bool {
 
 // Lists reports whether some line has a key or an authority for the principal.
 func (s *Signers) Lists(principal string) bool {
+	return s.hasLine(func(e *entry) bool { return e.principals.match(principal) })
+}
+
+// CanStillSign reports whether some line lets the principal sign a record now or later.
+func (s *Signers) CanStillSign(principal string, now time.Time) bool {
+	return s.hasLine(func(e *entry) bool {
+		isRetired := !e.validBefore.IsZero() && now.After(e.validBefore)
+		return e.principals.match(principal) && e.namespaces.match(namespace) && !isRetired
+	})
+}
+
+func (s *Signers) hasLine(matches func(*entry) bool) bool {
 	for _, entries := range s.byKey {
-		if slices.ContainsFunc(entries, func(e *entry) bool { return e.principals.match(principal) }) {
+		if slices.ContainsFunc(entries, matches) {
 			return true
 		}
 	}
