@@ -95,8 +95,8 @@ type study struct {
 	policyBroken bool
 	// runs holds the proven runs and captures that the commits name, if they made a commit.
 	runs map[objects.SessionID]*Session
-	// captures holds the proven captures by their commit, whose message may name none.
-	captures map[objects.ID]*Session
+	// captures holds the proven captures by their tree, because a message may name none.
+	captures map[objects.ID][]*verify.Session
 }
 
 func newStudy(store *refs.Store, request gate.Request, ids []objects.ID) (*study, error) {
@@ -160,7 +160,7 @@ func (st *study) readRuns() error {
 		}
 	}
 	st.runs = map[objects.SessionID]*Session{}
-	st.captures = map[objects.ID]*Session{}
+	st.captures = map[objects.ID][]*verify.Session{}
 	slices.Sort(prefixes)
 	return st.reader.Each(st.tips, slices.Compact(prefixes), func(e *verify.Evidence) {
 		for _, s := range e.Sessions {
@@ -171,7 +171,8 @@ func (st *study) readRuns() error {
 				st.runs[s.ID] = new(sessionOf(s))
 			}
 			if s.Kind() == objects.Capture {
-				st.captures[s.Receipt.Repository.Head] = new(sessionOf(s))
+				tree := s.Request.Semantics.Tree
+				st.captures[tree] = append(st.captures[tree], s)
 			}
 		}
 	})
@@ -212,12 +213,13 @@ func (st *study) attribute() ([]Commit, error) {
 	var rows []Commit
 	for _, commit := range st.commits {
 		ties := named[commit.ID]
+		captured := st.captureOf(commit)
 		switch tie, made := within[commit.ID]; {
 		case len(ties) > 0:
 		case made:
 			ties = []Commit{tie}
-		case st.captures[commit.ID] != nil:
-			ties = []Commit{{Origin: Exact, Run: st.captures[commit.ID]}}
+		case captured != nil:
+			ties = []Commit{{Origin: origin(captured.Receipt, commit.ID, true), Run: new(sessionOf(captured))}}
 		case commit.Message.HasPersona():
 			ties = []Commit{{Origin: Unproven}}
 		default:
@@ -230,6 +232,21 @@ func (st *study) attribute() ([]Commit, error) {
 		}
 	}
 	return rows, nil
+}
+
+// captureOf returns the commit's own capture. Failing that, it returns the latest one
+// of the same tree on the same parent, as after a rewording that dropped the trailers.
+func (st *study) captureOf(commit git.Commit) (found *verify.Session) {
+	for _, s := range st.captures[commit.Tree] {
+		if s.Receipt.Repository.Head == commit.ID {
+			return s
+		}
+		hasSameParent := len(commit.Parents) == 1 && s.Request.StartHead == commit.Parents[0]
+		if hasSameParent && (found == nil || byFinish(found.Receipt, s.Receipt) < 0) {
+			found = s
+		}
+	}
+	return found
 }
 
 func origin(r *objects.Receipt, commit objects.ID, samePatch bool) Origin {
