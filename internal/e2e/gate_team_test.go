@@ -84,6 +84,9 @@ func TestGateWantsACheckOfItsOwnSigners(t *testing.T) {
 	refused := dev.pushToOrigin("HEAD:refs/heads/release/1").exits(1).says("SKIPPED", "warning: CHECK_MISSING", "pre-receive hook declined")
 	dev.pncc("verify", "--range", "origin/main..HEAD").exits(0).says("--branch NAME")
 	dev.pncc("verify", "--range", "origin/main..HEAD", "--branch", "release/1", "--json").exits(1).has("problems.0.code=CHECK_MISSING")
+	if report := dev.pncc("report", "origin/main..HEAD").exits(0).stdout; !strings.Contains(report, "--branch NAME") {
+		t.Errorf("the report does not say that it applied no rule: %s", report)
+	}
 	team.ci.takesAdvice(refused, "as ci: ")
 	dev.pushToOrigin("HEAD:refs/heads/release/1", "HEAD:refs/tags/v1").exits(0).says("check e2e: SUCCEEDED, replayed")
 

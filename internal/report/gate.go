@@ -49,6 +49,7 @@ func (r *Range) assess(reader verify.Reader, tips refs.Tips, needs gate.Needs) e
 	r.Checks = tipChecks(assessment)
 	r.Unapproved = assessment.Unapproved != nil
 	r.Unfit = needs.Unfit != nil
+	r.skipsRules = terms.Change.Branch == "" && len(terms.Trusted.Rules.Branches) > 0
 	r.Approvals, err = approvalsOf(reader, tips, assessment.Record)
 	return err
 }

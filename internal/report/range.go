@@ -32,6 +32,9 @@ type Range struct {
 	// Unfit says that the tip's own policy is invalid, so that the gate refuses it.
 	Unfit    bool      `json:"unfit_policy,omitzero"`
 	Failures []Session `json:"failures"`
+
+	// skipsRules says that the policy has branch rules, and that no branch was named.
+	skipsRules bool
 }
 
 // A Commit is a commit, and a run that it may have come from.

@@ -60,6 +60,9 @@ func (r *Range) renderGate(p *page) {
 		p.block("## Required checks at " + code(r.Tip.Short()))
 		p.compactTable(append(row{"Check", "Result"}, stampHeader()...), checks)
 	}
+	if r.skipsRules {
+		p.block("A branch may require other checks. " + code("--branch NAME") + " shows them.")
+	}
 	if r.Unfit {
 		p.block("**The policy of " + code(r.Tip.Short()) + " is invalid,** so the gate refuses it.")
 	}
