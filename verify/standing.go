@@ -20,6 +20,9 @@ type Standing struct {
 	// Missing is set if the problem is only that no receipt counts, so that a run
 	// of the check could mend it.
 	Missing bool
+
+	// checkedParent is a parent of a merge that has the missing pass.
+	checkedParent objects.ID
 }
 
 // standing judges one demand, and records what meets it.
@@ -52,12 +55,18 @@ func (g *gate) standing(t Terms, d Demand, approvals []*Session) (Standing, erro
 	case j.Verdict == Bound && j.Session.Decisive():
 		return problem(j.Session.ID, t.Failed(d, j.Session.Receipt.ExitCode))
 	}
-	missing := reader.missing(g.tips, t, d, evidence)
-	return Standing{Demand: d, Problem: &missing, Missing: true}, nil
+	missing := Standing{Demand: d, Problem: new(t.missing(d, evidence)), Missing: true}
+	if missing.Problem.Code == objects.CheckMissing {
+		missing.checkedParent = reader.checkedParent(g.tips, d, t.Change)
+	}
+	if missing.checkedParent != "" {
+		missing.Problem.Cause += ", a merge; its parent " + string(missing.checkedParent) + " has one"
+	}
+	return missing, nil
 }
 
 // missing says why a demand has no receipt that counts, and who can supply one.
-func (r Reader) missing(tips refs.Tips, t Terms, d Demand, evidence *Evidence) Finding {
+func (t Terms) missing(d Demand, evidence *Evidence) Finding {
 	tip := t.Change.Tip
 	supply := t.checkCommand(d) + " && git pncc push"
 	if i := slices.IndexFunc(evidence.Sessions, func(s *Session) bool { return s.Untrusted != nil }); i >= 0 {
@@ -69,10 +78,6 @@ func (r Reader) missing(tips refs.Tips, t Terms, d Demand, evidence *Evidence) F
 			d, tip.ID.Short(), untrusted.Untrusted.Cause).Then("%s", supply)}
 	}
 	missing := objects.Refuse(objects.CheckMissing, "%s has no passing receipt for the content of %s", d, tip.ID.Short()).Then("%s", supply)
-	if parent := r.checkedParent(tips, d, tip); parent != "" {
-		missing.Cause += ", a merge; its parent " + string(parent) + " has one"
-		missing = missing.Then("if the forge made this merge as a trial, verify %s instead; otherwise %s", parent, supply)
-	}
 	return Finding{Refusal: missing}
 }
 
@@ -108,6 +113,16 @@ func (a Assessment) OfferWaivers() {
 	for _, s := range a.Standings {
 		if s.Missing && s.Waivable && s.supplier() != "" && len(a.Trusted.Rules.Admins) > 0 {
 			s.Problem.Refusal = s.Problem.Then("%s; in an emergency, %s", s.Problem.Next, a.approveCommand(s.Check.Name))
+		}
+	}
+}
+
+// OfferParents adds to each pass that a merge lacks that its parent could be verified
+// instead. That is no advice for a push, which would land the merge itself.
+func (a Assessment) OfferParents() {
+	for _, s := range a.Standings {
+		if s.checkedParent != "" {
+			s.Problem.Refusal = s.Problem.Then("if the forge made this merge as a trial, verify %s instead; otherwise %s", s.checkedParent, s.Problem.Next)
 		}
 	}
 }
@@ -175,7 +190,9 @@ func (r Reader) checkEvidence(tips refs.Tips, d Demand, commit git.Commit) (*Evi
 
 // checkedParent finds a parent of a merge that passed the check, the merged
 // branch first. CI often checks out a trial merge that nobody could have checked.
-func (r Reader) checkedParent(tips refs.Tips, d Demand, merge git.Commit) objects.ID {
+// It never names the change's base, whose pass says nothing about the change.
+func (r Reader) checkedParent(tips refs.Tips, d Demand, change Change) objects.ID {
+	merge := change.Tip
 	if len(merge.Parents) < 2 {
 		return ""
 	}
@@ -202,7 +219,7 @@ func (r Reader) checkedParent(tips refs.Tips, d Demand, merge git.Commit) object
 		})
 	}
 	for _, id := range slices.Backward(merge.Parents) {
-		if passed[id] {
+		if passed[id] && !slices.Contains(change.Known, id) {
 			return id
 		}
 	}

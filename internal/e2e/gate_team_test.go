@@ -252,3 +252,20 @@ func TestGateKeepsAnAdminWhoCanSign(t *testing.T) {
 	team.dev.commitEdit(`sed 's/"lead"/&, "dev"/' .pncc.toml >new && mv new .pncc.toml`)
 	team.lead.pncc("approve", "--reason", "dev takes over").exits(0)
 }
+
+func TestGateAdvisesAParentOnlyWhereItHelps(t *testing.T) {
+	team := newGateTeam(t, gatePolicy)
+	dev := team.dev
+	dev.git("checkout", "-qb", "topic")
+	topic := dev.commitEdit("echo b >src/b")
+	dev.git("checkout", "-q", "main")
+	dev.commitEdit("echo c >src/c")
+	dev.pncc("publish").exits(0)
+	dev.git("merge", "-q", "--no-edit", "topic")
+	if said := dev.pncc("verify", "--range", "HEAD~..HEAD").exits(1).stderr; strings.Contains(said, "parent") {
+		t.Errorf("only the base has a pass, but: %s", said)
+	}
+	dev.pncc("check", "unit", "--rev", topic, "--remote", "origin").exits(0)
+	dev.pncc("verify", "--range", "HEAD~..HEAD").exits(1).says("verify " + topic + " instead")
+	dev.pushToOrigin("HEAD:main").exits(1).says("its parent "+topic, "next: git pncc check unit")
+}

@@ -196,6 +196,7 @@ func (n Needs) Judge(store *refs.Store, ledger refs.Shards) (verify.Report, veri
 		return verify.Report{}, verify.Assessment{}, err
 	}
 	assessment, err := terms.Assess(store, ledger)
+	assessment.OfferParents()
 	report := assessment.Report()
 	if err == nil && n.Unfit != nil {
 		report.Problems = append(report.Problems, verify.Finding{Refusal: objects.AsRefusal(n.Unfit)})
