@@ -64,7 +64,9 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 		}
 		noted := len(g.report.Problems)
 		u.note(&g.report, found, err)
-		u.adviseOpenBranch(g.repo, g.receiver, push.Remote, g.report.Problems[noted:])
+		if u.movesBranch() {
+			g.receiver.AdviseOpenBranch(g.repo, push.Remote, u.New, g.report.Problems[noted:])
+		}
 	}
 	if len(g.report.Problems) > 0 {
 		return g.report, nil

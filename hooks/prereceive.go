@@ -54,8 +54,10 @@ func RunPreReceive(store *refs.Store, stdin io.Reader) (verify.Report, error) {
 		found, err := g.judge(receiver, u)
 		noted := len(g.report.Problems)
 		u.note(&g.report, found, err)
-		// A server cannot know what the pusher calls it.
-		u.adviseOpenBranch(store.Repo, receiver, "origin", g.report.Problems[noted:])
+		if u.movesBranch() {
+			// A server cannot know what the pusher calls it.
+			receiver.AdviseOpenBranch(store.Repo, "origin", u.New, g.report.Problems[noted:])
+		}
 	}
 	return g.report, nil
 }

@@ -160,6 +160,7 @@ func TestGateSaysHowOthersGetARefusedCommit(t *testing.T) {
 	share := "git push origin " + tip[:8] + ":refs/heads/wip/" + tip[:8]
 	team.stranger.pushToOrigin("HEAD:main").exits(1).says("UNTRUSTED_RECEIPT", share)
 	dev.pushToOrigin("HEAD:refs/heads/release/1").exits(1).says("pre-receive hook declined", share)
+	dev.pncc("publish", "--branch", "release/1").exits(1).says("CHECK_MISSING", share)
 	dev.sh(share)
 
 	refused := dev.pushToOrigin("HEAD:refs/heads/release/1").exits(1)
@@ -268,4 +269,17 @@ func TestGateAdvisesAParentOnlyWhereItHelps(t *testing.T) {
 	dev.pncc("check", "unit", "--rev", topic, "--remote", "origin").exits(0)
 	dev.pncc("verify", "--range", "HEAD~..HEAD").exits(1).says("verify " + topic + " instead")
 	dev.pushToOrigin("HEAD:main").exits(1).says("its parent "+topic, "next: git pncc check unit")
+}
+
+func TestGateSaysHowOthersGetTheFirstRules(t *testing.T) {
+	team := newGateTeam(t, "version = 2\n[trust]\nsigners = \"signers\"\n")
+	dev := team.dev
+	dev.pncc("hooks", "install").exits(0)
+	dev.write(".pncc.toml", strings.Replace(gatePolicy, "release/*", "main", 1))
+	tip := dev.commitEdit("")
+	share := "git push origin " + tip[:8] + ":refs/heads/wip/" + tip[:8]
+	refused := dev.pushToOrigin("HEAD:main").exits(1).says(share)
+	dev.sh(share)
+	team.ci.takesAdvice(refused, "as ci: ")
+	dev.pushToOrigin("HEAD:main").exits(0)
 }

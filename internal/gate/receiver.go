@@ -50,26 +50,6 @@ func (r Receiver) DefaultPolicy(repo *git.Repo) (*verify.Policy, error) {
 	return trustedPolicy(repo, r.Refs[DefaultRef(r.Refs)])
 }
 
-// OpenBranch returns the full name of a branch that does not exist yet and whose
-// rule requires no check, if it finds one. The label stands in for each wildcard.
-func (r Receiver) OpenBranch(repo *git.Repo, label string) (ref string, found bool) {
-	main, err := r.DefaultPolicy(repo)
-	if err != nil {
-		return "", false
-	}
-	fill := strings.NewReplacer("**", label, "*", label)
-	for _, branches := range main.Rules.Branches {
-		for _, pattern := range branches.Match {
-			name := fill.Replace(pattern)
-			rule, matched := main.Rules.RuleFor(name)
-			if matched && len(rule.Require) == 0 && r.Refs[branchPrefix+name] == "" && repo.ValidBranch(name) {
-				return branchPrefix + name, true
-			}
-		}
-	}
-	return "", false
-}
-
 // Vouches reports whether a tag on the commit needs no judging, because a branch
 // that requires as much as the [gate] of the default policy has the commit.
 func (r Receiver) Vouches(repo *git.Repo, main *verify.Policy, commit objects.ID) (bool, error) {

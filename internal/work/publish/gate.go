@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"example.com/git-pncc/internal/gate"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/journal"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -82,6 +83,10 @@ func (w *work) passGate(ctx context.Context, j *journal.Journal, branch gate.Des
 	}
 	for _, problem := range report.Problems[min(1, len(report.Problems)):] {
 		w.notice.Say("%s: %s", problem.Code, problem.Cause)
+	}
+	if len(report.Problems) > 0 && !contained {
+		receiver := gate.Receiver{Refs: git.Refs{"HEAD": cmp.Or(branch.Default, branch.Trusted)}}
+		receiver.AdviseOpenBranch(w.store.Repo, w.remote.Name, w.commit.ID, report.Problems[:1])
 	}
 	if err := report.Err(); err != nil {
 		return err
