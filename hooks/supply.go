@@ -7,6 +7,7 @@ import (
 	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/supply"
+	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
@@ -71,7 +72,13 @@ func (g *pushGate) supplyPullRequest(ctx context.Context, pull *pullRequest, sai
 	for _, finding := range unsaid(report.Problems, said) {
 		warnings = append(warnings, warning(heading, finding.Refusal))
 	}
-	return append(warnings, unsaid(report.Warnings, said)...)
+	for _, finding := range unsaid(report.Warnings, said) {
+		if finding.Code == objects.CheckMissing {
+			finding = warning("this push can go, but a pull request needs more", finding.Refusal)
+		}
+		warnings = append(warnings, finding)
+	}
+	return warnings
 }
 
 // completePullRequest runs nothing, and so shows nothing, if the push left nothing to do.

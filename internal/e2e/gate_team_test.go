@@ -283,3 +283,10 @@ func TestGateSaysHowOthersGetTheFirstRules(t *testing.T) {
 	team.ci.takesAdvice(refused, "as ci: ")
 	dev.pushToOrigin("HEAD:main").exits(0)
 }
+
+func TestGateHookSaysWhatOnlyAPullRequestNeeds(t *testing.T) {
+	dev := newGateTeam(t, strings.Replace(gatePolicy, "release/*", "main", 1)).dev
+	dev.pncc("hooks", "install").exits(0)
+	dev.commitEdit("echo b >src/a")
+	dev.pushToOrigin("HEAD:refs/heads/topic").exits(0).says(`a pull request needs more: check "e2e"`, "next: as ci: ")
+}
