@@ -127,6 +127,15 @@ func (a Assessment) OfferParents() {
 	}
 }
 
+// OfferBranch adds to the finding the push to ref that lets others fetch the commit.
+func (f *Finding) OfferBranch(remote string, commit objects.ID, ref string) {
+	advice := "to let others fetch the commit: git push " + text.Shell(remote) + " " + text.Shell(commit.Short()+":"+ref)
+	if f.Next != "" {
+		advice = f.Next + "; " + advice
+	}
+	f.Refusal = f.Then("%s", advice)
+}
+
 func (t Terms) approvalMissing() *objects.Refusal {
 	return objects.Refuse(objects.ApprovalMissing, "commit %s changes the policy or its signers, and no admin has approved that", t.Change.Tip.ID.Short()).
 		Then("%s", t.approveCommand(""))

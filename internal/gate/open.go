@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -29,16 +28,9 @@ func (r Receiver) AdviseOpenBranch(repo *git.Repo, remote string, commit objects
 			return
 		}
 	}
-	ref, exists := r.openBranch(repo, ruling, commit.Short())
-	if !exists {
-		return
+	if ref, exists := r.openBranch(repo, ruling, commit.Short()); exists {
+		problems[len(problems)-1].OfferBranch(remote, commit, ref)
 	}
-	last := &problems[len(problems)-1]
-	advice := "to let others fetch the commit: git push " + text.Shell(remote) + " " + text.Shell(commit.Short()+":"+ref)
-	if last.Next != "" {
-		advice = last.Next + "; " + advice
-	}
-	last.Refusal = last.Then("%s", advice)
 }
 
 func othersCanHelp(f verify.Finding) bool {
