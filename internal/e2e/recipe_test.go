@@ -58,6 +58,18 @@ func TestRecipeNightEndsInBranches(t *testing.T) {
 	repo.at("remote.git").pncc("verify", "--range", "main..pncc/tasks/a").exits(0)
 }
 
+func TestRecipeNightPushesWhatTheGateAllows(t *testing.T) {
+	t.Parallel()
+	repo := recipeRepo(t)
+	repo.write(".pncc.toml", "[check.test]\nrun = '! grep -s bad ended'\n[gate]\nrequire = ['test']\n")
+	repo.write("tasks/a.md", "bad\n")
+	repo.write("tasks/b.md", "good\n")
+	repo.sh(`git add -A && git commit -qm Tasks && git clone -q --bare . ../remote.git && git remote add origin ../remote.git
+		git pncc hooks install`)
+	recipeStart(repo, "overnight.sh").wait().exits(1).says("the push is refused")
+	recipeEqual(t, "the pushed branches", repo.at("remote.git").git("for-each-ref", "--format=%(refname)", "refs/heads/pncc"), "refs/heads/pncc/tasks/b")
+}
+
 func TestRecipeJobIsSafeToRerun(t *testing.T) {
 	t.Parallel()
 	repo := recipeRepo(t)
