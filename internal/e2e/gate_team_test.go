@@ -290,3 +290,29 @@ func TestGateHookSaysWhatOnlyAPullRequestNeeds(t *testing.T) {
 	dev.commitEdit("echo b >src/a")
 	dev.pushToOrigin("HEAD:refs/heads/topic").exits(0).says(`a pull request needs more: check "e2e"`, "next: as ci: ")
 }
+
+func TestGateTakesNoTagFromABranchWithLessAttribution(t *testing.T) {
+	dev := newGateTeam(t, `version = 2
+[gate]
+attribution = "named"
+[[gate.branch]]
+match = ["wip/**"]
+attribution = "off"
+`).dev
+	dev.git("commit", "-q", "--allow-empty", "-m", "Work\n\nPersona-Author: claude")
+	dev.pushToOrigin("HEAD:refs/heads/wip/a").exits(0)
+	dev.pushToOrigin("HEAD:refs/tags/v1").exits(1).says("ATTRIBUTION_MISMATCH")
+}
+
+func TestGateDropsNoRuleWhileTheDefaultPolicyIsBroken(t *testing.T) {
+	team := newGateTeam(t, gatePolicy)
+	dev := team.dev
+	team.server.git("branch", "release/1", "main")
+	dev.commitEdit("echo typo >>.pncc.toml")
+	dev.pushToOrigin("HEAD:refs/heads/wip/typo").exits(0)
+	team.server.git("update-ref", "refs/heads/main", "wip/typo")
+	dev.git("reset", "-q", "--hard", "HEAD~")
+	dev.commitEdit("touch broken")
+	dev.pncc("check", "unit", "--remote", "origin").exits(0)
+	dev.pushToOrigin("HEAD:release/1").exits(1).says("FAILED POLICY_INVALID: refs/heads/release/1")
+}
