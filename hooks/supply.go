@@ -74,7 +74,7 @@ func (g *pushGate) supplyPullRequest(ctx context.Context, pull *pullRequest, sai
 	}
 	for _, finding := range unsaid(report.Warnings, said) {
 		if finding.Code == objects.CheckMissing {
-			finding = warning("this push can go, but a pull request needs more", finding.Refusal)
+			finding = warning("a pull request needs more", finding.Refusal)
 		}
 		warnings = append(warnings, finding)
 	}
