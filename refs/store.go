@@ -102,8 +102,8 @@ func (s *Store) Tips(shards ...objects.Shard) (Tips, error) {
 	// Git reads the ledger before the open refs, so it misses a session that
 	// moves from one to the other meanwhile. That session moved its shard, and a
 	// second listing has it.
-	moved := func(shard objects.Shard) bool { return s.reader.Resolve(Ledger(shard)) != tips.Ledger[shard] }
-	if err == nil && slices.ContainsFunc(shards, moved) {
+	listed := mapped(shards, func(shard objects.Shard) objects.ID { return tips.Ledger[shard] })
+	if err == nil && !slices.Equal(listed, s.reader.ResolveAll(mapped(shards, Ledger))) {
 		return s.listTips(shards)
 	}
 	return tips, err

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"example.com/git-pncc/internal/session"
-	"example.com/git-pncc/refs"
+	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
 
@@ -18,21 +18,44 @@ func Replay(ctx context.Context, host session.Host, work Work, attempts Attempts
 	return c.do(ctx)
 }
 
-// ReplayAt answers a request from refs that were listed once for many, if all that
-// it takes is to replay a receipt. It takes no lock, so the answer is that of the
-// moment of the listing. It suits only work whose replay has no Git state to prove.
-func ReplayAt(store *refs.Store, tips refs.Tips, ask Ask, attempts Attempts) (result session.Result, isReplay bool) {
-	found := &lookup{reader: session.Reader(store, ask.Policy), ask: ask}
-	evidence, unreadable := found.reader.Key(tips, ask.Request.Key)
-	if unreadable != nil {
-		return session.Result{}, false // Do reports that.
+// ReplayAll answers those of many requests for which all that it takes is to replay a
+// receipt. It lists the refs once and takes no lock, so the answers are those of that
+// moment. It suits only work whose replay has no Git state to prove. It passes over
+// damage, which Do reports.
+func ReplayAll(reader verify.Reader, asks []Ask, attempts Attempts) map[objects.Key]session.Result {
+	var shards []objects.Shard
+	var keys []string
+	for _, ask := range asks {
+		shards = append(shards, ask.Request.Key.Shard())
+		keys = append(keys, string(ask.Request.Key))
 	}
-	found.judgement = verify.Judge(evidence)
-	c := &call{attempts: attempts, first: &firstLook{ended: endedSessions(evidence, nil)}}
-	if decide(c.situation(found)) != replayReceipt {
-		return session.Result{}, false
+	tips, err := reader.Store.Tips(shards...)
+	if err != nil {
+		return nil
 	}
-	result = session.ResultOf(found.judgement.Session)
-	result.Replayed = true
-	return result, true
+	all, err := reader.Prefixes(tips, keys...)
+	if err != nil {
+		return nil
+	}
+	byPrefix := map[string][]*verify.Evidence{}
+	for _, evidence := range all {
+		prefix := evidence.Sessions[0].ID.Prefix()
+		byPrefix[prefix] = append(byPrefix[prefix], evidence)
+	}
+	results := map[objects.Key]session.Result{}
+	for _, ask := range asks {
+		key := ask.Request.Key
+		evidence := byPrefix[key.Prefix()]
+		if len(evidence) != 1 || evidence[0].Key != key {
+			continue
+		}
+		found := &lookup{ask: ask, judgement: verify.Judge(evidence[0])}
+		c := &call{attempts: attempts, first: &firstLook{ended: endedSessions(evidence[0], nil)}}
+		if decide(c.situation(found)) == replayReceipt {
+			result := session.ResultOf(found.judgement.Session)
+			result.Replayed = true
+			results[key] = result
+		}
+	}
+	return results
 }

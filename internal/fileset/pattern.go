@@ -11,8 +11,8 @@ package fileset
 
 import (
 	"errors"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -163,4 +163,11 @@ func (c *cursor) all() bool  { return c.selected && c.settled() }
 func (c *cursor) none() bool { return !c.selected && c.settled() }
 
 // key is the same for two cursors of one list if they treat a tree alike.
-func (c *cursor) key() string { return fmt.Sprint(c.selected, c.live) }
+func (c *cursor) key() string {
+	key := strconv.AppendBool(nil, c.selected)
+	for _, at := range c.live {
+		key = strconv.AppendInt(append(key, ' '), int64(at.pattern), 10)
+		key = strconv.AppendInt(append(key, '.'), int64(at.name), 10)
+	}
+	return string(key)
+}

@@ -19,6 +19,7 @@ type Reader struct {
 	repo    *Repo
 	mu      sync.Mutex
 	process *process
+	recent  recentTrees
 }
 
 // A Want asks for one object.
@@ -71,8 +72,19 @@ func (r *Reader) Read(id objects.ID, limit int) (objects.Object, error) {
 }
 
 // Resolve returns what a ref of ours points at, or "" if it is absent or broken.
-func (r *Reader) Resolve(ref string) objects.ID {
-	return r.ReadAll([]Want{{Name: ref, Limit: objects.MaxRecord}})[0].ID
+func (r *Reader) Resolve(ref string) objects.ID { return r.ResolveAll([]string{ref})[0] }
+
+// ResolveAll is Resolve for many refs, in one round trip.
+func (r *Reader) ResolveAll(refs []string) []objects.ID {
+	wants := make([]Want, len(refs))
+	for i, ref := range refs {
+		wants[i] = Want{Name: ref, Limit: objects.MaxRecord}
+	}
+	ids := make([]objects.ID, len(refs))
+	for i, got := range r.ReadAll(wants) {
+		ids[i] = got.ID
+	}
+	return ids
 }
 
 // ReadAll answers each want, in one round trip if nothing goes wrong. An

@@ -97,16 +97,13 @@ func (s *schedule) describe(j *job) {
 
 // replayAll answers the plain replays from one listing of the refs.
 func (s *schedule) replayAll() {
-	var shards []objects.Shard
+	var asks []attempt.Ask
 	for _, j := range s.unanswered() {
-		shards = append(shards, j.work.ask.Request.Key.Shard())
+		asks = append(asks, j.work.ask)
 	}
-	tips, err := s.host.Store.Tips(shards...)
-	if err != nil {
-		return // Each job meets that again, and reports it.
-	}
+	results := attempt.ReplayAll(session.Reader(s.host.Store, s.request.Policy), asks, s.request.Attempts)
 	for _, j := range s.unanswered() {
-		if result, isReplay := attempt.ReplayAt(s.host.Store, tips, j.work.ask, s.request.Attempts); isReplay {
+		if result, isReplay := results[j.work.ask.Request.Key]; isReplay {
 			j.result.Result = result
 			j.state = answered
 		}
