@@ -25,6 +25,7 @@ func (s *Store) Find(shards Shards, prefixes ...string) (found []*Directory, err
 	}
 	order := slices.Sorted(maps.Keys(wanted))
 	tips := s.commits(mapped(order, func(shard objects.Shard) objects.ID { return shards[shard] }))
+	var roots []folder
 	for _, shard := range order {
 		tip := tips[shards[shard]]
 		switch {
@@ -33,57 +34,84 @@ func (s *Store) Find(shards Shards, prefixes ...string) (found []*Directory, err
 		case tip.err != nil:
 			errs = append(errs, damaged(Ledger(shard), tip.err))
 		default:
-			dirs, unreadable := s.findInShard(shard, tip.value.Tree, wanted[shard])
-			found = append(found, dirs...)
-			errs = append(errs, unreadable...)
+			roots = append(roots, folder{shard, string(shard), tip.value.Tree})
 		}
 	}
-	return found, errs
+	search := keySearch{store: s, wanted: wanted, errs: errs}
+	for together := range slices.Chunk(roots, shardsAtOnce) {
+		if len(together) > 1 && search.descend(batchAllowance(), together) {
+			continue
+		}
+		for _, root := range together {
+			if !search.descend(shardAllowance(), []folder{root}) {
+				search.errs = append(search.errs, shardTooLarge(Ledger(root.shard)))
+			}
+		}
+	}
+	return search.found, search.errs
 }
 
-// findInShard goes down the two levels of a shard: its folders, then their keys.
-func (s *Store) findInShard(shard objects.Shard, root objects.ID, prefixes []string) (found []*Directory, errs []error) {
-	// A folder is a tree that holds the keys that start with its prefix.
-	type folder struct {
-		prefix string
-		id     objects.ID
-	}
-	isWanted := func(prefix string) bool {
-		return slices.ContainsFunc(prefixes, func(p string) bool { return p == string(shard) || overlap(p, prefix) })
-	}
-	left := shardAllowance()
-	for level := []folder{{string(shard), root}}; len(level) > 0; {
-		trees := s.treesWithin(left, mapped(level, func(f folder) objects.ID { return f.id }))
+// shardsAtOnce is how many shards are searched in the same round trips.
+const shardsAtOnce = 32
+
+// A folder is a tree of a shard that holds the keys that start with its prefix.
+type folder struct {
+	shard  objects.Shard
+	prefix string
+	id     objects.ID
+}
+
+// A keySearch collects the directories of the wanted prefixes.
+type keySearch struct {
+	store  *Store
+	wanted map[objects.Shard][]string
+	found  []*Directory
+	errs   []error
+}
+
+// descend goes down the two levels of some shards: their folders, then their keys.
+// If the allowance is too small for that, it collects nothing and returns false.
+func (k *keySearch) descend(left *allowance, level []folder) bool {
+	var found []*Directory
+	var errs []error
+	for len(level) > 0 {
+		trees := k.store.treesWithin(left, mapped(level, func(f folder) objects.ID { return f.id }))
 		var next []folder
 		for _, f := range level {
 			tree := trees[f.id]
 			left.entries -= len(tree.value)
 			if left.exceeded() {
-				return nil, []error{shardTooLarge(Ledger(shard))}
+				return false
 			}
 			if tree.err != nil {
-				errs = append(errs, damaged(Ledger(shard), tree.err))
+				errs = append(errs, damaged(Ledger(f.shard), tree.err))
 			}
-			isRoot := f.prefix == string(shard)
+			isRoot := f.prefix == string(f.shard)
 			for _, entry := range tree.value {
 				prefix := entry.Name
 				if isRoot {
 					prefix = f.prefix + entry.Name
 				}
 				switch {
-				case !isWanted(prefix):
+				case !k.wants(f.shard, prefix):
 				case isRoot && entry.IsDir() && objects.Shard(entry.Name).Valid():
-					next = append(next, folder{prefix, entry.ID})
+					next = append(next, folder{f.shard, prefix, entry.ID})
 				case !isRoot && entry.IsDir() && objects.Key(prefix).Valid() && strings.HasPrefix(prefix, f.prefix):
 					found = append(found, &Directory{Key: objects.Key(prefix), tree: entry.ID})
 				default:
-					errs = append(errs, strayEntry(shard, entry.Name))
+					errs = append(errs, strayEntry(f.shard, entry.Name))
 				}
 			}
 		}
 		level = next
 	}
-	return found, errs
+	k.found = append(k.found, found...)
+	k.errs = append(k.errs, errs...)
+	return true
+}
+
+func (k *keySearch) wants(shard objects.Shard, prefix string) bool {
+	return slices.ContainsFunc(k.wanted[shard], func(p string) bool { return p == string(shard) || overlap(p, prefix) })
 }
 
 func overlap(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }

@@ -99,7 +99,10 @@ func (e *Evidence) hasInvalidSession() bool {
 // one key at a time. If a key cannot be read, it visits the others and then fails.
 func (r Reader) Each(tips refs.Tips, prefixes []string, visit func(*Evidence)) error {
 	slices.Sort(prefixes)
-	batches := slices.Collect(slices.Chunk(slices.Compact(prefixes), batchSize))
+	prefixes = slices.Compact(prefixes)
+	// Batches of one size end together.
+	count := 1 + len(prefixes)/batchSize
+	batches := slices.Collect(slices.Chunk(prefixes, 1+len(prefixes)/count))
 	var mu sync.Mutex
 	var failure error
 	inParallel(r, batches, func(r Reader, batch []string) {

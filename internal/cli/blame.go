@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,6 +52,7 @@ func (o *blameOptions) run(c *call) error {
 	if request.Path, err = c.treePath(c.arg(0)); err != nil {
 		return err
 	}
+	debug.SetGCPercent(provingGCPercent)
 	result, err := blame.File(c.reader(), request)
 	if err != nil {
 		return err

@@ -13,6 +13,9 @@ import (
 	"example.com/git-pncc/verify"
 )
 
+// provingGCPercent suits commands that prove many receipts, which makes much garbage and keeps little.
+const provingGCPercent = 400
+
 type verifyOptions struct {
 	strict, fetch, allowEmpty   bool
 	clone, commits, rev, policy string
@@ -43,7 +46,7 @@ func verifyCommand() command {
 }
 
 func (o *verifyOptions) run(c *call) error {
-	debug.SetGCPercent(400) // Proving makes much garbage and keeps little.
+	debug.SetGCPercent(provingGCPercent)
 	var unfetched []verify.Finding
 	switch {
 	case o.commits != "" && o.rev != "":
