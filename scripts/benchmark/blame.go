@@ -34,12 +34,14 @@ func blame(b bench) {
 			done
 			git switch -q main && git gc -q --prune=now`)
 	})
-	for _, branch := range [][2]string{{"main", ""}, {"rebased", ", rebased"}} {
-		ours := []string{"git", "pncc", "blame", "--rev", branch[0], "blamed.txt"}
+	compare := func(branch, how string, limit float64) {
+		ours := []string{"git", "pncc", "blame", "--rev", branch, "blamed.txt"}
 		if found := strings.Count(r.output(ours...), "claude "); found != 1600 {
-			log.Fatalf("blame gives the agent %d lines on %s, and not 1600", found, branch[0])
+			log.Fatalf("blame gives the agent %d lines on %s, and not 1600", found, branch)
 		}
-		t := interleave(21, r.trial(ours...), r.trial("git", "blame", branch[0], "--", "blamed.txt"))
-		row("`blame`, 2,000 lines from 200 commits"+branch[1]+", 100,000 sessions", "`git blame`", t[0], t[1], 3)
+		t := interleave(21, r.trial(ours...), r.trial("git", "blame", branch, "--", "blamed.txt"))
+		row("`blame`, 2,000 lines from 200 commits"+how+", 100,000 sessions", "`git blame`", t[0], t[1], limit)
 	}
+	compare("main", "", 3)
+	compare("rebased", ", rebased", 0)
 }

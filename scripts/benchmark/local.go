@@ -18,8 +18,10 @@ func core(b bench) {
 		replayLimit, firstLimit float64
 	}{{"100 files", 100, 101, 5, 20}, {"50,000 files", 50_000, 21, 1.5, 3}} {
 		r := b.project(size.files)
-		t := interleave(size.rounds, r.status(), r.replay(), r.firstRun(), r.trial("git", "pncc", "check"), r.trial("git", "rev-parse", "HEAD"))
+		t := interleave(size.rounds, r.status(), r.replay(), r.firstRun(), r.trial("git", "pncc", "check"),
+			r.trial("git", "rev-parse", "HEAD"), r.trial("git", "floor"))
 		row("Replay, "+size.name, statusName, t[1], t[0], size.replayLimit)
+		row("Its six Git processes alone, "+size.name, statusName, t[5], t[0], 0)
 		row("First run of a no-op, "+size.name, statusName, t[2], t[0], size.firstLimit)
 		row("`check` that replays, "+size.name, "a replay and two `git rev-parse`", t[3], t[1]+2*t[4], 1)
 		if _, err := exec.LookPath("turbo"); err != nil {

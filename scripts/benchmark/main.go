@@ -69,6 +69,8 @@ func (b bench) isolate() {
 	} {
 		must(os.Setenv(name, value))
 	}
+	// It slows every start of Node.js, and turbo alone would hide it from its tasks.
+	must(os.Unsetenv("NODE_EXTRA_CA_CERTS"))
 }
 
 func must(err error) {

@@ -53,8 +53,12 @@ func peers(b bench) {
 	}
 	compare("20 packages: a cold start", 3, 0, 0, tool.cold)
 	compare("20 packages: no change", 7, 1, 1, tool.unchanged)
+	turboFromNpm := turbo
+	turboFromNpm.check = filepath.Join(b.dir, "turbo", "node_modules", ".bin", turbo.check)
+	t := interleave(21, ours.unchanged(), turboFromNpm.unchanged())
+	row("20 packages: no change", "turbo as npm installs it", t[0], t[1], 0)
 	compare("20 packages: one edited", 7, 1.5, 1, tool.edited)
-	t := interleave(7, ours.edited(), lefthookOnChanges.edited())
+	t = interleave(7, ours.edited(), lefthookOnChanges.edited())
 	row("20 packages: one edited", "lefthook on the changed package alone", t[0], t[1], 0)
 	lefthook = lefthookOnChanges // It is not timed here, and is quicker.
 	compare("20 packages: the push of that edit", 7, 0, 1, tool.push)
