@@ -3,8 +3,6 @@ package batch
 import (
 	"cmp"
 	"context"
-	"errors"
-	"time"
 
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/objects"
@@ -52,45 +50,6 @@ func (b Budget) refuse(spent objects.Usage, successes int) *objects.Refusal {
 		}
 	}
 	return nil
-}
-
-// A brake keeps new runs from starting. It does not stop those under way.
-type brake struct {
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-}
-
-// newBrake returns a brake that the end of ctx pulls too.
-func newBrake(ctx context.Context) *brake {
-	b := new(brake)
-	b.ctx, b.cancel = context.WithCancelCause(ctx)
-	return b
-}
-
-// pull applies the brake. The first reason is the one that stays.
-func (b *brake) pull(reason *objects.Refusal) { b.cancel(reason) }
-
-func (b *brake) release() { b.cancel(nil) }
-
-// reason is nil until the brake is pulled.
-func (b *brake) reason() *objects.Refusal {
-	cause := context.Cause(b.ctx)
-	if refusal, ok := errors.AsType[*objects.Refusal](cause); ok || cause == nil {
-		return refusal
-	}
-	return stopped()
-}
-
-// wait returns after d, or as soon as the brake is pulled.
-func (b *brake) wait(d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-b.ctx.Done():
-	}
-}
-
-func stopped() *objects.Refusal {
-	return objects.Refuse(objects.Cancelled, "the batch was stopped by a signal").Then("repeat the command")
 }
 
 // refuseToStart says why no new run may start now, or returns nil.

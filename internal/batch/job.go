@@ -151,6 +151,7 @@ func (j *job) attempt(ctx context.Context, s step, from origin) standing {
 	if input == nil {
 		return end
 	}
+	j.batch.brake.pace()
 	if refusal := j.batch.refuseToStart(ctx); refusal != nil {
 		return j.standingOf(s, refusal)
 	}
