@@ -82,7 +82,7 @@ func TestPolicyFitsTheProject(t *testing.T) {
 				"package.json": `{"workspaces": {"packages": ["p/**"]}}`, "package-lock.json": "",
 				"p/it's/package.json": tested, "p/b/package.json": `{"scripts": {"test": "no test specified"}}`,
 			},
-			`test: npm run test --workspace 'p/it'\''s'` + npmCI + "[package.json package-lock.json]",
+			`test: (cd './p/it'\''s' && npm run test)` + npmCI + "[package.json package-lock.json]",
 		},
 		"pnpm workspace": {
 			files{"package.json": "{}", "pnpm-lock.yaml": "", "pnpm-workspace.yaml": "", "a/package.json": tested},

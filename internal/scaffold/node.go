@@ -172,17 +172,17 @@ func (n nodeProject) command(script string) string {
 	if n.root.offers(script) {
 		return n.manager.program + " run " + script
 	}
-	var only strings.Builder
+	var oneByOne []string
 	for _, member := range n.members {
 		if member.offers(script) {
-			only.WriteString(" --workspace " + text.Shell(member.dir))
+			oneByOne = append(oneByOne, "(cd "+text.Shell("./"+member.dir)+" && "+n.manager.program+" run "+script+")")
 		}
 	}
 	switch {
-	case only.Len() == 0:
+	case len(oneByOne) == 0:
 		return ""
-	case n.manager.inEach == npmInEach && slices.ContainsFunc(n.members, func(m nodePackage) bool { return m.hasPlaceholder(script) }):
-		return "npm run " + script + only.String()
+	case slices.ContainsFunc(n.members, func(m nodePackage) bool { return m.hasPlaceholder(script) }):
+		return strings.Join(oneByOne, " && ")
 	}
 	return strings.ReplaceAll(n.manager.inEach, "SCRIPT", script)
 }
