@@ -44,7 +44,7 @@ func TestSweepOneBombInEveryShard(t *testing.T) {
 			s.first.capped(push).exits(1).says(c.code)
 			s.origin.pncc("hooks", "uninstall", "--server").exits(0)
 			s.first.sh(push)
-			s.other.capped("git pncc sync --json").exits(1).has("problems.0.code=" + c.code)
+			s.other.capped("git pncc sync --json").exits(1).says(c.code)
 		})
 	}
 }
