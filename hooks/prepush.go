@@ -49,7 +49,7 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 	}
 	for _, u := range updates {
 		tip, notCommit := g.repo.Resolve(string(u.New))
-		if !u.movesBranch() && (u.New == "" || !strings.HasPrefix(u.Name, tagPrefix) || notCommit != nil) {
+		if !u.movesBranch() && (u.New == "" || !strings.HasPrefix(u.Name, git.TagPrefix) || notCommit != nil) {
 			continue
 		}
 		if g.receiver.Refs, err = g.remote.branches(ctx); err != nil {

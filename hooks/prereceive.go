@@ -36,7 +36,7 @@ func RunPreReceive(store *refs.Store, stdin io.Reader) (verify.Report, error) {
 		return verify.Report{}, err
 	}
 	g := &receiveGate{store: store}
-	if g.ours, err = store.Repo.Refs(branchPrefix, refs.LedgerPrefix); err != nil {
+	if g.ours, err = store.Repo.Refs(git.BranchPrefix, refs.LedgerPrefix); err != nil {
 		return verify.Report{}, err
 	}
 	if head, unborn := store.Repo.Head(); unborn == nil {
@@ -91,9 +91,9 @@ func (g *receiveGate) judge(receiver gate.Receiver, u update) (verify.Report, er
 	switch {
 	case u.movesBranch():
 		return g.judgeBranch(receiver, u)
-	case strings.HasPrefix(u.Name, branchPrefix):
+	case strings.HasPrefix(u.Name, git.BranchPrefix):
 		return verify.Report{}, receiver.CheckDeletion(g.store.Repo, u.Name)
-	case strings.HasPrefix(u.Name, tagPrefix) && u.New != "":
+	case strings.HasPrefix(u.Name, git.TagPrefix) && u.New != "":
 		return g.judgeTag(receiver, u)
 	}
 	return verify.Report{}, nil

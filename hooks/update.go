@@ -10,11 +10,6 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-const (
-	branchPrefix = "refs/heads/"
-	tagPrefix    = "refs/tags/"
-)
-
 // An update is what a push does to one ref of the receiving repository. Old is
 // empty for a new ref, and New for a deletion.
 type update git.Update
@@ -53,7 +48,7 @@ func unlessZero(id objects.ID) objects.ID {
 	return id
 }
 
-func (u update) movesBranch() bool { return u.New != "" && strings.HasPrefix(u.Name, branchPrefix) }
+func (u update) movesBranch() bool { return u.New != "" && strings.HasPrefix(u.Name, git.BranchPrefix) }
 
 // arrivingBranches returns the branches that a push moves, with their new tips.
 func arrivingBranches(updates []update) git.Refs {

@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 )
 
@@ -18,7 +19,7 @@ func chainStopsAt(r Result) *objects.Refusal {
 // warnIfMoved tells that the next task will lack what a person has added to the branch of the one before.
 func (b *batch) warnIfMoved(before Result, next Task) {
 	branches, _ := b.branches() // The table warns if they cannot be read.
-	if tip := branches[branchPrefix+before.Branch]; tip != "" && tip != before.Commit {
+	if tip := branches[git.BranchPrefix+before.Branch]; tip != "" && tip != before.Commit {
 		b.host.Notice.Say("warning: %s starts at %s, which %s made, and not where %s is now; to start there, give another --name and --from %[4]s",
 			next.Name, before.Commit.Short(), before.Name, before.Branch)
 	}

@@ -101,8 +101,8 @@ func (j *job) placeFlags(s step, from objects.ID) (flags []string, err error) {
 
 // fixFlags start a fix at the commit that failed, and land it on the task's branch.
 func fixFlags(repo *git.Repo, branch string, failed objects.ID) ([]string, error) {
-	tip := repo.Objects.Resolve(branchPrefix + branch)
-	holder, err := repo.CheckedOutIn(branchPrefix + branch)
+	tip := repo.Objects.Resolve(git.BranchPrefix + branch)
+	holder, err := repo.CheckedOutIn(git.BranchPrefix + branch)
 	switch {
 	case err != nil:
 		return nil, err

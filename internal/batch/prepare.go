@@ -19,8 +19,6 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-const branchPrefix = "refs/heads/"
-
 // prepare reads where the batch stands, and refuses whatever can be refused
 // before anything is paid for.
 func (b *batch) prepare(ctx context.Context) error {
@@ -81,7 +79,7 @@ func (b *batch) warnOfOldBase() {
 
 // branches lists the branches of all batches, and any that would be in their way.
 func (b *batch) branches() (git.Refs, error) {
-	return b.repo.Refs(branchPrefix + strings.TrimSuffix(branchRoot, "/"))
+	return b.repo.Refs(git.BranchPrefix + strings.TrimSuffix(branchRoot, "/"))
 }
 
 // commits lists the commit that each task has come to, if it has one.
@@ -169,7 +167,7 @@ func (b *batch) needBranchesFree(tasks []Task, branches git.Refs) error {
 	// inTheWay maps a name to a branch that has it, or that is below it.
 	inTheWay := map[string]string{}
 	for ref := range branches {
-		branch := strings.TrimPrefix(ref, branchPrefix)
+		branch := strings.TrimPrefix(ref, git.BranchPrefix)
 		for name := branch; name != "."; name = filepath.Dir(name) {
 			inTheWay[name] = branch
 		}

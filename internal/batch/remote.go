@@ -87,7 +87,7 @@ func (b *batch) land(task Task, s *verify.Session) error {
 	if err != nil {
 		return err
 	}
-	ref := branchPrefix + b.request.Name.branch(task.Name)
+	ref := git.BranchPrefix + b.request.Name.branch(task.Name)
 	tip := b.repo.Objects.Resolve(ref)
 	if tip == "" {
 		return workspace.CreateBranch(b.host.Store, ref, commit.ID)

@@ -6,6 +6,7 @@ import (
 
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/explain"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/history"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -168,14 +169,14 @@ func (j *job) describe(end standing) Result {
 
 // results adds to each task's result which of its refs exist.
 func (b *batch) results(jobs []*job) []Result {
-	existing, err := b.repo.Refs(branchPrefix+branchRoot, string(refs.Salvage))
+	existing, err := b.repo.Refs(git.BranchPrefix+branchRoot, string(refs.Salvage))
 	if err != nil {
 		b.host.Notice.Warn("the branches are not shown", err)
 	}
 	results := make([]Result, len(jobs))
 	for i, j := range jobs {
 		r := j.result
-		r.Tip = existing[branchPrefix+r.Branch]
+		r.Tip = existing[git.BranchPrefix+r.Branch]
 		if n := len(r.Sessions); n > 0 && existing[refs.Salvage.Ref(r.Sessions[n-1].Session)] != "" {
 			r.Salvage = refs.Salvage.Ref(r.Sessions[n-1].Session)
 		}

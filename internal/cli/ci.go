@@ -10,6 +10,7 @@ import (
 	"example.com/git-pncc/internal/ci"
 	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/gate"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/report"
 	"example.com/git-pncc/internal/text"
 	"example.com/git-pncc/objects"
@@ -51,7 +52,7 @@ func (o *ciOptions) run(c *call) error {
 		return c.usage("give --no-run or --no-gate, and not both")
 	case o.branch != "" && o.base == "":
 		return c.usage("--branch goes with --base")
-	case o.branch != "" && !c.repo.ValidBranch(strings.TrimPrefix(o.branch, "refs/heads/")):
+	case o.branch != "" && !c.repo.ValidBranch(strings.TrimPrefix(o.branch, git.BranchPrefix)):
 		return c.usage("%q cannot be the name of a branch", o.branch)
 	}
 	job, err := ci.Detect(os.Getenv)
@@ -130,7 +131,7 @@ func (o *ciOptions) fetchTerms(c *call, job ci.Job, remote *exchange.Remote) (ve
 	if job.Fork {
 		subject += " from a fork"
 	}
-	c.say("%s: commit %s, for %s", subject, request.Tip.ID.Short(), cmp.Or(strings.TrimPrefix(request.Ref, "refs/heads/"), "no named branch"))
+	c.say("%s: commit %s, for %s", subject, request.Tip.ID.Short(), cmp.Or(strings.TrimPrefix(request.Ref, git.BranchPrefix), "no named branch"))
 	terms, err := clone.Terms(c.ctx, request)
 	if _, broken := errors.AsType[*gate.TrustedPolicyError](err); broken {
 		err = objects.AsRefusal(err).Then("judge the fix by a commit whose policy is valid: git pncc ci --base REV")

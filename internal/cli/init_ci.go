@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/scaffold"
 )
 
@@ -65,5 +66,5 @@ func (c *call) likelyDefaultBranch() (string, error) {
 		}
 	}
 	current, _ := c.repo.Branch() // A detached HEAD suggests none.
-	return strings.TrimPrefix(cmp.Or(ref, current, "main"), "refs/heads/"), nil
+	return strings.TrimPrefix(cmp.Or(ref, current, "main"), git.BranchPrefix), nil
 }

@@ -131,7 +131,7 @@ func (o *runOptions) run(c *call) error {
 func (c *call) locateWork(document *resultDocument, branch string) {
 	if branch == "" {
 		current, _ := c.repo.Branch()
-		branch = strings.TrimPrefix(current, "refs/heads/")
+		branch = strings.TrimPrefix(current, git.BranchPrefix)
 	}
 	document.Branch = null(branch)
 	if document.Session == nil {

@@ -36,11 +36,11 @@ func (c *call) refine(request *gate.Request, policy, branch string) error {
 // rules are those of the default branch as this repository last saw it, unless the
 // user has named the trusted commit.
 func (c *call) aimAt(request *gate.Request, branch string, trustedByName bool) error {
-	name := strings.TrimPrefix(branch, "refs/heads/")
+	name := strings.TrimPrefix(branch, git.BranchPrefix)
 	if strings.HasPrefix(name, "refs/") || !c.repo.ValidBranch(name) {
 		return c.usage("%q cannot be the name of a branch", branch)
 	}
-	request.Ref = "refs/heads/" + name
+	request.Ref = git.BranchPrefix + name
 	main, err := c.knownDefault(request.Ref)
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (c *call) knownDefault(ref string) (gate.Destination, error) {
 	prefix := "refs/remotes/" + cmp.Or(remote, c.repo.DefaultRemote()) + "/"
 	var head objects.ID
 	if c.repo.Top == "" {
-		prefix = "refs/heads/"
+		prefix = git.BranchPrefix
 		commit, _ := c.repo.Head() // An unborn HEAD names no default branch.
 		head = commit.ID
 	}
@@ -70,7 +70,7 @@ func (c *call) knownDefault(ref string) (gate.Destination, error) {
 	theirs := map[string]objects.ID{"HEAD": cmp.Or(listed[prefix+"HEAD"], head)}
 	delete(listed, prefix+"HEAD")
 	for name, id := range listed {
-		theirs["refs/heads/"+strings.TrimPrefix(name, prefix)] = id
+		theirs[git.BranchPrefix+strings.TrimPrefix(name, prefix)] = id
 	}
 	// A clone may have fetched only the change, whose rules must not judge it.
 	if cmp.Or(theirs["HEAD"], theirs["refs/heads/main"], theirs["refs/heads/master"]) == "" {

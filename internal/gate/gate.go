@@ -58,7 +58,7 @@ func Commit(tip git.Commit) Request {
 
 // branch is the name that branch rules are matched against, or "".
 func (r Request) branch() string {
-	if name, isBranch := strings.CutPrefix(r.Ref, branchPrefix); isBranch {
+	if name, isBranch := strings.CutPrefix(r.Ref, git.BranchPrefix); isBranch {
 		return name
 	}
 	return ""
@@ -107,7 +107,7 @@ func Decide(repo *git.Repo, r Request) (Needs, error) {
 	// which the default branch leaves open for work in progress.
 	rule, ruled := needs.Policy.RuleOf(needs.Change)
 	isOpen := ruled && r.offDefault() && len(rule.Require) == 0
-	if isOpen || strings.HasPrefix(r.Ref, tagPrefix) {
+	if isOpen || strings.HasPrefix(r.Ref, git.TagPrefix) {
 		needs.Change.IgnoreOwnPolicy = true
 		return needs, nil
 	}

@@ -48,8 +48,8 @@ func (r Receiver) openBranch(repo *git.Repo, ruling *verify.Policy, label string
 		for _, pattern := range branches.Match {
 			name := fill.Replace(pattern)
 			rule, matched := ruling.Rules.RuleFor(name)
-			if matched && len(rule.Require) == 0 && r.Refs[branchPrefix+name] == "" && repo.ValidBranch(name) {
-				return branchPrefix + name, true
+			if matched && len(rule.Require) == 0 && r.Refs[git.BranchPrefix+name] == "" && repo.ValidBranch(name) {
+				return git.BranchPrefix + name, true
 			}
 		}
 	}

@@ -9,11 +9,6 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-const (
-	branchPrefix = "refs/heads/"
-	tagPrefix    = "refs/tags/"
-)
-
 // A Destination is what the receiving repository holds that the gate must know
 // to judge a push to one ref.
 type Destination struct {
@@ -46,9 +41,9 @@ func defaultBranchAfter(theirs git.Refs, ref string) string {
 		maps.Copy(after, theirs)
 		return DefaultRef(after)
 	}
-	usual := []string{branchPrefix + "main", branchPrefix + "master", ref}
+	usual := []string{git.BranchPrefix + "main", git.BranchPrefix + "master", ref}
 	for _, name := range slices.Concat(usual, slices.Sorted(maps.Keys(theirs))) {
-		if strings.HasPrefix(name, branchPrefix) && theirs[name] == head {
+		if strings.HasPrefix(name, git.BranchPrefix) && theirs[name] == head {
 			return name
 		}
 	}
@@ -69,7 +64,7 @@ func Push(to Destination, tip git.Commit) Request {
 // judges a push to ref. That is the branch itself if it exists, and otherwise the
 // default branch. A tag's old value is never trusted.
 func TrustedRef(theirs git.Refs, ref string) string {
-	if strings.HasPrefix(ref, branchPrefix) && theirs[ref] != "" {
+	if strings.HasPrefix(ref, git.BranchPrefix) && theirs[ref] != "" {
 		return ref
 	}
 	return DefaultRef(theirs)
@@ -79,13 +74,13 @@ func TrustedRef(theirs git.Refs, ref string) string {
 // no branch. A bare repository's HEAD often names a branch that nobody made, so
 // it falls back to main, to master and then to the first branch by name.
 func DefaultRef(theirs git.Refs) string {
-	for _, name := range []string{"HEAD", branchPrefix + "main", branchPrefix + "master"} {
+	for _, name := range []string{"HEAD", git.BranchPrefix + "main", git.BranchPrefix + "master"} {
 		if theirs[name] != "" {
 			return name
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(theirs)) {
-		if strings.HasPrefix(name, branchPrefix) && theirs[name] != "" {
+		if strings.HasPrefix(name, git.BranchPrefix) && theirs[name] != "" {
 			return name
 		}
 	}

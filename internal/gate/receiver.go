@@ -61,7 +61,7 @@ func (r Receiver) Vouches(repo *git.Repo, main *verify.Policy, commit objects.ID
 	revs := []string{string(commit)}
 	for _, tips := range branches {
 		for ref, id := range tips {
-			name, isBranch := strings.CutPrefix(ref, branchPrefix)
+			name, isBranch := strings.CutPrefix(ref, git.BranchPrefix)
 			if rule, _ := main.Rules.RuleFor(name); isBranch && id != "" && covers(rule, asked) {
 				revs = append(revs, "^"+string(id))
 			}

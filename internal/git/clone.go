@@ -71,7 +71,7 @@ func (m *Remote) Clone(ctx context.Context, dir, branch string) (*Remote, error)
 	}
 	args := []string{"clone", "--quiet", "--no-local", "--no-checkout", "--no-reject-shallow", "--template=", "--origin=origin"}
 	if branch != "" {
-		args = append(args, "--single-branch", "--branch="+strings.TrimPrefix(branch, "refs/heads/"))
+		args = append(args, "--single-branch", "--branch="+strings.TrimPrefix(branch, BranchPrefix))
 	}
 	clone := place.asUser(append(args, "--", m.URL, dir)...).attended(ctx)
 	for _, s := range m.settings {

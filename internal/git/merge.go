@@ -77,7 +77,7 @@ func (r *Repo) PullAdvice(remote, branch string, commit objects.ID) string {
 	if len(script) > 0 {
 		return "move away what a rebase would overwrite, then repeat the request: " + script.shortened().String()
 	}
-	return "git pull --rebase " + text.Shell(remote) + " " + text.Shell(strings.TrimPrefix(branch, "refs/heads/")) + ", and publish the result"
+	return "git pull --rebase " + text.Shell(remote) + " " + text.Shell(strings.TrimPrefix(branch, BranchPrefix)) + ", and publish the result"
 }
 
 // MergeAdvice says how to merge commit, which the user knows as name, into a
@@ -93,7 +93,7 @@ func (r *Repo) MergeAdvice(branch string, commit objects.ID, name string) string
 		return "finish " + status.Operation + ", then repeat the request"
 	}
 	if branch != "" && branch != status.Branch {
-		return "git switch --no-overwrite-ignore " + text.Shell(strings.TrimPrefix(branch, "refs/heads/")) + ", then repeat the request"
+		return "git switch --no-overwrite-ignore " + text.Shell(strings.TrimPrefix(branch, BranchPrefix)) + ", then repeat the request"
 	}
 	endangered, err := r.endangeredBy(commit)
 	if err != nil {

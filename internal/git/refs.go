@@ -12,6 +12,12 @@ import (
 	"example.com/git-pncc/objects"
 )
 
+// These start the full names of branches and tags.
+const (
+	BranchPrefix = "refs/heads/"
+	TagPrefix    = "refs/tags/"
+)
+
 // Refs maps the names of refs to what they point at. A ref that exists but
 // cannot be read maps to "".
 type Refs map[string]objects.ID
@@ -74,7 +80,7 @@ func (r *Repo) RemoveBrokenRef(name string) error {
 
 // ValidBranch reports whether name can be a branch's.
 func (r *Repo) ValidBranch(name string) bool {
-	return !strings.HasPrefix(name, "-") && name != "HEAD" && r.sealed("check-ref-format", "refs/heads/"+name).run() == nil
+	return !strings.HasPrefix(name, "-") && name != "HEAD" && r.sealed("check-ref-format", BranchPrefix+name).run() == nil
 }
 
 // Branch returns the full name of the branch that is checked out, or "".

@@ -44,7 +44,7 @@ func (r *Repo) DefaultRemote() string {
 		return names[0]
 	}
 	branch, _ := r.Branch() // Without one, no branch's settings apply.
-	section := "branch." + strings.TrimPrefix(branch, "refs/heads/")
+	section := "branch." + strings.TrimPrefix(branch, BranchPrefix)
 	upstream := r.Config.Get(section + ".remote")
 	if upstream == "." {
 		upstream = ""

@@ -128,7 +128,7 @@ func (r *Repo) readChanges(status *Status, descend bool) error {
 		if id, ok := strings.CutPrefix(line, "# branch.oid "); ok && objects.ID(id).Valid() {
 			status.Head = objects.ID(id)
 		} else if name, ok := strings.CutPrefix(line, "# branch.head "); ok && name != "(detached)" {
-			status.Branch = "refs/heads/" + name
+			status.Branch = BranchPrefix + name
 		} else if line[0] != '#' {
 			fields := strings.SplitN(line, " ", fieldsBeforePath[line[0]]+1)
 			status.Changed = append(status.Changed, fields[len(fields)-1])

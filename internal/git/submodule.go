@@ -92,7 +92,7 @@ func (r *Repo) submoduleURL(module Submodule) string {
 		return address
 	}
 	branch, _ := r.Branch() // Without one, no branch's settings apply.
-	remote := cmp.Or(r.Config.Get("branch."+strings.TrimPrefix(branch, "refs/heads/")+".remote"), "origin")
+	remote := cmp.Or(r.Config.Get("branch."+strings.TrimPrefix(branch, BranchPrefix)+".remote"), "origin")
 	base := cmp.Or(r.Config.Get("remote."+remote+".url"), r.dir)
 	base = strings.TrimRight(strings.TrimSuffix(base, "/."), "/") + "/" // "git clone ." leaves a dot.
 	for {

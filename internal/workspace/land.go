@@ -14,8 +14,6 @@ import (
 	"example.com/git-pncc/refs"
 )
 
-const branchPrefix = "refs/heads/"
-
 // PlanLanding says where an isolated session's checkpoint will go: on a new
 // branch of this name, or with no name on the branch that is checked out now.
 func (w *Workspace) PlanLanding(newBranch string) (err error) {
@@ -26,7 +24,7 @@ func (w *Workspace) PlanLanding(newBranch string) (err error) {
 		return err
 	}
 	w.site.NewBranch = true
-	w.site.LandOn = branchPrefix + newBranch
+	w.site.LandOn = git.BranchPrefix + newBranch
 	return checkNewBranch(repo, newBranch)
 }
 
@@ -37,8 +35,8 @@ func checkNewBranch(repo *git.Repo, name string) error {
 		return objects.Refuse(objects.BadUsage, "%q cannot be the name of a branch", name).Then("give --branch another name")
 	}
 	first, _, _ := strings.Cut(name, "/")
-	related, err := repo.Refs(branchPrefix + first)
-	wanted := branchPrefix + name + "/"
+	related, err := repo.Refs(git.BranchPrefix + first)
+	wanted := git.BranchPrefix + name + "/"
 	for _, taken := range slices.Sorted(maps.Keys(related)) {
 		if strings.HasPrefix(taken+"/", wanted) || strings.HasPrefix(wanted, taken+"/") {
 			return branchExists(taken)
@@ -48,7 +46,7 @@ func checkNewBranch(repo *git.Repo, name string) error {
 }
 
 func branchExists(ref string) error {
-	return objects.Refuse(objects.BranchExists, "the branch %q exists already", strings.TrimPrefix(ref, branchPrefix)).
+	return objects.Refuse(objects.BranchExists, "the branch %q exists already", strings.TrimPrefix(ref, git.BranchPrefix)).
 		Then("give --branch a name that is not that one, nor above or below it")
 }
 

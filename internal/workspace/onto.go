@@ -12,11 +12,11 @@ import (
 // PlanLandingOnto says that an isolated session's checkpoint will go on a branch
 // that exists, and that is at the session's start.
 func (w *Workspace) PlanLandingOnto(branch string) error {
-	if err := w.PlanLanding(""); err != nil || w.site.LandOn == branchPrefix+branch {
+	if err := w.PlanLanding(""); err != nil || w.site.LandOn == git.BranchPrefix+branch {
 		return err
 	}
 	w.site.Onto = true
-	w.site.LandOn = branchPrefix + branch
+	w.site.LandOn = git.BranchPrefix + branch
 	return needNotCheckedOut(w.store.Repo, w.site.LandOn)
 }
 

@@ -74,7 +74,7 @@ func placeName(branch string) string {
 	if branch == "" {
 		return "a detached HEAD"
 	}
-	return "the branch " + strings.TrimPrefix(branch, branchPrefix)
+	return "the branch " + strings.TrimPrefix(branch, git.BranchPrefix)
 }
 
 // salvage saves files on top of head. It also keeps every commit that going back

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
@@ -26,7 +27,7 @@ func (w *work) planReadback(ctx context.Context, record *objects.Gate) (readback
 		return readbackPlan{}, err
 	}
 	terms, err := trusted.Terms(w.store.Repo, verify.Change{
-		Tip: w.commit, Branch: strings.TrimPrefix(w.ref, "refs/heads/"), BranchRules: record.BranchRule, IgnoreOwnPolicy: !record.PolicyChange,
+		Tip: w.commit, Branch: strings.TrimPrefix(w.ref, git.BranchPrefix), BranchRules: record.BranchRule, IgnoreOwnPolicy: !record.PolicyChange,
 	})
 	if err != nil {
 		return readbackPlan{}, err

@@ -97,11 +97,11 @@ func targetRef(repo *git.Repo, branch string) (string, error) {
 		}
 		return ref, nil
 	}
-	name := strings.TrimPrefix(branch, "refs/heads/")
+	name := strings.TrimPrefix(branch, git.BranchPrefix)
 	if strings.HasPrefix(name, "refs/") || !repo.ValidBranch(name) {
 		return "", objects.Refuse(objects.BadUsage, "%q cannot be the name of a branch", branch).Then("give --branch another name")
 	}
-	return "refs/heads/" + name, nil
+	return git.BranchPrefix + name, nil
 }
 
 func (*work) TreeLock() lock.Mode { return lock.Shared }
@@ -149,7 +149,7 @@ func (w *work) onRemote(ctx context.Context) (branch gate.Destination, contained
 }
 
 func (w *work) target() string {
-	return strings.TrimPrefix(w.ref, "refs/heads/") + " on " + w.remote.Name
+	return strings.TrimPrefix(w.ref, git.BranchPrefix) + " on " + w.remote.Name
 }
 
 // command is what a user types to ask for this publication.

@@ -60,7 +60,7 @@ func (w *work) proveHead(ctx context.Context, tree *workspace.UserTree, s *verif
 	}
 	var branch string
 	if where != "HEAD" {
-		branch = branchPrefix + w.request.NamedBranch()
+		branch = git.BranchPrefix + w.request.NamedBranch()
 	}
 	return refuseMoved(repo, s, where, branch, tip, restorable)
 }
@@ -73,7 +73,7 @@ func (w *work) tip(s *verify.Session) (where string, tip objects.ID) {
 		return "HEAD", w.head.ID
 	}
 	where = "the branch " + name
-	branch, _ := w.store.Repo.Resolve(branchPrefix + name)
+	branch, _ := w.store.Repo.Resolve(git.BranchPrefix + name)
 	if branch.ID == "" && w.request.AllowDescendant && !w.request.Restore {
 		// The branch may have been merged and deleted.
 		if merged, _ := w.store.Repo.IsAncestor(s.Receipt.Repository.Head, w.head.ID); merged {
@@ -123,7 +123,7 @@ func (w *work) restore(ctx context.Context, tree *workspace.UserTree, s *verify.
 		return err
 	}
 	if name := w.request.NamedBranch(); name != "" {
-		ref := branchPrefix + name
+		ref := git.BranchPrefix + name
 		if w.request.Onto == "" || repo.Objects.Resolve(ref) == "" {
 			return workspace.CreateBranch(w.store, ref, checkpoint.ID)
 		}

@@ -9,8 +9,6 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-const branchPrefix = "refs/heads/"
-
 // NamedBranch is the branch that the request names for its checkpoint, or "" for
 // the one that is checked out.
 func (r Request) NamedBranch() string { return cmp.Or(r.Branch, r.Onto) }
@@ -27,7 +25,7 @@ func startOf(repo *git.Repo, r Request) (start git.Commit, elsewhere bool, err e
 	case !repo.ValidBranch(r.Onto):
 		return start, false, objects.Refuse(objects.BadUsage, "%q cannot be the name of a branch", r.Onto).Then("git branch --list")
 	}
-	start, gone := repo.Resolve(branchPrefix + r.Onto)
+	start, gone := repo.Resolve(git.BranchPrefix + r.Onto)
 	return start, gone == nil, nil
 }
 
@@ -35,7 +33,7 @@ func startOf(repo *git.Repo, r Request) (start git.Commit, elsewhere bool, err e
 func (w *work) planLanding(place *workspace.Workspace) error {
 	r := w.request
 	switch {
-	case r.Onto != "" && w.store.Repo.Objects.Resolve(branchPrefix+r.Onto) == "":
+	case r.Onto != "" && w.store.Repo.Objects.Resolve(git.BranchPrefix+r.Onto) == "":
 		return objects.Refuse(objects.NotFound, "there is no branch %q to continue on", r.Onto).
 			Then("to make it, give --branch %s in place of --onto", text.Shell(r.Onto))
 	case r.Onto != "":
