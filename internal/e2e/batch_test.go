@@ -93,12 +93,15 @@ func TestBatchClosesASessionWhoseCommandHadEnded(t *testing.T) {
 	repo.write(".git/hooks/pre-commit", "#!/bin/sh\ntouch \"$WORK/held-a\"\nwhile [ -e \"$0\" ]; do sleep 0.02; done\nexit 1\n")
 	repo.write(".git/hooks/reference-transaction", `#!/bin/sh
 grep -q refs/pncc/salvage/ && [ "$1" = prepared ] || exit 0
-touch "$WORK/held-broken"
+touch "$WORK/salvaging"
 while [ -e "$0" ]; do sleep 0.02; done
 `)
+	// A stalled ref transaction holds up every other, so the salvage comes last.
+	repo.write("../hold-broken", "")
 	batch := repo.start(args("--jobs=2")...)
 	repo.await("held-a")
-	repo.await("held-broken")
+	repo.sh("rm ../hold-broken")
+	repo.await("salvaging")
 	batch.killGroup()
 	repo.sh("rm .git/hooks/pre-commit .git/hooks/reference-transaction")
 	batch.wait()
