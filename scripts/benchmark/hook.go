@@ -11,7 +11,7 @@ import (
 func hook(b bench) {
 	few := b.gatedClone(10)
 	many := b.gatedClone(100_000)
-	t := interleave(21, many.checkedPush(), few.checkedPush())
+	t := interleave(51, many.checkedPush(), few.checkedPush())
 	row("`git push` through the hook, 100,000 sessions on the remote", "the same with 10", t[0], t[1], 1.5)
 
 	log := filepath.Join(b.dir, "connections")

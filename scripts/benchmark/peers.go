@@ -45,23 +45,24 @@ func peers(b bench) {
 	}
 	lefthookOnChanges := lefthook
 	lefthookOnChanges.check = "lefthook run changed"
-
-	compare := func(stage string, rounds int, turboLimit, lefthookLimit float64, play func(tool) trial) {
-		t := interleave(rounds, play(ours), play(turbo), play(lefthook))
-		row(stage, "turbo", t[0], t[1], turboLimit)
-		row(stage, "lefthook", t[0], t[2], lefthookLimit)
-	}
-	compare("20 packages: a cold start", 3, 0, 0, tool.cold)
-	compare("20 packages: no change", 7, 1, 1, tool.unchanged)
 	turboFromNpm := turbo
 	turboFromNpm.check = filepath.Join(b.dir, "turbo", "node_modules", ".bin", turbo.check)
-	t := interleave(21, ours.unchanged(), turboFromNpm.unchanged())
-	row("20 packages: no change", "turbo as npm installs it", t[0], t[1], 0)
-	compare("20 packages: one edited", 7, 1.5, 1, tool.edited)
-	t = interleave(7, ours.edited(), lefthookOnChanges.edited())
-	row("20 packages: one edited", "lefthook on the changed package alone", t[0], t[1], 0)
-	lefthook = lefthookOnChanges // It is not timed here, and is quicker.
-	compare("20 packages: the push of that edit", 7, 0, 1, tool.push)
+
+	// One peer at a time, since what follows lefthook's twenty commands starts slowly.
+	compare := func(stage string, play func(tool) trial, beside string, peer tool, rounds int, limit float64) {
+		t := interleave(rounds, play(ours), play(peer))
+		row("20 packages: "+stage, beside, t[0], t[1], limit)
+	}
+	compare("a cold start", tool.cold, "turbo", turbo, 3, 0)
+	compare("a cold start", tool.cold, "lefthook", lefthook, 3, 0)
+	compare("no change", tool.unchanged, "turbo", turbo, 51, 1)
+	compare("no change", tool.unchanged, "turbo as npm installs it", turboFromNpm, 51, 0)
+	compare("no change", tool.unchanged, "lefthook", lefthook, 5, 1)
+	compare("one edited", tool.edited, "turbo", turbo, 21, 1.5)
+	compare("one edited", tool.edited, "lefthook", lefthook, 5, 1)
+	compare("one edited", tool.edited, "lefthook on the changed package alone", lefthookOnChanges, 21, 0)
+	compare("the push of that edit", tool.push, "turbo", turbo, 11, 0)
+	compare("the push of that edit", tool.push, "lefthook", lefthookOnChanges, 11, 1)
 }
 
 func (t tool) cold() trial {
