@@ -35,7 +35,8 @@ func ParseSigners(name string, data []byte) (*Signers, error) {
 		// Files joined with cat have a byte-order mark on later lines too, and
 		// it must not turn a line that was commented out into a signer.
 		line = strings.TrimPrefix(line, "\ufeff")
-		e, err := parseLine(strings.Trim(line, blanks+"\r\n"))
+		line = strings.TrimRight(line, blanks+"\r\n")
+		e, err := parseLine(strings.TrimLeft(line, blanks))
 		if err != nil {
 			return nil, objects.Refuse(objects.PolicyInvalid, "%s:%d: %w", name, number, err).
 				Then(`write the line as PRINCIPAL [OPTIONS] KEY, such as: dev@example.com namespaces="git-pncc" ssh-ed25519 AAAA...`)

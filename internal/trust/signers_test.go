@@ -127,6 +127,7 @@ var badLines = []struct{ text, cause string }{
 	{`dev valid-before="00010101" KEY`, "not a time"},
 	{`dev valid-after="20260615120000",valid-before="20260615120000" KEY`, "not later"},
 	{"# keys\rdev KEY", "control character"},
+	{"\rdev KEY", "control character"},
 	{"\xff\xfed\x00e\x00v\x00", "UTF-8"},
 }
 
