@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rogpeppe/go-internal/txtar"
+	"golang.org/x/tools/txtar"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/tamper"

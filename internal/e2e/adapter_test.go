@@ -13,7 +13,7 @@ import (
 
 	"github.com/creack/pty"
 	"github.com/go-json-experiment/json"
-	"github.com/rogpeppe/go-internal/txtar"
+	"golang.org/x/tools/txtar"
 
 	"example.com/git-pncc/objects"
 )

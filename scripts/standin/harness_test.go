@@ -22,7 +22,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/rogpeppe/go-internal/txtar"
+	"golang.org/x/tools/txtar"
 
 	"example.com/git-pncc/objects"
 )
