@@ -64,7 +64,8 @@ func newProject(t testing.TB, script string) *project {
 	base := must(filepath.EvalSymlinks(t.TempDir()))
 	t.Cleanup(func() { check(git.RemoveAll(base)) })
 	p := &project{t: t, base: base, top: filepath.Join(base, "repo")}
-	sh(base, "git init -q repo")
+	// Newer Git maintains a repository in the background after a commit, which would count as our change.
+	sh(base, "git init -q repo; git -C repo config maintenance.auto false")
 	p.commit(script)
 	return p
 }
