@@ -176,7 +176,12 @@ func TestWorkSurvivesTheAdviceForADirtyTree(t *testing.T) {
 		"file staged for a submodule": {
 			workSubmodule + "rm -r lib; echo precious >lib; git add lib; echo other >lib", "git cat-file blob stash^2:lib | grep precious",
 		},
-		"submodule deleted": {workSubmodule + "rm -r lib; echo precious >new", stashed},
+		"file for a submodule":             {workSubmodule + "rm -r lib; echo precious >lib", moved},
+		"link for a submodule":             {workSubmodule + "rm -r lib; ln -s precious lib", "readlink ../repo.aside.*/lib | grep precious"},
+		"file for a new submodule":         {workSubmodule + "git reset -q --soft HEAD~; rm -r lib; echo precious >lib", moved},
+		"repository for a submodule":       {workSubmodule + "rm -r lib; nested lib", moved},
+		"empty repository for a submodule": {workSubmodule + "rm -r lib; git init -q lib; echo precious >lib/f", moved},
+		"submodule deleted":                {workSubmodule + "rm -r lib; echo precious >new", stashed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -33,6 +33,11 @@ func (r *Repo) moveAside(path string) string {
 	return "mv -v " + text.Shell(path) + ` "$(mktemp -d ` + text.Shell(r.Top+".aside.XXXXXX") + `)"`
 }
 
+// emptyAside returns the commands that move path aside, and leave a submodule that is not checked out.
+func (r *Repo) emptyAside(path string) Script {
+	return Script{r.moveAside(path), "mkdir -p " + text.Shell(path)}
+}
+
 // Advice says how to make the tree clean, and lose nothing.
 func (s Status) Advice() string {
 	if s.Operation != "" {
@@ -59,6 +64,9 @@ const plainStash = "git stash --include-untracked"
 
 func (s Status) putAside(outermost *Repo) (script Script) {
 	r := s.own.repo
+	if r != outermost && s.Head == "" { // A stash needs a commit.
+		return outermost.emptyAside(r.Top)
+	}
 	for _, inner := range s.own.submodules {
 		script = append(script, inner.putAside(outermost)...)
 	}
@@ -110,10 +118,14 @@ func (s Status) putAside(outermost *Repo) (script Script) {
 // resetLink returns the commands that bring a submodule back to HEAD's commit.
 func (s Status) resetLink(c change, outermost *Repo) (script Script) {
 	r := s.own.repo
+	name, isDir := r.obstacle(c.path)
+	if name == c.path && !isDir { // A stash would delete this file unsaved.
+		return outermost.emptyAside(r.path(name))
+	}
 	if c.headMode != linkMode {
 		return script
 	}
-	if name, _ := r.obstacle(c.path); name == "" {
+	if name == "" {
 		return append(script, "mkdir -p "+text.Shell(r.path(c.path)))
 	}
 	sub, checkedOut := r.submodule(c.path)
@@ -127,13 +139,16 @@ func (s Status) resetLink(c change, outermost *Repo) (script Script) {
 	if isListed := slices.ContainsFunc(s.own.submodules, func(known Status) bool { return known.own.repo.Top == sub.Top }); !isListed {
 		script = append(script, inner.putAside(outermost)...)
 	}
-	if inner.Head == c.headID {
+	if inner.Head == c.headID || inner.Head == "" {
 		return script
 	}
 	if inner.Branch == "" { // Nothing else may keep its commits.
 		script = append(script, sub.typed("branch", "--force", "aside-"+inner.Head.Short()))
 	}
 	if sub.asUser("cat-file", "-e", string(c.headID)).run() != nil {
+		if remotes, _ := sub.asUser("remote").line(); remotes == "" { // Another repository has taken its place.
+			return append(script, outermost.emptyAside(sub.Top)...)
+		}
 		script = append(script, sub.typed("fetch"))
 	}
 	return append(script, sub.typed("switch", "--no-overwrite-ignore", "--detach", string(c.headID)))
