@@ -218,7 +218,7 @@ func (r *Repo) scratchCopyOf(path string) (scratchIndex, error) {
 	}
 	if err := copyFile(path, index.path()); err != nil && !os.IsNotExist(err) {
 		index.remove()
-		return scratchIndex{}, err
+		return scratchIndex{}, writeFailed("the index cannot be copied: "+err.Error(), nil).Because(err)
 	}
 	return index, nil
 }
