@@ -99,7 +99,8 @@ func (s Status) putAside(outermost *Repo) (script Script) {
 			strays = append(strays, name)
 		}
 	}
-	if slices.ContainsFunc(s.own.changes, func(c change) bool { return c.untracked }) {
+	hasUntracked := slices.ContainsFunc(s.own.changes, func(c change) bool { return c.untracked })
+	if hasUntracked {
 		unstashable, err := r.unstashable()
 		if err != nil {
 			return append(script, r.typed("status")) // We cannot tell that a stash is safe.
@@ -109,7 +110,7 @@ func (s Status) putAside(outermost *Repo) (script Script) {
 	for _, name := range outermostOf(strays) {
 		script = append(script, outermost.moveAside(r.path(name)))
 	}
-	if len(tracked) > 0 || slices.ContainsFunc(s.own.changes, func(c change) bool { return c.untracked }) {
+	if len(tracked) > 0 || hasUntracked {
 		script = append(script, r.typed(append(r.overlookingSettings(), "stash", "--include-untracked")...))
 	}
 	return append(script, unstage...)

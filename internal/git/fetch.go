@@ -124,7 +124,7 @@ func (m *Remote) Refetch(ctx context.Context, prefixes ...string) error {
 		files, _ := fs.Glob(os.DirFS(scratch.repo.objectDir), "pack/*"+suffix)
 		for _, file := range files {
 			if err := copyDurably(filepath.Join(scratch.repo.objectDir, file), filepath.Join(m.repo.objectDir, file)); err != nil {
-				return writeFailed("the fetched objects cannot be stored: "+err.Error(), nil).Because(err)
+				return fileFailed("the fetched objects cannot be stored", err)
 			}
 		}
 	}

@@ -34,7 +34,7 @@ func syncPaths(paths []string) error {
 				err = errors.Join(file.Sync(), file.Close())
 			}
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return writeFailed("the repository cannot be synced to disk: "+err.Error(), nil).Because(err)
+				return fileFailed("the repository cannot be synced to disk", err)
 			}
 			return nil
 		})

@@ -218,7 +218,7 @@ func (r *Repo) scratchCopyOf(path string) (scratchIndex, error) {
 	}
 	if err := copyFile(path, index.path()); err != nil && !os.IsNotExist(err) {
 		index.remove()
-		return scratchIndex{}, writeFailed("the index cannot be copied: "+err.Error(), nil).Because(err)
+		return scratchIndex{}, fileFailed("the index cannot be copied", err)
 	}
 	return index, nil
 }

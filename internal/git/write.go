@@ -86,8 +86,13 @@ func (r *Repo) loosePath(id objects.ID) string {
 	return filepath.Join(r.objectDir, string(id[:2]), string(id[2:]))
 }
 
-// writeFailed describes a write that Git, or we, could not make because of err.
+// writeFailed describes a write that could not be made, with what Git said in err.
 func writeFailed(what string, err error) *objects.Refusal {
 	return objects.Refuse(objects.WriteFailed, "%s", what).With(said(err)).Because(err).
 		Then("make sure that the repository is writable, has free space and has no hook that forbids this; then try again")
+}
+
+// fileFailed is writeFailed for an error of the file system, which is part of the message.
+func fileFailed(what string, err error) *objects.Refusal {
+	return writeFailed(what+": "+err.Error(), nil).Because(err)
 }
