@@ -19,161 +19,104 @@ linters:
 
   settings:
     depguard:
-      # What each package may import, from the lowest layer up. The first use of
-      # one of our packages gives it the short name that the later ones refer to.
+      # One rule: a folder imports only from its own row and from the rows above it.
+      # Each row names itself with &, and the rows below it repeat that name with *.
       rules:
         objects:
           files: ["${base-path}/objects/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org,
-          ]
-        refs:
-          files: ["${base-path}/refs/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org,
-            &git example.com/git-pncc/internal/git,
-            &lock example.com/git-pncc/internal/lock,
-            &objects example.com/git-pncc/objects,
-          ]
-        verify:
-          files: ["${base-path}/verify/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org, *git, *objects,
-            &fileset example.com/git-pncc/internal/fileset,
-            &policy example.com/git-pncc/internal/policy,
-            &text example.com/git-pncc/internal/text,
-            &trust example.com/git-pncc/internal/trust,
-            &refs example.com/git-pncc/refs,
-          ]
-        gate:
-          files: ["${base-path}/internal/gate/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org, *git, *policy, *objects, *refs,
-            &verify example.com/git-pncc/verify,
-          ]
-        exchange:
-          files: ["${base-path}/internal/exchange/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org, *git, *lock, *text, *objects, *refs, *verify,
-            &clock example.com/git-pncc/internal/clock,
-            &gate example.com/git-pncc/internal/gate,
-          ]
-        lease:
-          files: ["${base-path}/internal/lease/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org, *clock, *git, *lock, *text, *objects,
-            &notice example.com/git-pncc/internal/notice,
-          ]
-        journal:
-          files: ["${base-path}/internal/journal/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org, *clock, *git, *notice, *trust, *objects, *refs, *verify,
-            &kind example.com/git-pncc/internal/kind,
-          ]
-        workspace:
-          files: ["${base-path}/internal/workspace/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org, *git, *kind, *lock, *notice, *text, *objects, *refs, *verify,
-            &explain example.com/git-pncc/internal/explain,
-            &journal example.com/git-pncc/internal/journal,
-            &lease example.com/git-pncc/internal/lease,
-            &process example.com/git-pncc/internal/process,
-          ]
-        checkout:
-          files: ["${base-path}/internal/checkout/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org, *fileset, *git, *objects,
-            &cache example.com/git-pncc/internal/cache,
-          ]
+          list-mode: lax
+          deny: &others [{ pkg: example.com/git-pncc, desc: it lies in a later row of docs/architecture.md }]
+          allow: [&objects example.com/git-pncc/objects]
+        sys:
+          files: ["${base-path}/internal/sys/**", "!$test"]
+          list-mode: lax
+          deny: *others
+          allow: [&sys example.com/git-pncc/internal/sys, *objects]
+        git:
+          files: ["${base-path}/internal/git/**", "!$test"]
+          list-mode: lax
+          deny: *others
+          allow: [&git example.com/git-pncc/internal/git, *objects, *sys]
+        policy:
+          files: ["${base-path}/internal/policy/**", "!$test"]
+          list-mode: lax
+          deny: *others
+          allow: [&policy example.com/git-pncc/internal/policy, *objects, *sys, *git]
+        store:
+          files: ["${base-path}/refs/**", "${base-path}/verify/**", "!$test"]
+          list-mode: lax
+          deny: *others
+          allow: [&refs example.com/git-pncc/refs, &verify example.com/git-pncc/verify, *objects, *sys, *git, *policy]
+        team:
+          files: ["${base-path}/internal/team/**", "!$test"]
+          list-mode: lax
+          deny: *others
+          allow: [&team example.com/git-pncc/internal/team, *objects, *sys, *git, *policy, *refs, *verify]
         session:
           files: ["${base-path}/internal/session/**", "!$test"]
+          list-mode: lax
+          deny: *others
+          allow: [&session example.com/git-pncc/internal/session, *objects, *sys, *git, *policy, *refs, *verify, *team]
+        check:
+          files: ["${base-path}/internal/check/**", "!$test"]
+          list-mode: lax
+          deny: *others
           allow: [
-            $gostd, github.com, golang.org, *cache, *explain, *git, *journal, *kind, *lease, *notice, *policy, *process,
-            *objects, *refs, *verify,
-            &checkout example.com/git-pncc/internal/checkout,
-            &settings example.com/git-pncc/internal/settings,
-            &workspace example.com/git-pncc/internal/workspace,
+            &check example.com/git-pncc/internal/check,
+            *objects, *sys, *git, *policy, *refs, *verify, *team, *session,
           ]
-        attempt:
-          files: ["${base-path}/internal/attempt/**", "!$test"]
+        agent:
+          files: ["${base-path}/internal/agent/**", "!$test"]
+          list-mode: lax
+          deny: *others
           allow: [
-            $gostd, github.com, golang.org, *clock, *explain, *git, *journal, *kind, *lease, *lock, *notice, *workspace,
-            *objects, *refs, *verify,
-            &compare example.com/git-pncc/internal/compare,
-            &exchange example.com/git-pncc/internal/exchange,
-            &session example.com/git-pncc/internal/session,
+            &agent example.com/git-pncc/internal/agent,
+            *objects, *sys, *git, *policy, *refs, *verify, *team, *session, *check,
           ]
         run:
-          files: ["${base-path}/internal/work/run/**", "!$test"]
+          files: ["${base-path}/internal/run/**", "!$test"]
+          list-mode: lax
+          deny: *others
           allow: [
-            $gostd, github.com, golang.org, *exchange, *explain, *git, *journal, *lease, *lock, *notice, *process,
-            *session, *text, *workspace, *objects, *refs, *verify,
-            &agent example.com/git-pncc/internal/agent,
-            &attempt example.com/git-pncc/internal/attempt,
-            &history example.com/git-pncc/internal/history,
+            &run example.com/git-pncc/internal/run,
+            *objects, *sys, *git, *policy, *refs, *verify, *team, *session, *check, *agent,
           ]
-        check:
-          files: ["${base-path}/internal/work/check/**", "!$test"]
+        land:
+          files: ["${base-path}/internal/land/**", "!$test"]
+          list-mode: lax
+          deny: *others
           allow: [
-            $gostd, github.com, golang.org, *attempt, *checkout, *git, *journal, *kind, *lease, *lock, *notice, *policy,
-            *process, *session, *settings, *trust, *workspace, *objects, *refs, *verify,
-            &crew example.com/git-pncc/internal/crew,
+            &land example.com/git-pncc/internal/land,
+            *objects, *sys, *git, *policy, *refs, *verify, *team, *session, *check, *agent, *run,
           ]
-        publish:
-          files: ["${base-path}/internal/work/publish/**", "!$test"]
+        fronts:
+          files: ["${base-path}/replay/**", "${base-path}/hooks/**", "!$test"]
+          list-mode: lax
+          deny: *others
           allow: [
-            $gostd, github.com, golang.org, *attempt, *cache, *clock, *exchange, *explain, *gate, *git, *journal,
-            *lease, *lock, *notice, *policy, *process, *session, *text, *workspace, *objects, *refs, *verify,
+            &replay example.com/git-pncc/replay, &hooks example.com/git-pncc/hooks,
+            *objects, *sys, *git, *policy, *refs, *verify, *team, *session, *check, *agent, *run, *land,
           ]
-        repair:
-          files: ["${base-path}/internal/repair/**", "!$test"]
+        cli:
+          files: ["${base-path}/internal/cli/**", "!$test"]
+          list-mode: lax
+          deny: *others
           allow: [
-            $gostd, github.com, golang.org, *attempt, *clock, *exchange, *explain, *gate, *git, *journal, *kind, *lease, *lock,
-            *notice, *policy, *session, *settings, *text, *workspace, *objects, *refs, *verify,
-          ]
-        supply:
-          files: ["${base-path}/internal/supply/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org, *clock, *policy, *trust, *objects, *refs, *verify,
-            &check example.com/git-pncc/internal/work/check,
-          ]
-        batch:
-          files: ["${base-path}/internal/batch/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org, *agent, *attempt, *clock, *crew, *exchange, *explain, *git, *history,
-            *lease, *policy, *process, *session, *settings, *text, *workspace, *objects, *refs, *verify,
-            &repair example.com/git-pncc/internal/repair,
-            &run example.com/git-pncc/internal/work/run,
-          ]
-        replay:
-          files: ["${base-path}/replay/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org, *agent, *attempt, *exchange, *explain, *history, *journal, *lease, *process, *repair,
-            *session, *settings, *trust, *check, *run, *objects, *refs, *verify,
-            &batch example.com/git-pncc/internal/batch,
-            &supply example.com/git-pncc/internal/supply,
-            &publish example.com/git-pncc/internal/work/publish,
-          ]
-        hooks:
-          files: ["${base-path}/hooks/**", "!$test"]
-          allow: [
-            $gostd, github.com, golang.org, *exchange, *gate, *git, *policy, *settings, *supply, *text, *objects, *refs,
-            *verify,
-            &addition example.com/git-pncc/internal/addition,
-            &replay example.com/git-pncc/replay,
+            &cli example.com/git-pncc/internal/cli,
+            *objects, *sys, *git, *policy, *refs, *verify, *team, *session, *check, *agent, *run, *land, *replay, *hooks,
           ]
         processes:
           files:
             - $all
             - "!$test"
             - "!${base-path}/scripts/**"
-            - "!${base-path}/internal/crew/**"
+            - "!${base-path}/internal/sys/crew/**"
             - "!${base-path}/internal/git/**"
-            - "!${base-path}/internal/process/**"
-            - "!${base-path}/internal/trust/**"
+            - "!${base-path}/internal/sys/process/**"
+            - "!${base-path}/internal/policy/trust/**"
           deny:
             - pkg: os/exec
-              desc: only internal/crew, internal/git, internal/process and internal/trust start programs
+              desc: only sys/crew, sys/process, git and policy/trust start programs
     forbidigo:
       analyze-types: true
       forbid:

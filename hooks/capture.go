@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/addition"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/git/addition"
 )
 
 // The hooks that record which lines of a commit an interactive agent wrote.

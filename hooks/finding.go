@@ -3,7 +3,7 @@ package hooks
 import (
 	"errors"
 
-	"example.com/git-pncc/internal/gate"
+	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"

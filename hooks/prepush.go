@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
 )

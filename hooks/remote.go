@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/settings"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"example.com/git-pncc/internal/gate"
+	"example.com/git-pncc/internal/check/supply"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/supply"
+	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"

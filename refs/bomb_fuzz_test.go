@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"testing"
 
-	"example.com/git-pncc/internal/tamper"
+	"example.com/git-pncc/internal/e2e/tamper"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )

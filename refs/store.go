@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/lock"
+	"example.com/git-pncc/internal/sys/lock"
 	"example.com/git-pncc/objects"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"example.com/git-pncc/internal/explain"
-	"example.com/git-pncc/internal/repair"
+	"example.com/git-pncc/internal/run/repair"
+	"example.com/git-pncc/internal/session/explain"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )

@@ -3,13 +3,13 @@ package replay
 import (
 	"context"
 
-	"example.com/git-pncc/internal/batch"
-	"example.com/git-pncc/internal/journal"
-	"example.com/git-pncc/internal/lease"
-	"example.com/git-pncc/internal/supply"
-	"example.com/git-pncc/internal/work/check"
-	"example.com/git-pncc/internal/work/publish"
-	"example.com/git-pncc/internal/work/run"
+	"example.com/git-pncc/internal/check"
+	"example.com/git-pncc/internal/check/supply"
+	"example.com/git-pncc/internal/land/publish"
+	"example.com/git-pncc/internal/run"
+	"example.com/git-pncc/internal/run/batch"
+	"example.com/git-pncc/internal/session/journal"
+	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )

@@ -2,18 +2,18 @@ package replay
 
 import (
 	"example.com/git-pncc/internal/agent"
-	"example.com/git-pncc/internal/attempt"
-	"example.com/git-pncc/internal/batch"
-	"example.com/git-pncc/internal/exchange"
-	"example.com/git-pncc/internal/history"
-	"example.com/git-pncc/internal/lease"
-	"example.com/git-pncc/internal/process"
-	"example.com/git-pncc/internal/repair"
+	"example.com/git-pncc/internal/check"
+	"example.com/git-pncc/internal/land/publish"
+	"example.com/git-pncc/internal/policy/trust"
+	"example.com/git-pncc/internal/run"
+	"example.com/git-pncc/internal/run/batch"
+	"example.com/git-pncc/internal/run/repair"
 	"example.com/git-pncc/internal/session"
-	"example.com/git-pncc/internal/trust"
-	"example.com/git-pncc/internal/work/check"
-	"example.com/git-pncc/internal/work/publish"
-	"example.com/git-pncc/internal/work/run"
+	"example.com/git-pncc/internal/session/attempt"
+	"example.com/git-pncc/internal/session/history"
+	"example.com/git-pncc/internal/session/lease"
+	"example.com/git-pncc/internal/sys/process"
+	"example.com/git-pncc/internal/team/exchange"
 )
 
 // The requests. The fields of each are described where it is defined.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/fileset"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/policy/fileset"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 

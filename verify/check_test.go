@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/git-pncc/internal/e2e/tamper"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/tamper"
 	"example.com/git-pncc/objects"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )

@@ -3,7 +3,7 @@ package verify
 import (
 	"slices"
 
-	"example.com/git-pncc/internal/trust"
+	"example.com/git-pncc/internal/policy/trust"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )

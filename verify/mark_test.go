@@ -3,7 +3,7 @@ package verify
 import (
 	"testing"
 
-	"example.com/git-pncc/internal/tamper"
+	"example.com/git-pncc/internal/e2e/tamper"
 	"example.com/git-pncc/objects"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
-	"example.com/git-pncc/internal/trust"
+	"example.com/git-pncc/internal/policy/trust"
 	"example.com/git-pncc/objects"
 )
 

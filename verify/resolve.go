@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 

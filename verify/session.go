@@ -9,7 +9,7 @@ import (
 	"bytes"
 	"cmp"
 
-	"example.com/git-pncc/internal/trust"
+	"example.com/git-pncc/internal/policy/trust"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"example.com/git-pncc/internal/policy"
-	"example.com/git-pncc/internal/trust"
+	"example.com/git-pncc/internal/policy/trust"
 	"example.com/git-pncc/objects"
 )
 

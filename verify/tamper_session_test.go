@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"example.com/git-pncc/internal/tamper"
+	"example.com/git-pncc/internal/e2e/tamper"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )

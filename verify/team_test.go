@@ -14,8 +14,8 @@ import (
 	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
 
+	"example.com/git-pncc/internal/e2e/tamper"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/tamper"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )

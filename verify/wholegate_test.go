@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/git-pncc/internal/tamper"
+	"example.com/git-pncc/internal/e2e/tamper"
 	"example.com/git-pncc/objects"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/agent"
-	"example.com/git-pncc/internal/capture"
-	"example.com/git-pncc/internal/process"
-	"example.com/git-pncc/internal/settings"
+	"example.com/git-pncc/internal/agent/capture"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"

@@ -15,9 +15,9 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
 
-	"example.com/git-pncc/internal/live"
-	"example.com/git-pncc/internal/process"
-	"example.com/git-pncc/internal/work/check"
+	"example.com/git-pncc/internal/check"
+	"example.com/git-pncc/internal/cli/live"
+	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 )
 

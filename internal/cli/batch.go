@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/git-pncc/internal/batch"
-	"example.com/git-pncc/internal/settings"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/run/batch"
 	"example.com/git-pncc/objects"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"example.com/git-pncc/internal/batch"
-	"example.com/git-pncc/internal/history"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/run/batch"
+	"example.com/git-pncc/internal/session/history"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 

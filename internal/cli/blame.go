@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/git-pncc/internal/blame"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/agent/blame"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 

@@ -3,10 +3,10 @@ package cli
 import (
 	"context"
 
-	"example.com/git-pncc/internal/attempt"
-	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/settings"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/session/attempt"
+	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"

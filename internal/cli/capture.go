@@ -8,7 +8,7 @@ import (
 
 	"example.com/git-pncc/hooks"
 	"example.com/git-pncc/internal/agent"
-	"example.com/git-pncc/internal/capture"
+	"example.com/git-pncc/internal/agent/capture"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/refs"
 )

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
-	"example.com/git-pncc/internal/gate"
+	"example.com/git-pncc/internal/check/supply"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/supply"
+	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
 )

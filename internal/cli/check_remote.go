@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"example.com/git-pncc/internal/notice"
+	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/policy"
-	"example.com/git-pncc/internal/work/check"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )

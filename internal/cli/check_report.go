@@ -8,10 +8,10 @@ import (
 	"runtime"
 	"strconv"
 
+	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session"
-	"example.com/git-pncc/internal/settings"
-	"example.com/git-pncc/internal/work/check"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
 )

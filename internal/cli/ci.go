@@ -7,12 +7,12 @@ import (
 	"os"
 	"strings"
 
-	"example.com/git-pncc/internal/ci"
-	"example.com/git-pncc/internal/exchange"
-	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/report"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/land/ci"
+	"example.com/git-pncc/internal/land/report"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/internal/team/exchange"
+	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )

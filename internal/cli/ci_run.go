@@ -5,13 +5,13 @@ import (
 	"context"
 	"os"
 
-	"example.com/git-pncc/internal/ci"
-	"example.com/git-pncc/internal/exchange"
-	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/report"
-	"example.com/git-pncc/internal/settings"
-	"example.com/git-pncc/internal/supply"
-	"example.com/git-pncc/internal/work/check"
+	"example.com/git-pncc/internal/check"
+	"example.com/git-pncc/internal/check/supply"
+	"example.com/git-pncc/internal/land/ci"
+	"example.com/git-pncc/internal/land/report"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/disk"
+	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -107,7 +107,7 @@ func (c *call) useThrowawayCache() (discard func(), err error) {
 		return nil, err
 	}
 	discard = func() {
-		if err := git.RemoveAll(dir); err != nil {
+		if err := disk.RemoveAll(dir); err != nil {
 			c.say("warning: the fork's checkouts are not removed: %v", err)
 		}
 	}

@@ -3,8 +3,8 @@ package cli
 import (
 	"strings"
 
-	"example.com/git-pncc/internal/compare"
-	"example.com/git-pncc/internal/history"
+	"example.com/git-pncc/internal/session/compare"
+	"example.com/git-pncc/internal/session/history"
 )
 
 func diffCommand() command {

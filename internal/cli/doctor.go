@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/doctor"
+	"example.com/git-pncc/internal/cli/doctor"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/settings"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 

@@ -4,7 +4,7 @@ import (
 	"os"
 	"time"
 
-	"example.com/git-pncc/internal/settings"
+	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/replay"
 )
 

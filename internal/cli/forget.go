@@ -3,7 +3,7 @@ package cli
 import (
 	"time"
 
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/sys/text"
 )
 
 type forgetOptions struct {

@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"example.com/git-pncc/internal/settings"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/text"
 )
 
 // forgetCache removes the repository's checkouts and logs.

@@ -3,9 +3,9 @@ package cli
 import (
 	"strings"
 
-	"example.com/git-pncc/internal/history"
-	"example.com/git-pncc/internal/manual"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/cli/manual"
+	"example.com/git-pncc/internal/session/history"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 

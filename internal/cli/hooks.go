@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"example.com/git-pncc/hooks"
-	"example.com/git-pncc/internal/agentconfig"
+	"example.com/git-pncc/internal/agent/agentconfig"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/process"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/sys/process"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"example.com/git-pncc/hooks"
-	"example.com/git-pncc/internal/exchange"
+	"example.com/git-pncc/internal/cli/scaffold"
 	"example.com/git-pncc/internal/policy"
-	"example.com/git-pncc/internal/scaffold"
-	"example.com/git-pncc/internal/settings"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"example.com/git-pncc/hooks"
-	"example.com/git-pncc/internal/addition"
-	"example.com/git-pncc/internal/agentconfig"
+	"example.com/git-pncc/internal/agent/agentconfig"
+	"example.com/git-pncc/internal/git/addition"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/objects"
 )

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"example.com/git-pncc/internal/cli/scaffold"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/scaffold"
 )
 
 // workflowOptions are the flag of init that writes a CI job.

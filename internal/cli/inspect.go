@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/history"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/session/history"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )

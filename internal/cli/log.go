@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/git-pncc/internal/batch"
-	"example.com/git-pncc/internal/history"
+	"example.com/git-pncc/internal/run/batch"
+	"example.com/git-pncc/internal/session/history"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"example.com/git-pncc/internal/history"
+	"example.com/git-pncc/internal/session/history"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"

@@ -12,9 +12,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"example.com/git-pncc/internal/live"
-	"example.com/git-pncc/internal/process"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/cli/live"
+	"example.com/git-pncc/internal/sys/process"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
 )

@@ -5,8 +5,8 @@ import (
 	"io"
 	"os"
 
-	"example.com/git-pncc/internal/history"
-	"example.com/git-pncc/internal/settings"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/session/history"
 	"example.com/git-pncc/objects"
 )
 

@@ -3,8 +3,8 @@ package cli
 import (
 	"strings"
 
-	"example.com/git-pncc/internal/gate"
-	"example.com/git-pncc/internal/report"
+	"example.com/git-pncc/internal/land/report"
+	"example.com/git-pncc/internal/team/gate"
 )
 
 // The formats of a report.

@@ -8,7 +8,7 @@ import (
 
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/process"
+	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/settings"
+	"example.com/git-pncc/internal/policy/settings"
 )
 
 // settingNames lists the flags, of any command, that PNCC_* and pncc.* can stand in for.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/overview"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/check/overview"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )

@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"example.com/git-pncc/internal/exchange"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 )
 

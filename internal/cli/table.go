@@ -6,7 +6,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/sys/text"
 )
 
 // A column of a table is left out if none of its cells has any text.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	"example.com/git-pncc/internal/gate"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/settings"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )

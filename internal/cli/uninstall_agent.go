@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"example.com/git-pncc/hooks"
-	"example.com/git-pncc/internal/agentconfig"
-	"example.com/git-pncc/internal/capture"
+	"example.com/git-pncc/internal/agent/agentconfig"
+	"example.com/git-pncc/internal/agent/capture"
 )
 
 func (c *call) uninstallNamedAgent(name string) error {

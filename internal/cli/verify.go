@@ -5,10 +5,10 @@ import (
 	"os"
 	"runtime/debug"
 
-	"example.com/git-pncc/internal/exchange"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/process"
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/sys/process"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"example.com/git-pncc/internal/gate"
+	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )

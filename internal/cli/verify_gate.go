@@ -3,7 +3,7 @@ package cli
 import (
 	"cmp"
 
-	"example.com/git-pncc/internal/gate"
+	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/verify"
 )
 

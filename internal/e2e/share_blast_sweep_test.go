@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/git-pncc/internal/tamper"
+	"example.com/git-pncc/internal/e2e/tamper"
 )
 
 func TestSweepEachBombBlocksOnlyItself(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/git-pncc/internal/tamper"
+	"example.com/git-pncc/internal/e2e/tamper"
 )
 
 // edited replaces text in one file, and leaves every hash as it was.

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"example.com/git-pncc/internal/tamper"
+	"example.com/git-pncc/internal/e2e/tamper"
 	"example.com/git-pncc/objects"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/sys/text"
 )
 
 // A Script is shell commands for the user to type, each after the one before has succeeded.

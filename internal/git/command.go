@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"example.com/git-pncc/internal/crash"
+	"example.com/git-pncc/internal/sys/crash"
 	"example.com/git-pncc/objects"
 )
 

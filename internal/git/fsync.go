@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"example.com/git-pncc/internal/crash"
+	"example.com/git-pncc/internal/sys/crash"
 	"example.com/git-pncc/objects"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/text"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 

@@ -6,7 +6,7 @@ import (
 	"os"
 	"os/exec"
 
-	"example.com/git-pncc/internal/crash"
+	"example.com/git-pncc/internal/sys/crash"
 )
 
 // A process is a Git that keeps running and answers requests on its stdin.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"example.com/git-pncc/internal/sys/disk"
 	"example.com/git-pncc/objects"
 )
 
@@ -54,7 +55,7 @@ func (r *Repo) OpenSubmodule(ctx context.Context, module Submodule, commit objec
 		}
 	}
 	if err := r.fetchSubmodule(ctx, r.submoduleURL(module), commit, spare); err != nil {
-		_ = RemoveAll(spare)
+		_ = disk.RemoveAll(spare)
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
@@ -111,7 +112,7 @@ func (r *Repo) submoduleURL(module Submodule) string {
 // fetchSubmodule makes a new repository at dir, so that one which a killed
 // fetch left behind is never built on.
 func (r *Repo) fetchSubmodule(ctx context.Context, address string, commit objects.ID, dir string) error {
-	if err := RemoveAll(dir); err != nil {
+	if err := disk.RemoveAll(dir); err != nil {
 		return err
 	}
 	remote, err := r.Remote(address)

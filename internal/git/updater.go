@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"example.com/git-pncc/internal/crash"
+	"example.com/git-pncc/internal/sys/crash"
 	"example.com/git-pncc/objects"
 )
 

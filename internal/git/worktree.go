@@ -8,7 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"example.com/git-pncc/internal/lock"
+	"example.com/git-pncc/internal/sys/disk"
+	"example.com/git-pncc/internal/sys/lock"
 	"example.com/git-pncc/objects"
 )
 
@@ -162,23 +163,9 @@ func (r *Repo) initSubmodules(ctx context.Context, settings ...string) error {
 // however far its making or an earlier removal got. Its last component must be
 // a name that no other work tree has had.
 func (r *Repo) RemoveWorktree(dir string) error {
-	if err := RemoveAll(dir); err != nil {
+	if err := disk.RemoveAll(dir); err != nil {
 		return err
 	}
 	// "worktree prune" would also forget the user's own trees that are unmounted.
-	return r.changeWorktrees(func() error { return RemoveAll(filepath.Join(r.CommonDir, "worktrees", filepath.Base(dir))) })
-}
-
-// RemoveAll deletes dir, read-only directories included: build tools leave them.
-func RemoveAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
+	return r.changeWorktrees(func() error { return disk.RemoveAll(filepath.Join(r.CommonDir, "worktrees", filepath.Base(dir))) })
 }

@@ -3,7 +3,7 @@ package git
 import (
 	"path/filepath"
 
-	"example.com/git-pncc/internal/crash"
+	"example.com/git-pncc/internal/sys/crash"
 	"example.com/git-pncc/objects"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/fileset"
+	"example.com/git-pncc/internal/policy/fileset"
 )
 
 // A Path names part of the tree.

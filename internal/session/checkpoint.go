@@ -13,7 +13,7 @@ import (
 func (s *Session) Checkpoint(ctx context.Context, status git.Status, committed bool) (git.Commit, error) {
 	w := s.Workspace
 	if start := s.Journal.Request.StartHead; status.IsAt(start) {
-		s.unlanded = w.Land(ctx, s.host.Waiter, start)
+		s.unlanded = w.Land(ctx, s.Host.Waiter, start)
 		return w.CleanAt(status, start)
 	}
 	if err := w.CheckCommittable(status); err != nil {
@@ -30,7 +30,7 @@ func (s *Session) Checkpoint(ctx context.Context, status git.Status, committed b
 		return end, err
 	}
 	s.Journal.Add(objects.CheckpointCommitted, objects.EventData{Commit: end.ID, Tree: end.Tree, Patch: patch, Adopted: adopted})
-	s.unlanded = w.Land(ctx, s.host.Waiter, end.ID)
+	s.unlanded = w.Land(ctx, s.Host.Waiter, end.ID)
 	return end, nil
 }
 

@@ -3,23 +3,22 @@ package session
 import (
 	"cmp"
 
-	"example.com/git-pncc/internal/explain"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/journal"
-	"example.com/git-pncc/internal/kind"
-	"example.com/git-pncc/internal/notice"
-	"example.com/git-pncc/internal/workspace"
+	"example.com/git-pncc/internal/session/explain"
+	"example.com/git-pncc/internal/session/journal"
+	"example.com/git-pncc/internal/session/workspace"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
 // Close gives a receipt to a session whose tree is proven clean at end.
-func (s *Session) Close(end git.Commit) error { return s.Journal.Close(end, s.host.Author) }
+func (s *Session) Close(end git.Commit) error { return s.Journal.Close(end, s.Host.Author) }
 
 // CloseIf is Close for work whose receipt stays a draft unless enters accepts it.
 func (s *Session) CloseIf(end git.Commit, enters func(*verify.Session) bool) error {
-	return s.Journal.CloseIf(end, s.host.Author, enters)
+	return s.Journal.CloseIf(end, s.Host.Author, enters)
 }
 
 // Result is that of a closed session. The error says why its checkpoint is not
@@ -39,7 +38,7 @@ func (s *Session) Unclosed(o Outcome, cause error, advice string) (Result, error
 			Then("mend that, then git pncc recover %s", s.ID)
 	case why.Code == objects.CheckpointFailed:
 		refusal = why
-	case why.Code == objects.WriteFailed && kind.Of(saved.Kind()).Commits:
+	case why.Code == objects.WriteFailed && saved.Kind().Commits():
 		refusal.Next = "free some space or mend what Git reports above; then " + explain.Unfinished(saved).Next
 	case why.Code == objects.WriteFailed:
 		refusal.Next = why.Next
@@ -57,7 +56,7 @@ func (s *Session) Unclosed(o Outcome, cause error, advice string) (Result, error
 // run in the user's tree must still have that tree clean at its head, and
 // status is called to find out.
 func Bind(store *refs.Store, s *verify.Session, status func() (git.Status, error), sink notice.Sink) error {
-	if kind.Of(s.Kind()).Commits && !s.Isolated() {
+	if s.Kind().Commits() && !s.Isolated() {
 		now, err := status()
 		if err != nil {
 			return err

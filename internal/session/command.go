@@ -6,14 +6,14 @@ import (
 	"os"
 	"slices"
 
-	"example.com/git-pncc/internal/lease"
-	"example.com/git-pncc/internal/process"
+	"example.com/git-pncc/internal/session/lease"
+	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 )
 
-// start runs a command as part of the session. The command's Env holds only
+// Start runs a command as part of the session. The command's Env holds only
 // what is to be added to our own environment.
-func (s *Session) start(ctx context.Context, c process.Command) (process.End, error) {
+func (s *Session) Start(ctx context.Context, c process.Command) (process.End, error) {
 	c.Env = process.Environ(s.environ(), slices.Concat(c.Env, lease.Variables(s.ID))...)
 	c.Spare = s.Workspace.PIDs()
 	if s.Spare != nil {
@@ -22,8 +22,8 @@ func (s *Session) start(ctx context.Context, c process.Command) (process.End, er
 	return process.Run(ctx, c)
 }
 
-// shell returns the command that runs script in dir, with env added.
-func shell(script, dir string, env []string, stdout, stderr *os.File) process.Command {
+// Shell returns the command that runs script in dir, with env added.
+func Shell(script, dir string, env []string, stdout, stderr *os.File) process.Command {
 	return process.Shell(script, dir, slices.Concat(env, []string{"PWD=" + dir}), stdout, stderr)
 }
 
@@ -37,14 +37,14 @@ func (s *Session) Execute(ctx context.Context, c process.Command, interpret func
 	result := process.ResultFileOf(s.ID)
 	c.Env = append(c.Env, "PNCC_RESULT="+string(result))
 	endLog := s.startLog(&c)
-	end, err := s.start(ctx, c)
+	end, err := s.Start(ctx, c)
 	endLog()
 	if err != nil {
 		return Outcome{End: end}, err
 	}
 	written, err := result.Read()
 	if err != nil {
-		s.host.Notice.Say("warning: %v", err)
+		s.Host.Notice.Say("warning: %v", err)
 	}
 	outcome := interpret(end)
 	outcome.End = outcome.End.Named(written.Failure)
@@ -60,7 +60,7 @@ func (s *Session) Setup(ctx context.Context, dir, script string, env []string) e
 	if script == "" {
 		return nil
 	}
-	end, err := s.start(ctx, shell(script, dir, env, s.host.Stderr, s.host.Stderr))
+	end, err := s.Start(ctx, Shell(script, dir, env, s.Host.Stderr, s.Host.Stderr))
 	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return err
 	}

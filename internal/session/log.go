@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"io"
 
-	"example.com/git-pncc/internal/cache"
-	"example.com/git-pncc/internal/process"
-	"example.com/git-pncc/internal/settings"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/cache"
+	"example.com/git-pncc/internal/sys/process"
 )
 
 // KeepLog makes Execute copy the command's output to a log in the user's cache.
@@ -20,7 +20,7 @@ func (s *Session) startLog(c *process.Command) (end func()) {
 	}
 	warn := func(err error) {
 		if err != nil {
-			s.host.Notice.Warn("the output is not kept in a log", err)
+			s.Host.Notice.Warn("the output is not kept in a log", err)
 		}
 	}
 	log, err := s.createLog()
@@ -39,7 +39,7 @@ func (s *Session) startLog(c *process.Command) (end func()) {
 }
 
 func (s *Session) createLog() (*cache.Log, error) {
-	dir, err := settings.Cache(s.host.Store.Repo)
+	dir, err := settings.Cache(s.Host.Store.Repo)
 	if err != nil {
 		return nil, err
 	}

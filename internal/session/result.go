@@ -1,7 +1,7 @@
 package session
 
 import (
-	"example.com/git-pncc/internal/process"
+	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )

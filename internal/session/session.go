@@ -9,12 +9,11 @@ import (
 	"sync"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/journal"
-	"example.com/git-pncc/internal/kind"
-	"example.com/git-pncc/internal/lease"
-	"example.com/git-pncc/internal/notice"
-	"example.com/git-pncc/internal/process"
-	"example.com/git-pncc/internal/workspace"
+	"example.com/git-pncc/internal/session/journal"
+	"example.com/git-pncc/internal/session/lease"
+	"example.com/git-pncc/internal/session/workspace"
+	"example.com/git-pncc/internal/sys/notice"
+	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -38,12 +37,12 @@ func Reader(store *refs.Store, policy *verify.Policy) verify.Reader {
 // A Session is an attempt that this process holds, until Release.
 type Session struct {
 	ID        objects.SessionID
+	Host      Host
 	Journal   *journal.Journal
 	Workspace *workspace.Workspace
 	// Spare, if set, lists more processes of ours that are no part of any command.
 	Spare func() []int
 
-	host Host
 	// environ is what the session's commands start from.
 	environ  func() []string
 	keepsLog bool
@@ -71,8 +70,8 @@ func hold(host Host, j *journal.Journal) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{ID: id, Journal: j, Workspace: w, host: host, environ: git.Environ}
-	if !kind.Of(j.Request.Kind).Commits {
+	s := &Session{ID: id, Journal: j, Workspace: w, Host: host, environ: git.Environ}
+	if !j.Request.Kind.Commits() {
 		s.environ = sync.OnceValue(host.Store.Repo.CheckEnviron)
 	}
 	return s, nil

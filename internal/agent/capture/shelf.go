@@ -1,0 +1,68 @@
+package capture
+
+import (
+	"slices"
+	"time"
+
+	"example.com/git-pncc/internal/agent/capture/authorship"
+	"example.com/git-pncc/objects"
+)
+
+// A shelved text has agents' lines that Git holds outside the work tree. Lines that
+// were simply discarded are not shelved: if they appear again, someone typed them.
+type shelved struct {
+	Path string
+	// Stash is empty for a text in the index.
+	Stash objects.ID
+	Text  authorship.Text
+	Since time.Time
+}
+
+// recall gives a file's lines that have come back from the shelf to their agents.
+func (s *state) recall(path string, text authorship.Text, before []authorship.Line) {
+	for _, entry := range s.Shelf {
+		switch {
+		case entry.Path != path:
+		case entry.Stash != "":
+			text.Recall(entry.Text, before)
+		case slices.Equal(entry.Text.Lines, text.Lines):
+			text.Recall(entry.Text, nil)
+		}
+	}
+}
+
+// owned works out the owners of another content of a file, such as the staged one.
+func (s *state) owned(path string, lines []authorship.Line) authorship.Text {
+	var present authorship.Text
+	if f := s.Files[path]; f != nil {
+		present = f.Text
+	}
+	text := present.Follow(lines)
+	s.recall(path, text, present.Lines)
+	return text
+}
+
+// shelveStash remembers the agents' lines in a new stash. It must be called before
+// the files are read again.
+func (t *tracker) shelveStash(stash objects.ID) {
+	paths := t.agentPaths()
+	// A stash's third parent has the untracked files.
+	for _, rev := range []string{string(stash), string(stash) + "^3"} {
+		for path, b := range readBlobs(t.repo, rev, paths) {
+			if text := t.owned(path, b.lines); text.AgentLines() > 0 {
+				t.Shelf = slices.Insert(t.Shelf, 0, shelved{path, stash, text, time.Now()})
+			}
+		}
+	}
+}
+
+// shelveStaged remembers the agents' lines that have left these files, if they are
+// still staged.
+func (t *tracker) shelveStaged(paths []string) {
+	for path, b := range readBlobs(t.repo, ":0", paths) {
+		text := t.earlier[path].Follow(b.lines)
+		t.recall(path, text, t.earlier[path].Lines)
+		t.Shelf = slices.DeleteFunc(t.Shelf, func(entry shelved) bool { return entry.Path == path && entry.Stash == "" })
+		t.Shelf = slices.Insert(t.Shelf, 0, shelved{path, "", text, time.Now()})
+	}
+}

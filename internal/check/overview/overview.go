@@ -1,0 +1,150 @@
+// Package overview owns what "git pncc status" shows: where each check stands,
+// and which sessions need a person. It only reads.
+package overview
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/internal/session/history"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// An Overview is the state of a repository.
+type Overview struct {
+	// Head is empty before the first commit.
+	Head objects.ID
+	// Differs is set if the work tree holds something else than HEAD.
+	Differs bool
+	// Checks lists HEAD's, and then those that only the work tree defines.
+	Checks []Check
+	Open   []Open
+	// Shards are those that the ledger has.
+	Shards refs.Shards
+	// Faults kept a part of the overview from being read.
+	Faults []*objects.Refusal
+}
+
+// A Check is one check, for HEAD's content and for the work tree's. It is
+// Missing where the policy does not define it.
+type Check struct {
+	Name     string `json:"name"`
+	Required bool   `json:"required"`
+	Head     State  `json:"head"`
+	Worktree State  `json:"worktree"`
+	// Runnable is set if the work tree's policy defines the check, and lets any
+	// signer pass it on this platform.
+	Runnable bool `json:"-"`
+}
+
+// An Open is a session that stays as it is until a person acts.
+type Open struct {
+	Session objects.SessionID `json:"session"`
+	Verdict verify.Verdict    `json:"verdict"`
+	Next    string            `json:"next"`
+	// Request is the id that the user gave it, if any.
+	Request string `json:"-"`
+}
+
+// Read never fails: what it cannot read is among the Faults.
+func Read(ctx context.Context, store *refs.Store) *Overview {
+	repo := store.Repo
+	var snapshot git.Snapshot
+	var view *git.View
+	var peekErr error
+	var peek sync.WaitGroup
+	if repo.Top != "" {
+		// This takes the longest by far.
+		peek.Go(func() { snapshot, view, peekErr = repo.PeekWorktree(ctx) })
+	}
+
+	o := new(Overview)
+	tips, err := store.Tips()
+	o.fault(err)
+	o.Shards = tips.Ledger
+	rules := verify.NoPolicy()
+	var atHead []standing
+	if head, unborn := repo.Head(); unborn == nil {
+		o.Head = head.ID
+		rules = o.loadPolicy(repo, head)
+		atHead = o.standings(session.Reader(store, rules), tips, repo, head)
+	}
+	open, err := history.Open(session.Reader(store, rules))
+	o.fault(err)
+	for _, target := range open {
+		if history.NeedsPerson(target) {
+			o.addOpen(target)
+		}
+	}
+
+	peek.Wait()
+	inWorktree := atHead
+	if peekErr != nil {
+		o.fault(peekErr)
+		o.Differs = true
+		inWorktree = nil
+	} else if view != nil {
+		defer view.Close()
+		o.Differs = snapshot.Commit.ID != o.Head
+		if o.Differs {
+			// Messages would name the commit, which is about to go.
+			content := git.Commit{Commit: snapshot.Commit.Commit}
+			inWorktree = o.standings(session.Reader(store, o.loadPolicy(view.Repo, content)), tips, view.Repo, content)
+		}
+	}
+	o.Checks = sideBySide(atHead, inWorktree)
+	return o
+}
+
+func (o *Overview) loadPolicy(repo *git.Repo, commit git.Commit) *verify.Policy {
+	rules, err := verify.LoadPolicy(repo, commit)
+	if err != nil {
+		o.fault(err)
+		return verify.NoPolicy()
+	}
+	return rules
+}
+
+func (o *Overview) fault(err error) {
+	fault := objects.AsRefusal(err)
+	if fault != nil && !slices.ContainsFunc(o.Faults, func(known *objects.Refusal) bool { return known.Cause == fault.Cause }) {
+		o.Faults = append(o.Faults, fault)
+	}
+}
+
+func (o *Overview) addOpen(t verify.Target) {
+	if !slices.ContainsFunc(o.Open, func(known Open) bool { return known.Session == t.Named.ID }) {
+		o.Open = append(o.Open, Open{t.Named.ID, t.VerdictOf(t.Named), history.Next(t), requestID(t.Named)})
+	}
+}
+
+func requestID(s *verify.Session) string {
+	if s.Request == nil {
+		return ""
+	}
+	return s.Request.ID
+}
+
+func sideBySide(atHead, inWorktree []standing) []Check {
+	var checks []Check
+	row := map[string]int{}
+	for _, s := range slices.Concat(atHead, inWorktree) {
+		if _, listed := row[s.name]; !listed {
+			row[s.name] = len(checks)
+			checks = append(checks, Check{Name: s.name, Required: s.required, Head: Missing, Worktree: Missing})
+		}
+	}
+	for _, s := range atHead {
+		checks[row[s.name]].Head = s.state
+	}
+	for _, s := range inWorktree {
+		checks[row[s.name]].Worktree = s.state
+		checks[row[s.name]].Runnable = s.runnable
+	}
+	return checks
+}

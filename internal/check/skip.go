@@ -1,0 +1,28 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/session/journal"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// ruledOut says who must supply a check whose own platforms or signers rule this
+// machine out. It returns "" if they do not. An author who is no signer at all is
+// ruled out of nothing, and gets drafts.
+func ruledOut(check policy.Check, rules *verify.Policy, author journal.Author) string {
+	if !check.RunsOn(objects.ThisPlatform) {
+		var platforms []string
+		for _, platform := range check.Platforms {
+			platforms = append(platforms, string(platform))
+		}
+		return fmt.Sprintf("it must pass on %s, and this is %s", strings.Join(platforms, " and "), objects.ThisPlatform)
+	}
+	if len(check.Signers) > 0 && !author.CountsFor(rules, check.Name) && author.CountsFor(rules, "") {
+		return "only a pass from " + strings.Join(policy.Names(check.Signers), " or ") + " counts"
+	}
+	return ""
+}

@@ -1,0 +1,247 @@
+// Package supply gets a change what the gate asks of it, as far as this machine
+// can: it runs the checks that have no pass, and then judges the change.
+//
+// Every command that runs checks for a gate calls [Machine.Supply]. Package gate
+// has decided what is asked, and the caller says how a check is run.
+package supply
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"example.com/git-pncc/internal/check"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/trust"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// A Machine is where checks run.
+type Machine struct {
+	Store *refs.Store
+	// Signer is nil if the machine signs nothing.
+	Signer *trust.Signer
+	// Checks runs or replays some checks of one policy.
+	Checks func(context.Context, check.Request) []check.Result
+}
+
+// Options say what the caller makes of a pass that this machine cannot vouch for.
+type Options struct {
+	// NeedKey refuses before any check runs, if a version 2 policy lacks a pass and
+	// accepts no key of this machine.
+	NeedKey bool
+	// CountUnsigned counts a pass of this call though the ledger does not get it,
+	// unless the check has signers of its own.
+	CountUnsigned bool
+	// LeaveToOthers makes a warning of a missing pass that the check's platforms or
+	// signers keep this machine from supplying.
+	LeaveToOthers bool
+}
+
+// An Outcome is what was run, and the gate's answer afterwards.
+type Outcome struct {
+	verify.Assessment
+	// Results has a row for each check that was run, replayed or skipped.
+	Results []check.Result
+	// Left has the missing passes that were left to others.
+	Left []verify.Finding
+}
+
+// Report sums the outcome up. The gate has passed if it has no problem.
+func (o Outcome) Report() verify.Report {
+	report := o.Assessment.Report()
+	report.Warnings = append(report.Warnings, o.Left...)
+	return report
+}
+
+// A supplier is one call of [Machine.Supply].
+type supplier struct {
+	Machine
+	terms verify.Terms
+	key   *key
+	rows  []check.Result
+	// results has the result of each demand that was run or replayed.
+	results map[demandID]check.Result
+}
+
+// A demandID includes the policy, because what replays depends on whose receipts count.
+type demandID struct {
+	policy *verify.Policy
+	key    objects.Key
+}
+
+// resultOf returns the demand's result. One under the trusted policy also serves
+// the tip's own, but never the other way round.
+func (s *supplier) resultOf(d verify.Demand) (check.Result, bool) {
+	if result, ran := s.results[demandID{d.Policy, d.Key}]; ran {
+		return result, true
+	}
+	result, ran := s.results[demandID{s.terms.Trusted, d.Key}]
+	return result, ran
+}
+
+// Supply runs or replays the checks that the terms demand and no approval waives,
+// and judges the change. The outcome has the results even if there is an error.
+func (m Machine) Supply(ctx context.Context, terms verify.Terms, options Options) (Outcome, error) {
+	s := &supplier{Machine: m, terms: terms, key: &key{signer: m.Signer}, results: map[demandID]check.Result{}}
+	err := s.run(ctx, options)
+	outcome := Outcome{Results: s.rows}
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return outcome, err
+	}
+	if outcome.Assessment, err = s.assess(); err != nil {
+		return outcome, err
+	}
+	for i := range outcome.Standings {
+		s.settle(&outcome, &outcome.Standings[i], options)
+	}
+	return outcome, nil
+}
+
+func (s *supplier) assess() (verify.Assessment, error) {
+	tips, err := s.Store.Tips()
+	if err != nil {
+		return verify.Assessment{}, err
+	}
+	return s.terms.Assess(s.Store, tips.Ledger)
+}
+
+func (s *supplier) run(ctx context.Context, options Options) error {
+	if s.terms.Own == nil {
+		return s.runUnversioned(ctx)
+	}
+	policies := []*verify.Policy{s.terms.Trusted}
+	if s.terms.PolicyChange {
+		policies = append(policies, s.terms.Own)
+	}
+	for _, p := range policies {
+		// A pass that was run for the trusted policy may serve the tip's own too.
+		assessment, err := s.assess()
+		if err != nil {
+			return err
+		}
+		if options.NeedKey {
+			if err := s.key.neededFor(assessment); err != nil {
+				return err
+			}
+		}
+		request, err := s.plan(p, assessment.Standings)
+		if err != nil {
+			return err
+		}
+		s.runChecks(ctx, request)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// runUnversioned runs every check, because without version 2 none can be waived,
+// skipped or in need of another.
+func (s *supplier) runUnversioned(ctx context.Context) error {
+	request := check.Request{Policy: s.terms.Trusted, Commit: s.terms.Change.Tip}
+	for _, d := range s.terms.Demands {
+		request.Checks = append(request.Checks, d.Check)
+	}
+	s.runChecks(ctx, request)
+	for _, result := range s.rows {
+		if refusal := refusalOf(result); refusal != nil {
+			return s.terms.OrUpgrade(refusal)
+		}
+	}
+	return nil
+}
+
+// plan picks the checks of one policy. Those that have a pass replay it, and only
+// the others bring in what they need.
+func (s *supplier) plan(p *verify.Policy, standings []verify.Standing) (check.Request, error) {
+	request := check.Request{Policy: p, Commit: s.terms.Change.Tip}
+	var wanted, lacking []string
+	for _, standing := range standings {
+		name := standing.Check.Name
+		earlier, ran := s.resultOf(standing.Demand)
+		switch {
+		case standing.Policy != p:
+		case standing.Waiver != nil:
+			request.Waived = append(request.Waived, name)
+		case standing.Key == "" || ran && !s.worthRepeating(standing, earlier):
+		case standing.Pass != nil:
+			wanted = append(wanted, name)
+			if standing.RunsHere() {
+				// It is shown as passed, and not as skipped, where only others may sign it.
+				request.Named = append(request.Named, name)
+			}
+		default:
+			wanted = append(wanted, name)
+			lacking = append(lacking, name)
+		}
+	}
+	needed, err := p.Rules.WithNeeds(lacking)
+	if err != nil {
+		return request, err
+	}
+	for _, c := range p.Rules.Checks {
+		if !slices.ContainsFunc(needed, func(n policy.Check) bool { return n.Name == c.Name }) {
+			request.Waived = append(request.Waived, c.Name)
+		}
+	}
+	request.Checks, err = p.Checks(wanted)
+	return request, err
+}
+
+// worthRepeating reports whether a check that had its turn under the trusted policy
+// could gain a pass under the tip's own, whose signers may differ.
+func (s *supplier) worthRepeating(standing verify.Standing, earlier check.Result) bool {
+	passedOrSkipped := earlier.Status == objects.Succeeded || earlier.Status == objects.Skipped
+	return standing.Missing && passedOrSkipped && s.key.refusedBy(standing.Demand) == nil
+}
+
+func (s *supplier) runChecks(ctx context.Context, request check.Request) {
+	if len(request.Checks) == 0 {
+		return
+	}
+	rows := s.Checks(ctx, request)
+	s.rows = append(s.rows, rows...)
+	for _, d := range s.terms.Demands {
+		i := slices.IndexFunc(rows, func(r check.Result) bool { return r.Name == d.Check.Name })
+		if i >= 0 && d.Policy == request.Policy && d.RunsHere() {
+			s.results[demandID{d.Policy, d.Key}] = rows[i]
+		}
+	}
+}
+
+// refusalOf returns what kept a check from giving a proven result, or nil.
+func refusalOf(result check.Result) *objects.Refusal {
+	return cmp.Or(objects.AsRefusal(result.Err), result.Unproven)
+}
+
+// settle applies to a missing pass what this call knows and the ledger does not.
+func (s *supplier) settle(outcome *Outcome, standing *verify.Standing, options Options) {
+	if !standing.Missing {
+		return
+	}
+	result, ran := s.resultOf(standing.Demand)
+	switch {
+	case !ran || result.Status == objects.Skipped:
+		if options.LeaveToOthers && s.key.rulesOut(standing.Demand) {
+			outcome.leave(*standing.Problem)
+			standing.Problem = nil
+		}
+	case refusalOf(result) != nil:
+		standing.Problem = &verify.Finding{Session: result.Session, Refusal: s.terms.OrWaive(standing.Demand, refusalOf(result))}
+	case result.Status != objects.Succeeded:
+		standing.Problem = &verify.Finding{Session: result.Session, Refusal: s.terms.Failed(standing.Demand, result.ExitCode)}
+	case options.CountUnsigned && len(standing.Check.Signers) == 0:
+		standing.Problem = nil
+	}
+}
+
+// leave notes a missing pass once, though both policies may want it.
+func (o *Outcome) leave(missing verify.Finding) {
+	if !slices.ContainsFunc(o.Left, func(f verify.Finding) bool { return f.Cause == missing.Cause }) {
+		o.Left = append(o.Left, missing)
+	}
+}

@@ -1,0 +1,126 @@
+package ci
+
+import (
+	"context"
+	"strings"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/notice"
+	"example.com/git-pncc/internal/team/exchange"
+	"example.com/git-pncc/internal/team/gate"
+	"example.com/git-pncc/objects"
+)
+
+// A Clone is the repository that a job has checked out, and the project's remote.
+type Clone struct {
+	repo   *git.Repo
+	remote *exchange.Remote
+	notice notice.Sink
+	// branches holds the remote's HEAD and branches as they are now.
+	branches git.Refs
+}
+
+// Connect lists the remote's branches.
+func Connect(ctx context.Context, repo *git.Repo, remote *exchange.Remote, sink notice.Sink) (*Clone, error) {
+	branches, err := remote.List(ctx, "HEAD", branchPrefix+"*")
+	return &Clone{repo: repo, remote: remote, notice: sink, branches: branches}, err
+}
+
+// Request describes a valid job's change to the gate, and fetches the commits that it names.
+func (c *Clone) Request(ctx context.Context, job Job) (gate.Request, error) {
+	main := c.defaultBranch(job.DefaultBranch, job.Ref)
+	switch {
+	case job.Event == PullRequest || job.Event == MergeQueue:
+		// The branch as it is now, because the event's own base may have a retired key,
+		// or in a queue a policy that has not landed.
+		base := c.branches[job.Ref]
+		if base == "" {
+			return gate.Request{}, objects.Refuse(objects.NotFound, "%s has no branch %q", c.remote.Name, strings.TrimPrefix(job.Ref, branchPrefix)).
+				Then("give the pull request another target, or name the trusted commit: git pncc ci --base REV")
+		}
+		return c.merging(ctx, job.Tip, base, job.Ref, main)
+	case job.Ref != main && c.branches[main] != "":
+		return c.merging(ctx, job.Tip, c.branches[main], job.Ref, main)
+	}
+	return c.landed(ctx, job)
+}
+
+// RequestAfter describes the change from base to HEAD. The base is a branch of the
+// remote, or else any commit. The branch that the change is for may be empty.
+func (c *Clone) RequestAfter(ctx context.Context, base, branch, defaultBranch string) (gate.Request, error) {
+	head, err := c.repo.Resolve("HEAD")
+	if err != nil {
+		return gate.Request{}, err
+	}
+	// The branch comes first, because whoever may push a tag could give it that name.
+	ref := branchPrefix + strings.TrimPrefix(strings.TrimPrefix(base, c.remote.Name+"/"), branchPrefix)
+	trusted := c.branches[ref]
+	if trusted == "" {
+		ref = ""
+		trusted = objects.ID(base)
+	}
+	if !trusted.Valid() {
+		commit, err := c.repo.Resolve(base)
+		if err != nil {
+			return gate.Request{}, objects.Refuse(objects.NotFound, "%q is no branch of %s, and no commit in this clone", base, c.remote.Name).
+				Then("give --base a branch of %s, or a commit's full id", c.remote.Name)
+		}
+		trusted = commit.ID
+	}
+	if branch != "" {
+		ref = branchPrefix + strings.TrimPrefix(branch, branchPrefix)
+	}
+	return c.merging(ctx, head.ID, trusted, ref, c.defaultBranch(defaultBranch, ref))
+}
+
+// defaultBranch prefers the forge's word to what the remote's HEAD suggests.
+func (c *Clone) defaultBranch(named, ref string) string {
+	if c.branches[named] != "" {
+		return named
+	}
+	return gate.DestinationAmong(c.branches, ref).DefaultBranch
+}
+
+// merging asks about a tip that is yet to be merged into base.
+func (c *Clone) merging(ctx context.Context, tip, base objects.ID, ref, main string) (gate.Request, error) {
+	var rules objects.ID
+	if ref != "" && ref != main && c.branches[main] != base {
+		rules = c.branches[main]
+	}
+	if err := c.fetchCommits(ctx, tip, base, rules); err != nil {
+		return gate.Request{}, err
+	}
+	trusted, err := c.repo.Resolve(string(base))
+	if err != nil {
+		return gate.Request{}, err
+	}
+	commit, err := c.repo.Resolve(string(tip))
+	request := gate.Range(trusted, commit)
+	request.Ref = ref
+	request.Default = rules
+	request.DefaultBranch = main
+	return request, err
+}
+
+// landed asks about a tip that is on the default branch already. A push is judged
+// as the server judged it, by the policy from before.
+func (c *Clone) landed(ctx context.Context, job Job) (gate.Request, error) {
+	if err := c.fetchCommits(ctx, job.Tip, job.Before); err != nil {
+		return gate.Request{}, err
+	}
+	tip, err := c.repo.Resolve(string(job.Tip))
+	if err != nil {
+		return gate.Request{}, err
+	}
+	isLost := job.Before != "" && !c.has(job.Before)
+	if isLost {
+		c.notice.Say("warning: a forced push replaced %s, which %s no longer has; the commit's own policy applies", job.Before.Short(), c.remote.Name)
+	}
+	if isLost || job.Event == Manual {
+		request := gate.Commit(tip)
+		request.Ref = job.Ref
+		request.DefaultBranch = job.Ref
+		return request, nil
+	}
+	return gate.Push(gate.Destination{Ref: job.Ref, Tip: job.Before, Trusted: job.Before, DefaultBranch: job.Ref}, tip), nil
+}

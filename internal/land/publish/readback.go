@@ -1,0 +1,139 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	checks "example.com/git-pncc/internal/check"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/internal/session/explain"
+	"example.com/git-pncc/internal/sys/cache"
+	"example.com/git-pncc/internal/sys/disk"
+	"example.com/git-pncc/internal/team/exchange"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// readBack proves the publication as a stranger would, from a fresh clone. A
+// fault is something wrong with what was published; an error says nothing of it.
+func (w *work) readBack(ctx context.Context, s *session.Session, plan readbackPlan) (fault *objects.Refusal, err error) {
+	dir := s.Workspace.ScratchDir()
+	if err := errors.Join(disk.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+		return nil, err
+	}
+	defer func() { _ = disk.RemoveAll(dir) }() // What stays goes with the session.
+	clone, err := exchange.NewClone(ctx, w.remote.Remote, filepath.Join(dir, "clone"), w.ref)
+	if err != nil {
+		return nil, err
+	}
+	defer clone.Remove()
+	s.Spare = clone.Store.PIDs
+	err = w.proveClone(ctx, s, clone, plan.trusted)
+	for _, check := range plan.checks {
+		if err != nil {
+			break
+		}
+		if err = w.runInClone(ctx, s, clone.Store, check); err != nil {
+			s.Journal.Add(objects.Note, objects.EventData{Check: check.Name, Text: "the readback failed at the check " + check.Name})
+		}
+	}
+	switch fault = objects.AsRefusal(err); {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case fault != nil && (fault.Code == objects.ToolMismatch || fault.Code == objects.WriteFailed || fault.Code == objects.SystemError):
+		return nil, fault // The trouble is this machine's.
+	}
+	return fault, nil
+}
+
+// proveClone requires the commit and its tree, a ledger that verifies strictly,
+// and the receipts that the gate relied on. It leaves the commit checked out.
+func (w *work) proveClone(ctx context.Context, s *session.Session, clone *exchange.Clone, rules *verify.Policy) error {
+	repo := clone.Store.Repo
+	if commit, _ := repo.Resolve(string(w.commit.ID)); commit.Tree != w.commit.Tree {
+		return objects.Refuse(objects.ReadbackFailed, "a fresh clone of %s lacks commit %s", w.target(), w.commit.ID.Short())
+	}
+	var group errgroup.Group
+	group.Go(func() error { return clone.CheckOut(ctx, w.commit.ID) })
+	group.Go(func() error {
+		reader := verify.Reader{Store: clone.Store, Policy: rules}
+		report, err := reader.Ledger(ctx, verify.Options{Strict: true, AllowEmpty: true})
+		if err := cmp.Or(err, report.Err()); err != nil {
+			return err
+		}
+		tips, err := clone.Store.Tips()
+		if err == nil {
+			_, err = reader.ProveGate(tips, s.Journal.Saved)
+		}
+		return err
+	})
+	return group.Wait()
+}
+
+// runInClone really runs a check: no receipt can speak for a fresh clone.
+func (w *work) runInClone(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
+	w.notice.Say("check %s: running in the fresh clone", check.Name)
+	if err := s.CreateResultFile(); err != nil {
+		return err
+	}
+	if check.Version == policy.Unversioned {
+		return w.runInWorktree(ctx, s, clone, check)
+	}
+	return w.runInCheckout(ctx, s, clone, check)
+}
+
+// runInCheckout runs a version 2 check among its own files, in a checkout that starts
+// from nothing. That is beside the clone, so that no tool finds the clone by walking up.
+func (w *work) runInCheckout(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
+	dir, err := cache.Locate(filepath.Join(s.Workspace.ScratchDir(), "cache"), clone.Repo.CommonDir)
+	if err != nil {
+		return err
+	}
+	commands := checks.CommandsOf(s, check)
+	checkout, err := commands.Checkout(ctx, clone.Repo, dir, w.commit.Tree, true)
+	if err != nil {
+		return err
+	}
+	defer checkout.Release()
+	outcome, err := commands.RunIn(ctx, checkout)
+	return cmp.Or(err, failedInClone(check, outcome))
+}
+
+func failedInClone(check policy.Check, outcome session.Outcome) error {
+	if outcome.End.Failure == nil {
+		return nil
+	}
+	return objects.Refuse(objects.CheckFailed, "check %q passed here, but in a fresh clone it %s; it may depend on a file that is ignored or not committed",
+		check.Name, explain.Outcome(objects.Failed, outcome.End.ExitCode, outcome.End.Failure))
+}
+
+// runInWorktree runs a check of a policy without a version in the clone itself.
+func (w *work) runInWorktree(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
+	top := clone.Repo.Top
+	commands := checks.CommandsOf(s, check)
+	if err := commands.Setup(ctx, top); err != nil {
+		return err
+	}
+	if err := commands.RequireTools(ctx, top); err != nil {
+		return err
+	}
+	outcome, err := commands.Run(ctx, top)
+	if err := cmp.Or(err, failedInClone(check, outcome)); err != nil {
+		return err
+	}
+	status, err := clone.Repo.Status()
+	if err != nil {
+		return err
+	}
+	if refusal := verify.CleanAt(status, w.commit.ID); refusal != nil {
+		return objects.Refuse(objects.CheckFailed, "check %q changed the fresh clone", check.Name).With(refusal.Detail)
+	}
+	return nil
+}

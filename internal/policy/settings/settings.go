@@ -1,0 +1,43 @@
+// Package settings reads the user's settings. The setting NAME is the variable
+// PNCC_NAME, or else pncc.NAME in Git's config.
+package settings
+
+import (
+	"cmp"
+	"os"
+	"strings"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/cache"
+	"example.com/git-pncc/objects"
+)
+
+// Get returns a setting, or "", and says where it looked last.
+func Get(config git.Config, name string) (value, source string) {
+	variable := "PNCC_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+	if value := os.Getenv(variable); value != "" {
+		return value, variable
+	}
+	// The dashes may be left out, as in pncc.keepOutput, whose case Git folds.
+	undashed := strings.ReplaceAll(name, "-", "")
+	return cmp.Or(config.Get("pncc."+undashed), config.Get("pncc."+name)), "the config pncc." + name
+}
+
+// Bool returns a setting that is true or false, or unset if it has no value.
+func Bool(config git.Config, name string, unset bool) (bool, error) {
+	value, source := Get(config, name)
+	if value == "" {
+		return unset, nil
+	}
+	truth, ok := git.ParseBool(value)
+	if !ok {
+		return false, objects.Refuse(objects.BadUsage, "%s has the invalid value %q", source, value).Then("set it to true or false")
+	}
+	return truth, nil
+}
+
+// Cache returns the repository's folder in the user's cache directory.
+func Cache(repo *git.Repo) (cache.Dir, error) {
+	root, _ := Get(repo.Config, "cache")
+	return cache.Locate(root, repo.CommonDir)
+}

@@ -1,0 +1,159 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/crew"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// A verdict is what the checks say of one session's commit.
+type verdict struct {
+	session objects.SessionID
+	end     standing
+	checks  []Check
+	// failures are the checks that ran to their end and failed.
+	failures []answer
+}
+
+// fixable reports whether there is a failure to hand back to the command.
+func (v verdict) fixable() bool { return len(v.failures) > 0 }
+
+// check gives the verdict on a success's commit. It starts a child unless every check has a pass.
+func (j *job) check(ctx context.Context, s *verify.Session) verdict {
+	if j.checked.session == s.ID && j.checked.end.state != Elsewhere {
+		return j.checked
+	}
+	b := j.batch
+	at := s.Receipt.Repository
+	var passed, present bool
+	b.locked(func() {
+		passed = b.checks.hasPassed(at)
+		if !passed {
+			_, present = b.repo.Lookup(string(at.Head))
+		}
+	})
+	switch {
+	case passed:
+		j.checked = verdict{end: standing{state: Done}}
+		for _, name := range b.checks.names() {
+			j.checked.checks = append(j.checked.checks, Check{Name: name, Status: objects.Succeeded})
+		}
+	case !present:
+		j.checked = verdict{end: standing{Elsewhere, objects.Refuse(objects.NotFound, "its commit %s is not here to be checked", at.Head.Short()).
+			Then("repeat the command with --remote and --share where the task ran, and then here")}}
+	default:
+		j.checked, _ = j.runChecks(ctx, at.Head, b.checks.names(), b.request.Retry)
+	}
+	j.checked.session = s.ID
+	return j.checked
+}
+
+// runChecks has a child run or replay checks. It also returns the end of what they printed.
+func (j *job) runChecks(ctx context.Context, commit objects.ID, names []string, retry bool) (verdict, string) {
+	b := j.batch
+	if ctx.Err() != nil {
+		return verdict{end: standing{Interrupted, stopped()}}, ""
+	}
+	j.show("checking")
+	child := crew.Child{Args: slices.Concat(
+		[]string{"check", "--json", "--rev=" + string(commit), "--policy=" + string(b.base.ID), fmt.Sprint("--retry=", retry)},
+		b.crew.CheckFlags, []string{"--"}, names,
+	)}
+	b.locked(func() {
+		// Without a version, a check of HEAD would use the work tree that it is called in.
+		if head, _ := b.repo.Head(); head.ID == commit && b.checks.checks[0].Version == policy.Unversioned {
+			child.Dir = b.repo.CommonDir
+		}
+	})
+	a, printed, err := b.call(ctx, child)
+	v := judgeChecks(names, a, err)
+	if v.end.state != Done && ctx.Err() != nil {
+		v = verdict{end: standing{Interrupted, stopped()}}
+	}
+	return v, printed
+}
+
+// judgeChecks reads the answer of a child. The task is done only if each of the named checks has passed.
+func judgeChecks(names []string, a answer, err error) (v verdict) {
+	if err != nil {
+		return verdict{end: standing{Interrupted, objects.AsRefusal(err)}}
+	}
+	if len(a.Checks) == 0 {
+		return verdict{end: standing{CheckFailed, a.refusal()}}
+	}
+	var failed []string
+	var refusal *objects.Refusal
+	for _, check := range a.Checks {
+		v.checks = append(v.checks, Check{Name: check.Name, Status: check.Status})
+		switch {
+		case check.Status == objects.Failed && check.Code != objects.Cancelled:
+			v.failures = append(v.failures, check)
+			failed = append(failed, check.Name)
+		case check.Status == objects.Failed || check.Status == refused:
+			why := check.refusal()
+			why.Cause = fmt.Sprintf("check %s: %s", check.Name, why.Cause)
+			refusal = cmp.Or(refusal, why)
+		}
+	}
+	switch {
+	case v.fixable():
+		why := objects.Refuse(objects.CheckFailed, "its commit does not pass %s", strings.Join(failed, ", "))
+		v.end = standing{CheckFailed, why.Then("git pncc inspect --output %s", v.failures[0].Session)}
+	case refusal != nil:
+		v.end = standing{CheckFailed, refusal}
+	case slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(v.checks, Check{name, objects.Succeeded}) }):
+		v.end = standing{Interrupted, objects.Refuse(objects.CheckMissing, "not all of its checks have run").Then("repeat the command")}
+	default:
+		v.end = standing{state: Done}
+	}
+	return v
+}
+
+// input returns what the command gets on its standard input: the task, and for a
+// fix the end of each failing log. Without one, it says where the task stands.
+func (j *job) input(ctx context.Context, s step) ([]byte, standing) {
+	b := j.batch
+	switch {
+	case s.fix == 0:
+		return j.task.Text, standing{}
+	case b.checks == nil:
+		return nil, j.standingOf(s, objects.Refuse(objects.BadUsage, "a fix needs the checks").Then("repeat the command with --check"))
+	case b.brake.reason() != nil:
+		return nil, j.standingOf(s, b.brake.reason())
+	}
+	checked := j.check(ctx, s.after)
+	if !checked.fixable() {
+		return nil, checked.end
+	}
+	var logs []byte
+	for _, failure := range checked.failures {
+		if log, stillFails := j.logOf(ctx, s.after.Receipt.Repository.Head, failure); stillFails {
+			logs = fmt.Appendf(logs, "\n--- The check %q failed. Its output ends with:\n%s", failure.Name, log)
+		}
+	}
+	if logs == nil {
+		j.checked = verdict{} // They ran again, and did not fail.
+		return nil, j.check(ctx, s.after).end
+	}
+	const request = "\n\nYour work on this task is committed in this directory, but does not pass its checks. Make them pass.\n"
+	return slices.Concat(j.task.Text, []byte(request), logs), standing{}
+}
+
+// logOf returns the end of a failed check's output. If its log is gone, the check runs again.
+func (j *job) logOf(ctx context.Context, commit objects.ID, failure answer) (log string, stillFails bool) {
+	if logs, err := settings.Cache(j.batch.repo); err == nil {
+		if end, _, err := logs.Tail(failure.Session, tailLines, tailSize); err == nil {
+			return string(end), true
+		}
+	}
+	again, printed := j.runChecks(ctx, commit, []string{failure.Name}, true)
+	return printed, again.end.state != Done
+}

@@ -1,0 +1,205 @@
+package batch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/run"
+	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/internal/session/attempt"
+	"example.com/git-pncc/internal/sys/process"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// prepare reads where the batch stands, and refuses whatever can be refused
+// before anything is paid for.
+func (b *batch) prepare(ctx context.Context) error {
+	r := b.request
+	if err := cmp.Or(b.repo.NeedWorktree(), r.Budget.needMeter(r.Agent, r.Args)); err != nil {
+		return err
+	}
+	policy, err := attempt.HeadPolicy(b.repo)
+	if err != nil {
+		return err
+	}
+	// A run makes its branch after its session, so this order sees no branch without one.
+	branches, err := b.branches()
+	if err != nil {
+		return err
+	}
+	b.ledger = newLedger(session.Reader(b.host.Store, policy), r.Name)
+	if err := cmp.Or(b.fetch(ctx), b.ledger.read(r.Tasks)); err != nil {
+		return err
+	}
+	unstarted := slices.DeleteFunc(slices.Clone(r.Tasks), func(task Task) bool { return b.ledger.steps(task.Name)[0].exists() })
+	// Tasks that are not named matter for the base and for the budget.
+	if b.ledger.earliest() == nil || r.Chain || r.Budget != (Budget{}) {
+		if err := b.ledger.search(); err != nil {
+			b.host.Notice.Warn("a part of the ledger cannot be read, so tasks that are not named may be overlooked", err)
+		}
+	}
+	if err := b.needUnchanged(); err != nil {
+		return err
+	}
+	if b.base, err = b.findBase(); err != nil {
+		return err
+	}
+	if r.Check {
+		if b.checks, err = newChecklist(b.host.Store, b.base, b.commits()); err != nil {
+			return err
+		}
+	}
+	if len(unstarted) == 0 {
+		return nil
+	}
+	author := b.host.Author
+	err = cmp.Or(b.needChainKept(), b.needBranchesFree(unstarted, branches), b.needCommand(), author.NeedHuman(), author.NeedTrust(policy))
+	if err == nil {
+		b.warnOfOldBase()
+	}
+	return err
+}
+
+// warnOfOldBase tells that new tasks do not start at HEAD. Someone who fills the
+// same folder every night would otherwise get work on the first night's code.
+func (b *batch) warnOfOldBase() {
+	if head, err := b.repo.Head(); err == nil && b.request.From == "" && head.ID != b.base.ID {
+		b.host.Notice.Say("warning: the batch %q began at %s, so its new tasks build on that commit and not on HEAD; another --name starts at HEAD",
+			b.request.Name, b.base.ID.Short())
+	}
+}
+
+// branches lists the branches of all batches, and any that would be in their way.
+func (b *batch) branches() (git.Refs, error) {
+	return b.repo.Refs(git.BranchPrefix + strings.TrimSuffix(branchRoot, "/"))
+}
+
+// commits lists the commit that each task has come to, if it has one.
+func (b *batch) commits() (commits []objects.Repository) {
+	for _, task := range b.request.Tasks {
+		if steps := b.ledger.steps(task.Name); steps[len(steps)-1].succeeded() {
+			commits = append(commits, steps[len(steps)-1].Session.Receipt.Repository)
+		}
+	}
+	return commits
+}
+
+// findBase returns the commit that the batch began at, or for a new one is to begin at.
+func (b *batch) findBase() (git.Commit, error) {
+	from := b.request.From
+	first := b.ledger.earliest()
+	if first == nil && from == "" {
+		return b.repo.Head()
+	} else if first == nil {
+		return b.repo.Resolve(from)
+	}
+	began := first.Request.StartHead
+	if from != "" {
+		commit, err := b.repo.Resolve(from)
+		if err == nil && commit.ID != began {
+			err = objects.Refuse(objects.FingerprintMismatch, "the batch %q began at %s, and not at %q", b.request.Name, began.Short(), from).
+				Then("leave out --from to resume it, or give another --name to begin anew")
+		}
+		return commit, err
+	}
+	commit, err := b.repo.Resolve(string(began))
+	if err != nil {
+		return commit, objects.Refuse(objects.NotFound, "the batch %q began at %s, which this repository lacks", b.request.Name, began.Short()).
+			Then("git fetch that commit, or give another --name to begin anew")
+	}
+	return commit, nil
+}
+
+// needUnchanged refuses tasks that have had their turn as another request.
+func (b *batch) needUnchanged() error {
+	semantics := run.Semantics(b.repo.Prefix, b.request.Args, b.by)
+	var paths, lines []string
+	for _, task := range b.request.Tasks {
+		semantics.Stdin, _ = objects.SumStream(objects.LabelStdin, bytes.NewReader(task.Text)) // Memory never fails to be read.
+		fingerprint, err := semantics.Fingerprint(objects.Run)
+		if err != nil {
+			return err
+		}
+		isOther := func(r record) bool {
+			return r.exists() && r.Verdict != verify.Invalid && r.Session.Fingerprint() != fingerprint
+		}
+		steps := b.ledger.steps(task.Name)
+		if i := slices.IndexFunc(steps, isOther); i >= 0 {
+			paths = append(paths, task.Path)
+			lines = append(lines, fmt.Sprintf("%s: %s", task.Path, difference(steps[i].Session.Request, semantics)))
+		}
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	return objects.Refuse(objects.FingerprintMismatch, "the batch %q has been asked something else for %s", b.request.Name, text.Count(len(paths), "task")).
+		With(text.List(lines)).About(paths...).
+		Then("undo the change, or rename a changed file to make it another task, or give another --name to begin anew")
+}
+
+// difference says how a task differs from its earlier request, which is nil if only a claim is known.
+func difference(before *objects.Request, now objects.Semantics) string {
+	switch {
+	case before == nil:
+		return "another machine runs it with another text, command or persona"
+	case before.Semantics.Stdin != now.Stdin:
+		return "its text has changed"
+	case before.Semantics.Arguments != now.Arguments:
+		return "it ran with another command line"
+	case before.Semantics.Directory != now.Directory && before.Semantics.Directory == "":
+		return "it ran from the top of the work tree"
+	case before.Semantics.Directory != now.Directory:
+		return fmt.Sprintf("it ran from the folder %q of the work tree", before.Semantics.Directory)
+	}
+	return "it ran with another persona, scope or input"
+}
+
+// needBranchesFree refuses a branch that would keep a task's own from being made.
+func (b *batch) needBranchesFree(tasks []Task, branches git.Refs) error {
+	// inTheWay maps a name to a branch that has it, or that is below it.
+	inTheWay := map[string]string{}
+	for ref := range branches {
+		branch := strings.TrimPrefix(ref, git.BranchPrefix)
+		for name := branch; name != "."; name = filepath.Dir(name) {
+			inTheWay[name] = branch
+		}
+	}
+	for _, task := range tasks {
+		wanted := b.request.Name.branch(task.Name)
+		for name := wanted; name != "."; name = filepath.Dir(name) {
+			if taken, found := inTheWay[name]; found && (name == wanted || name == taken) {
+				return objects.Refuse(objects.BranchExists, "the task %q needs the branch %s, and %s exists already", task.Name, wanted, taken).
+					About(task.Path).Then("rename that branch with git branch -m, or give another --name")
+			}
+		}
+	}
+	return nil
+}
+
+// needCommand refuses a command that a task's temporary tree could not start.
+func (b *batch) needCommand() error {
+	name := b.request.Args[0]
+	if filepath.IsAbs(name) || !strings.Contains(name, "/") {
+		_, err := process.Find(name, filepath.Join(b.repo.Top, b.repo.Prefix))
+		return err
+	}
+	if b.request.Setup != "" {
+		return nil // It may make the program.
+	}
+	// Only the first folder is looked up, since that may be a submodule or a symbolic link.
+	first, _, _ := strings.Cut(filepath.Join(b.repo.Prefix, name), "/")
+	entry, err := b.repo.Entry(b.base.Tree, first)
+	if err == nil && entry.ID == "" {
+		err = objects.Refuse(objects.CommandNotFound, "the command %q is not in commit %s, where tasks start", name, b.base.ID.Short()).
+			Then("give it by an absolute path")
+	}
+	return err
+}

@@ -1,0 +1,186 @@
+package batch
+
+import (
+	"cmp"
+	"fmt"
+
+	"example.com/git-pncc/internal/agent"
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/session/explain"
+	"example.com/git-pncc/internal/session/history"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// A State says where a task stands.
+type State string
+
+// The states.
+const (
+	Done        State = "done"
+	Failed      State = "failed"
+	CheckFailed State = "check_failed"
+	Interrupted State = "interrupted"
+	Elsewhere   State = "elsewhere"
+	NotStarted  State = "not_started"
+)
+
+// A Result is where one task stands, and what it has taken to get there.
+type Result struct {
+	Name  string
+	State State
+	// Why says why the task is not done, and what to do about that.
+	Why *objects.Refusal
+	// Replayed is set if the task's receipts are all from before this call.
+	Replayed bool
+	// Branch is the task's, and Tip the commit that it is at if it exists here.
+	Branch string
+	Tip    objects.ID
+	// Commit is the latest that the task's runs have made, if any.
+	Commit objects.ID
+	// Unchanged is set if they have succeeded, and left the task where it started.
+	Unchanged bool
+	// Salvage is the ref that holds the partial work of its last session, if any.
+	Salvage string
+	Checks  []Check
+	// Sessions are all attempts at the task and at its fixes, in order.
+	Sessions []history.Row
+}
+
+// A Check is how one check of a task's commit has ended.
+type Check struct {
+	Name   string         `json:"name"`
+	Status objects.Status `json:"status"`
+}
+
+// A standing is a task's state, with the reason for any but Done.
+type standing struct {
+	state State
+	why   *objects.Refusal
+}
+
+// standingOf explains a step that has not succeeded and gets no run now. The
+// obstacle is what keeps it from one that is due, if anything does.
+func (j *job) standingOf(s step, obstacle *objects.Refusal) standing {
+	end := j.explain(s)
+	obstacle = cmp.Or(obstacle, j.refusals[s.id])
+	if obstacle == nil && !s.exists() {
+		obstacle = objects.Refuse(objects.WrongState, "its session has been withdrawn").Then("repeat the command")
+	}
+	switch {
+	case !s.exists() && s.fix > 0:
+		return standing{CheckFailed, objects.Refuse(obstacle.Code, "its commit does not pass its checks, and no fix has run: %s", obstacle.Cause).
+			With(obstacle.Detail).Then("%s", obstacle.Next)}
+	case !s.exists():
+		return standing{NotStarted, obstacle}
+	case obstacle != nil && end.state != Elsewhere:
+		detail := fmt.Sprintf("no new attempt has started: %s: %s\n%s", obstacle.Code, obstacle.Cause, obstacle.Detail)
+		return standing{end.state, end.why.With(detail).Then("%s", obstacle.Next)}
+	}
+	return end
+}
+
+// explain says what the ledger has on a step that has had its turn.
+func (j *job) explain(s step) standing {
+	if !s.exists() {
+		return standing{}
+	}
+	session := s.Session
+	_, outcome := session.Journal.Outcome()
+	switch code := s.failure(); {
+	case code != "":
+		why := objects.Refuse(code, "its command %s", ending(code, outcome.Data.ExitCode)).
+			With(agent.Advice(j.batch.request.Agent, j.batch.request.Args, outcome.Data.ExitCode))
+		switch {
+		case isPassing(code), isLasting(code):
+			return standing{Failed, why.Then("%s", adviceFor(code))}
+		case code == objects.Cancelled:
+			return standing{Failed, why.Then("%s", j.adviseRetryOn(code, s))}
+		case code == objects.TimedOut:
+			return standing{Failed, why.Then("git pncc inspect --output %s; --retry with a longer --timeout runs it again", session.ID)}
+		}
+		return standing{Failed, why.Then("git pncc inspect --output %s; --retry runs it again", session.ID)}
+	case s.Verdict == verify.Claimed:
+		remote := text.Shell(cmp.Or(j.batch.host.Waiter.Remote, "REMOTE"))
+		why := objects.Refuse(objects.LeaseHeld, "another machine has the task, for %s since %s", session.Claim.By, session.Claim.At)
+		return standing{Elsewhere, why.Then("repeat the command later; if that machine is gone: git pncc abandon --remote %s %s", remote, session.ID)}
+	case s.Verdict == verify.Interrupted:
+		return standing{Interrupted, explain.Unfinished(session).Then("%s", j.adviseRetryOn(objects.SessionInterrupted, s))}
+	}
+	why := cmp.Or(j.batch.settled[session.ID], explain.Verdict(verify.Target{Evidence: s.evidence, Judgement: s.Judgement, Named: session}, ""))
+	return standing{Failed, cmp.Or(why, explain.Unfinished(session))}
+}
+
+// ending says how a command has failed. The exit code of one that we ended would explain nothing.
+func ending(code objects.Code, exitCode int) string {
+	switch code {
+	case objects.TimedOut:
+		return "was ended when its time was up"
+	case objects.Cancelled:
+		return "was stopped by a signal, such as Ctrl-C"
+	}
+	return fmt.Sprint("exited with ", exitCode)
+}
+
+// adviseRetryOn names the flags that give a step one more attempt after this code.
+func (j *job) adviseRetryOn(code objects.Code, s step) string {
+	advice := "repeat the command with --retry-on " + string(code)
+	if s.Attempts >= j.batch.request.Max {
+		advice += fmt.Sprint(" --max-attempts ", s.Attempts+1)
+	}
+	return advice
+}
+
+// adviceFor is for the provider's failures.
+func adviceFor(code objects.Code) string {
+	switch code {
+	case objects.ProviderQuota:
+		return "repeat the command once the provider's quota or credit allows"
+	case objects.ProviderAuth:
+		return "log the agent in or mend its key, then repeat the command"
+	}
+	return "repeat the command later"
+}
+
+// describe joins a task's standing to what the ledger has on it.
+func (j *job) describe(end standing) Result {
+	b := j.batch
+	r := Result{Name: j.task.Name, State: end.state, Why: end.why, Branch: b.request.Name.branch(j.task.Name)}
+	steps := b.ledger.steps(j.task.Name)
+	for _, step := range steps {
+		for _, s := range step.evidence.Sessions {
+			if s.Verdict() != verify.Abandoned || s.Journal.Has(objects.OrganActivated) {
+				r.Sessions = append(r.Sessions, history.NewRow(step.Judgement, s))
+			}
+		}
+		if step.succeeded() {
+			r.Commit = step.Session.Receipt.Repository.Head
+			r.Unchanged = r.Commit == steps[0].Session.Request.StartHead
+			if j.checked.session == step.Session.ID {
+				r.Checks = j.checked.checks
+			}
+		}
+	}
+	r.Replayed = steps[len(steps)-1].Verdict == verify.Bound && !j.ran
+	return r
+}
+
+// results adds to each task's result which of its refs exist.
+func (b *batch) results(jobs []*job) []Result {
+	existing, err := b.repo.Refs(git.BranchPrefix+branchRoot, string(refs.Salvage))
+	if err != nil {
+		b.host.Notice.Warn("the branches are not shown", err)
+	}
+	results := make([]Result, len(jobs))
+	for i, j := range jobs {
+		r := j.result
+		r.Tip = existing[git.BranchPrefix+r.Branch]
+		if n := len(r.Sessions); n > 0 && existing[refs.Salvage.Ref(r.Sessions[n-1].Session)] != "" {
+			r.Salvage = refs.Salvage.Ref(r.Sessions[n-1].Session)
+		}
+		results[i] = r
+	}
+	return results
+}

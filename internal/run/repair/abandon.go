@@ -1,0 +1,170 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/internal/session/attempt"
+	"example.com/git-pncc/internal/session/journal"
+	"example.com/git-pncc/internal/session/lease"
+	"example.com/git-pncc/internal/session/workspace"
+	"example.com/git-pncc/internal/sys/notice"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/internal/team/exchange"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// An Abandonment asks for a session that has no receipt to be given up.
+type Abandonment struct {
+	// Ref names the session, and Reason is stored with the mark.
+	Ref, Reason string
+	// Rollback saves the session's work and restores its starting state.
+	Rollback bool
+	// Force overrides the locks of a command that has outlived its git pncc.
+	Force bool
+}
+
+// Abandon gives a session up, so that its request can be run anew.
+func Abandon(ctx context.Context, host session.Host, remote *exchange.Remote, a Abandonment) (id objects.SessionID, err error) {
+	if err := objects.CheckField("--reason", a.Reason); err != nil {
+		return "", err
+	}
+	policy, _ := signers(host.Store.Repo, host.Notice)
+	if a.Force {
+		target, err := attempt.ResolveBy(ctx, host.Store, remote, policy, a.Ref)
+		if err != nil {
+			return "", err
+		}
+		if err := breakOrphan(host.Waiter.Registry, target.Named, host.Notice); err != nil {
+			return "", err
+		}
+	}
+	err = withSession(ctx, host, remote, policy, a.Ref, func(sub subject) error {
+		s := sub.target.Named
+		id = s.ID
+		wasAbandoned := s.Abandonment != nil && !s.IsOpen()
+		switch {
+		case s.Err != nil || s.Revocation != nil || s.Receipt != nil:
+			return wrongState(s, "only a session without a receipt can be abandoned; git pncc revoke withdraws a receipt")
+		case wasAbandoned && a.Rollback:
+			return needNothingToUndo(host.Store.Repo, s, host.Notice)
+		case wasAbandoned:
+			return nil
+		}
+		if err := checkAuthor(host, s, policy); err != nil {
+			return err
+		}
+		if a.Rollback && s.IsOpen() && ranInPlace(s) { // A temporary tree is left to Sweep.
+			if err := undo(host, sub.lease, s); err != nil {
+				return err
+			}
+		}
+		if err := journal.Abandon(host.Store, host.Author, s, sub.target.Evidence.Key, a.Reason); err != nil {
+			return err
+		}
+		if remote == nil {
+			warnOfClaim(s, host.Notice)
+		}
+		return nil
+	})
+	if err != nil {
+		return id, err
+	}
+	workspace.Sweep(host.Store, host.Notice)
+	return id, pushMark(ctx, remote, id)
+}
+
+// checkAuthor wants a trusted mark only where it lets a command start again.
+func checkAuthor(host session.Host, s *verify.Session, policy *verify.Policy) error {
+	if err := host.Author.NeedHuman(); err != nil {
+		return err
+	}
+	if s.Kind().Commits() {
+		return host.Author.NeedTrust(policy)
+	}
+	return host.Author.WarnOfTrust(policy, "", host.Notice)
+}
+
+// breakOrphan frees a session whose git pncc has died while its command lives on.
+func breakOrphan(registry lease.Registry, s *verify.Session, sink notice.Sink) error {
+	if !s.Live || registry.Owned(s.ID) {
+		return nil
+	}
+	if site := registry.Site(s.ID); site.Isolated {
+		sink.Say("warning: the command of session %s still runs in %s; that tree is salvaged and removed by the first git pncc recover after it has ended",
+			s.ID, text.Shell(site.Top))
+	} else {
+		sink.Say("warning: the command of session %s still runs, and may yet change the work tree", s.ID)
+	}
+	return registry.Break(s.ID)
+}
+
+func ranInPlace(s *verify.Session) bool {
+	return s.Kind().Commits() && s.Journal.Has(objects.OrganActivated) && !s.Isolated()
+}
+
+// needNothingToUndo answers a rollback of a session that was given up before.
+// Where it worked is forgotten, so only a repeat that has nothing to do succeeds.
+func needNothingToUndo(repo *git.Repo, s *verify.Session, sink notice.Sink) error {
+	if ranInPlace(s) && repo.Top != "" {
+		status, err := repo.Status()
+		if err != nil {
+			return err
+		}
+		start := s.Request.StartHead
+		if left := verify.CleanAt(status, start); left != nil {
+			return objects.Refuse(objects.WrongState, "session %s was abandoned before, and can no longer be rolled back to %s", s.ID, start.Short()).
+				With(left.Detail).Then("%s", cmp.Or(left.Next, "git log "+start.Short()+"..HEAD lists the commits since"))
+		}
+	}
+	sink.Say("session %s was abandoned before; nothing is rolled back now", s.ID)
+	return nil
+}
+
+// undo rolls back what a dead run did in the user's tree.
+func undo(host session.Host, l *lease.Lease, dead *verify.Session) error {
+	s, err := session.Resume(host, dead)
+	if err != nil {
+		return err
+	}
+	defer s.Release()
+	place := s.Workspace
+	status, err := place.Reenter(l, false)
+	if err != nil || !place.Changed(status) {
+		return err
+	}
+	repo := host.Store.Repo
+	start := place.Start()
+	if err := needNothingLater(repo, dead, status.Head); err != nil {
+		return err
+	}
+	if start.Branch != "" && start.Branch != status.Branch {
+		if err := needNothingLater(repo, dead, repo.Objects.Resolve(start.Branch)); err != nil {
+			return err
+		}
+	}
+	if _, err := place.RollBack(status); err != nil {
+		return err
+	}
+	if status, err = place.Tree.Status(); err != nil {
+		return err
+	}
+	if refusal := verify.CleanAt(status, start.Head); refusal != nil {
+		refusal.Cause = "session " + string(s.ID) + " is rolled back as far as a commit can save it, but " + refusal.Cause
+		return refusal.Then("git pncc abandon %s, without --rollback, leaves the rest where it is", s.ID)
+	}
+	return nil
+}
+
+// needNothingLater keeps a rollback from undoing other sessions' checkpoints.
+func needNothingLater(repo *git.Repo, s *verify.Session, head objects.ID) error {
+	commit, other, err := laterCheckpoint(repo, s, head)
+	if other != "" {
+		return objects.Refuse(objects.HeadMoved, "a rollback would also undo %s, the checkpoint of session %s", commit.Short(), other).
+			Then("git pncc abandon %s, without --rollback", s.ID)
+	}
+	return err
+}

@@ -1,0 +1,157 @@
+package repair
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"time"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/internal/session/attempt"
+	"example.com/git-pncc/internal/team/exchange"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// Forgotten lists the refs that Forget deleted, and counts the logs.
+type Forgotten struct {
+	Here, Remote []string
+	Logs         int
+}
+
+// Forget deletes side refs, here and on the remote, and drafts and logs. It takes
+// those of the session that ref names or, with an empty ref, of every closed
+// session that began more than age ago. A request's id names all its attempts.
+func Forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref string, age time.Duration) (Forgotten, error) {
+	chosen := choice{age: age}
+	if ref != "" {
+		policy, _ := signers(store.Repo, nil)
+		target, err := attempt.ResolveBy(ctx, store, remote, policy, ref)
+		if err != nil {
+			return Forgotten{}, err
+		}
+		chosen.named = namedBy(target)
+	}
+	forgotten, err := forgetSides(ctx, store, remote, chosen)
+	if err != nil {
+		return forgotten, err
+	}
+	if dir, absent := settings.Cache(store.Repo); absent == nil {
+		if forgotten.Logs, err = dir.RemoveLogs(chosen.includes); err != nil {
+			return forgotten, err
+		}
+	}
+	drafts, err := store.DropDrafts(chosen.includes)
+	forgotten.Here = append(forgotten.Here, drafts...)
+	return forgotten, err
+}
+
+type sessionsByID map[objects.SessionID]*verify.Session
+
+// A choice says which sessions are to be forgotten.
+type choice struct {
+	// named is nil if sessions are chosen by age alone.
+	named sessionsByID
+	age   time.Duration
+}
+
+// includes reports whether a session that dates from when is chosen.
+func (c choice) includes(id objects.SessionID, when time.Time) bool {
+	isNamed := c.named == nil || c.named[id] != nil
+	return isNamed && (c.age == 0 || time.Since(when) > c.age)
+}
+
+// namedBy returns the session that a target names, or all the attempts of a
+// request. A draft takes the drafts before it along, or one of them would count
+// again: a pass, say, that the named failure has disproved.
+func namedBy(target verify.Target) sessionsByID {
+	last := target.Named
+	named := sessionsByID{last.ID: last}
+	for _, s := range target.Evidence.Sessions {
+		// Nobody knows which attempt a damaged draft was.
+		mayBeEarlier := last.Err != nil || s.Attempt() < last.Attempt()
+		if target.Request || last.IsDraft() && s.IsDraft() && mayBeEarlier {
+			named[s.ID] = s
+		}
+	}
+	return named
+}
+
+// forgetSides deletes the chosen sessions' checkpoint, kept and salvage refs.
+func forgetSides(ctx context.Context, store *refs.Store, remote *exchange.Remote, chosen choice) (Forgotten, error) {
+	here, err := store.Repo.Refs(string(refs.Checkpoint), string(refs.Kept), string(refs.Salvage))
+	if err != nil {
+		return Forgotten{}, err
+	}
+	var there git.Refs
+	if remote != nil {
+		if there, err = remote.Sides(ctx); err != nil {
+			return Forgotten{}, err
+		}
+	}
+	sessions := chosen.named
+	if sessions == nil {
+		names := slices.AppendSeq(slices.Collect(maps.Keys(here)), maps.Keys(there))
+		if sessions, err = ownersInLedger(ctx, store, remote, names); err != nil {
+			return Forgotten{}, err
+		}
+	}
+	due := func(listed git.Refs) (names []string) {
+		for _, name := range slices.Sorted(maps.Keys(listed)) {
+			s := sessions[objects.SessionID(path.Base(name))]
+			if s != nil && !s.Live && chosen.includes(s.ID, s.StartedAt().Time()) {
+				names = append(names, name)
+			}
+		}
+		return names
+	}
+	forgotten := Forgotten{Here: due(here), Remote: due(there)}
+	var updates []git.Update
+	for _, name := range forgotten.Here {
+		if here[name] != "" {
+			updates = append(updates, git.Update{Name: name, Old: here[name]})
+		} else if err := store.Repo.RemoveBrokenRef(name); err != nil {
+			return Forgotten{}, err
+		}
+	}
+	if err := store.Update(updates...); err != nil {
+		return Forgotten{}, err
+	}
+	if remote != nil {
+		err = remote.Delete(ctx, forgotten.Remote)
+	}
+	return forgotten, err
+}
+
+// ownersInLedger reads the ledger's sessions for the keys that these side refs belong to.
+func ownersInLedger(ctx context.Context, store *refs.Store, remote *exchange.Remote, names []string) (sessionsByID, error) {
+	var prefixes []string
+	for _, name := range names {
+		if id := objects.SessionID(path.Base(name)); id.Valid() {
+			prefixes = append(prefixes, id.Prefix())
+		}
+	}
+	if remote != nil {
+		lookUp := func(store *refs.Store, ledger refs.Shards) { store.Find(ledger, prefixes...) }
+		if _, err := remote.FetchAllFor(ctx, lookUp); err != nil {
+			return nil, err
+		}
+	}
+	tips, err := store.Tips()
+	if err != nil {
+		return nil, err
+	}
+	sessions := sessionsByID{}
+	err = session.Reader(store, nil).Each(tips, prefixes, func(evidence *verify.Evidence) {
+		for _, s := range evidence.Sessions {
+			if s.InLedger() {
+				sessions[s.ID] = s
+			}
+		}
+	})
+	return sessions, err
+}

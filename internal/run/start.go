@@ -1,0 +1,46 @@
+package run
+
+import (
+	"cmp"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/session/workspace"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/objects"
+)
+
+// NamedBranch is the branch that the request names for its checkpoint, or "" for
+// the one that is checked out.
+func (r Request) NamedBranch() string { return cmp.Or(r.Branch, r.Onto) }
+
+// startOf returns the commit that the work would start at, if that is not HEAD.
+// A branch that is gone gives none, since its receipt may still be replayed.
+func startOf(repo *git.Repo, r Request) (start git.Commit, elsewhere bool, err error) {
+	switch {
+	case r.From != "":
+		start, err = repo.Resolve(r.From)
+		return start, true, err
+	case r.Onto == "":
+		return start, false, nil
+	case !repo.ValidBranch(r.Onto):
+		return start, false, objects.Refuse(objects.BadUsage, "%q cannot be the name of a branch", r.Onto).Then("git branch --list")
+	}
+	start, gone := repo.Resolve(git.BranchPrefix + r.Onto)
+	return start, gone == nil, nil
+}
+
+// planLanding refuses, before the work is done, a checkpoint that could not land.
+func (w *work) planLanding(place *workspace.Workspace) error {
+	r := w.request
+	switch {
+	case r.Onto != "" && w.store.Repo.Objects.Resolve(git.BranchPrefix+r.Onto) == "":
+		return objects.Refuse(objects.NotFound, "there is no branch %q to continue on", r.Onto).
+			Then("to make it, give --branch %s in place of --onto", text.Shell(r.Onto))
+	case r.Onto != "":
+		return place.PlanLandingOnto(r.Onto)
+	case r.Branch == "" && place.Start().Head != w.head.ID:
+		return objects.Refuse(objects.BadUsage, "%q is not HEAD, so work that starts there cannot land on the current branch", r.From).
+			Then("add --branch NAME")
+	}
+	return place.PlanLanding(r.Branch)
+}

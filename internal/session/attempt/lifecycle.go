@@ -1,0 +1,159 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/internal/session/lease"
+	"example.com/git-pncc/internal/session/workspace"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// Do gives the result of a request, by replaying it or by running it once. With
+// an arbiter, that holds across machines.
+func Do(ctx context.Context, host session.Host, work Work, attempts Attempts, arbiter *Arbiter) (session.Result, error) {
+	c := &call{host: host, work: work, attempts: attempts, arbiter: arbiter}
+	return c.do(ctx)
+}
+
+func (c *call) do(ctx context.Context) (result session.Result, err error) {
+	host := c.host
+	err = host.Waiter.With(ctx, func(l *lease.Lease) (err error) {
+		result, err = c.lifecycle(ctx, l)
+		if _, isHeld := errors.AsType[*lease.Held](err); isHeld && c.onlyReplays {
+			return ErrNoReplay
+		}
+		return err
+	})
+	if isMaintenanceDue(result) {
+		host.Store.Repo.Maintain()
+	}
+	return result, err
+}
+
+// A call is one use of Do. It goes through the lifecycle again after each wait.
+type call struct {
+	host     session.Host
+	work     Work
+	attempts Attempts
+	arbiter  *Arbiter
+	// onlyReplays is set if the call must neither start the work nor wait.
+	onlyReplays bool
+	// first is nil until the key has been looked up once.
+	first *firstLook
+}
+
+// lifecycle runs from taking the locks to letting them go.
+func (c *call) lifecycle(ctx context.Context, l *lease.Lease) (session.Result, error) {
+	// 1. Take the locks, and look the key up.
+	tree := workspace.NewUserTree(c.host.Store, l, c.host.Stdout, c.host.Stderr, os.Stdout)
+	found, err := c.lookUp(ctx, l, tree)
+	if err != nil {
+		return session.Result{}, err
+	}
+
+	// 2. Decide. Everything but a new attempt ends here.
+	switch step := decide(c.situation(found)); step {
+	case startAttempt:
+		if c.onlyReplays {
+			return session.Result{}, ErrNoReplay
+		}
+	case replayReceipt:
+		return c.replay(ctx, tree, found.judgement.Session)
+	case bindReceipt:
+		return c.bind(tree, found.judgement.Session)
+	default:
+		return session.Result{Session: found.judgement.Session.ID}, found.refusal(step)
+	}
+
+	// 3. Require a place to work, and a command that can be started.
+	s, err := c.newSession(l, found)
+	if err != nil {
+		return session.Result{}, err
+	}
+	defer s.Release()
+	if err := c.work.Prepare(ctx, tree, s); err != nil {
+		return session.Result{}, err
+	}
+	if err := context.Cause(ctx); err != nil {
+		return session.Result{}, err
+	}
+
+	// 4. Make the opening durable, and only then start.
+	if err := c.open(ctx, found, s); err != nil {
+		return session.Result{}, err
+	}
+	outcome, isKnown := s.SavedOutcome() // A resumed session may have been cut off after its outcome.
+	if !isKnown {
+		if outcome, err = c.work.Perform(ctx, s); err != nil {
+			c.withdraw(ctx, s)
+			return session.Result{Session: s.ID}, err
+		}
+		s.AddOutcome(outcome)
+	}
+
+	// 5. Make the outcome durable, settle the tree, and issue the receipt.
+	if err := c.close(ctx, found, s); err != nil {
+		return s.Unclosed(outcome, err, c.work.Advice())
+	}
+	c.arbiter.Report(ctx, s.ID)
+	return s.Result()
+}
+
+// replay answers from a proven receipt. It starts nothing and records nothing.
+func (c *call) replay(ctx context.Context, tree *workspace.UserTree, s *verify.Session) (result session.Result, err error) {
+	c.arbiter.Report(ctx, s.ID)
+	result = session.ResultOf(s)
+	result.Output, err = c.work.Replay(ctx, tree, s)
+	result.Replayed = err == nil
+	return result, err
+}
+
+// bind enters a draft in the ledger, or a session that crashed before its binding,
+// so that it can be replayed.
+func (c *call) bind(tree *workspace.UserTree, s *verify.Session) (session.Result, error) {
+	if err := session.Bind(c.host.Store, s, tree.Status, c.host.Notice); err != nil {
+		return session.ResultOf(s), err
+	}
+	return session.Result{}, lease.ErrRetry
+}
+
+func (c *call) close(ctx context.Context, found *lookup, s *session.Session) error {
+	var group errgroup.Group
+	group.Go(s.Journal.Save)
+	group.Go(func() error { return c.work.Observe(s.Workspace) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	end, err := c.work.Settle(ctx, s)
+	if err != nil {
+		return err
+	}
+	rule := found.ask.Drafts
+	if rule == nil {
+		return s.Close(end)
+	}
+	overPass := ledgerHasPass(found.judgement)
+	return s.CloseIf(end, func(closed *verify.Session) bool { return rule.Enters(closed, overPass) })
+}
+
+// ledgerHasPass reports whether a check's verdict rests on a pass in the ledger.
+// Of two receipts that conflict, one is a pass.
+func ledgerHasPass(j verify.Judgement) bool {
+	if j.Verdict == verify.Bound {
+		return j.Session.Receipt.Status == objects.Succeeded
+	}
+	return j.Verdict == verify.Conflict
+}
+
+// isMaintenanceDue picks one new session in 64 to let Git consider packing. That
+// is long before Git's own threshold, and costs the other 63 nothing.
+func isMaintenanceDue(result session.Result) bool {
+	id := result.Session
+	return result.Receipt != nil && !result.Replayed && id[len(id)-2:] < "04"
+}

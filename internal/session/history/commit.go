@@ -1,0 +1,249 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/team/gate"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
+)
+
+// Find is [verify.Reader.Resolve] for commands that only show a session. It also
+// takes a commit whose message names no session. Such a commit stands for the run
+// that made it or its capture, or else for a check of it. others lists its remaining sessions.
+//
+// Commands that change a session must not use it, because it picks among several.
+func Find(reader verify.Reader, ref string) (target verify.Target, others []verify.Target, err error) {
+	target, err = resolve(reader, ref)
+	if err == nil || objects.AsRefusal(err).Code != objects.NotFound {
+		return target, nil, err
+	}
+	commit, notCommit := reader.Store.Repo.Resolve(ref)
+	if notCommit != nil {
+		return target, nil, err
+	}
+	found, searchErr := sessionsOf(reader, commit)
+	if searchErr != nil {
+		return target, nil, searchErr
+	}
+	if len(found) == 0 {
+		return target, nil, err
+	}
+	return found[0], found[1:], nil
+}
+
+// sessionsOf lists the runs that made a commit, its captures and its checks, the most telling first.
+func sessionsOf(reader verify.Reader, commit git.Commit) ([]verify.Target, error) {
+	recent, err := sessionsSince(reader, commit)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := runsThatMade(reader.Store.Repo, commit, recent.runs)
+	if err != nil {
+		return nil, err
+	}
+	ids = slices.Concat(ids, capturesOf(reader, commit), recent.checks, checksOfContent(reader, commit))
+	if len(ids) == 0 {
+		// Damage matters only if it may be the reason why nothing was found.
+		return nil, recent.damage
+	}
+	slices.Sort(ids)
+	var found []verify.Target
+	for _, id := range slices.Compact(ids) {
+		target, err := resolve(reader, string(id))
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, target)
+	}
+	slices.SortStableFunc(found, func(a, b verify.Target) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Named.StartedAt(), a.Named.StartedAt()))
+	})
+	return found, nil
+}
+
+// capturesOf finds the captures of a commit by its tree. Damage is left for the
+// search of recent sessions to report.
+func capturesOf(reader verify.Reader, commit git.Commit) (ids []objects.SessionID) {
+	_, key := objects.CaptureKey(commit.Tree)
+	evidence, _, err := reader.KeyNow(key, key.Shard())
+	if err != nil {
+		return nil
+	}
+	for _, s := range evidence.Sessions {
+		if s.Receipt != nil && s.Receipt.Repository.Head == commit.ID {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
+// rank orders a commit's sessions: its run or capture, then checks that did not pass, then
+// those that passed, and last the attempts that no longer count.
+func rank(t verify.Target) int {
+	s := t.Named
+	switch verdict := t.VerdictOf(s); {
+	case s.Kind() == objects.Run || s.Kind() == objects.Capture:
+		return 0
+	case t.Superseded(s) || verdict == verify.Revoked || verdict == verify.Abandoned:
+		return 3
+	case s.Receipt != nil && s.Receipt.Status == objects.Succeeded:
+		return 2
+	}
+	return 1
+}
+
+// A runSpan is a run that moved HEAD from start to end.
+type runSpan struct {
+	session    objects.SessionID
+	start, end objects.ID
+}
+
+// candidates are the sessions that may have to do with a commit.
+type candidates struct {
+	runs []runSpan
+	// checks were started on the commit itself.
+	checks []objects.SessionID
+	// damage is set if a part of the ledger cannot be read.
+	damage error
+}
+
+func (c *candidates) add(s *verify.Session, commit git.Commit) {
+	if s.Request == nil {
+		return
+	}
+	start := s.Request.StartHead
+	switch s.Kind() {
+	case objects.Check:
+		if start == commit.ID {
+			c.checks = append(c.checks, s.ID)
+		}
+	case objects.Run:
+		// After a rollback, the command's commits are below the saved work.
+		end := s.Journal.Find(objects.RolledBack).Data.Commit
+		if end == "" && s.Receipt != nil {
+			end = s.Receipt.Repository.Head
+		}
+		if end == "" && ranAt(s, time.Unix(commit.Time, 0)) {
+			// Nothing records where this run left HEAD, so the date must do.
+			end = commit.ID
+		}
+		if s.Err == nil && end != "" && end != start {
+			c.runs = append(c.runs, runSpan{s.ID, start, end})
+		}
+	}
+}
+
+// ranAt reports whether a session's command was running in the user's work tree
+// during some second. It says no for an interrupted one, whose end is unknown.
+func ranAt(s *verify.Session, second time.Time) bool {
+	if s.Isolated() || second.Before(s.StartedAt().Time().Truncate(time.Second)) {
+		return false
+	}
+	if status, outcome := s.Journal.Outcome(); status != "" {
+		return !second.After(outcome.At.Time())
+	}
+	return s.Live
+}
+
+// clockSlack allows for a commit that was dated by a clock which ran ahead.
+const clockSlack = 24 * time.Hour
+
+// sessionsSince reads the sessions that ended after a commit was made. No index
+// leads from a commit to a session, and no earlier session can have met it.
+func sessionsSince(reader verify.Reader, commit git.Commit) (candidates, error) {
+	var found candidates
+	tips, err := reader.Store.Tips()
+	if err != nil {
+		return found, err
+	}
+	visit := func(batch []*verify.Evidence) {
+		for _, e := range batch {
+			for _, s := range e.Sessions {
+				found.add(s, commit)
+			}
+		}
+	}
+	since := time.Unix(commit.Time, 0).Add(-clockSlack)
+	walk := Walk{Visit: visit, MaxKeys: maxWalk, Enough: since.After}
+	if since.Before(time.Now()) && walk.Run(reader, tips) {
+		return found, nil
+	}
+	found = candidates{}
+	found.damage = Scan(reader, tips, visit)
+	return found, nil
+}
+
+// runsThatMade picks the runs that started below the commit, and have it on the line of
+// first parents that leads to their end. What a run only merged in is not its own.
+func runsThatMade(repo *git.Repo, commit git.Commit, runs []runSpan) ([]objects.SessionID, error) {
+	if len(runs) == 0 {
+		return nil, nil
+	}
+	revs := []string{"^" + string(commit.ID)}
+	for _, run := range runs {
+		revs = append(revs, string(run.end), string(run.start))
+	}
+	descendants, err := repo.RevList(revs, "--ancestry-path", "--ignore-missing")
+	if err != nil {
+		return nil, err
+	}
+	hasCommit := map[objects.ID]bool{commit.ID: true}
+	for _, id := range descendants {
+		hasCommit[id] = true
+	}
+	var makers []objects.SessionID
+	for _, run := range runs {
+		if !hasCommit[run.end] || hasCommit[run.start] {
+			continue
+		}
+		follows, err := repo.IsAncestor(run.start, commit.ID)
+		if err != nil {
+			return nil, err
+		}
+		if !follows {
+			continue
+		}
+		line, err := repo.RevList([]string{string(run.end), "^" + string(run.start)}, "--first-parent")
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(line, commit.ID) {
+			makers = append(makers, run.session)
+		}
+	}
+	return makers, nil
+}
+
+// checksOfContent finds the sessions that decide the commit's own checks. They may
+// have run on another commit with the same content, as before a reword.
+// A commit whose policy cannot be applied has none.
+func checksOfContent(reader verify.Reader, commit git.Commit) (ids []objects.SessionID) {
+	needs, err := gate.Decide(reader.Store.Repo, gate.Commit(commit))
+	if err != nil {
+		return nil
+	}
+	for _, check := range needs.Policy.Rules.Checks {
+		needs.Change.Require = append(needs.Change.Require, check.Name)
+	}
+	tips, err := reader.Store.Tips()
+	if err != nil {
+		return nil
+	}
+	report, assessment, err := needs.Judge(reader.Store, tips.Ledger)
+	if err != nil {
+		return nil
+	}
+	for _, pass := range assessment.Record.Receipts {
+		ids = append(ids, pass.Session)
+	}
+	for _, problem := range report.Problems {
+		if problem.Session != "" && problem.Code != objects.AttributionMismatch {
+			ids = append(ids, problem.Session)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,98 @@
+package workspace
+
+import (
+	"cmp"
+	"strings"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+// Start is the commit and the branch that the session began at.
+func (w *Workspace) Start() git.Place { return git.Place{Head: w.start, Branch: w.site.Branch} }
+
+// RollBack returns the tree, whose state is now, to the session's start. It
+// returns the salvage commit, which saves what was in the tree.
+func (w *Workspace) RollBack(now git.Status) (salvage objects.ID, err error) {
+	return w.rollBack(now, w.Start())
+}
+
+func (w *Workspace) rollBack(now git.Status, to git.Place) (salvage objects.ID, err error) {
+	repo := w.store.Repo
+	head, err := repo.Resolve(string(cmp.Or(now.Head, to.Head)))
+	if err != nil {
+		return "", err
+	}
+	resetFrom := now.Head
+	if to.Branch != "" && to.Branch != now.Branch {
+		resetFrom = repo.Objects.Resolve(to.Branch)
+		if err := w.needBranchFree(to.Branch); err != nil {
+			return "", err
+		}
+	}
+	var saved objects.ID
+	err = w.Tree.RollBack(now, to, func(files, staged objects.ID) (err error) {
+		if files != saved {
+			saved = files
+			salvage, err = w.salvage(to, head, files, staged)
+		}
+		return err
+	})
+	if err == nil && w.Tree == repo {
+		w.noticeMoves(now, to, resetFrom)
+	}
+	if salvage != "" {
+		w.noticeSalvage()
+	}
+	return salvage, err
+}
+
+// needBranchFree refuses to reset a branch that another work tree has checked out.
+func (w *Workspace) needBranchFree(branch string) error {
+	holder, err := w.Tree.CheckedOutIn(branch)
+	if err != nil || holder == "" {
+		return err
+	}
+	return objects.Refuse(objects.WrongState, "a rollback would reset %s, which is checked out in %s", placeName(branch), text.Shell(holder)).
+		Then("switch that work tree to another branch, or git pncc abandon %s, without --rollback", w.id)
+}
+
+// noticeMoves tells what a rollback has done to the user's HEAD and branch.
+func (w *Workspace) noticeMoves(was git.Status, to git.Place, resetFrom objects.ID) {
+	if was.Branch != to.Branch {
+		w.notice.Say("switched from %s back to %s", placeName(was.Branch), placeName(to.Branch))
+	}
+	onlyDetached := to.Branch == "" && was.Branch != ""
+	if !onlyDetached && resetFrom != "" && resetFrom != to.Head {
+		w.notice.Say("reset %s from %s to %s, which undoes any commits between them", placeName(to.Branch), resetFrom.Short(), to.Head.Short())
+	}
+}
+
+func placeName(branch string) string {
+	if branch == "" {
+		return "a detached HEAD"
+	}
+	return "the branch " + strings.TrimPrefix(branch, git.BranchPrefix)
+}
+
+// salvage saves files on top of head. It also keeps every commit that going back
+// would orphan: an earlier salvage, and those on the branch that is reset.
+func (w *Workspace) salvage(to git.Place, head git.Commit, files, staged objects.ID) (objects.ID, error) {
+	reader := w.store.Repo.Objects
+	var branch objects.ID
+	if to.Branch != "" {
+		branch = reader.Resolve(to.Branch)
+	}
+	earlier := reader.Resolve(refs.Salvage.Ref(w.id))
+	atStart := head.ID == to.Head && cmp.Or(branch, head.ID) == head.ID
+	if earlier != "" && atStart && files == head.Tree && cmp.Or(staged, files) == files {
+		return earlier, nil // A repeated rollback must not bury the work under an empty commit.
+	}
+	return w.store.SaveSalvage(w.id, to.Head, head, files, staged, earlier, branch)
+}
+
+func (w *Workspace) noticeSalvage() {
+	w.notice.Say("the partial work is saved in %s", refs.Salvage.Ref(w.id))
+}

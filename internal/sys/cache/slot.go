@@ -1,0 +1,132 @@
+package cache
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/git-pncc/internal/sys/lock"
+)
+
+const (
+	lockName = "lock"
+	// occupantsName is the lock that a command and all that it starts hold.
+	occupantsName = "occupants"
+)
+
+// A Slot is a folder that one process uses at a time. No two ever have the
+// same path, so a process whose slot was deleted cannot stray into another's.
+type Slot struct {
+	// Path has no symbolic link in it.
+	Path string
+	// Lock is the hold on the slot. Releasing it gives the slot up.
+	Lock *lock.Lock
+}
+
+// Take takes a free slot of the pool that these values name, or makes one. It
+// prefers the one that user had last, and never waits.
+func (d Dir) Take(pool []string, user string) (Slot, error) {
+	slot, err := d.take(hash(pool...)+"-", "used-by-"+hash(user))
+	if err != nil {
+		return Slot{}, Unusable(err)
+	}
+	return slot, nil
+}
+
+func (d Dir) take(prefix, note string) (Slot, error) {
+	dir, err := d.make(checkoutsName)
+	if err != nil {
+		return Slot{}, err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return Slot{}, err
+	}
+	paths := slices.DeleteFunc(list(dir), func(path string) bool { return !strings.HasPrefix(filepath.Base(path), prefix) })
+	slices.SortStableFunc(paths, func(a, b string) int {
+		return modified(filepath.Join(b, note)).Compare(modified(filepath.Join(a, note)))
+	})
+	for _, path := range paths {
+		// A slot that cannot be locked is passed over like one that is in use.
+		if held, _ := tryLock(path); held != nil {
+			return Slot{path, held}.noteUse(note)
+		}
+	}
+	for {
+		path, err := os.MkdirTemp(dir, prefix)
+		if err != nil {
+			return Slot{}, err
+		}
+		held, err := tryLock(path)
+		if err != nil {
+			return Slot{}, err
+		}
+		if held != nil { // or else another process saw it first
+			return Slot{path, held}.noteUse(note)
+		}
+	}
+}
+
+// tryLock returns nil for a slot that is taken, or that still has occupants.
+func tryLock(slot string) (*lock.Lock, error) {
+	held, err := lock.Try(filepath.Join(slot, lockName), lock.Exclusive)
+	if held != nil && lock.Held(filepath.Join(slot, occupantsName)) {
+		held.Release()
+		return nil, nil
+	}
+	return held, err
+}
+
+// Occupy makes each process that is started before leave is called keep the slot
+// from being taken again, for as long as that process lives.
+func (s Slot) Occupy() (leave func(), err error) {
+	occupants, err := lock.Try(filepath.Join(s.Path, occupantsName), lock.Exclusive)
+	if occupants == nil {
+		return nil, Unusable(cmp.Or(err, errors.New("a process of an earlier check is still at work there")))
+	}
+	if err := occupants.Inherit(); err != nil {
+		occupants.Release()
+		return nil, err
+	}
+	return occupants.Close, nil
+}
+
+// noteUse dates the slot for Tidy, and the note for the same user's next Take.
+func (s Slot) noteUse(note string) (Slot, error) {
+	for _, name := range []string{lockName, note} {
+		if err := touch(filepath.Join(s.Path, name), time.Now()); err != nil {
+			s.Lock.Release()
+			return Slot{}, err
+		}
+	}
+	return s, nil
+}
+
+// Exists reports whether the slot is still there.
+func (s Slot) Exists() bool {
+	ours, err := s.Lock.File.Stat()
+	there, pathErr := os.Stat(filepath.Join(s.Path, lockName))
+	return err == nil && pathErr == nil && os.SameFile(ours, there)
+}
+
+func touch(path string, now time.Time) error {
+	if os.Chtimes(path, now, now) == nil {
+		return nil
+	}
+	if err := os.WriteFile(path, nil, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(path, now, now)
+}
+
+// modified returns the zero time for a file that is absent.
+func modified(path string) time.Time {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
