@@ -15,7 +15,7 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// A sample is one run of a real agent, saved by scripts/real-agents --capture.
+// A sample is one run of a real agent, saved by scripts/trials/real-agents --capture.
 type sample struct {
 	Argv    []string         `json:"argv"`
 	Exit    int              `json:"exit"`

@@ -27,7 +27,7 @@ cat "$WORK/stderr" >&2
 exit "$SAMPLE_EXIT"
 `
 
-// An agentSample is one run of a real agent, saved by scripts/real-agents.
+// An agentSample is one run of a real agent, saved by scripts/trials/real-agents.
 type agentSample struct {
 	Argv    []string         `json:"argv"`
 	Exit    int              `json:"exit"`

@@ -1,7 +1,7 @@
 //go:build realagents
 
 // Package standin runs the real agent programs against a stand-in for their
-// providers. Start it with scripts/real-agents, which cuts off the network.
+// providers. Start it with scripts/trials/real-agents, which cuts off the network.
 package standin
 
 import (
@@ -46,7 +46,7 @@ func requireLoopbackAlone(t *testing.T) {
 	must(t, err)
 	for _, i := range interfaces {
 		if i.Flags&net.FlagUp != 0 && i.Flags&net.FlagLoopback == 0 {
-			t.Fatalf("the network has %s besides loopback; use scripts/real-agents", i.Name)
+			t.Fatalf("the network has %s besides loopback; use scripts/trials/real-agents", i.Name)
 		}
 	}
 }
@@ -148,7 +148,7 @@ func (s scenario) failure() *objects.Failure {
 // the scenario, never from an adapter.
 func TestCapture(t *testing.T) {
 	if *samples == "" {
-		t.Fatal("no -samples folder; use scripts/real-agents --capture")
+		t.Fatal("no -samples folder; use scripts/trials/real-agents --capture")
 	}
 	eachTrial(t, func(t *testing.T, tr *trial) {
 		stdout, stderr, exit := tr.run(t, tr.argv...)
