@@ -31,6 +31,8 @@ const (
 	LabelInput      Label = "pncc.input/1"
 	LabelKeep       Label = "pncc.keep/1"
 	LabelOutput     Label = "pncc.output/1"
+	LabelOutputs    Label = "pncc.outputs/1"
+	LabelPassEnv    Label = "pncc.pass-env/1"
 	LabelPaths      Label = "pncc.paths/1"
 	LabelPolicy     Label = "pncc.policy/1"
 	LabelRemote     Label = "pncc.remote/1"
@@ -47,6 +49,7 @@ const (
 	labelKeyHead      Label = "pncc.key.head/1"
 	labelKeyID        Label = "pncc.key.id/1"
 	labelLine         Label = "pncc.line/1"
+	labelNeeds        Label = "pncc.needs/1"
 	labelWholeGate    Label = "pncc.gate/2"
 )
 

@@ -111,3 +111,28 @@ func (a AgentExt) wellFormed() AgentExt {
 	}
 	return a
 }
+
+// A CheckExt says under which circumstances a check ran. Like an AgentExt, it is
+// stored in the event that has the outcome, and the receipt repeats it.
+type CheckExt struct {
+	// PassedEnv names the variables that the policy or the user let through.
+	PassedEnv []string `json:"passed_env,omitempty"`
+}
+
+// Ext returns c in the form that a record stores.
+func (c CheckExt) Ext() Ext {
+	data, err := json.Marshal(c)
+	if err != nil || string(data) == "{}" {
+		return ""
+	}
+	return Ext(data)
+}
+
+// Check returns what e says about a check, or nothing if that is malformed.
+func (e Ext) Check() CheckExt {
+	var c CheckExt
+	if json.Unmarshal([]byte(e), &c) != nil || !validFields(c.PassedEnv...) {
+		return CheckExt{}
+	}
+	return c
+}

@@ -32,3 +32,20 @@ func TestAgentExtKeepsOnlyWellFormedValues(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckExt(t *testing.T) {
+	if ext := (objects.CheckExt{}).Ext(); ext != "" {
+		t.Errorf("a check with nothing to say has the ext %s", ext)
+	}
+	for ext, want := range map[objects.Ext]string{
+		objects.CheckExt{PassedEnv: []string{"A", "B"}}.Ext(): "A B",
+		`{"later":1,"passed_env":["A"]}`:                      "A",
+		`{"passed_env":["A\u001b"]}`:                          "",
+		`{"passed_env":"A"}`:                                  "",
+		``:                                                    "",
+	} {
+		if got := strings.Join(ext.Check().PassedEnv, " "); got != want {
+			t.Errorf("%s names %q, want %q", ext, got, want)
+		}
+	}
+}

@@ -25,7 +25,7 @@ type Request struct {
 	ID          string      `json:"id,omitzero"`
 	Key         Key         `json:"key"`
 	Kind        Kind        `json:"kind"`
-	Platform    Platform    `json:"platform,omitzero"` // where the session runs; only in format 2
+	Platform    Platform    `json:"platform,omitzero"` // where the session runs; not in format 1
 	Program     string      `json:"program"`
 	Schema      Schema      `json:"schema"`
 	Semantics   Semantics   `json:"semantics"`
@@ -35,17 +35,20 @@ type Request struct {
 	Title       string      `json:"title,omitzero"`
 }
 
-// SetSchema sets Schema to the one that r's kind and semantics need. If that is
-// format 2, it also sets Platform to this machine's.
+// SetSchema sets Schema to the one that r's kind and semantics need. Unless that
+// is format 1, it also sets Platform to this machine's.
 func (r *Request) SetSchema() {
 	r.Schema = r.schema()
-	if r.Schema == RequestSchema2 {
+	if r.Schema != RequestSchema {
 		r.Platform = ThisPlatform
 	}
 }
 
 func (r *Request) schema() Schema {
-	if r.Kind == Capture || r.Semantics.Files != "" {
+	switch {
+	case r.Semantics.hasFormat3Fields():
+		return RequestSchema3
+	case r.Kind == Capture || r.Semantics.Files != "":
 		return RequestSchema2
 	}
 	return RequestSchema
@@ -60,7 +63,7 @@ func (r *Request) fault() string {
 		rule{"id", validFields(r.ID) && (r.ID == "" || r.Kind == Run)},
 		rule{"start_head", r.StartHead.Valid()},
 		rule{"attempt and supersedes", validAttempt(r.Key, r.Session, r.Attempt, r.Supersedes)},
-		rule{"platform", r.Platform.validIf(r.Schema == RequestSchema2)},
+		rule{"platform", r.Platform.validIf(r.Schema != RequestSchema)},
 		rule{"program", r.Program != "" && validFields(r.Program)},
 		rule{"title", validFields(r.Title)},
 		rule{"attribution", r.Attribution.valid()},

@@ -14,12 +14,17 @@ const (
 	MarkSchema    Schema = "pncc.mark/1"
 )
 
-// The schemas of format 2. A binding is the same in both formats.
+// The schemas of format 2. A binding is the same in every format.
 const (
 	RequestSchema2 Schema = "pncc.request/2"
 	EventSchema2   Schema = "pncc.event/2"
 	ReceiptSchema2 Schema = "pncc.receipt/2"
 	MarkSchema2    Schema = "pncc.mark/2"
+)
+
+// The schemas of format 3. The other records are the same as in format 2.
+const (
+	RequestSchema3 Schema = "pncc.request/3"
 )
 
 // SchemaOf returns the schema that r must have, given its other fields. That is
@@ -29,11 +34,13 @@ func SchemaOf(r Record) Schema { return r.schema() }
 
 // latest returns the newest schema of the same type that this release reads.
 func (s Schema) latest() Schema {
-	if s == BindingSchema {
-		return s
-	}
 	recordType, _, _ := strings.Cut(string(s), "/")
-	return Schema(recordType + "/2")
+	for _, newest := range []Schema{RequestSchema3, EventSchema2, ReceiptSchema2, MarkSchema2} {
+		if strings.HasPrefix(string(newest), recordType+"/") {
+			return newest
+		}
+	}
+	return s
 }
 
 // laterThan reports whether s is a later version of the same type of record.

@@ -17,10 +17,15 @@ type Semantics struct {
 	Commit             ID            `json:"commit,omitzero"`              // publish
 	Directory          string        `json:"directory,omitzero"`           // run
 	Env                []NamedDigest `json:"env,omitempty"`                // run, check
-	Files              ID            `json:"files,omitzero"`               // check of format 2: the tree that its checkout holds
+	Files              ID            `json:"files,omitzero"`               // check of format 2: its checkout's tree
+	History            ID            `json:"history,omitzero"`             // check of format 3: its checkout's HEAD
 	Inputs             []NamedDigest `json:"inputs,omitempty"`             // run
 	Keep               Digest        `json:"keep,omitzero"`                // check of format 2
+	Member             string        `json:"member,omitzero"`              // check of format 3: its member's folder
 	Name               string        `json:"name,omitzero"`                // check
+	Needs              Digest        `json:"needs,omitzero"`               // check of format 3, if it gets outputs
+	Outputs            Digest        `json:"outputs,omitzero"`             // check of format 3
+	PassEnv            Digest        `json:"pass_env,omitzero"`            // check of format 3
 	Paths              Digest        `json:"paths,omitzero"`               // check of format 1
 	Persona            string        `json:"persona,omitzero"`             // run
 	Platform           Platform      `json:"platform,omitzero"`            // check of format 2, if it lists platforms
@@ -43,18 +48,21 @@ type NamedDigest struct {
 func (n NamedDigest) valid() bool { return n.Name != "" && n.SHA256.emptyOrValid() }
 
 func (s *Semantics) valid(kind Kind) bool {
-	if !all(s.After, ID.Valid) || !all(s.Env, NamedDigest.valid) || !all(s.Inputs, NamedDigest.valid) ||
-		!all([]Digest{s.Keep, s.Paths, s.Setup, s.SetupPaths, s.Stdin, s.Tools}, Digest.emptyOrValid) {
+	if !all(s.After, ID.Valid) || !all(s.Env, NamedDigest.valid) || !all(s.Inputs, NamedDigest.valid) {
+		return false
+	}
+	digests := []Digest{s.Keep, s.Needs, s.Outputs, s.PassEnv, s.Paths, s.Setup, s.SetupPaths, s.Stdin, s.Tools}
+	if !all(digests, Digest.emptyOrValid) || s.History != "" && !s.History.Valid() {
 		return false
 	}
 	ofRun := len(s.After)+len(s.Arguments)+len(s.AuthorizationScope)+len(s.Directory)+len(s.Inputs)+len(s.Persona)+len(s.Stdin) > 0
-	ofCheck := len(s.Command)+len(s.Name)+len(s.Paths)+len(s.Setup)+len(s.Tools) > 0 || s.hasFormat2Fields()
+	ofCheck := len(s.Command)+len(s.Name)+len(s.Paths)+len(s.Setup)+len(s.Tools) > 0 || s.hasLaterFields()
 	ofPublish := len(s.Commit)+len(s.Ref)+len(s.Remote) > 0
 	switch kind {
 	case Run:
 		return !ofCheck && !ofPublish && s.Tree == "" && s.Arguments.valid() && s.Persona != ""
 	case Check:
-		return !ofRun && !ofPublish && s.validContent() && s.Command.valid() && s.Name != "" && validFields(s.Name)
+		return !ofRun && !ofPublish && s.validContent() && s.Command.valid() && s.Name != "" && validFields(s.Name, s.Member)
 	case Publish:
 		return !ofRun && !ofCheck && s.Tree == "" && len(s.Env) == 0 && s.Commit.Valid() && s.Ref != "" && s.Remote != ""
 	case Capture:
@@ -63,13 +71,18 @@ func (s *Semantics) valid(kind Kind) bool {
 	return false
 }
 
-func (s *Semantics) hasFormat2Fields() bool {
-	return len(s.Files)+len(s.Keep)+len(s.Platform)+len(s.SetupPaths) > 0
+// hasLaterFields reports whether s has a field that format 1 lacks.
+func (s *Semantics) hasLaterFields() bool {
+	return len(s.Files)+len(s.Keep)+len(s.Platform)+len(s.SetupPaths) > 0 || s.hasFormat3Fields()
+}
+
+func (s *Semantics) hasFormat3Fields() bool {
+	return len(s.History)+len(s.Member)+len(s.Needs)+len(s.Outputs)+len(s.PassEnv) > 0
 }
 
 // validContent requires a check to name its files in exactly one way.
 func (s *Semantics) validContent() bool {
-	if s.hasFormat2Fields() {
+	if s.hasLaterFields() {
 		return s.Files.Valid() && s.Tree == "" && s.Paths == "" && (s.Platform == "" || s.Platform.Valid())
 	}
 	return s.Tree.Valid() && s.Paths == "" || s.Tree == "" && s.Paths != ""
@@ -87,6 +100,30 @@ func (s *Semantics) Fingerprint(kind Kind) (Digest, error) {
 		return "", Refuse(LimitExceeded, "the request holds a name that is not UTF-8 text: %w", err).Then("rename it")
 	}
 	return Sum(labelFingerprint, []byte(kind), data), nil
+}
+
+// SumSet digests a list in which neither order nor repeats count. An empty list
+// gives an empty digest.
+func SumSet[T ~string](label Label, members []T) Digest {
+	if len(members) == 0 {
+		return ""
+	}
+	return Sum(label, slices.Compact(slices.Sorted(slices.Values(members)))...)
+}
+
+// SumNeeds digests the checks that a check needs, for its Needs. It leaves their
+// platforms out, so that the result is the same on every machine.
+func SumNeeds(needs []Semantics) (Digest, error) {
+	var fingerprints []Digest
+	for _, need := range needs {
+		need.Platform = ""
+		fingerprint, err := need.Fingerprint(Check)
+		if err != nil {
+			return "", err
+		}
+		fingerprints = append(fingerprints, fingerprint)
+	}
+	return SumSet(labelNeeds, fingerprints), nil
 }
 
 // DeriveKey returns a request's key. The key of a run comes from its id, or
