@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ func (g *receiveGate) judgeLedger(updates []update) error {
 		switch {
 		case err != nil:
 			u.note(&g.report, verify.Report{}, err)
-			if objects.AsRefusal(err).Code == objects.LimitExceeded {
+			if errors.Is(err, objects.LimitExceeded) {
 				return nil // The push is refused, and its other shards may cost as much to measure.
 			}
 		case u.New == "":

@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"strings"
 
@@ -114,7 +115,7 @@ func (g *receiveGate) judgeBranch(receiver gate.Receiver, u update) (verify.Repo
 func (g *receiveGate) judgeTag(receiver gate.Receiver, u update) (verify.Report, error) {
 	repo := g.store.Repo
 	main, err := receiver.DefaultPolicy(repo)
-	if err != nil && objects.AsRefusal(err).Code != objects.PolicyInvalid {
+	if err != nil && !errors.Is(err, objects.PolicyInvalid) {
 		return verify.Report{}, err
 	}
 	tip, notCommit := repo.Resolve(string(u.New))

@@ -2,7 +2,13 @@ package objects
 
 // A Code is the stable name of a failure or a refusal. Programs match on it,
 // so a code never changes its meaning.
+//
+// errors.Is(err, objects.NotFound) reports whether err is, or wraps, a [Refusal]
+// with that code.
 type Code string
+
+// Error lets a code be the target of errors.Is.
+func (c Code) Error() string { return string(c) }
 
 // Failures, as receipts record them. A command may also name its own.
 const (

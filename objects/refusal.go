@@ -77,6 +77,9 @@ func (r *Refusal) Paths() []string {
 
 func (r *Refusal) Error() string { return string(r.Code) + ": " + r.Cause }
 
+// Is reports whether target is r's code.
+func (r *Refusal) Is(target error) bool { return r != nil && target == r.Code }
+
 // Unwrap returns the error that led to r, or nil if there is none.
 func (r *Refusal) Unwrap() error {
 	if r == nil || r.wrapped == nil {

@@ -40,6 +40,24 @@ func TestOuterRefusalGivesTheCode(t *testing.T) {
 	}
 }
 
+func TestErrorsIsFindsACode(t *testing.T) {
+	refusal := objects.Refuse(objects.NotFound, "a")
+	for name, test := range map[string]struct {
+		err  error
+		want bool
+	}{
+		"that code":     {refusal, true},
+		"wrapped":       {objects.Refuse(objects.SetupFailed, "b: %w", refusal), true},
+		"another code":  {objects.Refuse(objects.BadUsage, "NOT_FOUND"), false},
+		"no refusal":    {fs.ErrNotExist, false},
+		"a nil refusal": {objects.AsRefusal(nil), false},
+	} {
+		if got := errors.Is(test.err, objects.NotFound); got != test.want {
+			t.Errorf("%s: errors.Is gives %t", name, got)
+		}
+	}
+}
+
 type errorList []error
 
 func (errorList) Error() string { return "several errors" }

@@ -75,7 +75,7 @@ func inherent(where string, err error) error {
 }
 
 func isInherent(err error) bool {
-	return err != nil && (errors.Is(err, errMalformed) || objects.AsRefusal(err).Code == objects.LimitExceeded)
+	return errors.Is(err, errMalformed) || errors.Is(err, objects.LimitExceeded)
 }
 
 // checkKeys reads the keys that have so many files that they might be too large.
@@ -87,7 +87,7 @@ func (s *Store) checkKeys(shards Shards, filesByKey map[objects.Key]int) error {
 		dirs, _ := s.Find(shards, string(key))
 		s.Read(dirs)
 		for _, dir := range dirs {
-			if dir.Err != nil && objects.AsRefusal(dir.Err).Code == objects.LimitExceeded {
+			if errors.Is(dir.Err, objects.LimitExceeded) {
 				return dir.Err
 			}
 		}

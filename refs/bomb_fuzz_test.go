@@ -1,6 +1,7 @@
 package refs_test
 
 import (
+	"errors"
 	"runtime"
 	"testing"
 
@@ -42,7 +43,7 @@ func FuzzShardThatExpands(f *testing.F) {
 			t.Errorf("%+v: judging it took %d MB", bomb, used>>20)
 		}
 		if err != nil {
-			if objects.AsRefusal(err).Code != objects.LimitExceeded {
+			if !errors.Is(err, objects.LimitExceeded) {
 				t.Fatalf("%+v: %v", bomb, err)
 			}
 			return

@@ -1,6 +1,7 @@
 package refs_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -41,7 +42,7 @@ func TestOnlyTheCopyOfALargeShardIsRefused(t *testing.T) {
 			t.Fatal(err)
 		}
 		err = store.CheckShard(key.Shard(), "", tip)
-		if (err != nil) != refused || refused && objects.AsRefusal(err).Code != objects.LimitExceeded {
+		if (err != nil) != refused || refused && !errors.Is(err, objects.LimitExceeded) {
 			t.Errorf("shard %s: %v", key.Shard(), err)
 		}
 	}
@@ -62,7 +63,7 @@ func TestAHistoryOfVeryWideMergesIsNotWalked(t *testing.T) {
 	if err := store.Write(append(batch, tip)); err != nil {
 		t.Fatal(err)
 	}
-	if err := store.CheckShard("ab", "", tip.ID); err == nil || objects.AsRefusal(err).Code != objects.LimitExceeded {
+	if err := store.CheckShard("ab", "", tip.ID); !errors.Is(err, objects.LimitExceeded) {
 		t.Errorf("want LIMIT_EXCEEDED, got %v", err)
 	}
 	for growth := range store.Growth(refs.Shards{"ab": tip.ID}) {

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"os"
 
+	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/policy/trust"
 	"example.com/git-pncc/internal/session"
-	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/internal/session/journal"
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
-	"example.com/git-pncc/verify"
 )
 
 // An Engine carries out requests in one repository.
@@ -22,16 +22,17 @@ type Engine struct {
 	// has no persona gets its program's name as one.
 	Attribution objects.Attribution
 	// Signer, if set, signs receipts and marks.
-	Signer *Signer
+	Signer *trust.Signer
 	// Remote, if set, decides which machine runs a request, and is told of marks.
-	Remote *Remote
-	Wait   Wait
+	Remote *exchange.Remote
+	// Wait says how long to wait for a lock or a claim that someone else holds.
+	Wait lease.Wait
 	// Stdout and Stderr are given to commands.
 	Stdout, Stderr *os.File
 	// Notice, if set, is told what the user should know meanwhile, a line at a time.
 	Notice func(string)
-	// Crew, if set, lets the checks of a version 2 policy run side by side.
-	Crew Crew
+	// Crew, if set, lets checks run side by side.
+	Crew check.Crew
 }
 
 // Open returns an engine for the repository that has dir. It takes the
@@ -58,15 +59,12 @@ func (e *Engine) Close() { e.Store.Close() }
 
 // OpenRemote returns the remote of this name or address, for [Engine.Remote]
 // or a [Publish]. It makes no connection yet.
-func (e *Engine) OpenRemote(name string) (*Remote, error) { return exchange.Open(e.Store, name) }
+func (e *Engine) OpenRemote(name string) (*exchange.Remote, error) {
+	return exchange.Open(e.Store, name)
+}
 
-// Reader returns a reader of the store that knows which sessions are running.
-func (e *Engine) Reader(policy *verify.Policy) verify.Reader { return session.Reader(e.Store, policy) }
-
-// HeadPolicy reads the policy that HEAD holds, if there is a HEAD.
-func (e *Engine) HeadPolicy() (*verify.Policy, error) { return attempt.HeadPolicy(e.Store.Repo) }
-
-func (e *Engine) host() session.Host {
+// Host describes this process to the packages under internal. It is not promised.
+func (e *Engine) Host() session.Host {
 	waiter := lease.Waiter{Registry: lease.In(e.Store.Repo), Wait: e.Wait, Notice: e.Notice}
 	if e.Remote != nil {
 		waiter.Remote = e.Remote.Name

@@ -18,7 +18,7 @@ type Terms struct {
 	// Own is the tip's policy. It is nil unless one of the two has version 2.
 	Own *Policy
 	// Rule is the trusted policy's [gate], or a branch rule if RuleMatched is set.
-	Rule        Rule
+	Rule        policy.Rule
 	RuleMatched bool
 	// PolicyChange says that Own must pass too, and that any admins must approve.
 	PolicyChange bool
@@ -33,7 +33,7 @@ type Terms struct {
 type Demand struct {
 	// Policy defines the check, and says whose receipts count.
 	Policy *Policy
-	Check  Check
+	Check  policy.Check
 	// Platform is empty if a pass on any platform will do.
 	Platform objects.Platform
 	// Key is empty if the check has no files in the tip, and so cannot pass.
@@ -58,7 +58,7 @@ func (d Demand) RunsHere() bool { return d.Platform == "" || d.Platform == objec
 
 // RuleOf returns the rule that p, as the trusted policy, applies to a change, and
 // whether that is a branch rule.
-func (p *Policy) RuleOf(change Change) (rule Rule, matched bool) {
+func (p *Policy) RuleOf(change Change) (rule policy.Rule, matched bool) {
 	if !change.BranchRules {
 		return p.Rules.RuleFor("")
 	}

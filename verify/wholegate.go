@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"errors"
 	"slices"
 
 	"example.com/git-pncc/internal/git"
@@ -162,7 +163,7 @@ func (p wholeGateProof) keysOf(check policy.Check) []objects.Key {
 		return nil
 	}
 	keys, err := requiredKeys(p.repo, check, p.published)
-	if err != nil && objects.AsRefusal(err).Code == objects.PolicyInvalid {
+	if errors.Is(err, objects.PolicyInvalid) {
 		// A check that has no files gets empty keys, which no receipt has.
 		return make([]objects.Key, len(requiredPlatforms(check)))
 	}

@@ -3,11 +3,11 @@ package cli
 import (
 	"slices"
 
-	"example.com/git-pncc/replay"
+	"example.com/git-pncc/internal/run/repair"
 )
 
 type abandonOptions struct {
-	request replay.Abandon
+	request repair.Abandonment
 	engine  engineOptions
 }
 
@@ -34,7 +34,7 @@ func (o *abandonOptions) run(c *call) error {
 		return err
 	}
 	o.request.Ref = c.arg(0)
-	id, err := engine.Abandon(c.ctx, o.request)
+	id, err := repair.Abandon(c.ctx, engine.Host(), engine.Remote, o.request)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/agent/capture"
 	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/session/explain"
 	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
@@ -112,7 +113,7 @@ func (c *call) feedback(failures []replay.CheckResult, printed *os.File) string 
 	out.WriteString("The files as you left them do not pass this project's required checks. Make them pass.\n")
 	lacksLog := false
 	for _, r := range failures {
-		fmt.Fprintf(&out, "\n--- The check %q: %s.", r.Name, replay.Describe(r.Status, r.ExitCode, r.Error))
+		fmt.Fprintf(&out, "\n--- The check %q: %s.", r.Name, explain.Outcome(r.Status, r.ExitCode, r.Error))
 		if end, err := c.logEnd(r.Session); err == nil {
 			fmt.Fprintf(&out, " Its output ends with:\n%s", end)
 		} else {

@@ -4,12 +4,12 @@ import (
 	"cmp"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/run/repair"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/replay"
 )
 
 type approveOptions struct {
-	request     replay.Approval
+	request     repair.Approval
 	rev, policy string
 	engine      engineOptions
 }
@@ -56,7 +56,7 @@ func (o *approveOptions) run(c *call) error {
 	if request.Trusted, err = o.trustedCommit(c); err != nil {
 		return err
 	}
-	mark, err := engine.Approve(c.ctx, request)
+	mark, err := repair.Approve(c.ctx, engine.Host(), engine.Remote, request)
 	if err != nil {
 		return err
 	}

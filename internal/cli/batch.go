@@ -101,7 +101,7 @@ func (o *batchOptions) run(c *call) error {
 	if crew.Program, err = os.Executable(); err != nil {
 		return err
 	}
-	results, err := engine.Batch(c.ctx, crew, request)
+	results, err := batch.Do(c.ctx, engine.Host(), engine.Remote, engine.Attribution, crew, request)
 	if err != nil {
 		return err
 	}

@@ -5,10 +5,10 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/refs"
-	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
 )
 
@@ -70,8 +70,7 @@ func (c *call) remote(name string) (*exchange.Remote, error) {
 // must not hide the sessions, so the reader then warns and goes by the last valid
 // one. Nothing may run, replay or pass by this reader.
 func (c *call) reader() verify.Reader {
-	e := &replay.Engine{Store: c.store}
-	policy, err := e.HeadPolicy()
+	policy, err := attempt.HeadPolicy(c.repo)
 	if err != nil {
 		c.signersUnknown = true
 		head, _ := c.repo.Head() // Only a HEAD that exists has a broken policy.
@@ -82,5 +81,5 @@ func (c *call) reader() verify.Reader {
 			c.say("warning: signatures are not judged: %v", err)
 		}
 	}
-	return e.Reader(policy)
+	return session.Reader(c.store, policy)
 }

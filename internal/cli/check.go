@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/replay"
 )
 
@@ -16,7 +17,7 @@ type checkOptions struct {
 	base, branch string
 
 	policy   string
-	attempts replay.Attempts
+	attempts attempt.Attempts
 	failFast bool
 	engine   engineOptions
 

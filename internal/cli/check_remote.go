@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/sys/notice"
@@ -39,7 +41,7 @@ func (o *checkOptions) fetchKeys(c *call, keys []objects.Key) (share func(), err
 	sink := notice.Sink(c.sayLine)
 	if err := remote.FetchKeys(c.ctx, keys...); err != nil {
 		sink.Warn("the passes on "+remote.Name+" cannot be fetched", err)
-		if objects.AsRefusal(err).Code == objects.RemoteUnavailable {
+		if errors.Is(err, objects.RemoteUnavailable) {
 			return func() {}, nil
 		}
 	}

@@ -18,7 +18,7 @@ import (
 
 // crew returns the crew that runs up to jobs checks at once and reports on them.
 // With 0 it goes by the settings.
-func (c *call) crew(jobs int) replay.Crew {
+func (c *call) crew(jobs int) check.Crew {
 	if jobs == 0 {
 		setting, _ := settings.Get(c.repo.Config, "jobs")
 		jobs, _ = strconv.Atoi(setting) // check and doctor report a bad value.
@@ -27,7 +27,7 @@ func (c *call) crew(jobs int) replay.Crew {
 		jobs = runtime.GOMAXPROCS(0)
 	}
 	program, _ := os.Executable() // Without it, checks run one at a time.
-	return replay.Crew{
+	return check.Crew{
 		Program: program,
 		Jobs:    jobs,
 		Started: func(name string) { c.showJob("check "+name, "running") },

@@ -1,5 +1,7 @@
 package cli
 
+import "example.com/git-pncc/internal/run/repair"
+
 type checkpointOptions struct {
 	message string
 	engine  engineOptions
@@ -22,5 +24,5 @@ func (o *checkpointOptions) run(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.finish(engine.Checkpoint(c.ctx, c.arg(0), o.message))
+	return c.finish(repair.Checkpoint(c.ctx, engine.Host(), engine.Remote, c.arg(0), o.message))
 }

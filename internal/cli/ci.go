@@ -67,7 +67,7 @@ func (o *ciOptions) run(c *call) error {
 	if c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
 	}
-	if err != nil && objects.AsRefusal(err).Code == objects.BadUsage {
+	if errors.Is(err, objects.BadUsage) {
 		return err
 	}
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/replay"
 )
 
@@ -62,10 +63,10 @@ func (o *waitOptions) flags() []*option {
 	}
 }
 
-func (o *waitOptions) limit() replay.Wait {
+func (o *waitOptions) limit() lease.Wait {
 	// To the engine a timeout of zero means no limit, but to a user it means no wait.
 	zeroGiven := o.timeoutOrigin != notGiven && o.timeout == 0
-	return replay.Wait{Never: o.never || zeroGiven, Timeout: o.timeout}
+	return lease.Wait{Never: o.never || zeroGiven, Timeout: o.timeout}
 }
 
 // attributionOptions say who does the work and who answers for it.

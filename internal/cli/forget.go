@@ -3,6 +3,7 @@ package cli
 import (
 	"time"
 
+	"example.com/git-pncc/internal/run/repair"
 	"example.com/git-pncc/internal/sys/text"
 )
 
@@ -46,7 +47,7 @@ func (o *forgetOptions) run(c *call) error {
 		return err
 	}
 	later := c.laterRun(c.arg(0))
-	forgotten, err := engine.Forget(c.ctx, c.arg(0), o.olderThan)
+	forgotten, err := repair.Forget(c.ctx, c.store, engine.Remote, c.arg(0), o.olderThan)
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"example.com/git-pncc/internal/session/explain"
 	"example.com/git-pncc/internal/session/history"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
 )
 
@@ -98,7 +98,7 @@ func outcome(r history.Row) string {
 	} else if r.Code == nil {
 		return string(*r.Status)
 	}
-	return replay.Describe(*r.Status, *r.ExitCode, &objects.Failure{Code: *r.Code})
+	return explain.Outcome(*r.Status, *r.ExitCode, &objects.Failure{Code: *r.Code})
 }
 
 func notes(r history.Row) string {

@@ -3,7 +3,9 @@ package cli
 import (
 	"strings"
 
-	"example.com/git-pncc/replay"
+	"example.com/git-pncc/internal/session/journal"
+	"example.com/git-pncc/internal/session/lease"
+	"example.com/git-pncc/objects"
 )
 
 func noteCommand() command {
@@ -16,9 +18,13 @@ func noteCommand() command {
 }
 
 func (c *call) note() error {
-	engine := &replay.Engine{Store: c.store}
-	session, err := engine.Note(strings.Join(c.args, " "))
-	if err != nil {
+	enclosing := lease.In(c.repo).Enclosing()
+	if len(enclosing) == 0 {
+		return objects.Refuse(objects.WrongState, "no running session of this repository has started this command").
+			Then("call git pncc note from inside a command under git pncc run")
+	}
+	session := enclosing[len(enclosing)-1]
+	if err := journal.Note(c.store, session, strings.Join(c.args, " ")); err != nil {
 		return err
 	}
 	return emit(&c.output, sessionDocument{session}, "")

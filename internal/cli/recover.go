@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 
+	"example.com/git-pncc/internal/run/repair"
 	"example.com/git-pncc/objects"
 )
 
@@ -26,7 +27,7 @@ func (o *recoverOptions) run(c *call) error {
 	if err != nil {
 		return err
 	}
-	recovery, err := engine.Recover(c.ctx, c.arg(0))
+	recovery, err := repair.Recover(c.ctx, engine.Host(), engine.Remote, c.arg(0))
 	if err != nil {
 		return err
 	}

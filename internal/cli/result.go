@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 
+	"example.com/git-pncc/internal/session/explain"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
 )
@@ -43,7 +44,7 @@ func (c *call) report(label string, result replay.Result, err error) resultDocum
 		refusal, _ := c.refusal(err)
 		c.explain(label+string(refused), refusal)
 	case result.Unproven != nil:
-		c.say("%s%s, no receipt", label, replay.Describe(result.Status, result.ExitCode, result.Error))
+		c.say("%s%s, no receipt", label, explain.Outcome(result.Status, result.ExitCode, result.Error))
 		c.explain("because of", result.Unproven)
 	default:
 		if result.Replayed && result.Error != nil {
@@ -74,7 +75,7 @@ func (c *call) resultDocument(result replay.Result, err error) resultDocument {
 		document.Code = &failure.Code
 		document.Next = new("repeat it with --retry")
 	}
-	summary := replay.Describe(result.Status, result.ExitCode, failure)
+	summary := explain.Outcome(result.Status, result.ExitCode, failure)
 	switch {
 	case result.Unproven != nil:
 		document.Message = fmt.Sprintf("%s, no receipt: %s: %s", summary, result.Unproven.Code, message(result.Unproven))

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -14,9 +15,9 @@ import (
 // for such a branch the refusal gives the name that works.
 func (c *call) resolve(rev string) (git.Commit, error) {
 	commit, err := c.repo.Resolve(rev)
-	if refusal := objects.AsRefusal(err); refusal != nil && refusal.Code == objects.NotFound {
+	if errors.Is(err, objects.NotFound) {
 		if _, known := c.repo.Lookup("refs/remotes/origin/" + rev); known {
-			return commit, refusal.Then("the clone knows it as origin/%s", rev)
+			return commit, objects.AsRefusal(err).Then("the clone knows it as origin/%s", rev)
 		}
 	}
 	return commit, err
@@ -59,8 +60,8 @@ func (c *call) parseRange(spec string) (base, tip git.Commit, err error) {
 
 // shallow blames a commit that is not found on a shallow clone, if this is one.
 func (c *call) shallow(err error) error {
-	if r := objects.AsRefusal(err); r != nil && r.Code == objects.NotFound && c.repo.Shallow {
-		return verify.ShallowHistory(r.Cause)
+	if errors.Is(err, objects.NotFound) && c.repo.Shallow {
+		return verify.ShallowHistory(objects.AsRefusal(err).Cause)
 	}
 	return err
 }
@@ -76,7 +77,8 @@ func (c *call) trustedCommit(rev string, otherwise git.Commit) (git.Commit, erro
 
 // suggestAnotherPolicy names the way past a trusted policy that is broken.
 func suggestAnotherPolicy(err error) error {
-	if refusal := objects.AsRefusal(err); refusal != nil && refusal.Code == objects.PolicyInvalid {
+	if errors.Is(err, objects.PolicyInvalid) {
+		refusal := objects.AsRefusal(err)
 		return refusal.Then("%s; until that has landed, name a commit with a valid policy: --policy REV", refusal.Next)
 	}
 	return err

@@ -1,5 +1,7 @@
 package cli
 
+import "example.com/git-pncc/internal/run/repair"
+
 type revokeOptions struct {
 	reason string
 	engine engineOptions
@@ -21,7 +23,7 @@ func (o *revokeOptions) run(c *call) error {
 	if err != nil {
 		return err
 	}
-	id, err := engine.Revoke(c.ctx, c.arg(0), o.reason)
+	id, err := repair.Revoke(c.ctx, engine.Host(), engine.Remote, c.arg(0), o.reason)
 	if err != nil {
 		return err
 	}

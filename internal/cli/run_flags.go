@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/agent"
+	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/replay"
 )
 
 // This file has what run and batch share, since a batch is made of runs.
@@ -33,7 +33,7 @@ func retryOnFlag(field *[]string) *option {
 }
 
 // readRetryOn adds the values of --retry-on to attempts. Commas or spaces part them.
-func readRetryOn(c *call, values []string, attempts *replay.Attempts) error {
+func readRetryOn(c *call, values []string, attempts *attempt.Attempts) error {
 	isSeparator := func(r rune) bool { return r == ',' || r == ' ' }
 	for _, word := range strings.FieldsFunc(strings.Join(values, ","), isSeparator) {
 		switch code := objects.Code(word); {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
@@ -72,7 +73,7 @@ func (o *verifyOptions) run(c *call) error {
 	}
 	report, terms, err := o.prove(c)
 	if err != nil {
-		if objects.AsRefusal(err).Code == objects.BadUsage || c.ctx.Err() != nil {
+		if errors.Is(err, objects.BadUsage) || c.ctx.Err() != nil {
 			return err
 		}
 		report = failed(err)

@@ -1,6 +1,7 @@
 package git_test
 
 import (
+	"errors"
 	"os/exec"
 	"strings"
 	"testing"
@@ -100,7 +101,7 @@ func TestSnapshots(t *testing.T) {
 			}
 			if staged, err := repo.SnapshotIndex(); c.staged != "refused" {
 				s.expect(staged, err, c.staged)
-			} else if err == nil || objects.AsRefusal(err).Code != objects.DirtyWorktree {
+			} else if !errors.Is(err, objects.DirtyWorktree) {
 				t.Errorf("a conflict gave %v", err)
 			}
 			if s.sh(listButObjects) != butObjects {

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -44,7 +45,7 @@ func (r *Repo) AddWorktree(ctx context.Context, dir string, commit objects.ID) (
 
 // adviseOnSubmodules gives the likely reason why a new work tree got no submodules.
 func adviseOnSubmodules(err error) error {
-	if err == nil || objects.AsRefusal(err).Code != objects.GitFailed {
+	if !errors.Is(err, objects.GitFailed) {
 		return err
 	}
 	return objects.AsRefusal(err).Then("a temporary work tree fetches each submodule from its remote, so commit and push your work in it")

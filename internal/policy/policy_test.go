@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -202,7 +203,7 @@ func TestLimits(t *testing.T) {
 	mustParse(t, "check."+strings.Repeat("a", 1024)+".run = 'x'")
 	full := strings.Repeat("#", policy.MaxSize)
 	mustParse(t, full)
-	if _, err := policy.Parse([]byte(full + "#")); err == nil || objects.AsRefusal(err).Code != objects.LimitExceeded {
+	if _, err := policy.Parse([]byte(full + "#")); !errors.Is(err, objects.LimitExceeded) {
 		t.Errorf("one byte past the limit: %v", err)
 	}
 }

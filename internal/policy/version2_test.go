@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -189,7 +190,7 @@ docs.run = "x"`)
 			t.Errorf("%q gives %q, %v; want %q", names, got, err, want)
 		}
 	}
-	if _, err := p.WithNeeds([]string{"lint", "none"}); err == nil || objects.AsRefusal(err).Code != objects.PolicyInvalid {
+	if _, err := p.WithNeeds([]string{"lint", "none"}); !errors.Is(err, objects.PolicyInvalid) {
 		t.Errorf("an undefined name gives %v", err)
 	}
 }

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"syscall"
@@ -110,7 +111,7 @@ func readNamed(repo *git.Repo, names []string) []blob {
 		}
 		for i, got := range repo.Objects.ReadAll(wants) {
 			if got.Err != nil {
-				blobs[start+i].opaque = objects.AsRefusal(got.Err).Code == objects.LimitExceeded
+				blobs[start+i].opaque = errors.Is(got.Err, objects.LimitExceeded)
 				continue
 			}
 			budget = max(0, budget-len(got.Data))

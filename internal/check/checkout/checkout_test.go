@@ -264,7 +264,7 @@ func TestCacheInsideTheWorkTreeIsRefused(t *testing.T) {
 	repo := must(git.OpenAt(p.top))
 	defer repo.Close()
 	_, err := Acquire(repo, must(cache.Locate(p.base+"/link/.cache", repo.CommonDir)), Spec{})
-	if err == nil || objects.AsRefusal(err).Code != objects.BadUsage {
+	if !errors.Is(err, objects.BadUsage) {
 		t.Errorf("got %v", err)
 	}
 }

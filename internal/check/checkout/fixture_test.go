@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -131,7 +132,7 @@ func (p *project) expectSetups(want int) {
 func (p *project) expectRefusal(code objects.Code) error {
 	p.t.Helper()
 	_, err := p.start()
-	if err == nil || objects.AsRefusal(err).Code != code {
+	if !errors.Is(err, code) {
 		p.t.Fatalf("got %v, not %s", err, code)
 	}
 	return err

@@ -8,9 +8,9 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/trust"
+	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
-	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
 )
 
@@ -118,7 +118,7 @@ func (e *exam) checks() []check {
 	}
 }
 
-func (e *exam) reader() verify.Reader { return (&replay.Engine{Store: e.store}).Reader(e.policy) }
+func (e *exam) reader() verify.Reader { return session.Reader(e.store, e.policy) }
 
 // say adds a finding. The caller may give it details and a next step.
 func (e *exam) say(level Level, format string, args ...any) *Finding {

@@ -8,15 +8,14 @@ import (
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/fileset"
+	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/internal/sys/text"
-	"example.com/git-pncc/replay"
 	"example.com/git-pncc/verify"
 )
 
 // loadPolicy reads HEAD's policy, and finds the checks that could not run.
 func (e *exam) loadPolicy() error {
-	engine := &replay.Engine{Store: e.store}
-	p, err := engine.HeadPolicy()
+	p, err := attempt.HeadPolicy(e.store.Repo)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"strings"
 	"time"
 
@@ -42,7 +43,7 @@ func named(r verify.Reader, ref string, whole bool) (Report, error) {
 			return ofSession(r, s)
 		case whole:
 			return alone(r, commit)
-		case err != nil && objects.AsRefusal(err).Code == objects.NotFound:
+		case errors.Is(err, objects.NotFound):
 			return ofMaker(r, commit.ID)
 		}
 	}
@@ -58,7 +59,7 @@ func ofMaker(r verify.Reader, commit objects.ID) (Report, error) {
 	switch {
 	case err == nil && target.Named.Kind() != objects.Check:
 		return ofSession(r, target.Named)
-	case err != nil && objects.AsRefusal(err).Code != objects.NotFound:
+	case err != nil && !errors.Is(err, objects.NotFound):
 		return Report{}, err
 	}
 	return Report{}, objects.Refuse(objects.NotFound, "no receipt here tells of publishing or making commit %s", commit.Short()).

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -105,7 +106,7 @@ type study struct {
 func newStudy(store *refs.Store, request gate.Request, ids []objects.ID) (*study, error) {
 	repo := store.Repo
 	needs, err := gate.Decide(repo, request)
-	policyBroken := err != nil && objects.AsRefusal(err).Code == objects.PolicyInvalid
+	policyBroken := errors.Is(err, objects.PolicyInvalid)
 	if policyBroken {
 		// A report only describes, so it can go on if it says what it does not know.
 		var trusted git.Commit

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 // Commands that change a session must not use it, because it picks among several.
 func Find(reader verify.Reader, ref string) (target verify.Target, others []verify.Target, err error) {
 	target, err = resolve(reader, ref)
-	if err == nil || objects.AsRefusal(err).Code != objects.NotFound {
+	if !errors.Is(err, objects.NotFound) {
 		return target, nil, err
 	}
 	commit, notCommit := reader.Store.Repo.Resolve(ref)

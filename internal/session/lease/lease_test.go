@@ -66,7 +66,7 @@ func TestAWaiterGetsAKeyOnlyOnceItIsFree(t *testing.T) {
 	gittest.Must(t, holder.LockKey("key"))
 	impatient := Waiter{Registry: registry, Wait: Wait{Timeout: time.Millisecond}}
 	err := impatient.With(t.Context(), func(l *Lease) error { return l.LockKey("key") })
-	if err == nil || objects.AsRefusal(err).Code != objects.LeaseHeld {
+	if !errors.Is(err, objects.LeaseHeld) {
 		t.Fatalf("want LEASE_HELD, got %v", err)
 	}
 	tries := 0

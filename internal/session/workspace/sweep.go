@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,7 +34,7 @@ func Sweep(store *refs.Store, sink notice.Sink) {
 func (w *Workspace) releaseDead() {
 	target, err := verify.Reader{Store: w.store}.Resolve(string(w.id))
 	switch s := target.Named; {
-	case err != nil && objects.AsRefusal(err).Code == objects.NotFound:
+	case errors.Is(err, objects.NotFound):
 		w.Release(NotOpen)
 	case err != nil || s.Err != nil:
 		w.hold.Release() // What is damaged is not ours to tidy.

@@ -37,11 +37,11 @@ func TestLocate(t *testing.T) {
 	if got := must(Locate("~/c", "/r")).Path(); filepath.Dir(got) != "/home/a/c" {
 		t.Errorf("got %s", got)
 	}
-	if _, err := Locate("c", "/r"); objects.AsRefusal(err).Code != objects.BadUsage {
+	if _, err := Locate("c", "/r"); !errors.Is(err, objects.BadUsage) {
 		t.Errorf("a relative path gave %v", err)
 	}
 	_, err := must(Locate(os.DevNull, "/r")).Take(nil, "a")
-	if objects.AsRefusal(err).Code != objects.WriteFailed {
+	if !errors.Is(err, objects.WriteFailed) {
 		t.Errorf("a cache that cannot be written gave %v", err)
 	}
 }

@@ -8,6 +8,7 @@ package gate
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -151,7 +152,7 @@ func (r Request) judgingPolicy(repo *git.Repo) (judging *verify.Policy, ruled bo
 	}
 	// A broken policy may hide a rule, except from a team that has no version 2 yet.
 	if unreadable != nil {
-		isTooNew := objects.AsRefusal(unreadable).Code == objects.FormatTooNew
+		isTooNew := errors.Is(unreadable, objects.FormatTooNew)
 		if isTooNew || judging.Rules.Version != policy.Unversioned {
 			return nil, false, unreadable
 		}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"errors"
 	"slices"
 
 	"example.com/git-pncc/internal/git"
@@ -48,7 +49,7 @@ func (r Request) inheritsPolicy(repo *git.Repo, needs Needs) (bool, error) {
 // edit, and the second then undoes the target's.
 func leftAlone(repo *git.Repo, tip git.Commit, known []objects.ID, paths []string) (bool, error) {
 	ids, err := verify.Range(repo, tip.ID, known...)
-	if err != nil && objects.AsRefusal(err).Code == objects.ShallowHistory {
+	if errors.Is(err, objects.ShallowHistory) {
 		return false, nil // The caller may deepen the clone. If not, the gate refuses it.
 	} else if err != nil {
 		return false, err
