@@ -10,6 +10,7 @@ import (
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/session/journal"
 	"example.com/git-pncc/internal/session/lease"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -31,6 +32,8 @@ type Engine struct {
 	Stdout, Stderr *os.File
 	// Notice, if set, is told what the user should know meanwhile, a line at a time.
 	Notice func(string)
+	// Warn, if set, is given the warnings, which otherwise go to Notice.
+	Warn func(notice.Warning)
 	// Crew, if set, lets checks run side by side.
 	Crew check.Crew
 }
@@ -65,13 +68,14 @@ func (e *Engine) OpenRemote(name string) (*exchange.Remote, error) {
 
 // Host describes this process to the packages under internal. It is not promised.
 func (e *Engine) Host() session.Host {
-	waiter := lease.Waiter{Registry: lease.In(e.Store.Repo), Wait: e.Wait, Notice: e.Notice}
+	notices := notice.Sink{Lines: e.Notice, Warnings: e.Warn}
+	waiter := lease.Waiter{Registry: lease.In(e.Store.Repo), Wait: e.Wait, Notice: notices}
 	if e.Remote != nil {
 		waiter.Remote = e.Remote.Name
 	}
 	return session.Host{
 		Store: e.Store, Author: journal.Author{Human: e.Attribution.Human, Signer: e.Signer}, Waiter: waiter,
-		Stdout: e.Stdout, Stderr: e.Stderr, Notice: e.Notice,
+		Stdout: e.Stdout, Stderr: e.Stderr, Notice: notices,
 	}
 }
 

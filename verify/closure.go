@@ -74,7 +74,7 @@ func (s *Session) expectedReceipt() *objects.Receipt {
 		Error:        outcome.Data.Error,
 		OutputSHA256: outcome.Data.OutputSHA256,
 		Usage:        outcome.Data.Usage,
-		Ext:          outcome.Ext.Agent().Ext(),
+		Ext:          cmp.Or(outcome.Ext.Agent().Ext(), outcome.Ext.Check().Ext()),
 
 		StartedAt:      opened.At,
 		FinishedAt:     closed.At,

@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"errors"
-	"strings"
 	"syscall"
 	"time"
 
@@ -42,8 +41,7 @@ type Reply struct {
 	Result  session.Result
 	Refusal *objects.Refusal
 	// Signal is set if one stopped the child before it had a result.
-	Signal   syscall.Signal
-	Warnings []string
+	Signal syscall.Signal
 }
 
 // runInChild gives a job its result by way of a child process.
@@ -52,9 +50,6 @@ func (s *schedule) runInChild(ctx context.Context, j *job) {
 	reply, err := s.ask(ctx, j)
 	j.result.Took = time.Since(j.result.Started)
 	j.result.Result = reply.Result
-	for _, warning := range reply.Warnings {
-		s.host.Notice.Say("check %s: %s", j.check.Name, warning)
-	}
 	switch {
 	case err != nil:
 		j.result.Err = err
@@ -82,16 +77,14 @@ func (s *schedule) ask(ctx context.Context, j *job) (Reply, error) {
 	if j.output, err = process.TempFile(); err != nil {
 		return Reply{}, err
 	}
-	return crew.Run[Reply](ctx, crew.Child{Program: s.crew.Program, Args: []string{ChildCommand, string(encoded)}, Output: j.output})
+	return crew.Run[Reply](ctx, crew.Child{
+		Name: "check " + j.check.Name, Notice: s.host.Notice,
+		Program: s.crew.Program, Args: []string{ChildCommand, string(encoded)}, Output: j.output,
+	})
 }
 
-// Child carries out the order of a parent. The host lends only its store and its output.
+// Child carries out the order of a parent. The host lends its store, its output and its notices.
 func Child(ctx context.Context, host session.Host, encoded string) (reply Reply) {
-	host.Notice = func(line string) {
-		if strings.HasPrefix(line, "warning:") {
-			reply.Warnings = append(reply.Warnings, line)
-		}
-	}
 	var err error
 	reply.Result, err = carryOut(ctx, host, encoded)
 	if signal, ok := errors.AsType[process.Signal](err); ok {

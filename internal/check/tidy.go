@@ -7,6 +7,7 @@ import (
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/session/workspace"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -53,6 +54,6 @@ func dropKilled(store *refs.Store) {
 		}
 	}
 	if dropped {
-		workspace.Sweep(store, nil)
+		workspace.Sweep(store, notice.Sink{})
 	}
 }

@@ -17,13 +17,14 @@ import (
 
 	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/cli/live"
+	"example.com/git-pncc/internal/sys/crew"
 	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 )
 
 // Main runs the command that args name, and returns the exit status.
 func Main(args []string) int {
-	c := &call{ctx: context.Background(), output: output{stderr: live.New(os.Stderr)}}
+	c := &call{ctx: context.Background(), output: output{stderr: live.New(os.Stderr), parent: crew.Parent()}}
 	if len(args) < 2 {
 		c.printErr(newManual().FirstScreen())
 		return exitUsage

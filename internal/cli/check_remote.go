@@ -5,7 +5,6 @@ import (
 
 	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/policy"
-	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -38,7 +37,7 @@ func (o *checkOptions) fetchKeys(c *call, keys []objects.Key) (share func(), err
 	if err != nil {
 		return nil, err
 	}
-	sink := notice.Sink(c.sayLine)
+	sink := c.notices()
 	if err := remote.FetchKeys(c.ctx, keys...); err != nil {
 		sink.Warn("the passes on "+remote.Name+" cannot be fetched", err)
 		if errors.Is(err, objects.RemoteUnavailable) {

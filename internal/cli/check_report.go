@@ -39,7 +39,7 @@ func (c *call) crew(jobs int) check.Crew {
 func childCommand() command {
 	return command{name: check.ChildCommand, min: 1, max: 1, wraps: true, traps: true, action: func(c *call) error {
 		c.json = true
-		return emit(&c.output, check.Child(c.ctx, session.Host{Store: c.store, Stdout: os.Stderr, Stderr: os.Stderr}, c.arg(0)), "")
+		return emit(&c.output, check.Child(c.ctx, session.Host{Store: c.store, Stdout: os.Stderr, Stderr: os.Stderr, Notice: c.notices()}, c.arg(0)), "")
 	}}
 }
 

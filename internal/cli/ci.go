@@ -113,7 +113,7 @@ func (o *ciOptions) fetchTerms(c *call, job ci.Job, remote *exchange.Remote) (ve
 			return verify.Terms{}, err
 		}
 	}
-	clone, err := ci.Connect(c.ctx, c.repo, remote, c.sayLine)
+	clone, err := ci.Connect(c.ctx, c.repo, remote, c.notices())
 	if err != nil {
 		return verify.Terms{}, err
 	}

@@ -26,6 +26,7 @@ func (c *call) engine(o engineOptions) (e *replay.Engine, err error) {
 		Stdout: os.Stdout,
 		Stderr: os.Stderr,
 		Notice: c.sayLine,
+		Warn:   c.parent,
 		Wait:   o.wait.limit(),
 		Crew:   c.crew(o.jobs),
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/git-pncc/internal/cli/live"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
@@ -38,6 +39,8 @@ type output struct {
 	json bool
 	// stderr keeps the lines of jobs that are under way below all messages.
 	stderr *live.Board
+	// parent takes the warnings of a child process, which prints no message. It is nil in any other.
+	parent func(notice.Warning)
 }
 
 // say prints a message, with control characters escaped.
@@ -48,7 +51,13 @@ func (o *output) say(format string, args ...any) {
 // sayLine is say for a message that another package has worded.
 func (o *output) sayLine(line string) { o.say("%s", line) }
 
+// notices is where other packages send their messages.
+func (o *output) notices() notice.Sink { return notice.Sink{Lines: o.sayLine, Warnings: o.parent} }
+
 func (o *output) printErr(s string) {
+	if o.parent != nil {
+		return
+	}
 	o.clearProgress()
 	fmt.Fprint(o.stderr, s)
 }

@@ -50,7 +50,7 @@ func (w *work) Perform(ctx context.Context, s *session.Session) (outcome session
 		}
 		report := watcher.Report(end.ExitCode)
 		if report.Warning != "" {
-			w.notice.Say("warning: %s", report.Warning)
+			w.notice.Warnf("%s", report.Warning)
 		}
 		return session.Outcome{End: end.Named(report.Failure), Usage: report.Usage, Agent: report.Agent}
 	})
@@ -77,11 +77,11 @@ func (w *work) keptArgs() []string {
 // closes whether or not that works, and a part is never kept as the whole.
 func (w *work) keepOutput(id objects.SessionID, output []byte, cut bool) objects.Digest {
 	if output == nil {
-		w.notice.Say("warning: the output is not kept: it is over the limit of 16 MiB (%s)", objects.LimitExceeded)
+		w.notice.Warnf("the output is not kept: it is over the limit of 16 MiB (%s)", objects.LimitExceeded)
 		return ""
 	}
 	if cut {
-		w.notice.Say("warning: the output is not kept: stdout was closed before its end")
+		w.notice.Warnf("the output is not kept: stdout was closed before its end")
 		return ""
 	}
 	if err := w.store.Keep(id, w.keptArgs(), output); err != nil {

@@ -44,7 +44,7 @@ func (s *Session) Execute(ctx context.Context, c process.Command, interpret func
 	}
 	written, err := result.Read()
 	if err != nil {
-		s.Host.Notice.Say("warning: %v", err)
+		s.Host.Notice.Warnf("%v", err)
 	}
 	outcome := interpret(end)
 	outcome.End = outcome.End.Named(written.Failure)

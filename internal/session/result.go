@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+
 	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
@@ -40,16 +42,20 @@ type Outcome struct {
 	Usage *objects.Usage
 	// Agent is what an agent reported about itself.
 	Agent objects.AgentExt
+	// Check is what a check says about its circumstances.
+	Check objects.CheckExt
 	// Output is the digest of the output, if that was kept.
 	Output objects.Digest
 }
 
 // AddOutcome queues the event that records o.
 func (s *Session) AddOutcome(o Outcome) {
+	ext := cmp.Or(o.Agent.Ext(), o.Check.Ext())
 	if o.End.Failure == nil {
-		s.Journal.AddWithExt(objects.OrganSucceeded, objects.EventData{OutputSHA256: o.Output, Usage: o.Usage}, o.Agent.Ext())
+		s.Journal.AddWithExt(objects.OrganSucceeded, objects.EventData{OutputSHA256: o.Output, Usage: o.Usage}, ext)
 	} else {
-		s.Journal.AddWithExt(objects.OrganFailed, objects.EventData{Error: o.End.Failure, ExitCode: o.End.ExitCode, Usage: o.Usage}, o.Agent.Ext())
+		failure := objects.EventData{Error: o.End.Failure, ExitCode: o.End.ExitCode, Usage: o.Usage}
+		s.Journal.AddWithExt(objects.OrganFailed, failure, ext)
 	}
 }
 

@@ -114,7 +114,7 @@ func (c *Clone) landed(ctx context.Context, job Job) (gate.Request, error) {
 	}
 	isLost := job.Before != "" && !c.has(job.Before)
 	if isLost {
-		c.notice.Say("warning: a forced push replaced %s, which %s no longer has; the commit's own policy applies", job.Before.Short(), c.remote.Name)
+		c.notice.Warnf("a forced push replaced %s, which %s no longer has; the commit's own policy applies", job.Before.Short(), c.remote.Name)
 	}
 	if isLost || job.Event == Manual {
 		request := gate.Commit(tip)

@@ -92,7 +92,7 @@ func (w *work) passGate(ctx context.Context, j *journal.Journal, branch gate.Des
 		return err
 	}
 	for _, warning := range report.Warnings {
-		w.notice.Say("warning: %s: %s", warning.Code, warning.Cause)
+		w.notice.Warnf("%s: %s", warning.Code, warning.Cause)
 	}
 	if last := j.Saved.Journal.Find(objects.GatePassed).Data.Gate; last != nil && last.SHA256 == record.SHA256 && last.Base == record.Base {
 		return nil

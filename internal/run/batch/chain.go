@@ -20,7 +20,7 @@ func chainStopsAt(r Result) *objects.Refusal {
 func (b *batch) warnIfMoved(before Result, next Task) {
 	branches, _ := b.branches() // The table warns if they cannot be read.
 	if tip := branches[git.BranchPrefix+before.Branch]; tip != "" && tip != before.Commit {
-		b.host.Notice.Say("warning: %s starts at %s, which %s made, and not where %s is now; to start there, give another --name and --from %[4]s",
+		b.host.Notice.Warnf("%s starts at %s, which %s made, and not where %s is now; to start there, give another --name and --from %[4]s",
 			next.Name, before.Commit.Short(), before.Name, before.Branch)
 	}
 }

@@ -73,7 +73,7 @@ func (j *job) runChecks(ctx context.Context, commit objects.ID, names []string, 
 			child.Dir = b.repo.CommonDir
 		}
 	})
-	a, printed, err := b.call(ctx, child)
+	a, printed, err := j.call(ctx, child)
 	v := judgeChecks(names, a, err)
 	if v.end.state != Done && ctx.Err() != nil {
 		v = verdict{end: standing{Interrupted, stopped()}}

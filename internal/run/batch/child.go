@@ -42,9 +42,11 @@ const (
 	tailSize  = 16 << 10
 )
 
-// call runs git-pncc as a child. It returns its answer and the end of what it printed.
-func (b *batch) call(ctx context.Context, child crew.Child) (a answer, printed string, err error) {
-	child.Program = b.crew.Program
+// call runs git-pncc as a child. It returns its answer and the end of what its commands printed.
+func (j *job) call(ctx context.Context, child crew.Child) (a answer, printed string, err error) {
+	child.Name = j.task.Name
+	child.Notice = j.batch.host.Notice
+	child.Program = j.batch.crew.Program
 	if child.Output, err = process.TempFile(); err != nil {
 		return a, "", err
 	}
@@ -73,14 +75,12 @@ func (j *job) run(ctx context.Context, s step, from objects.ID, input []byte) (o
 		[]string{"run", "--json", "--no-wait", "--id=" + s.id, "--stdin=wait", fmt.Sprint("--stdin-prefix=", len(j.task.Text))},
 		place, attemptFlags(attempt.Following(s.Judgement)), j.batch.crew.RunFlags, []string{"--"}, j.batch.request.Args,
 	)
-	a, printed, err := j.batch.call(ctx, crew.Child{Args: args, Stdin: stdin})
-	j.passOnWarnings(printed)
+	a, printed, err := j.call(ctx, crew.Child{Args: args, Stdin: stdin})
 	switch {
 	case err != nil:
 		return "", objects.AsRefusal(err)
 	case a.Code == objects.SetupFailed:
-		bySetup, _, _ := strings.Cut(printed, "pncc: "+string(refused))
-		return "", a.refusal().With(a.refusal().Detail + bySetup)
+		return "", a.refusal().With(a.refusal().Detail + printed)
 	case a.Status == refused:
 		return "", a.refusal()
 	}
@@ -139,13 +139,4 @@ func fileOf(content []byte) (*os.File, error) {
 		return nil, err
 	}
 	return file, nil
-}
-
-// passOnWarnings repeats a child's warnings, which nobody would see otherwise.
-func (j *job) passOnWarnings(printed string) {
-	for line := range strings.Lines(printed) {
-		if warning, ok := strings.CutPrefix(line, "pncc: warning: "); ok {
-			j.batch.host.Notice.Say("warning: %s: %s", j.task.Name, strings.TrimSpace(warning))
-		}
-	}
 }

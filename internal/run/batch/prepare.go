@@ -72,7 +72,7 @@ func (b *batch) prepare(ctx context.Context) error {
 // same folder every night would otherwise get work on the first night's code.
 func (b *batch) warnOfOldBase() {
 	if head, err := b.repo.Head(); err == nil && b.request.From == "" && head.ID != b.base.ID {
-		b.host.Notice.Say("warning: the batch %q began at %s, so its new tasks build on that commit and not on HEAD; another --name starts at HEAD",
+		b.host.Notice.Warnf("the batch %q began at %s, so its new tasks build on that commit and not on HEAD; another --name starts at HEAD",
 			b.request.Name, b.base.ID.Short())
 	}
 }

@@ -94,10 +94,10 @@ func breakOrphan(registry lease.Registry, s *verify.Session, sink notice.Sink) e
 		return nil
 	}
 	if site := registry.Site(s.ID); site.Isolated {
-		sink.Say("warning: the command of session %s still runs in %s; that tree is salvaged and removed by the first git pncc recover after it has ended",
+		sink.Warnf("the command of session %s still runs in %s; that tree is salvaged and removed by the first git pncc recover after it has ended",
 			s.ID, text.Shell(site.Top))
 	} else {
-		sink.Say("warning: the command of session %s still runs, and may yet change the work tree", s.ID)
+		sink.Warnf("the command of session %s still runs, and may yet change the work tree", s.ID)
 	}
 	return registry.Break(s.ID)
 }

@@ -11,6 +11,7 @@ import (
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/session/attempt"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -29,7 +30,7 @@ type Forgotten struct {
 func Forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref string, age time.Duration) (Forgotten, error) {
 	chosen := choice{age: age}
 	if ref != "" {
-		policy, _ := signers(store.Repo, nil)
+		policy, _ := signers(store.Repo, notice.Sink{})
 		target, err := attempt.ResolveBy(ctx, store, remote, policy, ref)
 		if err != nil {
 			return Forgotten{}, err

@@ -77,7 +77,7 @@ func reportClosed(ctx context.Context, remote *exchange.Remote, sub subject, sin
 	if remote == nil {
 		warnOfClaim(s, sink)
 		if sub.shareWith != "" {
-			sink.Say("warning: the checkpoint of session %s is not shared yet; repeat the request", s.ID)
+			sink.Warnf("the checkpoint of session %s is not shared yet; repeat the request", s.ID)
 		}
 		return
 	}
@@ -89,7 +89,7 @@ func reportClosed(ctx context.Context, remote *exchange.Remote, sub subject, sin
 // rival that still sees its claim would take it for dead, and run the command again.
 func warnOfClaim(s *verify.Session, sink notice.Sink) {
 	if s.Claim != nil && !s.InLedger() {
-		sink.Say("warning: the remote still shows session %s as claimed, so other clones wait; repeat the request, or git pncc push", s.ID)
+		sink.Warnf("the remote still shows session %s as claimed, so other clones wait; repeat the request, or git pncc push", s.ID)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/session/workspace"
 	"example.com/git-pncc/internal/sys/lock"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -137,7 +138,7 @@ func (f *lookup) dropDead() error {
 	if !dropped {
 		return nil
 	}
-	workspace.Sweep(f.reader.Store, nil)
+	workspace.Sweep(f.reader.Store, notice.Sink{})
 	return lease.ErrRetry
 }
 

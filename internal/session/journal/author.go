@@ -70,7 +70,7 @@ func (a Author) NeedTrust(policy *verify.Policy) error {
 func (a Author) WarnOfTrust(policy *verify.Policy, check string, sink notice.Sink) error {
 	untrusted, err := a.trial(policy, check)
 	if untrusted != nil {
-		sink.Say("warning: %s", wouldNotCount(untrusted).Cause)
+		sink.Warnf("%s", wouldNotCount(untrusted).Cause)
 	}
 	return err
 }

@@ -60,7 +60,7 @@ func (w *Workspace) checkLinks(status git.Status) error {
 			w.id, dir).Then("ignore it or make it a submodule; or move its history away, and commit its files: %s", script)
 	}
 	for _, dir := range links.Unpushed {
-		w.notice.Say("warning: the submodule %q is at a commit that its remote may lack; push it there, or no clone can check this work out", dir)
+		w.notice.Warnf("the submodule %q is at a commit that its remote may lack; push it there, or no clone can check this work out", dir)
 	}
 	return nil
 }

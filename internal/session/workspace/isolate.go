@@ -73,6 +73,6 @@ func (w *Workspace) WarnOfMissingHooks() {
 	repo := w.store.Repo
 	hooks := repo.Config.Get("core.hookspath")
 	if hooks != "" && !filepath.IsAbs(hooks) && exists(filepath.Join(repo.Top, hooks)) && !exists(filepath.Join(w.Tree.Top, hooks)) {
-		w.notice.Say("warning: core.hooksPath is %q, which the temporary tree lacks, so no commit hook will run; install the hooks with --setup", hooks)
+		w.notice.Warnf("core.hooksPath is %q, which the temporary tree lacks, so no commit hook will run; install the hooks with --setup", hooks)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"example.com/git-pncc/internal/e2e/gittest"
 	"example.com/git-pncc/internal/session/lease"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -14,7 +15,7 @@ const someSession objects.SessionID = "0123456789abcdef-01234567"
 func acquire(t *testing.T) *Workspace {
 	t.Helper()
 	store := gittest.New(t)
-	w, err := Acquire(store, someSession, store.Repo.Objects.Resolve("HEAD"), nil)
+	w, err := Acquire(store, someSession, store.Repo.Objects.Resolve("HEAD"), notice.Sink{})
 	gittest.Must(t, err)
 	return w
 }
