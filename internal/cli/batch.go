@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,9 +13,11 @@ import (
 	"strings"
 	"time"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/run/batch"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 )
 
 type batchOptions struct {
@@ -32,7 +35,7 @@ func batchCommand() command {
 	o := new(batchOptions)
 	return command{
 		name: "batch", operands: "FILE|FOLDER... -- COMMAND [ARG...]", min: 1, max: unlimited,
-		traps: true, endsInCommandLine: true,
+		traps: true, commandLine: &o.request.Args,
 		summary: "run a command once for each task, each on its own branch",
 		about: "Each file is a task, which the command gets on stdin. It works in a temporary tree, and its work lands on the branch pncc/BATCH/TASK. " +
 			"The same command line resumes a batch, and pays only for what is left. Exits 0 if every task is done.",
@@ -51,92 +54,100 @@ func (o *batchOptions) flags() []*option {
 		under("Usual flags",
 			intFlag(&r.Jobs, "jobs", "run `N` tasks at once").short("j"),
 			boolFlag(&r.Check, "check", "require of each task's commit the checks that the base's policy requires"),
-			intFlag(&r.MaxFixes, "max-fixes", "after a failed check, run the command again with its log, at most `N` times"),
-			valueFlag(limitValue{&r.Budget.CostMicroUSD, parseDollars}, "max-cost", "start nothing new once the batch has cost `USD`"),
-			valueFlag(limitValue{&r.Budget.Tokens, parseTokens}, "max-tokens", "start nothing new once the batch has used `N` tokens"),
-			durationFlag(&o.timeout, "timeout", "end each run of the command after `DURATION`; 0 sets no limit").setting(),
-			stringFlag(&r.Setup, "setup", "prepare each temporary tree with the shell command `CMD`").setting().mayBeEmpty(),
+			intFlag(&r.MaxFixes, "max-fixes",
+				"after a failed check, run the command again with its log, at most `N` times"),
+			valueFlag(limitValue{&r.Budget.CostMicroUSD, parseDollars}, "max-cost",
+				"start nothing new once the batch has cost `USD`"),
+			valueFlag(limitValue{&r.Budget.Tokens, parseTokens}, "max-tokens",
+				"start nothing new once the batch has used `N` tokens"),
+			durationFlag(&o.timeout, "timeout",
+				"end each run of the command after `DURATION`; 0 sets no limit").setting(),
+			stringFlag(&r.Setup, "setup",
+				"prepare each temporary tree with the shell command `CMD`").setting().mayBeEmpty(),
 			agentFlag(&o.agent),
 		),
 		under("Which batch it is",
 			stringFlag(&o.name, "name", "call the batch `NAME` (default: the name of the first task's folder)"),
-			stringFlag(&r.From, "from", "start the tasks at the commit `REV` (default: where the batch began, or HEAD)"),
+			stringFlag(&r.From, "from",
+				"start the tasks at the commit `REV` (default: where the batch began, or HEAD)"),
 			boolFlag(&r.Chain, "chain", "start each task from the one before, and stop at the first that is not done"),
 		),
 		under("New attempts",
 			boolFlag(&r.Retry, "retry", "start a new attempt at each task that has failed or was interrupted"),
 			retryOnFlag(&o.retryOn),
-			intFlag(&r.Max, "max-attempts", "make at most `N` attempts: in all for --retry-on, and in one call after a rate limit or an outage").setting(),
-			durationFlag(&r.RetryDelay, "retry-delay", "wait `DURATION` after a rate limit or an outage, and each time three times as long (default: 5s)").setting(),
+			intFlag(&r.Max, "max-attempts",
+				"make at most `N` attempts: in all for --retry-on, and in one call after a rate limit or an outage").setting(),
+			durationFlag(&r.RetryDelay, "retry-delay",
+				"wait `DURATION` after a rate limit or an outage, and each time three times as long (default: 5s)").setting(),
 		),
 		under("Across machines",
 			o.engine.remoteFlag("share the tasks with other machines, by claiming each on `REMOTE`"),
-			boolFlag(&r.Share, "share", "push each task's commit to the remote too, and fetch those of other machines").setting().originIn(&o.shareOrigin),
+			boolFlag(&r.Share, "share",
+				"push each task's commit to the remote too, and fetch those of other machines").setting().originIn(&o.shareOrigin),
 			claimOwnerFlag(&r.ClaimOwner),
 		),
 		under("Who did the work", o.engine.who.flags()...),
 	)
 }
 
-func (o *batchOptions) run(c *call) error {
-	request, err := o.buildRequest(c)
+func (o *batchOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
+	request, err := o.buildRequest(args)
 	if err != nil {
 		return err
 	}
-	engine, err := c.engine(o.engine)
+	engine, err := newEngine(out, store, o.engine)
 	if err != nil {
 		return err
 	}
 	engine.Stdout = os.Stderr // Standard output is the table's.
 	crew := batch.Crew{
-		Show: c.showJob,
+		Show: out.showJob,
 		Ended: func(r batch.Result) {
-			c.endJob(r.Name)
-			c.say("%s: %s", r.Name, taskState(r))
+			out.endJob(r.Name)
+			out.say("%s: %s", r.Name, taskState(r))
 		},
 	}
-	if crew.RunFlags, crew.CheckFlags, err = o.childFlags(c, request); err != nil {
+	if crew.RunFlags, crew.CheckFlags, err = o.childFlags(store.Repo, request); err != nil {
 		return err
 	}
 	if crew.Program, err = os.Executable(); err != nil {
 		return err
 	}
-	results, err := batch.Do(c.ctx, engine.Host(), engine.Remote, engine.Attribution, crew, request)
+	results, err := batch.Do(ctx, engine.Host(), engine.Remote, engine.Attribution, crew, request)
 	if err != nil {
 		return err
 	}
-	return c.reportBatch(request.Name, results)
+	return reportBatch(out, request.Name, results)
 }
 
 // buildRequest checks the options, reads the tasks, and returns the request that they describe.
-func (o *batchOptions) buildRequest(c *call) (r batch.Request, err error) {
+func (o *batchOptions) buildRequest(args operands) (r batch.Request, err error) {
 	r = o.request
-	r.Args = c.commandLine
-	if err := readRetryOn(c, o.retryOn, &r.Attempts); err != nil {
+	if err := readRetryOn(o.retryOn, &r.Attempts); err != nil {
 		return r, err
 	}
 	switch {
 	case len(r.Args) == 0 || r.Args[0] == "":
-		return r, c.usage("there is no command to run: give it after the tasks and --")
+		return r, usage("there is no command to run: give it after the tasks and --")
 	case r.Jobs < 1:
-		return r, c.usage("--jobs must be at least 1")
+		return r, usage("--jobs must be at least 1")
 	case r.Max < 1:
-		return r, c.usage("--max-attempts must be at least 1")
+		return r, usage("--max-attempts must be at least 1")
 	case r.MaxFixes < 0:
-		return r, c.usage("--max-fixes takes a count, and not %d", r.MaxFixes)
+		return r, usage("--max-fixes takes a count, and not %d", r.MaxFixes)
 	case r.MaxFixes > 0 && !r.Check:
-		return r, c.usage("--max-fixes needs --check")
+		return r, usage("--max-fixes needs --check")
 	case r.Chain && r.Jobs > 1:
-		return r, c.usage("--chain runs one task after another, so it cannot have --jobs %d", r.Jobs)
+		return r, usage("--chain runs one task after another, so it cannot have --jobs %d", r.Jobs)
 	case r.Chain && o.engine.remote != "" && !r.Share:
-		return r, c.usage("--chain with --remote needs --share, because a task starts from a commit that another machine may have made")
+		return r, usage("--chain with --remote needs --share, because a task starts from a commit that another machine may have made")
 	case o.shareOrigin == commandLine && r.Share && o.engine.remote == "":
-		return r, c.usage("--share needs --remote")
+		return r, usage("--share needs --remote")
 	}
 	if r.Agent, err = readAgent(o.agent); err != nil {
 		return r, err
 	}
-	if r.Tasks, err = batch.ReadTasks(c.args); err != nil {
+	if r.Tasks, err = batch.ReadTasks(args); err != nil {
 		return r, err
 	}
 	r.Name, err = batch.ChooseName(o.name, r.Tasks[0])
@@ -144,12 +155,12 @@ func (o *batchOptions) buildRequest(c *call) (r batch.Request, err error) {
 }
 
 // childFlags returns the flags that pass our options on to each run and each check.
-func (o *batchOptions) childFlags(c *call, r batch.Request) (run, check []string, err error) {
+func (o *batchOptions) childFlags(repo *git.Repo, r batch.Request) (run, check []string, err error) {
 	who := o.engine.who.given()
 	for _, name := range slices.Sorted(maps.Keys(who)) {
 		check = append(check, "--"+name+"="+who[name])
 	}
-	keepLog, err := settings.Bool(c.repo.Config, "keep-log", true)
+	keepLog, err := settings.Bool(repo.Config, "keep-log", true)
 	run = slices.Concat(check, []string{
 		"--agent=" + string(r.Agent), "--setup=" + r.Setup, fmt.Sprint("--timeout=", o.timeout), fmt.Sprint("--keep-log=", keepLog),
 	})

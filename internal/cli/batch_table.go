@@ -42,18 +42,18 @@ type batchTotal struct {
 	history.Sum
 }
 
-// reportBatch prints where each task stands, and ends the call with the batch's exit status.
-func (c *call) reportBatch(name batch.Name, results []batch.Result) error {
+// reportBatch prints where each task stands, and ends the command with the batch's exit status.
+func reportBatch(out *output, name batch.Name, results []batch.Result) error {
 	document := batchDocument{Name: name, Total: totalOf(results)}
 	for _, r := range results {
 		document.Tasks = append(document.Tasks, describeTask(r))
 	}
 	s := newScreen()
 	plain := batchTable(results, document.Total).render(s) + remarks(results)
-	if c.json {
-		c.printErr(plain)
+	if out.json {
+		out.printErr(plain)
 	}
-	if err := emit(&c.output, document, plain); err != nil || document.Total.Done == len(results) {
+	if err := emit(out, document, plain); err != nil || document.Total.Done == len(results) {
 		return err
 	}
 	return exitStatus(exitFailed)

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"runtime/debug"
@@ -11,8 +12,10 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/agent/blame"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 )
 
 type blameOptions struct {
@@ -31,67 +34,68 @@ func blameCommand() command {
 		example: "git pncc blame src/parser.go -L 10,40",
 		flags: []*option{
 			stringFlag(&o.rev, "rev", "blame the file as it is in the commit `REV` (default: the work tree)"),
-			listFlag(&o.ranges, "lines", "show only the lines `A,B`, in any form that git blame takes; may be repeated").short("L"),
+			listFlag(&o.ranges, "lines",
+				"show only the lines `A,B`, in any form that git blame takes; may be repeated").short("L"),
 		},
 	}
 }
 
-func (o *blameOptions) run(c *call) error {
+func (o *blameOptions) run(_ context.Context, out *output, store *refs.Store, args operands) error {
 	// The parser copies a flag's value to its other name, which adds an empty range.
 	ranges := slices.DeleteFunc(o.ranges, func(lines string) bool { return lines == "" })
-	request := blame.Request{Ranges: ranges, Worktree: o.rev == "" && c.repo.Top != ""}
+	request := blame.Request{Ranges: ranges, Worktree: o.rev == "" && store.Repo.Top != ""}
 	var err error
 	if o.rev == "" {
-		request.Tip, err = c.repo.Head()
+		request.Tip, err = store.Repo.Head()
 	} else {
-		request.Tip, err = c.resolve(o.rev)
+		request.Tip, err = resolve(store.Repo, o.rev)
 	}
 	if err != nil {
 		return err
 	}
-	if request.Path, err = c.treePath(c.arg(0)); err != nil {
+	if request.Path, err = treePath(store.Repo, args.at(0)); err != nil {
 		return err
 	}
 	debug.SetGCPercent(provingGCPercent)
-	result, err := blame.File(c.reader(), request)
+	result, err := blame.File(openViewer(out, store).Reader, request)
 	if err != nil {
 		return err
 	}
-	if c.json {
-		err = emit(&c.output, blameDocument(result), "")
+	if out.json {
+		err = emit(out, blameDocument(result), "")
 	} else {
-		err = c.print(renderBlame(result.Lines, newScreen()))
+		err = out.print(renderBlame(result.Lines, newScreen()))
 	}
-	c.warnOfGaps(result)
+	warnOfGaps(out, result)
 	return err
 }
 
 // treePath turns a path that the user typed into one from the top of the tree.
-func (c *call) treePath(typed string) (string, error) {
-	path := filepath.Join(c.repo.Prefix, typed)
+func treePath(repo *git.Repo, typed string) (string, error) {
+	path := filepath.Join(repo.Prefix, typed)
 	if filepath.IsAbs(typed) {
 		// The top is known by its physical path. The file itself may be a link.
 		dir, _ := filepath.EvalSymlinks(filepath.Dir(typed))
-		path, _ = filepath.Rel(c.repo.Top, filepath.Join(cmp.Or(dir, filepath.Dir(typed)), filepath.Base(typed)))
+		path, _ = filepath.Rel(repo.Top, filepath.Join(cmp.Or(dir, filepath.Dir(typed)), filepath.Base(typed)))
 	}
 	if !filepath.IsLocal(path) {
-		return "", c.usage("%q is outside the repository", typed)
+		return "", usage("%q is outside the repository", typed)
 	}
 	return path, nil
 }
 
-func (c *call) warnOfGaps(result blame.Result) {
+func warnOfGaps(out *output, result blame.Result) {
 	if result.Damage != nil {
-		c.explain("warning:", objects.AsRefusal(result.Damage))
+		out.explain("warning:", objects.AsRefusal(result.Damage))
 	}
 	if len(result.Unproven) > 0 {
-		c.say("warning: the commits name %s without a receipt that counts here, such as %s",
+		out.say("warning: the commits name %s without a receipt that counts here, such as %s",
 			text.Count(len(result.Unproven), "session"), result.Unproven[0])
-		c.say("next: git pncc fetch; if that does not help, git pncc inspect %s", result.Unproven[0])
+		out.say("next: git pncc fetch; if that does not help, git pncc inspect %s", result.Unproven[0])
 	}
 	if result.Cut {
-		c.say("warning: this clone is shallow, so its first commit stands for all older lines")
-		c.say("next: git fetch --unshallow")
+		out.say("warning: this clone is shallow, so its first commit stands for all older lines")
+		out.say("next: git fetch --unshallow")
 	}
 }
 
@@ -163,7 +167,8 @@ func renderBlame(lines []blame.Line, s screen) string {
 	digits := len(strconv.Itoa(lines[len(lines)-1].Number))
 	var out strings.Builder
 	for _, line := range lines {
-		fmt.Fprintf(&out, "%s%*d) %s\n", rows[rowOf[blameSource{line.Commit, line.Origin}]], digits, line.Number, sourceText(line.Text))
+		fmt.Fprintf(&out, "%s%*d) %s\n",
+			rows[rowOf[blameSource{line.Commit, line.Origin}]], digits, line.Number, sourceText(line.Text))
 	}
 	return out.String()
 }

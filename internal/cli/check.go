@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/session/attempt"
+	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
 )
 
@@ -21,8 +23,8 @@ type checkOptions struct {
 	failFast bool
 	engine   engineOptions
 
-	remote                   string
-	jobsOrigin, remoteOrigin origin
+	remote     string
+	jobsOrigin origin
 }
 
 func checkCommand() command {
@@ -41,15 +43,17 @@ func checkCommand() command {
 				stringFlag(&o.rev, "rev", "check the commit `REV`"),
 				stringFlag(&o.span, "range", "check each commit of `A..B`, oldest first"),
 				stringFlag(&o.policy, "policy", "read the checks from the commit `REV` (default: the one checked)"),
-				stringFlag(&o.base, "base", "run what the gate asks of the commits since `REV`, by its policy and by their own"),
+				stringFlag(&o.base, "base",
+					"run what the gate asks of the commits since `REV`, by its policy and by their own"),
 				stringFlag(&o.branch, "branch", "with --base, go by the policy's rule for the branch `NAME`"),
 			),
 			under("How it runs",
 				boolFlag(&o.attempts.Retry, "retry", "run a failed check again"),
 				boolFlag(&o.attempts.Force, "force", "run a check again even if it passed, from a fresh checkout"),
-				intFlag(&o.engine.jobs, "jobs", "run up to `N` checks at once (default: the number of cores)").setting().originIn(&o.jobsOrigin),
+				intFlag(&o.engine.jobs, "jobs",
+					"run up to `N` checks at once (default: the number of cores)").setting().originIn(&o.jobsOrigin),
 				boolFlag(&o.failFast, "fail-fast", "cancel the other checks as soon as one does not pass"),
-				stringFlag(&o.remote, "remote", "replay the passes that `REMOTE` has, and send it new ones").setting().originIn(&o.remoteOrigin),
+				stringFlag(&o.remote, "remote", "replay the passes that `REMOTE` has, and send it new ones").setting(),
 			),
 			under("Waiting", o.engine.wait.flags()...),
 			under("Who did the work", o.engine.who.flags()...),
@@ -57,56 +61,56 @@ func checkCommand() command {
 	}
 }
 
-func (o *checkOptions) run(c *call) error {
-	if err := o.validate(c); err != nil {
+func (o *checkOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
+	if err := o.validate(); err != nil {
 		return err
 	}
 	if o.base != "" {
-		return o.runForGate(c)
+		return o.runForGate(ctx, out, store, args)
 	}
-	requests, err := o.requests(c)
+	requests, err := o.requests(ctx, out, store.Repo, args)
 	if err != nil {
 		return err
 	}
-	engine, err := c.engine(o.engine)
+	engine, err := newEngine(out, store, o.engine)
 	if err != nil {
 		return err
 	}
-	sharePasses, err := o.fetchPasses(c, requests)
+	sharePasses, err := o.fetchPasses(ctx, out, store, requests)
 	if err != nil {
 		return err
 	}
 	var all []replay.CheckResult
 	var rows []resultDocument
 	for _, r := range requests {
-		if c.ctx.Err() != nil || o.failFast && checksStatus(rows) != 0 {
+		if ctx.Err() != nil || o.failFast && checksStatus(rows) != 0 {
 			break
 		}
-		results, documents := o.check(c, engine, r)
+		results, documents := o.check(ctx, out, engine, r)
 		all = append(all, results...)
 		rows = append(rows, documents...)
 	}
 	sharePasses()
-	c.summarize(all)
+	summarize(out, all)
 	if o.span != "" {
-		c.nameFailedCommits(rows)
+		nameFailedCommits(out, rows)
 	}
 	if o.isPlain() {
-		c.warnOfUncommitted()
+		warnOfUncommitted(ctx, out, store.Repo)
 	}
-	return c.finishChecks(rows)
+	return finishChecks(ctx, out, rows)
 }
 
-func (o *checkOptions) validate(c *call) error {
+func (o *checkOptions) validate() error {
 	subjects := []bool{o.worktree, o.staged, o.rev != "", o.span != ""}
 	if first := slices.Index(subjects, true); first >= 0 && slices.Contains(subjects[first+1:], true) {
-		return c.usage("give only one of --worktree, --staged, --rev and --range")
+		return usage("give only one of --worktree, --staged, --rev and --range")
 	}
 	if o.branch != "" && o.base == "" {
-		return c.usage("--branch is only for --base")
+		return usage("--branch is only for --base")
 	}
 	if o.jobsOrigin != notGiven && o.engine.jobs < 1 {
-		return c.usage("--jobs must be at least 1")
+		return usage("--jobs must be at least 1")
 	}
 	return nil
 }
@@ -115,16 +119,18 @@ func (o *checkOptions) validate(c *call) error {
 func (o *checkOptions) isPlain() bool { return !o.worktree && !o.staged && o.rev == "" && o.span == "" }
 
 // check carries out one request, and returns a row for each of its checks.
-func (o *checkOptions) check(c *call, engine *replay.Engine, r checkRequest) (results []replay.CheckResult, rows []resultDocument) {
+func (o *checkOptions) check(
+	ctx context.Context, out *output, engine *replay.Engine, r checkRequest,
+) (results []replay.CheckResult, rows []resultDocument) {
 	if o.span != "" {
 		subject, _, _ := strings.Cut(string(r.Commit.Message), "\n")
-		c.say("commit %s %s", r.Commit.ID.Short(), subject)
+		out.say("commit %s %s", r.Commit.ID.Short(), subject)
 	}
 	if r.err != nil {
-		rows = append(rows, c.report("", replay.Result{}, r.err))
+		rows = append(rows, out.report("", replay.Result{}, r.err))
 	} else {
-		results = engine.Checks(c.ctx, r.Checks)
-		rows = c.checkRows(results)
+		results = engine.Checks(ctx, r.Checks)
+		rows = checkRows(out, results)
 	}
 	if o.span != "" {
 		for i := range rows {

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"time"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
 )
 
 // summarize says what ran, and what replaying saved.
-func (c *call) summarize(results []replay.CheckResult) {
+func summarize(out *output, results []replay.CheckResult) {
 	var ran, replayed int
 	var saved time.Duration
 	var moments []time.Time
@@ -37,13 +38,13 @@ func (c *call) summarize(results []replay.CheckResult) {
 		parts = append(parts, fmt.Sprintf("%d replayed, %s saved", replayed, briefly(saved)))
 	}
 	if len(parts) > 0 {
-		c.say("%s: %s", text.Count(len(results), "check"), strings.Join(parts, ", "))
+		out.say("%s: %s", text.Count(len(results), "check"), strings.Join(parts, ", "))
 	}
 }
 
 // nameFailedCommits ends a range with the commits that did not pass, whose lines
 // may have left the screen.
-func (c *call) nameFailedCommits(rows []resultDocument) {
+func nameFailedCommits(out *output, rows []resultDocument) {
 	var failed []string
 	for _, row := range rows {
 		if row.ExitCode != 0 {
@@ -52,31 +53,32 @@ func (c *call) nameFailedCommits(rows []resultDocument) {
 	}
 	failed = slices.Compact(failed)
 	if len(failed) > 0 {
-		c.say("%s did not pass: %s", text.Count(len(failed), "commit"), strings.Join(failed, " "))
+		out.say("%s did not pass: %s", text.Count(len(failed), "commit"), strings.Join(failed, " "))
 	}
 }
 
 // warnOfUncommitted says so if the user's edits are no part of what was checked.
-func (c *call) warnOfUncommitted() {
-	if c.repo.Top == "" || c.ctx.Err() != nil {
+func warnOfUncommitted(ctx context.Context, out *output, repo *git.Repo) {
+	if repo.Top == "" || ctx.Err() != nil {
 		return
 	}
-	status, _ := c.repo.Status() // The checks' results stand without it.
+	status, _ := repo.Status() // The checks' results stand without it.
 	if n := len(status.Changed) + len(status.Hidden); n > 0 {
-		c.say("this was HEAD: uncommitted changes to %s were not checked; git pncc check --worktree checks them", text.Count(n, "path"))
+		out.say("this was HEAD: uncommitted changes to %s were not checked; git pncc check --worktree checks them",
+			text.Count(n, "path"))
 	}
 }
 
-// finishChecks prints the rows' JSON if that was asked for, and ends the call with their status.
-func (c *call) finishChecks(rows []resultDocument) error {
+// finishChecks prints the rows' JSON if that was asked for, and ends the command with their status.
+func finishChecks(ctx context.Context, out *output, rows []resultDocument) error {
 	status := checksStatus(rows)
-	if emit(&c.output, struct {
+	if emit(out, struct {
 		Checks []resultDocument `json:"checks"`
 	}{rows}, "") != nil && status == 0 {
-		return c.outputLost()
+		return out.outputLost()
 	}
-	if signal := context.Cause(c.ctx); status == 0 && signal != nil {
-		_, status = c.refusal(signal) // Some checks may never have started.
+	if signal := context.Cause(ctx); status == 0 && signal != nil {
+		_, status = out.refusal(signal) // Some checks may never have started.
 	}
 	return exitStatus(status)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -9,18 +10,20 @@ import (
 	"strconv"
 
 	"example.com/git-pncc/internal/check"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
 )
 
-// crew returns the crew that runs up to jobs checks at once and reports on them.
+// newCrew returns the crew that runs up to jobs checks at once and reports on them.
 // With 0 it goes by the settings.
-func (c *call) crew(jobs int) check.Crew {
+func newCrew(out *output, repo *git.Repo, jobs int) check.Crew {
 	if jobs == 0 {
-		setting, _ := settings.Get(c.repo.Config, "jobs")
+		setting, _ := settings.Get(repo.Config, "jobs")
 		jobs, _ = strconv.Atoi(setting) // check and doctor report a bad value.
 	}
 	if jobs < 1 {
@@ -30,53 +33,55 @@ func (c *call) crew(jobs int) check.Crew {
 	return check.Crew{
 		Program: program,
 		Jobs:    jobs,
-		Started: func(name string) { c.showJob("check "+name, "running") },
-		Ended:   c.reportCheck,
+		Started: func(name string) { out.showJob("check "+name, "running") },
+		Ended:   func(r check.Result, printed io.Reader) { reportCheck(out, repo, r, printed) },
 	}
 }
 
 // childCommand runs one check for a parent that runs several side by side.
 func childCommand() command {
-	return command{name: check.ChildCommand, min: 1, max: 1, wraps: true, traps: true, action: func(c *call) error {
-		c.json = true
-		return emit(&c.output, check.Child(c.ctx, session.Host{Store: c.store, Stdout: os.Stderr, Stderr: os.Stderr, Notice: c.notices()}, c.arg(0)), "")
-	}}
+	return command{name: check.ChildCommand, min: 1, max: 1, wraps: true, traps: true, action: runChild}
+}
+
+func runChild(ctx context.Context, out *output, store *refs.Store, args operands) error {
+	out.json = true
+	return emit(out, check.Child(ctx, session.Host{Store: store, Stdout: os.Stderr, Stderr: os.Stderr, Notice: out.notices()}, args.at(0)), "")
 }
 
 // reportCheck says how a check ended. If it did not pass, that follows its output.
-func (c *call) reportCheck(r replay.CheckResult, output io.Reader) {
+func reportCheck(out *output, repo *git.Repo, r replay.CheckResult, output io.Reader) {
 	label := "check " + r.Name
-	c.endJob(label)
+	out.endJob(label)
 	if r.Status == objects.Skipped {
-		c.say("%s: %s: %s", label, objects.Skipped, r.Skipped)
+		out.say("%s: %s: %s", label, objects.Skipped, r.Skipped)
 		return
 	}
 	wasCancelled := r.Error != nil && r.Error.Code == objects.Cancelled
 	if output != nil && !r.Met() && !wasCancelled {
-		c.printOutput(label+" printed:", output)
+		printOutput(out, label+" printed:", output)
 	}
-	c.report(label+": ", r.Result, r.Err)
+	reportWithLog(out, repo, label+": ", r.Result, r.Err)
 	if r.Narrowed && r.Error != nil && !wasCancelled && r.Error.Code != objects.TimedOut {
-		c.say("%s has only the files that its paths in %s select; if it misses a file, add it there", label, policy.File)
+		out.say("%s has only the files that its paths in %s select; if it misses a file, add it there", label, policy.File)
 	}
 }
 
 // printOutput passes on what a command printed, under a title and with a final newline.
-func (c *call) printOutput(title string, output io.Reader) {
+func printOutput(out *output, title string, output io.Reader) {
 	reader := bufio.NewReaderSize(output, 1<<16)
 	if _, err := reader.Peek(1); errors.Is(err, io.EOF) {
 		return
 	}
-	c.say("%s", title)
-	c.stderr.Copy(reader)
+	out.say("%s", title)
+	out.stderr.Copy(reader)
 }
 
 // checkRows returns the JSON of each check.
-func (c *call) checkRows(results []replay.CheckResult) (rows []resultDocument) {
+func checkRows(out *output, results []replay.CheckResult) (rows []resultDocument) {
 	for _, r := range results {
 		row := resultDocument{Status: objects.Skipped, Message: r.Skipped}
 		if r.Status != objects.Skipped {
-			row = c.resultDocument(r.Result, r.Err)
+			row = out.resultDocument(r.Result, r.Err)
 		}
 		row.Name = r.Name
 		rows = append(rows, row)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 
@@ -19,24 +20,26 @@ type checkRequest struct {
 
 // requests returns a request for each commit that is to be checked. In a range,
 // a commit's bad policy is the failure of that commit alone.
-func (o *checkOptions) requests(c *call) ([]checkRequest, error) {
-	commits, err := o.commits(c)
+func (o *checkOptions) requests(
+	ctx context.Context, out *output, repo *git.Repo, args operands,
+) ([]checkRequest, error) {
+	commits, err := o.commits(ctx, out, repo)
 	if err != nil {
 		return nil, err
 	}
-	trusted, err := c.trustedCommit(o.policy, git.Commit{})
+	trusted, err := trustedCommit(repo, o.policy, git.Commit{})
 	if err != nil {
 		return nil, err
 	}
-	head, _ := c.repo.Head() // Before the first commit, all work is uncommitted.
+	head, _ := repo.Head() // Before the first commit, all work is uncommitted.
 	var requests []checkRequest
 	for _, commit := range commits {
-		r := checkRequest{Checks: replay.Checks{Commit: commit, Attempts: o.attempts, Named: c.args, FailFast: o.failFast}}
+		r := checkRequest{Checks: replay.Checks{Commit: commit, Attempts: o.attempts, Named: args, FailFast: o.failFast}}
 		r.Uncommitted = (o.worktree || o.staged) && commit.ID != head.ID
 		if o.policy == "" {
 			trusted = commit
 		}
-		r.Policy, r.Checks.Checks, r.err = o.checksOf(c, trusted)
+		r.Policy, r.Checks.Checks, r.err = o.checksOf(repo, args, trusted)
 		if r.err != nil && o.span == "" {
 			return nil, r.err
 		}
@@ -46,44 +49,44 @@ func (o *checkOptions) requests(c *call) ([]checkRequest, error) {
 }
 
 // commits returns what is to be checked. Uncommitted work is a commit that no ref names.
-func (o *checkOptions) commits(c *call) ([]git.Commit, error) {
+func (o *checkOptions) commits(ctx context.Context, out *output, repo *git.Repo) ([]git.Commit, error) {
 	var snapshot git.Snapshot
 	var err error
 	switch {
 	case o.span != "":
-		return c.commitsOf(o.span)
+		return commitsOf(out, repo, o.span)
 	case o.worktree:
-		snapshot, err = c.repo.SnapshotWorktree(c.ctx)
+		snapshot, err = repo.SnapshotWorktree(ctx)
 	case o.staged:
-		snapshot, err = c.repo.SnapshotIndex()
+		snapshot, err = repo.SnapshotIndex()
 	case o.rev != "":
-		snapshot.Commit, err = c.resolve(o.rev)
+		snapshot.Commit, err = resolve(repo, o.rev)
 	default:
-		if snapshot.Commit, err = c.resolve("HEAD"); err != nil {
+		if snapshot.Commit, err = resolve(repo, "HEAD"); err != nil {
 			err = objects.AsRefusal(err).Then("make the first commit, or check the files as they are: git pncc check --worktree")
 		}
 	}
 	for _, dir := range snapshot.Nested {
-		c.say("warning: %q is a repository of its own, and is not checked", dir)
+		out.say("warning: %q is a repository of its own, and is not checked", dir)
 	}
 	return []git.Commit{snapshot.Commit}, err
 }
 
 // commitsOf lists the commits of a range, oldest first.
-func (c *call) commitsOf(span string) (commits []git.Commit, err error) {
-	base, tip, err := c.parseRange(span)
+func commitsOf(out *output, repo *git.Repo, span string) (commits []git.Commit, err error) {
+	base, tip, err := parseRange(repo, span)
 	if err != nil {
 		return nil, err
 	}
-	ids, err := c.repo.RevList([]string{string(tip.ID), "^" + string(base.ID)}, "--reverse", "--topo-order")
+	ids, err := repo.RevList([]string{string(tip.ID), "^" + string(base.ID)}, "--reverse", "--topo-order")
 	if err != nil {
 		return nil, err
 	}
 	if len(ids) == 0 {
-		c.say("%q has no commits, so nothing is checked", span)
+		out.say("%q has no commits, so nothing is checked", span)
 	}
 	for _, id := range ids {
-		commit, err := c.repo.Resolve(string(id))
+		commit, err := repo.Resolve(string(id))
 		if err != nil {
 			return nil, err
 		}
@@ -93,22 +96,24 @@ func (c *call) commitsOf(span string) (commits []git.Commit, err error) {
 }
 
 // checksOf returns a commit's policy, and those of its checks that the user asks for.
-func (o *checkOptions) checksOf(c *call, trusted git.Commit) (*verify.Policy, []policy.Check, error) {
-	rules, err := verify.LoadPolicy(c.repo, trusted)
+func (o *checkOptions) checksOf(
+	repo *git.Repo, args operands, trusted git.Commit,
+) (*verify.Policy, []policy.Check, error) {
+	rules, err := verify.LoadPolicy(repo, trusted)
 	if err != nil {
 		return nil, nil, err
 	}
 	if len(rules.Rules.Checks) == 0 {
-		return nil, nil, o.noChecks(c)
+		return nil, nil, o.noChecks(repo)
 	}
-	if len(c.args) == 0 {
+	if len(args) == 0 {
 		return rules, rules.Rules.Checks, nil
 	}
-	checks, err := rules.Checks(c.args)
+	checks, err := rules.Checks(args)
 	return rules, checks, err
 }
 
-func (o *checkOptions) noChecks(c *call) error {
+func (o *checkOptions) noChecks(repo *git.Repo) error {
 	refusal := objects.Refuse(objects.PolicyInvalid, "that commit has no %s that defines a check", policy.File)
 	switch {
 	case o.worktree && o.policy == "":
@@ -116,7 +121,7 @@ func (o *checkOptions) noChecks(c *call) error {
 	case o.staged && o.policy == "":
 		refusal.Cause = "no " + policy.File + " that defines a check is staged"
 	}
-	switch _, absent := os.Lstat(filepath.Join(c.repo.Top, policy.File)); {
+	switch _, absent := os.Lstat(filepath.Join(repo.Top, policy.File)); {
 	case absent != nil:
 		return refusal.Then("git pncc init")
 	case o.worktree:

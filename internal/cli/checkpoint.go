@@ -1,6 +1,11 @@
 package cli
 
-import "example.com/git-pncc/internal/run/repair"
+import (
+	"context"
+
+	"example.com/git-pncc/internal/run/repair"
+	"example.com/git-pncc/refs"
+)
 
 type checkpointOptions struct {
 	message string
@@ -14,15 +19,17 @@ func checkpointCommand() command {
 		summary: "close a session whose command succeeded, after a refused commit or a crash",
 		about:   "It commits the tree as it is now, or adopts a HEAD that already names the session.\nThe command does not run again.",
 		example: "git pncc checkpoint fix-42",
-		flags: append(o.engine.wait.flags(), stringFlag(&o.message, "message", "use `TEXT` as the commit message").mayBeEmpty(), o.engine.who.humanFlag(),
+		flags: append(o.engine.wait.flags(), stringFlag(&o.message, "message",
+			"use `TEXT` as the commit message").mayBeEmpty(), o.engine.who.humanFlag(),
 			o.engine.remoteFlag("push the receipt to `REMOTE`")),
 	}
 }
 
-func (o *checkpointOptions) run(c *call) error {
-	engine, err := c.engine(o.engine)
+func (o *checkpointOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
+	engine, err := newEngine(out, store, o.engine)
 	if err != nil {
 		return err
 	}
-	return c.finish(repair.Checkpoint(c.ctx, engine.Host(), engine.Remote, c.arg(0), o.message))
+	result, err := repair.Checkpoint(ctx, engine.Host(), engine.Remote, args.at(0), o.message)
+	return finish(out, store.Repo, result, err)
 }

@@ -18,17 +18,17 @@ func splitAtCommas(values []string) (words []string) {
 }
 
 // choose finds word among the choices of a flag or a command, in any letter case.
-func choose[T ~string](c *call, what, word string, choices []T) (T, error) {
+func choose[T ~string](what, word string, choices []T) (T, error) {
 	if i := slices.IndexFunc(choices, func(choice T) bool { return strings.EqualFold(word, string(choice)) }); i >= 0 {
 		return choices[i], nil
 	}
-	return "", c.usage("%s takes %s, and not %q", what, alternatives(choices), word)
+	return "", usage("%s takes %s, and not %q", what, alternatives(choices), word)
 }
 
 // chooseAll finds each word of a list flag among its choices.
-func chooseAll[T ~string](c *call, flag string, values []string, choices []T) (chosen []T, err error) {
+func chooseAll[T ~string](flag string, values []string, choices []T) (chosen []T, err error) {
 	for _, word := range splitAtCommas(values) {
-		choice, err := choose(c, flag, word, choices)
+		choice, err := choose(flag, word, choices)
 		if err != nil {
 			return nil, err
 		}

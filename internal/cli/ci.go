@@ -7,19 +7,17 @@ import (
 	"os"
 	"strings"
 
+	"example.com/git-pncc/internal/check/supply"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/land/ci"
 	"example.com/git-pncc/internal/land/report"
 	"example.com/git-pncc/internal/sys/text"
-	"example.com/git-pncc/internal/team/exchange"
-	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/verify"
+	"example.com/git-pncc/refs"
 )
 
 type ciOptions struct {
-	base, branch    string
-	noRun, noGate   bool
+	asked           ci.Options
 	remote, summary string
 	engine          engineOptions
 }
@@ -34,38 +32,42 @@ func ciCommand() command {
 			"For a fork it pushes nothing, and runs nothing while a signing key is set.",
 		example: "git pncc ci --base main",
 		flags: []*option{
-			stringFlag(&o.base, "base", "judge HEAD by the policy of `REV`, a branch of the remote or a commit"),
-			stringFlag(&o.branch, "branch", "with --base, apply the rule for the branch `NAME` (default: the base, if it is a branch)"),
-			boolFlag(&o.noRun, "no-run", "only verify, and run nothing from the change"),
-			boolFlag(&o.noGate, "no-gate", "only run the checks that this machine can, as one job of a matrix"),
+			stringFlag(&o.asked.Base, "base", "judge HEAD by the policy of `REV`, a branch of the remote or a commit"),
+			stringFlag(&o.asked.Branch, "branch",
+				"with --base, apply the rule for the branch `NAME` (default: the base, if it is a branch)"),
+			boolFlag(&o.asked.NoRun, "no-run", "only verify, and run nothing from the change"),
+			boolFlag(&o.asked.NoGate, "no-gate", "only run the checks that this machine can, as one job of a matrix"),
 			stringFlag(&o.remote, "remote", "the project's `REMOTE` (default: origin)").setting(),
-			stringFlag(&o.summary, "summary", "add a Markdown report to `FILE` (default: the job's summary, if the forge has one)"),
+			stringFlag(&o.summary, "summary",
+				"add a Markdown report to `FILE` (default: the job's summary, if the forge has one)"),
 			intFlag(&o.engine.jobs, "jobs", "run up to `N` checks at once (default: the number of cores)").setting(),
-			o.engine.who.human.flag("human", "`WHO` answers for the checks (default: Git's user, or who started the job)"),
+			o.engine.who.human.flag("human",
+				"`WHO` answers for the checks (default: Git's user, or who started the job)"),
 		},
 	}
 }
 
-func (o *ciOptions) run(c *call) error {
+func (o *ciOptions) run(ctx context.Context, out *output, store *refs.Store, _ operands) error {
 	switch {
-	case o.noRun && o.noGate:
-		return c.usage("give --no-run or --no-gate, and not both")
-	case o.branch != "" && o.base == "":
-		return c.usage("--branch goes with --base")
-	case o.branch != "" && !c.repo.ValidBranch(strings.TrimPrefix(o.branch, git.BranchPrefix)):
-		return c.usage("%q cannot be the name of a branch", o.branch)
+	case o.asked.NoRun && o.asked.NoGate:
+		return usage("give --no-run or --no-gate, and not both")
+	case o.asked.Branch != "" && o.asked.Base == "":
+		return usage("--branch goes with --base")
+	case o.asked.Branch != "" && !store.Repo.ValidBranch(strings.TrimPrefix(o.asked.Branch, git.BranchPrefix)):
+		return usage("%q cannot be the name of a branch", o.asked.Branch)
 	}
 	job, err := ci.Detect(os.Getenv)
-	if err == nil && o.base == "" && job.Event == ci.Deletion {
-		c.say("this push deleted its branch or tag, so there is nothing to judge")
-		return emit(&c.output, ciDocument{reportDocument: reportDocument{OK: true}}, "")
+	if err == nil && o.asked.Base == "" && job.Event == ci.Deletion {
+		out.say("this push deleted its branch or tag, so there is nothing to judge")
+		return emit(out, ciDocument{reportDocument: reportDocument{OK: true}}, "")
 	}
-	found := report.Job{Gated: !o.noGate}
+	var found report.Job
 	if err == nil {
-		err = o.perform(c, job, &found)
+		found, err = o.perform(ctx, out, store, job)
 	}
-	if c.ctx.Err() != nil {
-		return context.Cause(c.ctx)
+	found.Gated = !o.asked.NoGate
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	if errors.Is(err, objects.BadUsage) {
 		return err
@@ -75,79 +77,30 @@ func (o *ciOptions) run(c *call) error {
 	}
 	if file := cmp.Or(o.summary, job.Summary); file != "" {
 		if err := appendTo(file, found.Markdown()); err != nil {
-			c.say("warning: the summary is not written: %v", err)
+			out.say("warning: the summary is not written: %v", err)
 		}
 	}
-	return c.finishJob(found)
+	return finishJob(out, found)
 }
 
-// perform does the job's work. With an error, found has what was learnt before it.
-func (o *ciOptions) perform(c *call, job ci.Job, found *report.Job) error {
-	if job.Fork && !o.noRun {
-		if err := c.refuseKeyForFork(); err != nil {
-			return err
+// perform does the job's work. With an error, it returns what was learnt before it.
+func (o *ciOptions) perform(
+	ctx context.Context, out *output, store *refs.Store, job ci.Job,
+) (found report.Job, err error) {
+	runner := ci.Runner{Options: o.asked, Job: job, Machine: supply.Machine{Store: store}, Notice: out.notices()}
+	if !o.asked.NoRun {
+		engine, err := newEngine(out, store, o.engine)
+		if err != nil {
+			return found, err
 		}
+		engine.Attribution.Human.ID = cmp.Or(engine.Attribution.Human.ID, job.Actor, "ci")
+		runner.Machine.Signer = engine.Signer
+		runner.Machine.Checks = engine.Checks
 	}
-	remote, err := c.remote(cmp.Or(o.remote, job.Upstream))
-	if err != nil {
-		return err
+	if runner.Remote, err = openRemote(out, store, cmp.Or(o.remote, job.Upstream)); err != nil {
+		return found, err
 	}
-	terms, err := o.fetchTerms(c, job, remote)
-	if err != nil {
-		return err
-	}
-	if o.noRun {
-		err = c.assess(terms, found)
-	} else {
-		err = o.runMissing(c, job, remote, terms, found)
-	}
-	// A forge's job without a branch is one for a tag, to which no rule could apply.
-	mayNameBranch := o.base != ""
-	found.Verdict.Warnings = append(found.Verdict.Warnings, lenientTerms(terms, mayNameBranch)...)
-	return err
-}
-
-func (o *ciOptions) fetchTerms(c *call, job ci.Job, remote *exchange.Remote) (verify.Terms, error) {
-	if o.base == "" {
-		if err := job.Validate(); err != nil {
-			return verify.Terms{}, err
-		}
-	}
-	clone, err := ci.Connect(c.ctx, c.repo, remote, c.notices())
-	if err != nil {
-		return verify.Terms{}, err
-	}
-	var request gate.Request
-	subject := "change"
-	if o.base == "" {
-		subject = string(job.Event)
-		request, err = clone.Request(c.ctx, job)
-	} else {
-		request, err = clone.RequestAfter(c.ctx, o.base, o.branch, job.DefaultBranch)
-	}
-	if err != nil {
-		return verify.Terms{}, err
-	}
-	if job.Fork {
-		subject += " from a fork"
-	}
-	c.say("%s: commit %s, for %s", subject, request.Tip.ID.Short(), cmp.Or(strings.TrimPrefix(request.Ref, git.BranchPrefix), "no named branch"))
-	terms, err := clone.Terms(c.ctx, request)
-	if _, broken := errors.AsType[*gate.TrustedPolicyError](err); broken {
-		err = objects.AsRefusal(err).Then("judge the fix by a commit whose policy is valid: git pncc ci --base REV")
-	}
-	return terms, err
-}
-
-// assess applies the gate to the ledger as it is.
-func (c *call) assess(terms verify.Terms, found *report.Job) error {
-	tips, err := c.store.Tips()
-	if err != nil {
-		return err
-	}
-	found.Assessment, err = terms.Assess(c.store, tips.Ledger)
-	found.Verdict = found.Report()
-	return err
+	return runner.Run(ctx)
 }
 
 func appendTo(path, content string) error {
@@ -165,17 +118,17 @@ type ciDocument struct {
 	Checks []resultDocument `json:"checks"`
 }
 
-func (c *call) finishJob(found report.Job) error {
-	c.summarize(found.Results)
-	document := ciDocument{c.document(found.Verdict), c.checkRows(found.Results)}
+func finishJob(out *output, found report.Job) error {
+	summarize(out, found.Results)
+	document := ciDocument{out.document(found.Verdict), checkRows(out, found.Results)}
 	if !document.OK {
-		c.say("the job failed with %s", text.Count(len(document.Problems), "problem"))
-		return emitFailure(&c.output, document)
+		out.say("the job failed with %s", text.Count(len(document.Problems), "problem"))
+		return emitFailure(out, document)
 	}
 	if !found.Gated {
-		c.say("no check failed here; the gate was not applied")
-		return emit(&c.output, document, "")
+		out.say("no check failed here; the gate was not applied")
+		return emit(out, document, "")
 	}
-	c.say("the gate passed %s", describeTerms(found.Terms))
-	return emit(&c.output, document, "")
+	out.say("the gate passed %s", describeTerms(found.Terms))
+	return emit(out, document, "")
 }

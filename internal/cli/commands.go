@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 )
 
 // groups is the table of commands. The help, the man page, the reference and the
@@ -67,7 +69,8 @@ type group struct {
 
 // A command is one subcommand of git pncc.
 type command struct {
-	name, alias string
+	name    string
+	aliases []string
 	// operands is the part of the synopsis after the flags.
 	operands string
 	// min and max limit the number of operands.
@@ -75,8 +78,11 @@ type command struct {
 	// summary is one line for lists, about explains the command, and example shows it.
 	summary, about, example string
 	// flags point into the struct of options that action reads.
-	flags  []*option
-	action func(*call) error
+	flags []*option
+	// action works in the repository, whose settings have filled in the flags. A
+	// command that needs none, or opens one itself, has standalone in its place.
+	action     func(context.Context, *output, *refs.Store, operands) error
+	standalone func(*output, operands) error
 
 	// wraps is set if the exit status is that of a command which we run.
 	// Every refusal of ours then exits 125.
@@ -84,17 +90,13 @@ type command struct {
 	// takesCommandLine is set if the first operand starts another program's
 	// command line, so that no flag after it is ours.
 	takesCommandLine bool
-	// endsInCommandLine is set if what follows "--" is another program's command
-	// line, and no operand.
-	endsInCommandLine bool
+	// commandLine, if set, gets what follows "--", which is then another program's
+	// command line and no operand.
+	commandLine *[]string
 	// emptyOperands is set if an operand may be the empty string.
 	emptyOperands bool
 	// traps is set if a signal must leave the command time to tidy up.
 	traps bool
-	// anywhere is set if the command opens a repository itself, or needs none.
-	anywhere bool
-	// prepare, if set, runs before the repository is opened.
-	prepare func(*call) error
 }
 
 // unlimited is the max of a command that takes any number of operands.
@@ -107,29 +109,40 @@ func commands() (all []command) {
 	return all
 }
 
+// unlistedCommands are those that the help leaves out.
+func unlistedCommands() []command {
+	version := versionCommand()
+	version.name, version.aliases = "--version", []string{"-v"}
+	firstScreen := (&helpOptions{firstScreen: true}).command()
+	firstScreen.name, firstScreen.aliases = "--help", []string{"-h"}
+	return []command{version, firstScreen, childCommand()}
+}
+
 func commandNames() (names []string) {
 	for _, cmd := range commands() {
-		names = append(names, cmd.name)
-		if cmd.alias != "" {
-			names = append(names, cmd.alias)
-		}
+		names = slices.Concat(names, []string{cmd.name}, cmd.aliases)
 	}
 	return names
 }
 
 func findCommand(name string) (command, error) {
 	for _, cmd := range commands() {
-		if name == cmd.name || name == cmd.alias && name != "" {
+		if name == cmd.name || slices.Contains(cmd.aliases, name) {
 			return cmd, nil
 		}
 	}
+	return command{}, unknownCommand(name)
+}
+
+// unknownCommand is ours because the library suggests a command however unlike it is.
+func unknownCommand(name string) error {
 	refusal := objects.Refuse(objects.BadUsage, "%q is not a command of git pncc", name).Then("git pncc -h")
 	if strings.HasPrefix(name, "-") {
 		refusal.Cause += "; flags go after the command"
 	} else if meant := likeliest(name, commandNames()); meant != "" {
 		refusal.Cause += "; did you mean " + meant + "?"
 	}
-	return command{}, refusal
+	return refusal
 }
 
 // allFlags returns the command's own flags and --json, which every command has.

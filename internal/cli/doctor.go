@@ -14,7 +14,7 @@ import (
 
 func doctorCommand() command {
 	return command{
-		name: "doctor", anywhere: true, action: (*call).doctor,
+		name: "doctor", standalone: runDoctor,
 		summary: "find and explain what is wrong with a set-up",
 		about: "It looks at Git, the settings, the repository, the policy and its paths, signing, hooks, open sessions, locks, refs and refspecs. " +
 			"It changes nothing and asks no remote. Exits 1 if it finds a problem; warnings and notes do not count.",
@@ -22,7 +22,7 @@ func doctorCommand() command {
 	}
 }
 
-func (c *call) doctor() error {
+func runDoctor(out *output, _ operands) error {
 	findings := doctor.Examine(readSettings)
 	t := &table{columns: make([]column, 3)}
 	count := map[doctor.Level]int{}
@@ -38,13 +38,13 @@ func (c *call) doctor() error {
 		}
 	}
 	ok := count[doctor.Problem] == 0
-	if err := emit(&c.output, struct {
+	if err := emit(out, struct {
 		OK       bool             `json:"ok"`
 		Findings []doctor.Finding `json:"findings"`
 	}{ok, findings}, t.render(newScreen())); err != nil {
 		return err
 	}
-	c.say("%s, %s", text.Count(count[doctor.Problem], "problem"), text.Count(count[doctor.Warning], "warning"))
+	out.say("%s, %s", text.Count(count[doctor.Problem], "problem"), text.Count(count[doctor.Warning], "warning"))
 	if !ok {
 		return exitStatus(exitFailed)
 	}
@@ -54,20 +54,21 @@ func (c *call) doctor() error {
 // readSettings reads the settings as a run with no flags would.
 func readSettings(repo *git.Repo) (s doctor.Settings) {
 	options := new(runOptions)
-	run := &call{command: command{name: "run"}, flags: options.flags(), args: []string{"true"}}
-	settingErr := run.applySettings(repo.Config)
-	_, requestErr := options.buildRequest(run)
+	settingErr := applySettings(options.flags(), repo.Config)
+	_, requestErr := options.buildRequest(operands{"true"})
+	runErr := withHelp("run", cmp.Or(settingErr, requestErr))
 	attribution, attributionErr := settings.Attribution(repo.Config, options.engine.who.given())
 	key, signerErr := settings.Signer(repo)
 	s.Human = attribution.Human
 	s.Signer = key
-	s.Faults = slices.DeleteFunc([]error{cmp.Or(settingErr, requestErr), attributionErr, signerErr}, func(err error) bool { return err == nil })
+	s.Faults = slices.DeleteFunc([]error{runErr, attributionErr, signerErr}, func(err error) bool { return err == nil })
 
 	known := append(settingNames(), flaglessSettings()...)
 	for _, setting := range repo.Config {
 		name, ours := strings.CutPrefix(setting.Key, "pncc.")
 		if ours && !slices.ContainsFunc(known, func(k string) bool { return name == k || name == strings.ReplaceAll(k, "-", "") }) {
-			unknown := objects.Refuse(objects.BadUsage, "%s is not a setting, and is ignored", setting.Key).Then("git config --unset %s", text.Shell(setting.Key))
+			unknown := objects.Refuse(objects.BadUsage, "%s is not a setting, and is ignored",
+				setting.Key).Then("git config --unset %s", text.Shell(setting.Key))
 			if meant := likeliest(name, known); meant != "" {
 				unknown = unknown.Then("did you mean pncc.%s?", meant)
 			}

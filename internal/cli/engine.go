@@ -6,6 +6,7 @@ import (
 
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session/lease"
+	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
 )
 
@@ -19,28 +20,28 @@ type engineOptions struct {
 	jobs int
 }
 
-// engine returns an engine that acts as the options and the settings say.
-func (c *call) engine(o engineOptions) (e *replay.Engine, err error) {
+// newEngine returns an engine that acts as the options and the settings say.
+func newEngine(out *output, store *refs.Store, o engineOptions) (e *replay.Engine, err error) {
 	e = &replay.Engine{
-		Store:  c.store,
+		Store:  store,
 		Stdout: os.Stdout,
 		Stderr: os.Stderr,
-		Notice: c.sayLine,
-		Warn:   c.parent,
+		Notice: out.sayLine,
+		Warn:   out.parent,
 		Wait:   o.wait.limit(),
-		Crew:   c.crew(o.jobs),
+		Crew:   newCrew(out, store.Repo, o.jobs),
 	}
-	if c.json {
+	if out.json {
 		e.Stdout = os.Stderr
 	}
-	if e.Attribution, err = settings.Attribution(c.repo.Config, o.who.given()); err != nil {
+	if e.Attribution, err = settings.Attribution(store.Repo.Config, o.who.given()); err != nil {
 		return nil, err
 	}
-	if e.Signer, err = settings.Signer(c.repo); err != nil {
+	if e.Signer, err = settings.Signer(store.Repo); err != nil {
 		return nil, err
 	}
 	if o.remote != "" {
-		e.Remote, err = c.remote(o.remote)
+		e.Remote, err = openRemote(out, store, o.remote)
 	}
 	return e, err
 }

@@ -13,10 +13,10 @@ type findingDocument struct {
 }
 
 // findings prints findings under a heading, and returns their documents.
-func (c *call) findings(heading string, findings []verify.Finding) []findingDocument {
+func (o *output) findings(heading string, findings []verify.Finding) []findingDocument {
 	var documents []findingDocument
 	for _, f := range findings {
-		c.explain(heading, f.Refusal)
+		o.explain(heading, f.Refusal)
 		documents = append(documents, findingDocument{f.Code, null(f.Session), message(f.Refusal)})
 	}
 	return documents
@@ -30,7 +30,7 @@ type reportDocument struct {
 	Warnings []findingDocument `json:"warnings"`
 }
 
-func (c *call) document(report verify.Report) reportDocument {
-	warnings := c.findings("warning:", report.Warnings)
-	return reportDocument{len(report.Problems) == 0, report.Sessions, c.findings("FAILED", report.Problems), warnings}
+func (o *output) document(report verify.Report) reportDocument {
+	warnings := o.findings("warning:", report.Warnings)
+	return reportDocument{len(report.Problems) == 0, report.Sessions, o.findings("FAILED", report.Problems), warnings}
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -170,7 +169,4 @@ func (d *duration) Set(value string) error {
 	return nil
 }
 
-// anyFlagTyped reports whether the command line has a flag.
-func (c *call) anyFlagTyped() bool {
-	return slices.ContainsFunc(c.flags, func(f *option) bool { return f.origin == commandLine })
-}
+func (f *option) isTyped() bool { return f.origin == commandLine }

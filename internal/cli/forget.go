@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"context"
 	"time"
 
 	"example.com/git-pncc/internal/run/repair"
 	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/refs"
 )
 
 type forgetOptions struct {
@@ -23,53 +25,54 @@ func forgetCommand() command {
 			"Without a REF, it also forgets which uncommitted lines an interactive agent wrote.",
 		example: "git pncc forget fix-42 --remote origin",
 		flags: []*option{
-			durationFlag(&o.olderThan, "older-than", "forget them for every session that began more than `AGE` ago").originIn(&o.olderThanOrigin),
+			durationFlag(&o.olderThan, "older-than",
+				"forget them for every session that began more than `AGE` ago").originIn(&o.olderThanOrigin),
 			boolFlag(&o.cache, "cache", "remove this repository's checkouts and logs from the cache directory"),
 			o.engine.remoteFlag("delete them on `REMOTE` too"),
 		},
 	}
 }
 
-func (o *forgetOptions) run(c *call) error {
+func (o *forgetOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
 	if o.cache {
-		if err := c.forgetCache(); err != nil {
+		if err := forgetCache(out, store.Repo); err != nil {
 			return err
 		}
 	}
-	if c.arg(0) == "" && o.olderThanOrigin == notGiven {
+	if args.at(0) == "" && o.olderThanOrigin == notGiven {
 		if !o.cache {
-			return c.usage("name a REF, or give --older-than or --cache")
+			return usage("name a REF, or give --older-than or --cache")
 		}
-		return emit(&c.output, forgetDocument{}, "")
+		return emit(out, forgetDocument{}, "")
 	}
-	engine, err := c.engine(o.engine)
+	engine, err := newEngine(out, store, o.engine)
 	if err != nil {
 		return err
 	}
-	later := c.laterRun(c.arg(0))
-	forgotten, err := repair.Forget(c.ctx, c.store, engine.Remote, c.arg(0), o.olderThan)
+	later := laterRun(out, store, args.at(0))
+	forgotten, err := repair.Forget(ctx, store, engine.Remote, args.at(0), o.olderThan)
 	if err != nil {
 		return err
 	}
-	c.say("deleted %s here", text.Count(len(forgotten.Here), "ref"))
+	out.say("deleted %s here", text.Count(len(forgotten.Here), "ref"))
 	if forgotten.Logs > 0 {
-		c.say("deleted %s", text.Count(forgotten.Logs, "log"))
+		out.say("deleted %s", text.Count(forgotten.Logs, "log"))
 	}
-	if c.arg(0) == "" {
-		if err := c.forgetWaiting(o.olderThan); err != nil {
+	if args.at(0) == "" {
+		if err := forgetWaiting(out, store, o.olderThan); err != nil {
 			return err
 		}
 	}
 	if engine.Remote != nil {
-		c.say("deleted %s on %s", text.Count(len(forgotten.Remote), "ref"), engine.Remote.Name)
+		out.say("deleted %s on %s", text.Count(len(forgotten.Remote), "ref"), engine.Remote.Name)
 	} else {
-		c.say("a remote may still have what was shared; --remote REMOTE deletes it there")
+		out.say("a remote may still have what was shared; --remote REMOTE deletes it there")
 	}
 	if len(forgotten.Here)+len(forgotten.Remote) > 0 {
-		c.say("the objects stay until Git prunes them, as git gc --prune=now does; other clones keep their own copies")
+		out.say("the objects stay until Git prunes them, as git gc --prune=now does; other clones keep their own copies")
 	}
-	c.mentionLaterRun(later, "forget")
-	return emit(&c.output, forgetDocument{forgotten.Here, forgotten.Remote}, "")
+	mentionLaterRun(out, later, "forget")
+	return emit(out, forgetDocument{forgotten.Here, forgotten.Remote}, "")
 }
 
 type forgetDocument struct {

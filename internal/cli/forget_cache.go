@@ -1,13 +1,14 @@
 package cli
 
 import (
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/sys/text"
 )
 
 // forgetCache removes the repository's checkouts and logs.
-func (c *call) forgetCache() error {
-	dir, err := settings.Cache(c.repo)
+func forgetCache(out *output, repo *git.Repo) error {
+	dir, err := settings.Cache(repo)
 	if err != nil {
 		return err
 	}
@@ -15,9 +16,9 @@ func (c *call) forgetCache() error {
 	if err != nil {
 		return err
 	}
-	c.say("removed the logs and %s from %q", text.Count(removal.Removed, "checkout"), dir.Path())
+	out.say("removed the logs and %s from %q", text.Count(removal.Removed, "checkout"), dir.Path())
 	if removal.InUse > 0 {
-		c.say("left %s that a check is using", text.Count(removal.InUse, "checkout"))
+		out.say("left %s that a check is using", text.Count(removal.InUse, "checkout"))
 	}
 	return nil
 }

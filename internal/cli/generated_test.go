@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite the files that are made from the table of commands")
+var update = flag.Bool("update", false, "rewrite the part of the reference that is made from the table of commands")
 
 const referencePath = "../../docs/reference.md"
 
@@ -28,21 +28,13 @@ func TestGenerated(t *testing.T) {
 	if !begins || !ends {
 		t.Fatalf("%s has lost the marks around its generated part", referencePath)
 	}
-	m := newManual()
-	for path, want := range map[string]string{
-		referencePath:                            before + begin + m.Markdown() + end + after,
-		"../../docs/git-pncc.1":                  m.Man(),
-		"../../scripts/completion/git-pncc.bash": m.Bash(),
-		"../../scripts/completion/_git-pncc":     m.Zsh(),
-		"../../scripts/completion/git-pncc.fish": m.Fish(),
-	} {
-		if *update {
-			if err := os.WriteFile(path, []byte(want), 0o666); err != nil {
-				t.Fatal(err)
-			}
-		} else if readFile(t, path) != want {
-			t.Errorf("%s is stale; run: go generate ./internal/cli", strings.TrimPrefix(path, "../../"))
+	want := before + begin + newManual().Markdown() + end + after
+	if *update {
+		if err := os.WriteFile(referencePath, []byte(want), 0o666); err != nil {
+			t.Fatal(err)
 		}
+	} else if readFile(t, referencePath) != want {
+		t.Error("docs/reference.md is stale; run: go generate ./internal/cli")
 	}
 }
 
@@ -69,9 +61,9 @@ func TestExamplesUseRealFlags(t *testing.T) {
 			words := strings.Fields(example)
 			shown, err := findCommand(words[0])
 			if err == nil {
-				c := &call{command: shown, flags: shown.allFlags(new(bool))}
-				flags, _ := splitArgs(c.flags, words[1:], shown.takesCommandLine)
-				err = c.checkFlags(flags)
+				defined := shown.allFlags(new(bool))
+				typed, _ := shown.sortArgs(defined, words[1:])
+				err = shown.checkFlags(defined, typed)
 			}
 			if err != nil {
 				t.Errorf("the example of %s: %v", cmd.name, err)

@@ -7,6 +7,7 @@ import (
 	"example.com/git-pncc/internal/session/history"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 )
 
 type helpOptions struct {
@@ -17,11 +18,9 @@ type helpOptions struct {
 
 func helpCommand() command { return new(helpOptions).command() }
 
-func firstScreenCommand() command { return (&helpOptions{firstScreen: true}).command() }
-
 func (o *helpOptions) command() command {
 	return command{
-		name: "help", operands: "[COMMAND]", max: 1, anywhere: true, action: o.run,
+		name: "help", operands: "[COMMAND]", max: 1, standalone: o.run,
 		summary: "list all commands, explain one, or print the man page",
 		about:   "git pncc --help works once the man page is in a man1 folder that man searches; doctor names one.",
 		example: "git pncc help run\ngit pncc help --man >~/.local/share/man/man1/git-pncc.1",
@@ -29,31 +28,31 @@ func (o *helpOptions) command() command {
 	}
 }
 
-func (o *helpOptions) run(c *call) error {
+func (o *helpOptions) run(out *output, args operands) error {
 	switch {
 	case o.man:
-		return c.emitText(newManual().Man())
-	case len(c.args) == 0 && o.firstScreen:
-		return c.emitText(newManual().FirstScreen())
-	case len(c.args) == 0:
-		return c.emitText(newManual().Overview())
+		return emitText(out, newManual().Man())
+	case len(args) == 0 && o.firstScreen:
+		return emitText(out, newManual().FirstScreen())
+	case len(args) == 0:
+		return emitText(out, newManual().Overview())
 	}
-	cmd, err := findCommand(c.arg(0))
+	cmd, err := findCommand(args.at(0))
 	if err != nil {
 		return err
 	}
-	return c.emitText(cmd.describe(group{}).Help())
+	return emitText(out, cmd.describe(group{}).Help())
 }
 
-func (c *call) emitText(plain string) error {
-	return emit(&c.output, struct {
+func emitText(out *output, plain string) error {
+	return emit(out, struct {
 		Text string `json:"text"`
 	}{plain}, plain)
 }
 
 func completionCommand() command {
 	return command{
-		name: "completion", operands: "bash | zsh | fish | refs", min: 1, max: 1, anywhere: true, action: (*call).completion,
+		name: "completion", operands: "bash | zsh | fish | refs", min: 1, max: 1, standalone: printCompletion,
 		summary: "print the completion script for a shell",
 		about:   "The scripts call \"completion refs\", which lists the latest requests and sessions.",
 		example: "git pncc completion bash >~/.local/share/bash-completion/completions/git-pncc\n" +
@@ -61,30 +60,32 @@ func completionCommand() command {
 	}
 }
 
-func (c *call) completion() error {
-	what, err := choose(c, "completion", c.arg(0), []string{"bash", "zsh", "fish", "refs"})
+func printCompletion(out *output, args operands) error {
+	what, err := choose("completion", args.at(0), []string{"bash", "zsh", "fish", "refs"})
 	if err != nil {
 		return err
 	}
 	if m := newManual(); what != "refs" {
-		return c.emitText(map[string]func() string{"bash": m.Bash, "zsh": m.Zsh, "fish": m.Fish}[what]())
+		return emitText(out, map[string]func() string{"bash": m.Bash, "zsh": m.Zsh, "fish": m.Fish}[what]())
 	}
-	if err := c.open(); err != nil {
-		return err
-	}
-	listing, err := history.List(c.reader(), history.Query{Limit: 100})
+	return withStore(func(store *refs.Store) error { return printRefs(out, store) })
+}
+
+// printRefs lists the latest requests and sessions for a shell to offer.
+func printRefs(out *output, store *refs.Store) error {
+	listing, err := history.List(openViewer(out, store).Reader, history.Query{Limit: 100})
 	if err != nil {
 		return err
 	}
-	var out strings.Builder
+	var names strings.Builder
 	for _, row := range listing.Rows {
 		// Anyone who shares the ledger chooses ids, and a shell types these unquoted.
 		if id := history.Value(row.ID); id == text.Shell(id) && id[0] != '-' && id[0] != '=' && !row.Superseded {
-			out.WriteString(id + "\n")
+			names.WriteString(id + "\n")
 		}
-		out.WriteString(string(row.Session) + "\n")
+		names.WriteString(string(row.Session) + "\n")
 	}
-	return c.emitText(out.String())
+	return emitText(out, names.String())
 }
 
 func newManual() manual.Manual {
@@ -100,7 +101,7 @@ func newManual() manual.Manual {
 // describe gives the command as the manual has it.
 func (cmd command) describe(g group) manual.Command {
 	described := manual.Command{
-		Name: cmd.name, Alias: cmd.alias, Group: g.title, Everyday: g.everyday,
+		Name: cmd.name, Alias: strings.Join(cmd.aliases, ""), Group: g.title, Everyday: g.everyday,
 		Operands: cmd.operands, Operand: operandValue(cmd.operands),
 		Summary: cmd.summary, About: cmd.about, Examples: strings.Split(cmd.example, "\n"),
 	}

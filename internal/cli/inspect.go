@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"example.com/git-pncc/internal/session/history"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
@@ -18,8 +20,9 @@ type inspectOptions struct{ output bool }
 func inspectCommand() command {
 	o := new(inspectOptions)
 	return command{
-		name: "inspect", alias: "show", operands: "REF", min: 1, max: 1, action: o.run,
-		flags:   []*option{boolFlag(&o.output, "output", "print only what its command printed, from the log on this machine")},
+		name: "inspect", aliases: []string{"show"}, operands: "REF", min: 1, max: 1, action: o.run,
+		flags: []*option{boolFlag(&o.output, "output",
+			"print only what its command printed, from the log on this machine")},
 		summary: "show a session's verdict, proofs, receipt and journal",
 		about: "REF is a request's id, a session's id or a prefix of it, a queue id, a receipt's blob, a commit, or a check's name. " +
 			"A commit stands for the run that made it, or else for a check of it, one that did not pass first. " +
@@ -28,16 +31,17 @@ func inspectCommand() command {
 	}
 }
 
-func (o *inspectOptions) run(c *call) error {
+func (o *inspectOptions) run(_ context.Context, out *output, store *refs.Store, args operands) error {
 	if o.output {
-		return c.printLog(c.arg(0))
+		return printLog(out, store, args.at(0))
 	}
-	d, err := history.Inspect(c.reader(), c.arg(0))
+	view := openViewer(out, store)
+	d, err := history.Inspect(view.Reader, args.at(0))
 	if err != nil {
 		return err
 	}
-	d.SignersUnknown = c.signersUnknown
-	if err := emit(&c.output, d, inspection(d, newScreen())); err != nil {
+	d.SignersUnknown = view.signersUnknown
+	if err := emit(out, d, inspection(d, newScreen())); err != nil {
 		return err
 	}
 	if d.Verdict == verify.Invalid || d.Verdict == verify.Conflict {
@@ -117,7 +121,8 @@ func summaryOf(d history.Detail) *table {
 	fact(t, "model", history.Value(d.Row.Model))
 	if u := d.Row.Usage; u != nil {
 		count := func(n int64) string { return cmp.Or(thousands(n), "0") }
-		fact(t, "tokens", fmt.Sprintf("%s in (%s cached), %s out", count(u.InputTokens), count(u.CachedTokens), count(u.OutputTokens)))
+		fact(t, "tokens",
+			fmt.Sprintf("%s in (%s cached), %s out", count(u.InputTokens), count(u.CachedTokens), count(u.OutputTokens)))
 		fact(t, "cost", dollars(u.CostMicroUSD))
 	}
 	return t

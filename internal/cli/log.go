@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,10 +12,12 @@ import (
 	"example.com/git-pncc/internal/run/batch"
 	"example.com/git-pncc/internal/session/history"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
 type logOptions struct {
+	flags          []*option
 	maxCount       int
 	maxCountOrigin origin
 	since, sumBy   string
@@ -24,18 +27,22 @@ type logOptions struct {
 
 func logCommand() command {
 	o := new(logOptions)
-	return command{
+	cmd := command{
 		name: "log", action: o.run,
 		summary: "list sessions, newest first, or sum what they cost",
 		about: "Each session is proven before it is shown. A session must match every filter, in any one of its values. " +
 			"With -n or --since only the newest part of the ledger is read. Exits 1 if a part that it reads is damaged.",
 		example: "git pncc log --since 12h --status failed\ngit pncc log --since 2026-12-01 --sum-by persona",
 		flags: []*option{
-			intFlag(&o.maxCount, "max-count", "show only the newest `N` sessions that match").short("n").originIn(&o.maxCountOrigin),
-			stringFlag(&o.since, "since", "only sessions begun since `WHEN`: an age (12h, 7d), a local date (2026-12-24, '2026-12-24 18:00'), today or yesterday").
+			intFlag(&o.maxCount, "max-count",
+				"show only the newest `N` sessions that match").short("n").originIn(&o.maxCountOrigin),
+			stringFlag(&o.since, "since",
+				"only sessions begun since `WHEN`: an age (12h, 7d), a local date (2026-12-24, '2026-12-24 18:00'), today or yesterday").
 				offers("today", "yesterday"),
-			listFlag(&o.statuses, "status", "only sessions whose command ended with `STATUS`: succeeded or failed").offers(lowered(statuses())...),
-			listFlag(&o.verdicts, "verdict", "only sessions with `VERDICT`, such as bound, active or interrupted").offers(lowered(verdicts())...),
+			listFlag(&o.statuses, "status",
+				"only sessions whose command ended with `STATUS`: succeeded or failed").offers(lowered(statuses())...),
+			listFlag(&o.verdicts, "verdict",
+				"only sessions with `VERDICT`, such as bound, active or interrupted").offers(lowered(verdicts())...),
 			listFlag(&o.codes, "code", "only sessions with `CODE`, such as TIMED_OUT").offers(failureCodes()...),
 			listFlag(&o.kinds, "kind", "only sessions of `KIND`: "+alternatives(kinds())).offers(lowered(kinds())...),
 			listFlag(&o.ids, "id", "only the attempts at the request `ID`"),
@@ -43,10 +50,13 @@ func logCommand() command {
 			listFlag(&o.personas, "persona", "only the work of the persona `WHO`, by id or name"),
 			listFlag(&o.humans, "human", "only what the human `WHO` answers for, by id or name"),
 			listFlag(&o.developmentIDs, "development-id", "only sessions for the task or ticket `ID`"),
-			stringFlag(&o.sumBy, "sum-by", "sum sessions, time, tokens and cost for each `FIELD`: "+alternatives(history.Fields())).
+			stringFlag(&o.sumBy, "sum-by",
+				"sum sessions, time, tokens and cost for each `FIELD`: "+alternatives(history.Fields())).
 				offers(lowered(history.Fields())...),
 		},
 	}
+	o.flags = cmd.flags
+	return cmd
 }
 
 func statuses() []objects.Status { return []objects.Status{objects.Succeeded, objects.Failed} }
@@ -62,19 +72,20 @@ func verdicts() []verify.Verdict {
 	}
 }
 
-func (o *logOptions) run(c *call) error {
-	query, err := o.query(c)
+func (o *logOptions) run(_ context.Context, out *output, store *refs.Store, _ operands) error {
+	query, err := o.query()
 	if err != nil {
 		return err
 	}
 	var field history.Field
 	if o.sumBy != "" {
-		if field, err = choose(c, "--sum-by", strings.ReplaceAll(o.sumBy, "_", "-"), history.Fields()); err != nil {
+		if field, err = choose("--sum-by", strings.ReplaceAll(o.sumBy, "_", "-"), history.Fields()); err != nil {
 			return err
 		}
 	}
-	query.Progress = func(done float64) { c.progress(fmt.Sprintf("proving sessions: %.0f%%", 100*done)) }
-	listing, err := history.List(c.reader(), query)
+	query.Progress = func(done float64) { out.progress(fmt.Sprintf("proving sessions: %.0f%%", 100*done)) }
+	view := openViewer(out, store)
+	listing, err := history.List(view.Reader, query)
 	if err != nil {
 		return err
 	}
@@ -86,7 +97,7 @@ func (o *logOptions) run(c *call) error {
 		Problems []findingDocument `json:"problems"`
 		// SignersUnknown is as in a history.Detail.
 		SignersUnknown bool `json:"signers_unknown,omitzero"`
-	}{SumBy: field, SignersUnknown: c.signersUnknown, Total: history.Total(listing.Rows)}
+	}{SumBy: field, SignersUnknown: view.signersUnknown, Total: history.Total(listing.Rows)}
 	if field == "" {
 		document.Sessions = &listing.Rows
 	} else {
@@ -94,18 +105,18 @@ func (o *logOptions) run(c *call) error {
 	}
 	// Damage is reported last, where a long table cannot scroll it away.
 	switch s := newScreen(); {
-	case c.json:
-	case len(listing.Rows) == 0 && len(listing.Unreadable) == 0 && !c.anyFlagTyped():
-		c.say("no sessions yet; git pncc run makes one, and git pncc fetch brings a remote's")
+	case out.json:
+	case len(listing.Rows) == 0 && len(listing.Unreadable) == 0 && !slices.ContainsFunc(o.flags, (*option).isTyped):
+		out.say("no sessions yet; git pncc run makes one, and git pncc fetch brings a remote's")
 	case len(listing.Rows) == 0:
-		c.say("no session matches")
+		out.say("no session matches")
 	case field == "":
-		err = c.print(logTable(listing.Rows, s).render(s))
+		err = out.print(logTable(listing.Rows, s).render(s))
 	default:
-		err = c.print(sumTable(field, *document.Sums, document.Total).render(s))
+		err = out.print(sumTable(field, *document.Sums, document.Total).render(s))
 	}
-	document.Problems = c.findings("unreadable:", listing.Unreadable)
-	err = cmp.Or(err, emit(&c.output, document, ""))
+	document.Problems = out.findings("unreadable:", listing.Unreadable)
+	err = cmp.Or(err, emit(out, document, ""))
 	if err == nil && len(document.Problems) > 0 {
 		return exitStatus(exitFailed)
 	}
@@ -113,11 +124,11 @@ func (o *logOptions) run(c *call) error {
 }
 
 // query checks the filters, and returns the query that they describe.
-func (o *logOptions) query(c *call) (q history.Query, err error) {
+func (o *logOptions) query() (q history.Query, err error) {
 	q.Limit = -1
 	if o.maxCountOrigin != notGiven {
 		if o.maxCount < 0 {
-			return q, c.usage("-n takes a count, and not %d", o.maxCount)
+			return q, usage("-n takes a count, and not %d", o.maxCount)
 		}
 		q.Limit = o.maxCount
 	}
@@ -131,24 +142,25 @@ func (o *logOptions) query(c *call) (q history.Query, err error) {
 	for _, word := range splitAtCommas(o.codes) {
 		code := objects.Code(strings.ToUpper(word))
 		if !code.Valid() {
-			return q, c.usage("--code takes a code such as TIMED_OUT, and not %q", word)
+			return q, usage("--code takes a code such as TIMED_OUT, and not %q", word)
 		}
 		q.Codes = append(q.Codes, code)
 	}
 	if o.since != "" {
 		since, ok := parseSince(o.since, time.Now())
 		if !ok {
-			return q, c.usage("--since takes an age such as 12h or 7d, or a date such as 2026-12-24 or '2026-12-24 18:00', and not %q", o.since)
+			return q, usage("--since takes an age such as 12h or 7d, or a date such as 2026-12-24 or '2026-12-24 18:00', and not %q",
+				o.since)
 		}
 		q.Since = since
 	}
-	if q.Statuses, err = chooseAll(c, "--status", o.statuses, statuses()); err != nil {
+	if q.Statuses, err = chooseAll("--status", o.statuses, statuses()); err != nil {
 		return q, err
 	}
-	if q.Verdicts, err = chooseAll(c, "--verdict", o.verdicts, verdicts()); err != nil {
+	if q.Verdicts, err = chooseAll("--verdict", o.verdicts, verdicts()); err != nil {
 		return q, err
 	}
-	q.Kinds, err = chooseAll(c, "--kind", o.kinds, kinds())
+	q.Kinds, err = chooseAll("--kind", o.kinds, kinds())
 	return q, err
 }
 

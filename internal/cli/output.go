@@ -34,9 +34,11 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
 
-// output is where a call's words go: messages to stderr, results to stdout.
+// output is where a command's words go: messages to stderr, results to stdout.
 type output struct {
 	json bool
+	// wraps is as in a [command].
+	wraps bool
 	// stderr keeps the lines of jobs that are under way below all messages.
 	stderr *live.Board
 	// parent takes the warnings of a child process, which prints no message. It is nil in any other.
@@ -159,17 +161,17 @@ func message(r *objects.Refusal) string {
 }
 
 // refusal turns any error into a refusal and its exit status.
-func (c *call) refusal(err error) (*objects.Refusal, int) {
+func (o *output) refusal(err error) (*objects.Refusal, int) {
 	if signal, ok := errors.AsType[process.Signal](err); ok {
 		return objects.Refuse(objects.Cancelled, "%v", signal).Then("repeat the command"), 128 + int(signal.Signal)
 	}
 	r := objects.AsRefusal(err)
 	switch {
-	case r.Code == objects.CommandNotFound && c.command.wraps:
+	case r.Code == objects.CommandNotFound && o.wraps:
 		return r, exitNotFound
-	case r.Code == objects.CommandNotExecutable && c.command.wraps:
+	case r.Code == objects.CommandNotExecutable && o.wraps:
 		return r, exitNotExecutable
-	case c.command.wraps:
+	case o.wraps:
 		return r, exitRefused
 	case r.Code == objects.BadUsage:
 		return r, exitUsage
@@ -178,13 +180,13 @@ func (c *call) refusal(err error) (*objects.Refusal, int) {
 }
 
 // conclude reports the error that a command ended with, and gives the exit status.
-func (c *call) conclude(err error) int {
-	c.clearProgress()
+func (o *output) conclude(err error) int {
+	o.clearProgress()
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)
 	}
-	document := c.report("", replay.Result{}, err)
-	_ = emit(&c.output, document, "") // The exit status already says that it failed.
+	document := o.report("", replay.Result{}, err)
+	_ = emit(o, document, "") // The exit status already says that it failed.
 	return document.ExitCode
 }
 

@@ -5,9 +5,11 @@ import (
 	"io"
 	"os"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session/history"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 )
 
 // How much of its log a replayed failure shows.
@@ -17,8 +19,8 @@ const (
 )
 
 // printLogEnd prints the end of a session's log, if there is one.
-func (c *call) printLogEnd(label string, id objects.SessionID) {
-	dir, err := settings.Cache(c.repo)
+func printLogEnd(out *output, repo *git.Repo, label string, id objects.SessionID) {
+	dir, err := settings.Cache(repo)
 	if err != nil {
 		return
 	}
@@ -30,14 +32,14 @@ func (c *call) printLogEnd(label string, id objects.SessionID) {
 	if more {
 		title = label + "the end of what it printed; git pncc inspect --output " + string(id) + " has all:"
 	}
-	c.printOutput(title, bytes.NewReader(end))
+	printOutput(out, title, bytes.NewReader(end))
 }
 
 // laterRun returns the session that the user may have meant by a check's name: the
 // name stands for HEAD's content, but they have checked other files since. It is
 // "" for any other ref.
-func (c *call) laterRun(ref string) objects.SessionID {
-	reader := c.reader()
+func laterRun(out *output, store *refs.Store, ref string) objects.SessionID {
+	reader := openViewer(out, store).Reader
 	target, err := reader.Resolve(ref)
 	if err != nil || target.Named.Kind() != objects.Check || target.Named.Request.Semantics.Name != ref {
 		return ""
@@ -49,20 +51,21 @@ func (c *call) laterRun(ref string) objects.SessionID {
 }
 
 // mentionLaterRun says how to repeat a command for what laterRun found.
-func (c *call) mentionLaterRun(later objects.SessionID, command string) {
+func mentionLaterRun(out *output, later objects.SessionID, command string) {
 	if later != "" {
-		c.say("a check's name stands for HEAD's content; for its later run on other files: git pncc %s %s", command, later)
+		out.say("a check's name stands for HEAD's content; for its later run on other files: git pncc %s %s",
+			command, later)
 	}
 }
 
 // printLog prints the whole log of the session that ref names.
-func (c *call) printLog(ref string) error {
-	target, _, err := history.Find(c.reader(), ref)
+func printLog(out *output, store *refs.Store, ref string) error {
+	target, _, err := history.Find(openViewer(out, store).Reader, ref)
 	if err != nil {
 		return err
 	}
-	defer c.mentionLaterRun(c.laterRun(ref), "inspect --output")
-	dir, err := settings.Cache(c.repo)
+	defer mentionLaterRun(out, laterRun(out, store, ref), "inspect --output")
+	dir, err := settings.Cache(store.Repo)
 	if err != nil {
 		return err
 	}
@@ -71,7 +74,7 @@ func (c *call) printLog(ref string) error {
 		return err
 	}
 	defer log.Close()
-	if !c.json {
+	if !out.json {
 		_, err = io.Copy(os.Stdout, log)
 		return err
 	}
@@ -79,7 +82,7 @@ func (c *call) printLog(ref string) error {
 	if err != nil {
 		return err
 	}
-	return emit(&c.output, struct {
+	return emit(out, struct {
 		Session objects.SessionID `json:"session"`
 		Output  string            `json:"output"`
 	}{target.Named.ID, string(output)}, "")

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"slices"
 
+	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
 )
 
@@ -28,13 +30,14 @@ func publishCommand() command {
 	}
 }
 
-func (o *publishOptions) run(c *call) error {
-	engine, err := c.engine(o.engine)
+func (o *publishOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
+	engine, err := newEngine(out, store, o.engine)
 	if err != nil {
 		return err
 	}
-	if o.request.Remote, err = c.remote(c.arg(0)); err != nil {
+	if o.request.Remote, err = openRemote(out, store, args.at(0)); err != nil {
 		return err
 	}
-	return c.finish(engine.Publish(c.ctx, o.request))
+	result, err := engine.Publish(ctx, o.request)
+	return finish(out, store.Repo, result, err)
 }

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
 	"example.com/git-pncc/internal/run/repair"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 )
 
 type recoverOptions struct {
@@ -22,12 +24,12 @@ func recoverCommand() command {
 	}
 }
 
-func (o *recoverOptions) run(c *call) error {
-	engine, err := c.engine(o.engine)
+func (o *recoverOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
+	engine, err := newEngine(out, store, o.engine)
 	if err != nil {
 		return err
 	}
-	recovery, err := repair.Recover(c.ctx, engine.Host(), engine.Remote, c.arg(0))
+	recovery, err := repair.Recover(ctx, engine.Host(), engine.Remote, args.at(0))
 	if err != nil {
 		return err
 	}
@@ -37,9 +39,9 @@ func (o *recoverOptions) run(c *call) error {
 		Message  *string             `json:"message"`
 		Bound    []objects.SessionID `json:"bound"`
 		Problems []findingDocument   `json:"problems"`
-	}{Status: objects.Succeeded, Bound: recovery.Bound, Problems: c.findings(string(refused), recovery.Refused)}
+	}{Status: objects.Succeeded, Bound: recovery.Bound, Problems: out.findings(string(refused), recovery.Refused)}
 	for _, id := range recovery.Bound {
-		c.say("recovered session %s: its receipt is in the ledger", id)
+		out.say("recovered session %s: its receipt is in the ledger", id)
 	}
 	var status error
 	if len(document.Problems) > 0 {
@@ -49,7 +51,7 @@ func (o *recoverOptions) run(c *call) error {
 		document.Message = &first.Message
 		status = exitStatus(exitFailed)
 	} else if len(recovery.Bound) == 0 {
-		c.say("nothing to recover")
+		out.say("nothing to recover")
 	}
-	return cmp.Or(emit(&c.output, document, ""), status)
+	return cmp.Or(emit(out, document, ""), status)
 }

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"context"
 	"strings"
 
 	"example.com/git-pncc/internal/land/report"
 	"example.com/git-pncc/internal/team/gate"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
 )
 
 // The formats of a report.
@@ -24,47 +27,47 @@ func reportCommand() command {
 			"It rests on proven receipts alone, and is the same in every clone that has them.",
 		example: "git pncc report origin/main..HEAD",
 		flags: []*option{
-			stringFlag(&o.format, "format", "print the report as `FORMAT`: markdown (default), or in-toto for one JSON statement a line"),
+			stringFlag(&o.format, "format",
+				"print the report as `FORMAT`: markdown (default), or in-toto for one JSON statement a line"),
 			stringFlag(&o.branch, "branch", "show what the rule of the branch `NAME` requires of A..B"),
 		},
 	}
 }
 
-func (o *reportOptions) run(c *call) error {
+func (o *reportOptions) run(_ context.Context, out *output, store *refs.Store, args operands) error {
 	if o.format != "" && o.format != markdownFormat && o.format != inTotoFormat {
-		return c.usage("--format takes %s or %s, and not %q", markdownFormat, inTotoFormat, o.format)
+		return usage("--format takes %s or %s, and not %q", markdownFormat, inTotoFormat, o.format)
 	}
-	found, err := o.gather(c)
+	view := openViewer(out, store)
+	found, err := o.gather(view.Reader, args.at(0))
 	if err != nil {
 		return err
 	}
 	// A range goes by the policy of its own commits, and not by HEAD's.
 	if found.Range == nil {
-		found.SignersUnknown = c.signersUnknown
+		found.SignersUnknown = view.signersUnknown
 	}
 	if o.format == inTotoFormat {
-		return c.export(found)
+		return exportStatements(out, found)
 	}
 	markdown := found.Markdown()
-	return emit(&c.output, struct {
+	return emit(out, struct {
 		report.Report
 		Markdown string `json:"markdown"`
 	}{found, markdown}, markdown)
 }
 
-func (o *reportOptions) gather(c *call) (report.Report, error) {
-	reader := c.reader()
-	ref := c.arg(0)
+func (o *reportOptions) gather(reader verify.Reader, ref string) (report.Report, error) {
 	if strings.Contains(ref, "..") {
 		// A request's id may have two dots in it too.
 		if target, _ := reader.Resolve(ref); !target.Request || target.Named == nil {
-			return o.gatherRange(c, ref)
+			return o.gatherRange(reader.Store, ref)
 		}
 	}
 	switch {
 	case o.branch != "":
-		return report.Report{}, c.usage("--branch needs a range, as in origin/main..HEAD")
-	case len(c.args) == 0:
+		return report.Report{}, usage("--branch needs a range, as in origin/main..HEAD")
+	case ref == "":
 		return report.Latest(reader)
 	case o.format == inTotoFormat:
 		return report.NamedWhole(reader, ref)
@@ -72,28 +75,28 @@ func (o *reportOptions) gather(c *call) (report.Report, error) {
 	return report.Named(reader, ref)
 }
 
-func (o *reportOptions) gatherRange(c *call, typed string) (report.Report, error) {
-	base, tip, err := c.parseRange(typed)
+func (o *reportOptions) gatherRange(store *refs.Store, typed string) (report.Report, error) {
+	base, tip, err := parseRange(store.Repo, typed)
 	if err != nil {
 		return report.Report{}, err
 	}
 	request := gate.Range(base, tip)
 	if o.branch != "" {
-		if err := c.aimAt(&request, o.branch, false); err != nil {
+		if err := aimAt(store.Repo, &request, o.branch, false); err != nil {
 			return report.Report{}, err
 		}
 	}
-	return report.Between(c.store, base, request)
+	return report.Between(store, base, request)
 }
 
-// export prints the report as in-toto statements.
-func (c *call) export(found report.Report) error {
+// exportStatements prints the report as in-toto statements.
+func exportStatements(out *output, found report.Report) error {
 	statements, err := found.Statements()
 	if err != nil {
 		return err
 	}
 	if len(statements) == 0 {
-		c.say("no statement: there is no check with a verdict, and no run or capture that made a commit")
+		out.say("no statement: there is no check with a verdict, and no run or capture that made a commit")
 	}
 	var lines strings.Builder
 	for _, statement := range statements {
@@ -103,7 +106,7 @@ func (c *call) export(found report.Report) error {
 		}
 		lines.WriteString(line)
 	}
-	return emit(&c.output, struct {
+	return emit(out, struct {
 		Statements []report.Statement `json:"statements"`
 	}{statements}, lines.String())
 }

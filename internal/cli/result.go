@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/explain"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/replay"
@@ -37,31 +38,28 @@ type resultDocument struct {
 }
 
 // report says on stderr how a request ended, after label, and returns its document.
-func (c *call) report(label string, result replay.Result, err error) resultDocument {
-	document := c.resultDocument(result, err)
+func (o *output) report(label string, result replay.Result, err error) resultDocument {
+	document := o.resultDocument(result, err)
 	switch {
 	case err != nil:
-		refusal, _ := c.refusal(err)
-		c.explain(label+string(refused), refusal)
+		refusal, _ := o.refusal(err)
+		o.explain(label+string(refused), refusal)
 	case result.Unproven != nil:
-		c.say("%s%s, no receipt", label, explain.Outcome(result.Status, result.ExitCode, result.Error))
-		c.explain("because of", result.Unproven)
+		o.say("%s%s, no receipt", label, explain.Outcome(result.Status, result.ExitCode, result.Error))
+		o.explain("because of", result.Unproven)
 	default:
-		if result.Replayed && result.Error != nil {
-			c.printLogEnd(label, result.Session)
-		}
-		c.say("%s%s", label, document.Message)
+		o.say("%s%s", label, document.Message)
 	}
 	return document
 }
 
-func (c *call) resultDocument(result replay.Result, err error) resultDocument {
+func (o *output) resultDocument(result replay.Result, err error) resultDocument {
 	document := resultDocument{
 		Status: result.Status, Replayed: result.Replayed, Draft: result.Draft, ExitCode: result.ExitCode,
 		Session: null(result.Session), ReceiptID: null(result.ReceiptID), Receipt: result.Receipt,
 	}
 	if err != nil {
-		refusal, status := c.refusal(err)
+		refusal, status := o.refusal(err)
 		document.Status = refused
 		document.ExitCode = status
 		document.Code = &refusal.Code
@@ -78,7 +76,8 @@ func (c *call) resultDocument(result replay.Result, err error) resultDocument {
 	summary := explain.Outcome(result.Status, result.ExitCode, failure)
 	switch {
 	case result.Unproven != nil:
-		document.Message = fmt.Sprintf("%s, no receipt: %s: %s", summary, result.Unproven.Code, message(result.Unproven))
+		document.Message = fmt.Sprintf("%s, no receipt: %s: %s",
+			summary, result.Unproven.Code, message(result.Unproven))
 		document.Next = null(result.Unproven.Next)
 		document.Paths = result.Unproven.Paths()
 	case !result.Replayed:
@@ -91,22 +90,30 @@ func (c *call) resultDocument(result replay.Result, err error) resultDocument {
 	return document
 }
 
-// finish reports how a request ended, and ends the call with its exit status.
-func (c *call) finish(result replay.Result, err error) error {
-	return c.exitWith(c.report("", result, err))
+// reportWithLog is report, after the end of what a replayed failure once printed.
+func reportWithLog(out *output, repo *git.Repo, label string, result replay.Result, err error) resultDocument {
+	if err == nil && result.Unproven == nil && result.Replayed && result.Error != nil {
+		printLogEnd(out, repo, label, result.Session)
+	}
+	return out.report(label, result, err)
 }
 
-// exitWith prints a result's JSON if that was asked for, and ends the call with its exit status.
-func (c *call) exitWith(document resultDocument) error {
-	if err := emit(&c.output, document, ""); err != nil && document.ExitCode == 0 {
-		return c.outputLost()
+// finish reports how a request ended, and ends the command with its exit status.
+func finish(out *output, repo *git.Repo, result replay.Result, err error) error {
+	return out.exitWith(reportWithLog(out, repo, "", result, err))
+}
+
+// exitWith prints a result's JSON if that was asked for, and ends the command with its exit status.
+func (o *output) exitWith(document resultDocument) error {
+	if err := emit(o, document, ""); err != nil && document.ExitCode == 0 {
+		return o.outputLost()
 	}
 	return exitStatus(document.ExitCode)
 }
 
 // outputLost is the status of a success whose answer did not reach the caller.
-func (c *call) outputLost() error {
-	if c.command.wraps {
+func (o *output) outputLost() error {
+	if o.wraps {
 		return exitStatus(exitRefused)
 	}
 	return exitStatus(exitFailed)

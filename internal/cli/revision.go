@@ -13,10 +13,10 @@ import (
 
 // resolve finds a commit. A fresh clone has most branches only under origin/, so
 // for such a branch the refusal gives the name that works.
-func (c *call) resolve(rev string) (git.Commit, error) {
-	commit, err := c.repo.Resolve(rev)
+func resolve(repo *git.Repo, rev string) (git.Commit, error) {
+	commit, err := repo.Resolve(rev)
 	if errors.Is(err, objects.NotFound) {
-		if _, known := c.repo.Lookup("refs/remotes/origin/" + rev); known {
+		if _, known := repo.Lookup("refs/remotes/origin/" + rev); known {
 			return commit, objects.AsRefusal(err).Then("the clone knows it as origin/%s", rev)
 		}
 	}
@@ -26,8 +26,8 @@ func (c *call) resolve(rev string) (git.Commit, error) {
 // resolveTrusted finds a commit whose policy is to judge another commit. It refuses
 // a name that several refs share. Git would pick the tag, and anyone who may push
 // a tag could have made that.
-func (c *call) resolveTrusted(rev string) (git.Commit, error) {
-	commit, err := c.resolve(rev)
+func resolveTrusted(repo *git.Repo, rev string) (git.Commit, error) {
+	commit, err := resolve(repo, rev)
 	name, _, _ := strings.Cut(rev, "@{")
 	if i := strings.IndexAny(name, "~^"); i >= 0 {
 		name = name[:i]
@@ -36,10 +36,11 @@ func (c *call) resolveTrusted(rev string) (git.Commit, error) {
 		return commit, err
 	}
 	meanings := []string{"refs/" + name, git.TagPrefix + name, git.BranchPrefix + name, "refs/remotes/" + name, "refs/remotes/" + name + "/HEAD"}
-	listed, err := c.repo.Refs(meanings...)
+	listed, err := repo.Refs(meanings...)
 	meanings = slices.DeleteFunc(meanings, func(ref string) bool { return listed[ref] == "" })
 	if len(meanings) > 1 {
-		return commit, objects.Refuse(objects.BadUsage, "%q is ambiguous: it could be %s", name, strings.Join(meanings, " or ")).
+		return commit, objects.Refuse(objects.BadUsage, "%q is ambiguous: it could be %s",
+			name, strings.Join(meanings, " or ")).
 			Then("give the full name of the one that you trust")
 	}
 	return commit, err
@@ -47,32 +48,32 @@ func (c *call) resolveTrusted(rev string) (git.Commit, error) {
 
 // parseRange reads A..B. If B is left out, it is HEAD. A must be given, because an
 // unset variable there would otherwise let the change judge itself.
-func (c *call) parseRange(spec string) (base, tip git.Commit, err error) {
+func parseRange(repo *git.Repo, spec string) (base, tip git.Commit, err error) {
 	a, b, found := strings.Cut(spec, "..")
 	if !found || a == "" || strings.HasPrefix(b, ".") {
-		return base, tip, c.usage("a range is written A..B, and not %q", spec)
+		return base, tip, usage("a range is written A..B, and not %q", spec)
 	}
-	if base, err = c.resolveTrusted(a); err == nil {
-		tip, err = c.resolve(cmp.Or(b, "HEAD"))
+	if base, err = resolveTrusted(repo, a); err == nil {
+		tip, err = resolve(repo, cmp.Or(b, "HEAD"))
 	}
-	return base, tip, c.shallow(err)
+	return base, tip, orShallow(repo, err)
 }
 
-// shallow blames a commit that is not found on a shallow clone, if this is one.
-func (c *call) shallow(err error) error {
-	if errors.Is(err, objects.NotFound) && c.repo.Shallow {
+// orShallow blames a commit that is not found on a shallow clone, if this is one.
+func orShallow(repo *git.Repo, err error) error {
+	if errors.Is(err, objects.NotFound) && repo.Shallow {
 		return verify.ShallowHistory(objects.AsRefusal(err).Cause)
 	}
 	return err
 }
 
 // trustedCommit resolves the value of --policy. If there is none, it returns otherwise.
-func (c *call) trustedCommit(rev string, otherwise git.Commit) (git.Commit, error) {
+func trustedCommit(repo *git.Repo, rev string, otherwise git.Commit) (git.Commit, error) {
 	if rev == "" {
 		return otherwise, nil
 	}
-	commit, err := c.resolveTrusted(rev)
-	return commit, c.shallow(err)
+	commit, err := resolveTrusted(repo, rev)
+	return commit, orShallow(repo, err)
 }
 
 // suggestAnotherPolicy names the way past a trusted policy that is broken.

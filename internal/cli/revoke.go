@@ -1,6 +1,11 @@
 package cli
 
-import "example.com/git-pncc/internal/run/repair"
+import (
+	"context"
+
+	"example.com/git-pncc/internal/run/repair"
+	"example.com/git-pncc/refs"
+)
 
 type revokeOptions struct {
 	reason string
@@ -18,15 +23,15 @@ func revokeCommand() command {
 	}
 }
 
-func (o *revokeOptions) run(c *call) error {
-	engine, err := c.engine(o.engine)
+func (o *revokeOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
+	engine, err := newEngine(out, store, o.engine)
 	if err != nil {
 		return err
 	}
-	id, err := repair.Revoke(c.ctx, engine.Host(), engine.Remote, c.arg(0), o.reason)
+	id, err := repair.Revoke(ctx, engine.Host(), engine.Remote, args.at(0), o.reason)
 	if err != nil {
 		return err
 	}
-	c.say("revoked session %s", id)
-	return emit(&c.output, sessionDocument{id}, "")
+	out.say("revoked session %s", id)
+	return emit(out, sessionDocument{id}, "")
 }

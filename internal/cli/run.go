@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,11 +49,15 @@ func (o *runOptions) flags() []*option {
 		under("Usual flags",
 			stringFlag(&r.ID, "id", "name the request `ID`; without one, the command and HEAD name it"),
 			stringFlag(&r.Message, "message", "use `TEXT` as the checkpoint's commit message").mayBeEmpty(),
-			durationFlag(&r.Timeout, "timeout", "end the command and all its children after `DURATION`; 0 sets no limit").setting(),
+			durationFlag(&r.Timeout, "timeout",
+				"end the command and all its children after `DURATION`; 0 sets no limit").setting(),
 			boolFlag(&r.Retry, "retry", "start a new attempt unless the last one succeeded"),
-			boolFlag(&r.Rollback, "rollback", "after a failure, save the partial work to a ref and restore the tree").setting(),
-			boolFlag(&r.Isolate, "isolate", "work in a temporary tree, and land the checkpoint by fast-forward").setting(),
-			stringFlag(&r.Branch, "branch", "work in a temporary tree, and land the checkpoint on the new branch `NAME`"),
+			boolFlag(&r.Rollback, "rollback",
+				"after a failure, save the partial work to a ref and restore the tree").setting(),
+			boolFlag(&r.Isolate, "isolate",
+				"work in a temporary tree, and land the checkpoint by fast-forward").setting(),
+			stringFlag(&r.Branch, "branch",
+				"work in a temporary tree, and land the checkpoint on the new branch `NAME`"),
 			stringFlag(&r.From, "from", "with --branch, start the work at the commit `REV` and not at HEAD"),
 			stringFlag(&r.Onto, "onto", "work in a temporary tree, and continue on `BRANCH`, which must exist"),
 			stringFlag(&r.Setup, "setup", "prepare the temporary tree with the shell command `CMD`").
@@ -62,15 +67,18 @@ func (o *runOptions) flags() []*option {
 			listFlag(&r.Inputs, "input", "make the content of `FILE` part of the request"),
 			listFlag(&r.Env, "env", "make the value of the variable `NAME` part of the request"),
 			listFlag(&r.After, "after", "require the success of `REF`, and make its receipt part of the request"),
-			stringFlag(&o.stdin, "stdin", "`MODE`: auto refuses a pipe that is silent for 5 s, wait waits, none reads nothing").
+			stringFlag(&o.stdin, "stdin",
+				"`MODE`: auto refuses a pipe that is silent for 5 s, wait waits, none reads nothing").
 				setting().offers("auto", "wait", "none"),
-			intFlag(&r.StdinPrefix, "stdin-prefix", "make only the first `N` bytes of stdin part of the request; the command gets all"),
+			intFlag(&r.StdinPrefix, "stdin-prefix",
+				"make only the first `N` bytes of stdin part of the request; the command gets all"),
 		),
 		under("What is recorded",
 			stringFlag(&r.Title, "title", "describe the session with `TEXT`").mayBeEmpty(),
 			agentFlag(&o.agent),
 			boolFlag(&r.KeepOutput, "keep-output", "store a success's stdout, and print it on replay").setting(),
-			boolFlag(&r.KeepLog, "keep-log", "keep the output in a log on this machine, outside Git; inspect --output prints it").setting(),
+			boolFlag(&r.KeepLog, "keep-log",
+				"keep the output in a log on this machine, outside Git; inspect --output prints it").setting(),
 			boolFlag(&r.RecordArgs, "record-args", "store the command line").setting(),
 		),
 		under("New attempts and replays",
@@ -79,11 +87,13 @@ func (o *runOptions) flags() []*option {
 			intFlag(&r.Max, "max-attempts", "let --retry-on make at most `N` attempts in all").setting(),
 			boolFlag(&r.AllowDescendant, "allow-descendant", "replay also when HEAD descends from the recorded head").
 				setting().originIn(&o.allowDescendantOrigin),
-			boolFlag(&r.Restore, "restore", "on replay, fast-forward from the starting head to the checkpoint").setting(),
+			boolFlag(&r.Restore, "restore",
+				"on replay, fast-forward from the starting head to the checkpoint").setting(),
 		),
 		under("Across machines",
 			o.engine.remoteFlag("run once across machines, by claiming the request on `REMOTE`"),
-			boolFlag(&r.Share, "share", "push the checkpoint and the kept output to the remote too").setting().originIn(&o.shareOrigin),
+			boolFlag(&r.Share, "share",
+				"push the checkpoint and the kept output to the remote too").setting().originIn(&o.shareOrigin),
 			claimOwnerFlag(&r.ClaimOwner),
 		),
 		under("Waiting", o.engine.wait.flags()...),
@@ -91,53 +101,54 @@ func (o *runOptions) flags() []*option {
 	)
 }
 
-func (o *runOptions) run(c *call) error {
-	request, err := o.buildRequest(c)
+func (o *runOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
+	request, err := o.buildRequest(args)
 	if err != nil {
 		return err
 	}
-	engine, err := c.engine(o.engine)
+	engine, err := newEngine(out, store, o.engine)
 	if err != nil {
 		return err
 	}
-	result, err := engine.Run(c.ctx, request)
+	result, err := engine.Run(ctx, request)
 	if len(result.Output) > 0 {
 		if _, writeErr := engine.Stdout.Write(result.Output); writeErr != nil {
-			err = objects.Refuse(objects.OutputUnavailable, "the kept output cannot be printed: %w", writeErr).Then("repeat the request")
+			err = objects.Refuse(objects.OutputUnavailable, "the kept output cannot be printed: %w",
+				writeErr).Then("repeat the request")
 		}
 	}
 	if o.allowDescendantOrigin == commandLine && request.AllowDescendant && request.ID == "" {
-		c.say("warning: --allow-descendant needs --id: without one, the same command after a later commit is a new request")
+		out.say("warning: --allow-descendant needs --id: without one, the same command after a later commit is a new request")
 	}
-	document := c.report("", result, err)
+	document := reportWithLog(out, store.Repo, "", result, err)
 	if advice := agent.Advice(request.Agent, request.Args, result.ExitCode); err == nil && advice != "" {
-		c.say("%s", advice)
+		out.say("%s", advice)
 		document.Message += "\n" + advice
 		document.Next = &advice
 	}
 	if err == nil && result.Unproven == nil && result.Replayed && result.Output == nil {
 		remark := whyNoOutput(request, result)
-		c.say("%s", remark)
+		out.say("%s", remark)
 		document.Message += "\n" + remark
 	}
-	if c.json {
-		c.locateWork(&document, request.NamedBranch())
+	if out.json {
+		locateWork(store.Repo, &document, request.NamedBranch())
 	}
-	return c.exitWith(document)
+	return out.exitWith(document)
 }
 
 // locateWork adds to a run's document where its work is. What cannot be read is
 // left out, because the result stands without it.
-func (c *call) locateWork(document *resultDocument, branch string) {
+func locateWork(repo *git.Repo, document *resultDocument, branch string) {
 	if branch == "" {
-		current, _ := c.repo.Branch()
+		current, _ := repo.Branch()
 		branch = strings.TrimPrefix(current, git.BranchPrefix)
 	}
 	document.Branch = null(branch)
 	if document.Session == nil {
 		return
 	}
-	if salvage := refs.Salvage.Ref(*document.Session); c.repo.Objects.Resolve(salvage) != "" {
+	if salvage := refs.Salvage.Ref(*document.Session); repo.Objects.Resolve(salvage) != "" {
 		document.Salvage = &salvage
 	}
 	if document.Receipt == nil {
@@ -146,33 +157,33 @@ func (c *call) locateWork(document *resultDocument, branch string) {
 	if moved := document.Receipt.Repository; moved.Head != moved.StartHead {
 		document.Checkpoint = &moved.Head
 		if document.Status != refused {
-			document.Paths, _ = c.repo.ChangedPaths(git.Span{Base: moved.StartHead, Tip: moved.Head})
+			document.Paths, _ = repo.ChangedPaths(git.Span{Base: moved.StartHead, Tip: moved.Head})
 		}
 	}
 }
 
 // buildRequest checks the options, and returns the request that they describe.
-func (o *runOptions) buildRequest(c *call) (r replay.Run, err error) {
+func (o *runOptions) buildRequest(args operands) (r replay.Run, err error) {
 	r = o.request
-	r.Args = c.args
+	r.Args = args
 	r.Stdin = cmp.Or(process.StdinMode(o.stdin), process.StdinAuto)
 	r.Isolate = r.Isolate || r.NamedBranch() != "" || r.From != ""
-	if err := readRetryOn(c, o.retryOn, &r.Attempts); err != nil {
+	if err := readRetryOn(o.retryOn, &r.Attempts); err != nil {
 		return r, err
 	}
 	switch {
 	case r.Args[0] == "":
-		return r, c.usage("the command's name is empty")
+		return r, usage("the command's name is empty")
 	case !slices.Contains([]process.StdinMode{process.StdinAuto, process.StdinWait, process.StdinNone}, r.Stdin):
-		return r, c.usage("--stdin takes auto, wait or none, and not %q", r.Stdin)
+		return r, usage("--stdin takes auto, wait or none, and not %q", r.Stdin)
 	case r.StdinPrefix < 0:
-		return r, c.usage("--stdin-prefix takes a count of bytes, and not %d", r.StdinPrefix)
+		return r, usage("--stdin-prefix takes a count of bytes, and not %d", r.StdinPrefix)
 	case r.Max < 1:
-		return r, c.usage("--max-attempts must be at least 1")
+		return r, usage("--max-attempts must be at least 1")
 	case o.setupOrigin == commandLine && !r.Isolate:
-		return r, c.usage("--setup prepares a temporary tree, so it needs --isolate or --branch")
+		return r, usage("--setup prepares a temporary tree, so it needs --isolate or --branch")
 	case o.shareOrigin == commandLine && r.Share && o.engine.remote == "":
-		return r, c.usage("--share needs --remote")
+		return r, usage("--share needs --remote")
 	}
 	r.Agent, err = readAgent(o.agent)
 	return r, err
@@ -183,7 +194,8 @@ func whyNoOutput(request replay.Run, result replay.Result) string {
 	failure := result.Error
 	switch {
 	case failure != nil && (request.Transient && failure.Retryable || slices.Contains(request.RetryOn, failure.Code)):
-		return fmt.Sprintf("no output was kept; --retry-on has had its turn, and stops at --max-attempts (%d)", request.Max)
+		return fmt.Sprintf("no output was kept; --retry-on has had its turn, and stops at --max-attempts (%d)",
+			request.Max)
 	case failure != nil && failure.Retryable:
 		return "no output was kept; the failure is retryable, and --retry-on transient runs it again, up to --max-attempts"
 	case failure != nil:

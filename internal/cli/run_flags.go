@@ -24,16 +24,18 @@ func readAgent(value string) (agent.Name, error) {
 }
 
 func claimOwnerFlag(field *string) *option {
-	return stringFlag(field, "claim-owner", "name our claims `OWNER`; with --retry, take over a claim of that name").setting()
+	return stringFlag(field, "claim-owner",
+		"name our claims `OWNER`; with --retry, take over a claim of that name").setting()
 }
 
 func retryOnFlag(field *[]string) *option {
-	return listFlag(field, "retry-on", "start a new attempt only after `CODE`, or with 'transient' after any retryable failure").
+	return listFlag(field, "retry-on",
+		"start a new attempt only after `CODE`, or with 'transient' after any retryable failure").
 		setting().offers(append([]string{"transient"}, failureCodes()...)...)
 }
 
 // readRetryOn adds the values of --retry-on to attempts. Commas or spaces part them.
-func readRetryOn(c *call, values []string, attempts *attempt.Attempts) error {
+func readRetryOn(values []string, attempts *attempt.Attempts) error {
 	isSeparator := func(r rune) bool { return r == ',' || r == ' ' }
 	for _, word := range strings.FieldsFunc(strings.Join(values, ","), isSeparator) {
 		switch code := objects.Code(word); {
@@ -42,7 +44,7 @@ func readRetryOn(c *call, values []string, attempts *attempt.Attempts) error {
 		case word == "transient":
 			attempts.Transient = true
 		default:
-			return c.usage("--retry-on takes a code in capitals, or transient, and not %q", word)
+			return usage("--retry-on takes a code in capitals, or transient, and not %q", word)
 		}
 	}
 	return nil

@@ -32,8 +32,8 @@ func flaglessSettings() []string {
 }
 
 // applySettings fills in the flags that the command line left out.
-func (c *call) applySettings(config git.Config) error {
-	for _, f := range c.flags {
+func applySettings(flags []*option, config git.Config) error {
+	for _, f := range flags {
 		if !f.isSetting || f.origin != notGiven {
 			continue
 		}
@@ -42,7 +42,7 @@ func (c *call) applySettings(config git.Config) error {
 			continue
 		}
 		if err := f.setFromSetting(value); err != nil {
-			return c.usage("%s has the invalid value %q: %w", source, value, err)
+			return usage("%s has the invalid value %q: %w", source, value, err)
 		}
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 
 func statusCommand() command {
 	return command{
-		name: "status", traps: true, action: (*call).status,
+		name: "status", traps: true, action: showStatus,
 		summary: "show where the checks stand, and what needs you",
 		about: "It shows each check for HEAD and, if that differs, for the work tree; each session that needs a person; and whether receipts wait to be pushed.\n" +
 			"It runs nothing, writes nothing and asks no remote. It exits 0 whatever it finds.",
@@ -22,22 +22,22 @@ func statusCommand() command {
 	}
 }
 
-func (c *call) status() error {
-	o := overview.Read(c.ctx, c.store)
-	if c.ctx.Err() != nil {
-		return context.Cause(c.ctx)
+func showStatus(ctx context.Context, out *output, store *refs.Store, _ operands) error {
+	o := overview.Read(ctx, store)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	for _, fault := range o.Faults {
-		c.explain("warning:", fault)
+		out.explain("warning:", fault)
 	}
 	s := newScreen()
 	parts := []string{renderChecks(o, s), renderOpen(o.Open, s)}
-	remote, unpushed := c.countUnpushed(o.Shards)
+	remote, unpushed := countUnpushed(out, store, o.Shards)
 	if unpushed > 0 {
 		parts = append(parts, "Some receipts are not on "+text.Line(remote)+" yet.\n"+renderNext("git pncc push", s))
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	return emit(&c.output, struct {
+	return emit(out, struct {
 		Checks   []overview.Check `json:"checks"`
 		Open     []overview.Open  `json:"open"`
 		Unpushed int              `json:"unpushed"`
@@ -45,13 +45,13 @@ func (c *call) status() error {
 }
 
 // countUnpushed counts the shards that the remote lacked when we last heard from it.
-func (c *call) countUnpushed(shards refs.Shards) (name string, count int) {
-	if len(shards) == 0 || !c.hasRemote() {
+func countUnpushed(out *output, store *refs.Store, shards refs.Shards) (name string, count int) {
+	if len(shards) == 0 || !hasRemote(store.Repo) {
 		return "", 0
 	}
-	remote, err := c.remote("")
+	remote, err := openRemote(out, store, "")
 	if err != nil {
-		c.explain("warning:", objects.AsRefusal(err))
+		out.explain("warning:", objects.AsRefusal(err))
 		return "", 0
 	}
 	for shard := range shards {
@@ -115,7 +115,8 @@ func renderOpen(open []overview.Open, s screen) string {
 		if session.Request != "" {
 			name += fmt.Sprintf(" of %q", session.Request)
 		}
-		fmt.Fprintf(&out, "Session %s is %s.\n%s", name, s.paint(yellow, string(session.Verdict)), renderNext(session.Next, s))
+		fmt.Fprintf(&out, "Session %s is %s.\n%s",
+			name, s.paint(yellow, string(session.Verdict)), renderNext(session.Next, s))
 	}
 	if more := len(open) - maxOpenShown; more > 0 {
 		fmt.Fprintf(&out, "And %d more, which git pncc doctor lists.\n", more)

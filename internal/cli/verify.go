@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
@@ -27,7 +29,7 @@ type verifyOptions struct {
 func verifyCommand() command {
 	o := new(verifyOptions)
 	return command{
-		name: "verify", operands: "[REMOTE]", max: 1, anywhere: true, action: o.run,
+		name: "verify", operands: "[REMOTE]", max: 1, standalone: o.run,
 		summary: "prove the ledger, or apply the gate to a commit or a range",
 		about: "Without --range or --rev it proves every session. With one it proves what the policy asks of those commits,\n" +
 			"reading the policy from --policy, or else from the start of the range. It runs nothing from the repository.",
@@ -38,7 +40,8 @@ func verifyCommand() command {
 			stringFlag(&o.clone, "clone", "verify a fresh clone of `URL`, and not this repository"),
 			stringFlag(&o.commits, "range", "apply the gate to the commits `A..B`"),
 			stringFlag(&o.rev, "rev", "apply the gate to the one commit `REV`"),
-			stringFlag(&o.branch, "branch", "apply the policy's rule for the branch `NAME`, which the commits are going to"),
+			stringFlag(&o.branch, "branch",
+				"apply the policy's rule for the branch `NAME`, which the commits are going to"),
 			listFlag(&o.require, "require", "also require a passing receipt of the check `NAME`"),
 			stringFlag(&o.policy, "policy", "read the policy and the signers from the trusted commit `REV`"),
 			boolFlag(&o.allowEmpty, "allow-empty", "accept a repository that has no ledger"),
@@ -46,34 +49,35 @@ func verifyCommand() command {
 	}
 }
 
-func (o *verifyOptions) run(c *call) error {
+func (o *verifyOptions) run(out *output, args operands) error {
 	debug.SetGCPercent(provingGCPercent)
-	var unfetched []verify.Finding
 	switch {
 	case o.commits != "" && o.rev != "":
-		return c.usage("give --range or --rev, and not both")
-	case len(c.args) > 0 && !o.fetch:
-		return c.usage("a REMOTE is only for --fetch; name a commit with --rev")
-	case o.clone != "":
-		clone, err := c.clone(o.clone)
-		if err != nil {
-			return err
-		}
-		defer clone.Remove()
-	default:
-		if err := c.open(); err != nil {
-			return err
-		}
-		if o.fetch {
-			var err error
-			if unfetched, err = o.fetchLedger(c); err != nil {
-				return c.verdict(failed(err), "")
-			}
+		return usage("give --range or --rev, and not both")
+	case len(args) > 0 && !o.fetch:
+		return usage("a REMOTE is only for --fetch; name a commit with --rev")
+	case o.clone == "":
+		return withStore(func(store *refs.Store) error { return o.verify(context.Background(), out, store, args) })
+	}
+	ctx := process.Trap()
+	clone, err := freshClone(ctx, out, o.clone)
+	if err != nil {
+		return err
+	}
+	defer clone.Remove()
+	return o.verify(ctx, out, clone.Store, args)
+}
+
+func (o *verifyOptions) verify(ctx context.Context, out *output, store *refs.Store, args operands) (err error) {
+	var unfetched []verify.Finding
+	if o.fetch && o.clone == "" {
+		if unfetched, err = o.fetchLedger(ctx, out, store, args); err != nil {
+			return finishVerification(out, failed(err), "")
 		}
 	}
-	report, terms, err := o.prove(c)
+	report, terms, err := o.prove(ctx, out, store)
 	if err != nil {
-		if errors.Is(err, objects.BadUsage) || c.ctx.Err() != nil {
+		if errors.Is(err, objects.BadUsage) || ctx.Err() != nil {
 			return err
 		}
 		report = failed(err)
@@ -85,16 +89,14 @@ func (o *verifyOptions) run(c *call) error {
 		}
 	}
 	report.Warnings = append(report.Warnings, unfetched...)
-	return c.verdict(report, terms)
+	return finishVerification(out, report, terms)
 }
 
 func failed(err error) verify.Report {
 	return verify.Report{Problems: []verify.Finding{{Refusal: objects.AsRefusal(err)}}}
 }
 
-// clone makes a fresh clone the call's repository.
-func (c *call) clone(url string) (*exchange.Clone, error) {
-	c.ctx = process.Trap()
+func freshClone(ctx context.Context, out *output, url string) (*exchange.Clone, error) {
 	here, err := git.Anywhere()
 	if err != nil {
 		return nil, err
@@ -108,22 +110,19 @@ func (c *call) clone(url string) (*exchange.Clone, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.progress("cloning " + remote.Name)
-	clone, err := exchange.NewClone(c.ctx, remote, dir, "")
-	if err == nil {
-		c.repo = clone.Store.Repo
-		c.store = clone.Store
-	}
-	return clone, err
+	out.progress("cloning " + remote.Name)
+	return exchange.NewClone(ctx, remote, dir, "")
 }
 
 // prove proves the ledger or applies the gate. For a gate it also returns the terms, in words.
-func (o *verifyOptions) prove(c *call) (report verify.Report, terms string, err error) {
+func (o *verifyOptions) prove(
+	ctx context.Context, out *output, store *refs.Store,
+) (report verify.Report, terms string, err error) {
 	if o.commits == "" && o.rev == "" && len(o.require) == 0 && o.branch == "" {
-		report, err = o.proveByTrustedPolicy(c)
+		report, err = o.proveByTrustedPolicy(ctx, out, store)
 		return report, "", err
 	}
-	report, applied, err := o.applyGate(c)
+	report, applied, err := o.applyGate(ctx, out, store)
 	if err != nil {
 		return report, "", err
 	}
@@ -131,36 +130,40 @@ func (o *verifyOptions) prove(c *call) (report verify.Report, terms string, err 
 }
 
 // proveByTrustedPolicy proves the ledger by the signers of --policy, or else of HEAD.
-func (o *verifyOptions) proveByTrustedPolicy(c *call) (verify.Report, error) {
-	head, _ := c.repo.Head() // An unborn branch has no policy.
-	trusted, err := c.trustedCommit(o.policy, head)
+func (o *verifyOptions) proveByTrustedPolicy(
+	ctx context.Context, out *output, store *refs.Store,
+) (verify.Report, error) {
+	head, _ := store.Repo.Head() // An unborn branch has no policy.
+	trusted, err := trustedCommit(store.Repo, o.policy, head)
 	if err != nil {
 		return verify.Report{}, err
 	}
 	policy := verify.NoPolicy()
 	if trusted.ID != "" {
-		if policy, err = verify.LoadPolicy(c.repo, trusted); err != nil {
+		if policy, err = verify.LoadPolicy(store.Repo, trusted); err != nil {
 			return verify.Report{}, suggestAnotherPolicy(err)
 		}
 	}
-	return c.proveLedger(policy, verify.Options{Strict: o.strict, AllowEmpty: o.allowEmpty})
+	return proveLedger(ctx, out, store, policy, verify.Options{Strict: o.strict, AllowEmpty: o.allowEmpty})
 }
 
-func (c *call) proveLedger(policy *verify.Policy, options verify.Options) (verify.Report, error) {
+func proveLedger(
+	ctx context.Context, out *output, store *refs.Store, policy *verify.Policy, options verify.Options,
+) (verify.Report, error) {
 	options.Progress = func(sessions int, done float64) {
-		c.progress(fmt.Sprintf("proving sessions: %d (%.0f%%)", sessions, 100*done))
+		out.progress(fmt.Sprintf("proving sessions: %d (%.0f%%)", sessions, 100*done))
 	}
-	reader := verify.Reader{Store: c.store, Policy: policy}
-	return reader.Ledger(c.ctx, options)
+	reader := verify.Reader{Store: store, Policy: policy}
+	return reader.Ledger(ctx, options)
 }
 
-// verdict ends the call with what a verification found.
-func (c *call) verdict(report verify.Report, terms string) error {
-	document := c.document(report)
+// finishVerification ends the command with what a verification found.
+func finishVerification(out *output, report verify.Report, terms string) error {
+	document := out.document(report)
 	if !document.OK {
-		c.say("verification failed with %s", text.Count(len(report.Problems), "problem"))
-		return emitFailure(&c.output, document)
+		out.say("verification failed with %s", text.Count(len(report.Problems), "problem"))
+		return emitFailure(out, document)
 	}
-	c.say("verified %s%s", text.Count(report.Sessions, "session"), terms)
-	return emit(&c.output, document, "")
+	out.say("verified %s%s", text.Count(report.Sessions, "session"), terms)
+	return emit(out, document, "")
 }

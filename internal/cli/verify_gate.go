@@ -2,36 +2,41 @@ package cli
 
 import (
 	"cmp"
+	"context"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/team/gate"
+	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
 // applyGate judges the change that the flags name, by this repository's ledger.
-func (o *verifyOptions) applyGate(c *call) (report verify.Report, terms verify.Terms, err error) {
-	request, err := o.gateRequest(c)
+func (o *verifyOptions) applyGate(
+	ctx context.Context, out *output, store *refs.Store,
+) (report verify.Report, terms verify.Terms, err error) {
+	request, err := o.gateRequest(store.Repo)
 	if err != nil {
 		return report, terms, err
 	}
-	needs, err := gate.Decide(c.repo, request)
+	needs, err := gate.Decide(store.Repo, request)
 	if err != nil {
 		return report, terms, orAnotherPolicy(err)
 	}
 	if o.strict {
-		if report, err = c.proveLedger(needs.Policy, verify.Options{Strict: true, AllowEmpty: true}); err != nil {
+		if report, err = proveLedger(ctx, out, store, needs.Policy, verify.Options{Strict: true, AllowEmpty: true}); err != nil {
 			return report, terms, err
 		}
 	}
 	if request.Trusted == request.Tip.ID && cmp.Or(needs.Policy.Commit, request.Trusted) == request.Trusted {
-		c.say("the policy is that of the commit under test; a gate should name a trusted one with --policy")
+		out.say("the policy is that of the commit under test; a gate should name a trusted one with --policy")
 	} else if needs.FirstPolicy {
-		c.say("the trusted commit has no .pncc.toml, so the change's own policy applies")
+		out.say("the trusted commit has no .pncc.toml, so the change's own policy applies")
 	}
-	tips, err := c.store.Tips()
+	tips, err := store.Tips()
 	if err != nil {
 		return report, terms, err
 	}
-	judged, assessment, err := needs.Judge(c.store, tips.Ledger)
+	judged, assessment, err := needs.Judge(store, tips.Ledger)
 	if err != nil {
 		return report, terms, err
 	}
@@ -41,27 +46,27 @@ func (o *verifyOptions) applyGate(c *call) (report verify.Report, terms verify.T
 		report.Add(failed(verify.NoReceipts()))
 	}
 	report.Add(judged)
-	report.Warnings = append(report.Warnings, lenientTerms(terms, true)...)
+	report.Warnings = append(report.Warnings, gate.Leniency(terms, true)...)
 	return report, terms, nil
 }
 
 // gateRequest describes the change that the flags name.
-func (o *verifyOptions) gateRequest(c *call) (gate.Request, error) {
+func (o *verifyOptions) gateRequest(repo *git.Repo) (gate.Request, error) {
 	var request gate.Request
 	if o.commits == "" {
-		tip, err := c.resolve(cmp.Or(o.rev, "HEAD"))
+		tip, err := resolve(repo, cmp.Or(o.rev, "HEAD"))
 		if err != nil {
 			return request, err
 		}
 		request = gate.Commit(tip)
 	} else {
-		base, tip, err := c.parseRange(o.commits)
+		base, tip, err := parseRange(repo, o.commits)
 		if err != nil {
 			return request, err
 		}
 		request = gate.Range(base, tip)
 	}
 	request.Require = o.require
-	err := c.refine(&request, o.policy, o.branch)
+	err := refine(repo, &request, o.policy, o.branch)
 	return request, err
 }

@@ -18,11 +18,11 @@ func currentVersion() string {
 
 func versionCommand() command {
 	return command{
-		name: "version", anywhere: true, summary: "print the version",
+		name: "version", summary: "print the version",
 		about:   "git pncc --version does the same.",
 		example: "git pncc version",
-		action: func(c *call) error {
-			return emit(&c.output, struct {
+		standalone: func(out *output, _ operands) error {
+			return emit(out, struct {
 				Version string `json:"version"`
 			}{currentVersion()}, "git pncc version "+currentVersion()+"\n")
 		},

@@ -11,9 +11,10 @@ func TestHelpCompletesInRealShells(t *testing.T) {
 	t.Parallel()
 	const gitsOwn = "/usr/share/bash-completion/completions/git"
 	for shell, script := range map[string]string{
-		"bash": `. ` + gitsOwn + `; . "$PROJECT/scripts/completion/git-pncc.bash"
+		"bash": `. ` + gitsOwn + `; . <(git pncc completion bash)
 			COMP_WORDS=($LINE); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); __git_wrap__git_main; echo "${COMPREPLY[@]}"`,
-		"fish": `set -p fish_complete_path $PROJECT/scripts/completion; complete -C $LINE | cut -f1`,
+		"fish": `set dir (mktemp -d -p ~); git pncc completion fish >$dir/git-pncc.fish
+			set -p fish_complete_path $dir; complete -C $LINE | cut -f1`,
 	} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()

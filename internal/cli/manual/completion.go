@@ -6,9 +6,6 @@ import (
 	"strings"
 )
 
-// The completions are static scripts. They never pass a half-typed command line
-// to the program, because a half-typed "run" could start its command.
-
 func quoted(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // Bash is the completion for bash. Git's own completion calls _git_pncc, and

@@ -1,5 +1,11 @@
 // Package manual writes all that describes the command line from one table of
 // commands: the help, the man page, the reference and the shells' completions.
+//
+// urfave/cli can write most of these, and each would be worse. Its help sorts the
+// headings by name, which buries the usual flags. Its man page needs a Markdown
+// renderer that slows every start. Its completions for bash and zsh run the program
+// on the half-typed line, which started the command of "run -- CMD", and the one
+// for fish offers no sessions, remotes or revisions.
 package manual
 
 import (

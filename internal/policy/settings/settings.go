@@ -31,7 +31,8 @@ func Bool(config git.Config, name string, unset bool) (bool, error) {
 	}
 	truth, ok := git.ParseBool(value)
 	if !ok {
-		return false, objects.Refuse(objects.BadUsage, "%s has the invalid value %q", source, value).Then("set it to true or false")
+		return false, objects.Refuse(objects.BadUsage, "%s has the invalid value %q",
+			source, value).Then("set it to true or false")
 	}
 	return truth, nil
 }
@@ -40,4 +41,13 @@ func Bool(config git.Config, name string, unset bool) (bool, error) {
 func Cache(repo *git.Repo) (cache.Dir, error) {
 	root, _ := Get(repo.Config, "cache")
 	return cache.Locate(root, repo.CommonDir)
+}
+
+// Remote names the remote in the settings, or else the one that Git would push
+// the current branch to.
+func Remote(repo *git.Repo) string {
+	if name, _ := Get(repo.Config, "remote"); name != "" {
+		return name
+	}
+	return repo.DefaultRemote()
 }
