@@ -28,7 +28,7 @@ func claudeOpening(event value) string {
 
 func claudeEnding(result value, _ int) (ending, bool) {
 	if result.isArray() { // With --verbose, "json" prints all events as one array.
-		result = result.last()
+		result = result.get("@reverse.0")
 	}
 	if result.get("type").text() != "result" {
 		return ending{}, false

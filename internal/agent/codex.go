@@ -52,7 +52,7 @@ func codexEnding(event value, _ int) (ending, bool) {
 			OutputTokens: usage.get("output_tokens").count(),
 		}.OrNil()}}, true
 	case "turn.failed":
-		return ending{failure: codexFailure(event.get("error").get("message").text())}, true
+		return ending{failure: codexFailure(event.get("error.message").text())}, true
 	}
 	return ending{}, false
 }

@@ -77,13 +77,13 @@ func (t *Transcript) readEntry(name Name, entry value) {
 		addClaudeTokens(&usage, message.get("usage"), "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 		t.count(message.get("id").text(), usage)
 	case name == Codex && bytes.Contains(entry, []byte("total_token_usage")):
-		totals := entry.get("payload").get("info").get("total_token_usage")
+		totals := entry.get("payload.info.total_token_usage")
 		add(&usage.InputTokens, totals.get("input_tokens").count())
 		add(&usage.CachedTokens, totals.get("cached_input_tokens").count())
 		add(&usage.OutputTokens, totals.get("output_tokens").count())
 		t.count("the whole conversation", usage)
 	case name == Codex && entry.hasType("turn_context"):
-		t.Model = cmp.Or(modelName(entry.get("payload").get("model")), t.Model)
+		t.Model = cmp.Or(modelName(entry.get("payload.model")), t.Model)
 	case name == Gemini && entry.hasType("gemini"):
 		t.Model = cmp.Or(modelName(entry.get("model")), t.Model)
 		tokens := entry.get("tokens")

@@ -3,9 +3,9 @@ package agent
 import (
 	"bytes"
 	"math"
-	"strconv"
+	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"example.com/git-pncc/objects"
 )
@@ -15,50 +15,23 @@ import (
 // we lose that field alone.
 type value []byte
 
-// lenient accepts invalid UTF-8, because agents pass on whatever their tools print.
-func lenient() []jsontext.Options {
-	return []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
-}
+func (v value) valid() bool    { return gjson.ValidBytes(v) }
+func (v value) isObject() bool { return gjson.ParseBytes(v).IsObject() }
+func (v value) isArray() bool  { return gjson.ParseBytes(v).IsArray() }
 
-func newDecoder(text []byte) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(text), lenient()...)
+// get returns what a path such as "error.message" leads to, or nil.
+func (v value) get(path string) value {
+	if found := gjson.GetBytes(v, path); found.Exists() {
+		return value(found.Raw)
+	}
+	return nil
 }
-
-func (v value) valid() bool    { return jsontext.Value(v).IsValid(lenient()...) }
-func (v value) isObject() bool { return jsontext.Value(v).Kind() == '{' }
-func (v value) isArray() bool  { return jsontext.Value(v).Kind() == '[' }
 
 // children yields an object's members, or an array's elements with no name.
 func (v value) children(yield func(name string, child value) bool) {
-	dec := newDecoder(v)
-	if _, err := dec.ReadToken(); err != nil || dec.StackDepth() == 0 {
-		return
+	if parsed := gjson.ParseBytes(v); parsed.Type == gjson.JSON {
+		parsed.ForEach(func(name, child gjson.Result) bool { return yield(name.Str, value(child.Raw)) })
 	}
-	for {
-		var name string
-		if v.isObject() {
-			quoted, err := dec.ReadValue()
-			if err != nil {
-				return
-			}
-			name = value(quoted).text()
-		}
-		child, err := dec.ReadValue()
-		end := int(dec.InputOffset())
-		if err != nil || !yield(name, v[end-len(child):end]) {
-			return
-		}
-	}
-}
-
-// get returns the member of that name, or nil.
-func (v value) get(name string) value {
-	for n, child := range v.children {
-		if n == name {
-			return child
-		}
-	}
-	return nil
 }
 
 // hasType reports whether v is an event of the given type. Most events are ruled
@@ -67,28 +40,16 @@ func (v value) hasType(kind string) bool {
 	return bytes.Contains(v, []byte(kind)) && v.get("type").text() == kind
 }
 
-func (v value) last() (last value) {
-	for _, child := range v.children {
-		last = child
-	}
-	return last
-}
-
-func (v value) text() string {
-	if jsontext.Value(v).Kind() != '"' {
-		return ""
-	}
-	text, _ := jsontext.AppendUnquote(nil, v) // invalid UTF-8 is replaced
-	return string(text)
-}
+// text replaces invalid UTF-8, because agents pass on whatever their tools print.
+func (v value) text() string { return strings.ToValidUTF8(gjson.ParseBytes(v).Str, "\ufffd") }
 
 func (v value) count() int64 { return v.scaled(1) }
 
-// scaled returns a number times factor, within what a record can hold.
+// scaled returns a number times factor, within what a record can hold. gjson's own
+// Int would also read a string or a boolean as a number.
 func (v value) scaled(factor float64) int64 {
-	if jsontext.Value(v).Kind() != '0' {
-		return 0
+	if n := gjson.ParseBytes(v).Num * factor; n > 0 {
+		return int64(min(math.Round(n), objects.MaxInteger))
 	}
-	n, _ := strconv.ParseFloat(string(v), 64) // out of range gives an infinity
-	return int64(min(max(math.Round(n*factor), 0), objects.MaxInteger))
+	return 0
 }
