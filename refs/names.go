@@ -1,6 +1,11 @@
 // Package refs owns the refs/pncc namespace: it reads the records stored
 // there, writes them durably, and merges ledgers by union. It proves nothing.
 //
+// Later releases keep what opens and reads a store: [Open], the methods Close,
+// Resolve, Tips, Find and Read of a [Store], and the types that those return.
+// They also keep Store.Repo, but only as a value to pass to package verify. The
+// other names are exported for git pncc's own packages, and may change.
+//
 // Of the top-level packages it imports only objects.
 package refs
 

@@ -1,6 +1,10 @@
 // Package replay runs a command, a check or a publication once, and answers
-// every exact retry from its receipt. [Open] a repository, and call one method
-// of the [Engine] for each thing that a user can ask of git pncc.
+// every exact retry from its receipt. [Open] a repository, and call
+// [Engine.Run], [Engine.Checks] or [Engine.Publish].
+//
+// Later releases keep these, [Engine.OpenRemote] and [Engine.Close], the
+// Engine's Store, Attribution, Remote, Stdout and Stderr, and the fields that
+// each request and result lists. The rest may change.
 //
 // # What it does to the calling process
 //

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 
 	"example.com/git-pncc/replay"
+	"example.com/git-pncc/verify"
 )
 
 // The second request is answered from the receipt of the first, so the command
@@ -36,7 +37,37 @@ func Example() {
 	// SUCCEEDED replayed: true
 }
 
-// newRepository makes a repository with one commit.
+// A check runs in a checkout of its own, once for each content.
+func ExampleEngine_Checks() {
+	dir := newRepository()
+	defer func() { _ = os.RemoveAll(dir) }()
+
+	engine, err := replay.Open(dir)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer engine.Close()
+
+	head, err := engine.Store.Resolve("HEAD")
+	if err != nil {
+		log.Fatal(err)
+	}
+	policy, err := verify.LoadPolicy(engine.Store.Repo, head)
+	if err != nil {
+		log.Fatal(err)
+	}
+	request := replay.Checks{Policy: policy, Checks: policy.Rules.Checks, Commit: head}
+	for range 2 {
+		for _, result := range engine.Checks(context.Background(), request) {
+			fmt.Println(result.Name, result.Status, "replayed:", result.Replayed, "error:", result.Err)
+		}
+	}
+	// Output:
+	// test SUCCEEDED replayed: false error: <nil>
+	// test SUCCEEDED replayed: true error: <nil>
+}
+
+// newRepository makes a repository with one commit, whose policy has one check.
 func newRepository() string {
 	dir, err := os.MkdirTemp("", "example-")
 	if err != nil {
@@ -46,7 +77,10 @@ func newRepository() string {
 		git config user.name Dev
 		git config user.email dev@example.com
 		git config pncc.sign false
-		git commit -q --allow-empty --no-gpg-sign -m Start`)
+		git config pncc.cache "$PWD/.git/cache"
+		printf '[check.test]\nrun = "true"\n' >.pncc.toml
+		git add .pncc.toml
+		git commit -q --no-gpg-sign -m Start`)
 	script.Dir = dir
 	if out, err := script.CombinedOutput(); err != nil {
 		log.Fatalf("%v: %s", err, out)

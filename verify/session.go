@@ -2,6 +2,14 @@
 // the whole ledger, or whether a commit passes a policy's gate. It writes
 // nothing, and runs nothing from the repository.
 //
+// Later releases keep these names, and the fields that the example uses:
+//
+//   - [Prove], and the ID, Err, Request and Receipt of its [Session];
+//   - [Reader.Key] and [Judge], the Verdict and Session of a [Judgement], and each [Verdict];
+//   - [LoadPolicy] and [Reader.Gate], with [Change], [Report] and [Finding].
+//
+// The other names are exported for git pncc's own packages, and may change.
+//
 // Of the top-level packages it imports objects and refs.
 package verify
 

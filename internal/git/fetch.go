@@ -138,7 +138,8 @@ func copyDurably(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	file, err := os.CreateTemp(filepath.Dir(to), "tmp_pack_") // git gc cleans up files of this name.
+	// After a crash git gc cleans up a file of this name, which renameio cannot give it.
+	file, err := os.CreateTemp(filepath.Dir(to), "tmp_pack_")
 	if err != nil {
 		return err
 	}

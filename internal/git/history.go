@@ -110,6 +110,7 @@ func (r *Repo) Root(commit Commit, memo string) (objects.ID, error) {
 		}
 		root = cmp.Or(objects.ID(found), root)
 	}
+	// renameio would wait for the disk, which a memo is not worth.
 	if file, err := os.CreateTemp(filepath.Dir(memo), "root-"); err == nil {
 		_, err = file.WriteString(string(commit.ID + " " + root + "\n"))
 		if errors.Join(err, file.Chmod(0o644), file.Close()) != nil || os.Rename(file.Name(), memo) != nil {

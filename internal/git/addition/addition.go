@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
 	"example.com/git-pncc/internal/git"
@@ -82,25 +83,16 @@ func Write(path, content string, mode fs.FileMode) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
+	if _, err := os.Stat(path); err == nil {
 		if err := unix.Access(path, unix.W_OK); err != nil {
 			return &fs.PathError{Op: "write", Path: path, Err: err}
 		}
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".pncc-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }() // It is gone already, unless a step failed.
-	_, err = file.WriteString(content)
-	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return renameio.WriteFile(path, []byte(content), mode, renameio.IgnoreUmask(), renameio.WithTempDir(dir))
 }
 
 // Inside reports whether writing to a path stays within the work tree, wherever

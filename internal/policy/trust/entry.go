@@ -24,6 +24,10 @@ type entry struct {
 
 // parseLine reads PRINCIPALS [OPTIONS] TYPE BASE64 [COMMENT]. It returns nil
 // for a blank line or a comment.
+//
+// ssh.ParseAuthorizedKey would not do for the part after the principals. It
+// refuses the type rsa-sha2-512, which ssh-keygen takes, and it leaves the
+// options' values unparsed.
 func parseLine(line string) (*entry, error) {
 	// In a file with bare CR line ends, all but the first line would pass for
 	// a comment.
