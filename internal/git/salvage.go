@@ -11,8 +11,8 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// A Place is a commit, and the branch that it is checked out on if there is one.
-type Place struct {
+// A Position is a commit, and the branch that it is checked out on if there is one.
+type Position struct {
 	Head   objects.ID
 	Branch string
 }
@@ -23,7 +23,7 @@ type Place struct {
 // What a commit cannot hold stays where it is: changes inside submodules, nested
 // repositories, and names that Git forbids. So do ignored files that are not in
 // start's way. Only discard removes files; Git is never told to overwrite one.
-func (r *Repo) RollBack(now Status, start Place, save func(files, staged objects.ID) error) error {
+func (r *Repo) RollBack(now Status, start Position, save func(files, staged objects.ID) error) error {
 	staged, err := r.stagedTree(now)
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func (r *Repo) untracked() (found contents, err error) {
 }
 
 // resetIndex moves HEAD and the index to start, and touches no file.
-func (r *Repo) resetIndex(now Status, start Place) error {
+func (r *Repo) resetIndex(now Status, start Position) error {
 	if now.Operation != "" {
 		for _, operation := range []string{"rebase", "am", "cherry-pick"} {
 			_ = r.asUser(operation, "--quit").run() // fails unless it is the one under way

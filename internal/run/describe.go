@@ -19,7 +19,7 @@ import (
 )
 
 // describe works out what the request means, but for the head that it starts from.
-func (w *work) describe(ctx context.Context, by objects.Attribution) (err error) {
+func (w *runner) describe(ctx context.Context, by objects.Attribution) (err error) {
 	r := w.request
 	if len(r.Args) == 0 {
 		return objects.Refuse(objects.BadUsage, "there is no command to run").Then("git pncc run -- COMMAND")
@@ -87,7 +87,7 @@ func digestEnv(names []string) ([]objects.NamedDigest, error) {
 }
 
 // receiptsOf returns the receipts of the successes that a run comes after.
-func (w *work) receiptsOf(ctx context.Context, after []string) ([]objects.ID, error) {
+func (w *runner) receiptsOf(ctx context.Context, after []string) ([]objects.ID, error) {
 	var receipts []objects.ID
 	for _, ref := range after {
 		target, _, err := attempt.Resolve(ctx, w.store, w.remote, ref)

@@ -17,7 +17,7 @@ import (
 )
 
 // Perform runs the command, and reads what an agent says about its own end.
-func (w *work) Perform(ctx context.Context, s *session.Session) (outcome session.Outcome, err error) {
+func (w *runner) Perform(ctx context.Context, s *session.Session) (outcome session.Outcome, err error) {
 	if w.request.RecordArgs {
 		if err := w.store.Keep(s.ID, w.keptArgs(), nil); err != nil {
 			return outcome, err
@@ -61,12 +61,12 @@ func (w *work) Perform(ctx context.Context, s *session.Session) (outcome session
 }
 
 // earlierTotals finds what a conversation had used before this run resumed it.
-func (w *work) earlierTotals(conversations []objects.Digest, limit int) *objects.Usage {
+func (w *runner) earlierTotals(conversations []objects.Digest, limit int) *objects.Usage {
 	return history.AgentTotals(verify.Reader{Store: w.store, Policy: w.rules}, conversations, limit)
 }
 
 // keptArgs returns the arguments if they are to be stored, and otherwise nil.
-func (w *work) keptArgs() []string {
+func (w *runner) keptArgs() []string {
 	if w.request.RecordArgs {
 		return w.request.Args
 	}
@@ -75,7 +75,7 @@ func (w *work) keptArgs() []string {
 
 // keepOutput stores a success's output and returns its digest. The session
 // closes whether or not that works, and a part is never kept as the whole.
-func (w *work) keepOutput(id objects.SessionID, output []byte, cut bool) objects.Digest {
+func (w *runner) keepOutput(id objects.SessionID, output []byte, cut bool) objects.Digest {
 	if output == nil {
 		w.notice.Warnf("the output is not kept: it is over the limit of 16 MiB (%s)", objects.LimitExceeded)
 		return ""

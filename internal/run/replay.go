@@ -16,7 +16,7 @@ import (
 )
 
 // Replay proves that the repository is as the session left it.
-func (w *work) Replay(ctx context.Context, tree *workspace.UserTree, s *verify.Session) ([]byte, error) {
+func (w *runner) Replay(ctx context.Context, tree *workspace.UserTree, s *verify.Session) ([]byte, error) {
 	if !w.request.Isolate {
 		if _, err := tree.RequireClean(w.head.ID); err != nil {
 			return nil, err
@@ -32,7 +32,7 @@ func (w *work) Replay(ctx context.Context, tree *workspace.UserTree, s *verify.S
 }
 
 // proveHead proves that HEAD, or the run's own branch, is at the receipt's head.
-func (w *work) proveHead(ctx context.Context, tree *workspace.UserTree, s *verify.Session) error {
+func (w *runner) proveHead(ctx context.Context, tree *workspace.UserTree, s *verify.Session) error {
 	repo := w.store.Repo
 	recorded := s.Receipt.Repository
 	where, tip := w.tip(s)
@@ -43,7 +43,7 @@ func (w *work) proveHead(ctx context.Context, tree *workspace.UserTree, s *verif
 			return err
 		}
 	}
-	restorable := tip == "" || tip == recorded.StartHead && w.request.Branch == ""
+	restorable := w.request.canRestore(tip, recorded.StartHead)
 	switch {
 	case matches:
 		_, err := session.RecordedHead(repo, s, w.head)
@@ -65,9 +65,15 @@ func (w *work) proveHead(ctx context.Context, tree *workspace.UserTree, s *verif
 	return refuseMoved(repo, s, where, branch, tip, restorable)
 }
 
+// canRestore reports whether --restore may bring a ref that is at tip to the checkpoint of
+// a run that began at start. A branch that the run was to make must not exist.
+func (r Request) canRestore(tip, start objects.ID) bool {
+	return tip == "" || tip == start && r.Branch == ""
+}
+
 // tip names the ref that should be at the session's head, and returns the commit
 // that it is at. That is empty for a branch that does not exist.
-func (w *work) tip(s *verify.Session) (where string, tip objects.ID) {
+func (w *runner) tip(s *verify.Session) (where string, tip objects.ID) {
 	name := w.request.NamedBranch()
 	if name == "" || s.Receipt.Status != objects.Succeeded { // A failure makes no branch.
 		return "HEAD", w.head.ID
@@ -111,7 +117,7 @@ func refuseMoved(repo *git.Repo, s *verify.Session, where, branch string, tip ob
 }
 
 // restore fast-forwards from a session's starting head to its checkpoint.
-func (w *work) restore(ctx context.Context, tree *workspace.UserTree, s *verify.Session) error {
+func (w *runner) restore(ctx context.Context, tree *workspace.UserTree, s *verify.Session) error {
 	repo := w.store.Repo
 	if _, present := repo.Lookup(string(s.Receipt.Repository.Head)); !present && w.remote != nil {
 		if err := w.remote.FetchSide(ctx, refs.Checkpoint, s.ID); err != nil {
@@ -145,7 +151,7 @@ func (w *work) restore(ctx context.Context, tree *workspace.UserTree, s *verify.
 
 // keptOutput returns what the first run printed, if it was kept. A caller who
 // asks for output that was kept and is gone must not take silence for it.
-func (w *work) keptOutput(ctx context.Context, s *verify.Session) ([]byte, error) {
+func (w *runner) keptOutput(ctx context.Context, s *verify.Session) ([]byte, error) {
 	digest := s.Receipt.OutputSHA256
 	if digest == "" {
 		return nil, nil

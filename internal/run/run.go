@@ -67,8 +67,8 @@ type Request struct {
 	ClaimOwner string
 }
 
-// work describes a Request to the lifecycle.
-type work struct {
+// A runner describes a Request to the lifecycle.
+type runner struct {
 	request        Request
 	store          *refs.Store
 	remote         *exchange.Remote // may be nil
@@ -95,15 +95,14 @@ func Do(ctx context.Context, host session.Host, remote *exchange.Remote, by obje
 	if err := repo.NeedWorktree(); err != nil {
 		return session.Result{}, err
 	}
-	if request.Onto != "" && request.Branch+request.From != "" {
-		return session.Result{}, objects.Refuse(objects.BadUsage, "--onto says where the work starts and where it lands").
-			Then("leave out --branch and --from, or else --onto")
+	if err := request.check(); err != nil {
+		return session.Result{}, err
 	}
 	request.Isolate = request.Isolate || request.From+request.Onto != ""
 	if err := lease.In(repo).RefuseNested(repo); err != nil && request.NamedBranch() == "" {
 		return session.Result{}, err
 	}
-	w := &work{request: request, store: host.Store, remote: remote, stdout: host.Stdout, stderr: host.Stderr, notice: host.Notice}
+	w := &runner{request: request, store: host.Store, remote: remote, stdout: host.Stdout, stderr: host.Stderr, notice: host.Notice}
 	if err := w.describe(ctx, by); err != nil {
 		return session.Result{}, err
 	}
@@ -117,14 +116,14 @@ func Do(ctx context.Context, host session.Host, remote *exchange.Remote, by obje
 	return attempt.Do(ctx, host, w, request.Attempts, arbiter)
 }
 
-func (w *work) TreeLock() lock.Mode {
+func (w *runner) TreeLock() lock.Mode {
 	if w.request.Isolate {
 		return 0
 	}
 	return lock.Exclusive
 }
 
-func (w *work) Identify(context.Context) (attempt.Ask, error) {
+func (w *runner) Identify(context.Context) (attempt.Ask, error) {
 	ask, err := attempt.AskAtHead(w.store.Repo, w.template)
 	if err != nil {
 		return ask, err
@@ -140,7 +139,7 @@ func (w *work) Identify(context.Context) (attempt.Ask, error) {
 	return ask, err
 }
 
-func (w *work) Prepare(ctx context.Context, tree *workspace.UserTree, s *session.Session) (err error) {
+func (w *runner) Prepare(ctx context.Context, tree *workspace.UserTree, s *session.Session) (err error) {
 	s.Workspace.SetMessage(w.request.Message)
 	if w.request.Share && w.remote != nil {
 		s.Workspace.ShareWith(w.remote.Name)
@@ -166,46 +165,46 @@ func (w *work) Prepare(ctx context.Context, tree *workspace.UserTree, s *session
 	return w.inputs.checkUnchanged()
 }
 
-func (w *work) isolate(ctx context.Context, s *session.Session) error {
-	place := s.Workspace
-	if err := w.planLanding(place); err != nil {
+func (w *runner) isolate(ctx context.Context, s *session.Session) error {
+	ws := s.Workspace
+	if err := w.planLanding(ws); err != nil {
 		return err
 	}
-	if err := place.Isolate(ctx, func(dir string) error { return s.Setup(ctx, dir, w.request.Setup, nil) }); err != nil {
+	if err := ws.Isolate(ctx, func(dir string) error { return s.Setup(ctx, dir, w.request.Setup, nil) }); err != nil {
 		return err
 	}
-	if err := place.HoldsWork(); err != nil {
+	if err := ws.HoldsWork(); err != nil {
 		return err
 	}
-	place.WarnOfMissingHooks()
-	return w.inputs.checkSameIn(place.Tree.Top, w.store.Repo.Prefix)
+	ws.WarnOfMissingHooks()
+	return w.inputs.checkSameIn(ws.Tree.Top, w.store.Repo.Prefix)
 }
 
-func (*work) Activate(*journal.Journal) {}
+func (*runner) Activate(*journal.Journal) {}
 
-func (w *work) Observe(place *workspace.Workspace) (err error) {
-	w.left, err = place.Tree.Status()
+func (w *runner) Observe(ws *workspace.Workspace) (err error) {
+	w.left, err = ws.Tree.Status()
 	return err
 }
 
 // Settle commits a success. It rolls a failure back if that was asked for.
-func (w *work) Settle(ctx context.Context, s *session.Session) (git.Commit, error) {
+func (w *runner) Settle(ctx context.Context, s *session.Session) (git.Commit, error) {
 	status := w.left
 	if outcome, _ := s.SavedOutcome(); outcome.End.Failure == nil {
 		return s.Checkpoint(ctx, status, false)
 	}
-	place := s.Workspace
-	if (w.request.Rollback || w.request.Isolate) && place.Changed(status) {
-		salvage, err := place.RollBack(status)
+	ws := s.Workspace
+	if (w.request.Rollback || w.request.Isolate) && ws.Changed(status) {
+		salvage, err := ws.RollBack(status)
 		if err != nil {
 			return git.Commit{}, err
 		}
 		s.Journal.Add(objects.RolledBack, objects.EventData{Commit: salvage})
-		if status, err = place.Tree.Status(); err != nil {
+		if status, err = ws.Tree.Status(); err != nil {
 			return git.Commit{}, err
 		}
 	}
-	return place.CleanAt(status, place.Start().Head)
+	return ws.CleanAt(status, ws.Start().Head)
 }
 
-func (*work) Advice() string { return "" }
+func (*runner) Advice() string { return "" }

@@ -13,6 +13,15 @@ import (
 // the one that is checked out.
 func (r Request) NamedBranch() string { return cmp.Or(r.Branch, r.Onto) }
 
+// check refuses options that contradict each other.
+func (r Request) check() error {
+	if r.Onto != "" && r.Branch+r.From != "" {
+		return objects.Refuse(objects.BadUsage, "--onto says where the work starts and where it lands").
+			Then("leave out --branch and --from, or else --onto")
+	}
+	return nil
+}
+
 // startOf returns the commit that the work would start at, if that is not HEAD.
 // A branch that is gone gives none, since its receipt may still be replayed.
 func startOf(repo *git.Repo, r Request) (start git.Commit, elsewhere bool, err error) {
@@ -30,17 +39,17 @@ func startOf(repo *git.Repo, r Request) (start git.Commit, elsewhere bool, err e
 }
 
 // planLanding refuses, before the work is done, a checkpoint that could not land.
-func (w *work) planLanding(place *workspace.Workspace) error {
+func (w *runner) planLanding(ws *workspace.Workspace) error {
 	r := w.request
 	switch {
 	case r.Onto != "" && w.store.Repo.Objects.Resolve(git.BranchPrefix+r.Onto) == "":
 		return objects.Refuse(objects.NotFound, "there is no branch %q to continue on", r.Onto).
 			Then("to make it, give --branch %s in place of --onto", text.Shell(r.Onto))
 	case r.Onto != "":
-		return place.PlanLandingOnto(r.Onto)
-	case r.Branch == "" && place.Start().Head != w.head.ID:
+		return ws.PlanLandingOnto(r.Onto)
+	case r.Branch == "" && ws.Start().Head != w.head.ID:
 		return objects.Refuse(objects.BadUsage, "%q is not HEAD, so work that starts there cannot land on the current branch", r.From).
 			Then("add --branch NAME")
 	}
-	return place.PlanLanding(r.Branch)
+	return ws.PlanLanding(r.Branch)
 }

@@ -29,15 +29,22 @@ func (s *Session) Result() (Result, error) { return ResultOf(s.Journal.Saved), s
 // ledger. A failure stays the command's own, and a success without proof is a
 // refusal. The advice is what to do if the cause has none better.
 func (s *Session) Unclosed(o Outcome, cause error, advice string) (Result, error) {
-	saved := s.Journal.Saved
-	why := objects.AsRefusal(cause)
-	refusal := objects.Refuse(objects.ClosureUnproven, "session %s has no receipt: %s", s.ID, why.Cause).With(why.Detail)
+	refusal := whyUnclosed(s.Journal.Saved, objects.AsRefusal(cause), advice)
+	if o.End.Failure == nil {
+		return Result{Session: s.ID}, refusal
+	}
+	return Result{Session: s.ID, Status: objects.Failed, ExitCode: o.End.ExitCode, Error: o.End.Failure, Unproven: refusal}, nil
+}
+
+// whyUnclosed words the cause that kept a session from the ledger, with the way on.
+func whyUnclosed(saved *verify.Session, why *objects.Refusal, advice string) *objects.Refusal {
+	refusal := objects.Refuse(objects.ClosureUnproven, "session %s has no receipt: %s", saved.ID, why.Cause)
 	switch {
 	case saved.Receipt != nil:
-		refusal = objects.Refuse(why.Code, "the receipt of session %s is safe, but not in the ledger: %s", s.ID, why.Cause).With(why.Detail).
-			Then("mend that, then git pncc recover %s", s.ID)
+		refusal = objects.Refuse(why.Code, "the receipt of session %s is safe, but not in the ledger: %s",
+			saved.ID, why.Cause).Then("mend that, then git pncc recover %s", saved.ID)
 	case why.Code == objects.CheckpointFailed:
-		refusal = why
+		return why
 	case why.Code == objects.WriteFailed && saved.Kind().Commits():
 		refusal.Next = "free some space or mend what Git reports above; then " + explain.Unfinished(saved).Next
 	case why.Code == objects.WriteFailed:
@@ -45,11 +52,7 @@ func (s *Session) Unclosed(o Outcome, cause error, advice string) (Result, error
 	default:
 		refusal.Next = cmp.Or(advice, explain.Unfinished(saved).Next)
 	}
-	refusal = refusal.About(why.Paths()...)
-	if o.End.Failure == nil {
-		return Result{Session: s.ID}, refusal
-	}
-	return Result{Session: s.ID, Status: objects.Failed, ExitCode: o.End.ExitCode, Error: o.End.Failure, Unproven: refusal}, nil
+	return refusal.With(why.Detail).About(why.Paths()...)
 }
 
 // Bind finishes a session that crashed between its receipt and its binding. A

@@ -20,7 +20,7 @@ type readbackPlan struct {
 	run, notRun []string
 }
 
-// planReadback picks the checks that are not waived and that this platform can run.
+// planReadback goes by the policy that judged the publication.
 func (w *work) planReadback(ctx context.Context, record *objects.Gate) (readbackPlan, error) {
 	trusted, err := w.journaledPolicy(ctx, record)
 	if err != nil {
@@ -32,11 +32,18 @@ func (w *work) planReadback(ctx context.Context, record *objects.Gate) (readback
 	if err != nil {
 		return readbackPlan{}, err
 	}
-	plan := readbackPlan{trusted: trusted}
+	plan := chooseChecks(terms.Demands, record)
+	plan.trusted = trusted
+	return plan, nil
+}
+
+// chooseChecks picks the checks that are not waived and that this platform can run.
+func chooseChecks(demands []verify.Demand, record *objects.Gate) (plan readbackPlan) {
 	planned := map[objects.Key]bool{}
-	for _, d := range terms.Demands {
+	for _, d := range demands {
 		waives := func(a objects.GateApproval) bool { return a.Waived == d.Check.Name }
-		if isWaived := d.Waivable && slices.ContainsFunc(record.Approvals, waives); !isWaived && d.RunsHere() && !planned[d.Key] {
+		isWaived := d.Waivable && slices.ContainsFunc(record.Approvals, waives)
+		if !isWaived && d.RunsHere() && !planned[d.Key] {
 			planned[d.Key] = true
 			plan.checks = append(plan.checks, d.Check)
 		}
@@ -48,7 +55,7 @@ func (w *work) planReadback(ctx context.Context, record *objects.Gate) (readback
 			plan.notRun = append(plan.notRun, name)
 		}
 	}
-	return plan, nil
+	return plan
 }
 
 func (w *work) journaledPolicy(ctx context.Context, record *objects.Gate) (*verify.Policy, error) {

@@ -96,14 +96,19 @@ func (w *work) confirm(ctx context.Context, shards refs.Shards) error {
 	return w.remote.ReadBack(ctx, shards)
 }
 
+// culprits leaves out the refs that the server would have taken by themselves, unless that leaves none.
+func culprits(rejected map[string]git.Rejection) map[string]git.Rejection {
+	own := maps.Clone(rejected)
+	maps.DeleteFunc(own, func(_ string, r git.Rejection) bool { return strings.Contains(r.Reason, "atomic push fail") })
+	if len(own) == 0 {
+		return rejected
+	}
+	return own
+}
+
 // refusal names the cause of an atomic push that changed nothing.
 func (w *work) refusal(ctx context.Context, sent git.Refs, result git.Push) error {
-	// The server gives this status to the refs that it would have taken by themselves.
-	culprits := maps.Clone(result.Rejected)
-	maps.DeleteFunc(culprits, func(_ string, r git.Rejection) bool { return strings.Contains(r.Reason, "atomic push fail") })
-	if len(culprits) > 0 {
-		result.Rejected = culprits
-	}
+	result.Rejected = culprits(result.Rejected)
 	switch rejection := result.Rejected[w.ref]; {
 	case rejection.ByServer:
 		var reasons []string

@@ -131,13 +131,13 @@ func undo(host session.Host, l *lease.Lease, dead *verify.Session) error {
 		return err
 	}
 	defer s.Release()
-	place := s.Workspace
-	status, err := place.Reenter(l, false)
-	if err != nil || !place.Changed(status) {
+	ws := s.Workspace
+	status, err := ws.Reenter(l, false)
+	if err != nil || !ws.Changed(status) {
 		return err
 	}
 	repo := host.Store.Repo
-	start := place.Start()
+	start := ws.Start()
 	if err := needNothingLater(repo, dead, status.Head); err != nil {
 		return err
 	}
@@ -146,10 +146,10 @@ func undo(host session.Host, l *lease.Lease, dead *verify.Session) error {
 			return err
 		}
 	}
-	if _, err := place.RollBack(status); err != nil {
+	if _, err := ws.RollBack(status); err != nil {
 		return err
 	}
-	if status, err = place.Tree.Status(); err != nil {
+	if status, err = ws.Tree.Status(); err != nil {
 		return err
 	}
 	if refusal := verify.CleanAt(status, start.Head); refusal != nil {

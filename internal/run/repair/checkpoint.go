@@ -63,9 +63,15 @@ func Checkpoint(ctx context.Context, host session.Host, remote *exchange.Remote,
 	return result, err
 }
 
+// awaitsCheckpoint reports whether s is a run whose command succeeded, and that has not begun to close.
+func awaitsCheckpoint(s *verify.Session) bool {
+	isOpenRun := s.Verdict() == verify.Unproven && s.Kind().Commits() && !s.InLedger()
+	isClosing := s.Journal.Has(objects.LeaseReleased, objects.WentDormant, objects.CheckpointCommitted)
+	return isOpenRun && s.Journal.Has(objects.OrganSucceeded) && !isClosing
+}
+
 func needAwaitingCheckpoint(repo *git.Repo, s *verify.Session) error {
-	if s.Verdict() != verify.Unproven || !s.Kind().Commits() || s.InLedger() ||
-		!s.Journal.Has(objects.OrganSucceeded) || s.Journal.Has(objects.LeaseReleased, objects.WentDormant, objects.CheckpointCommitted) {
+	if !awaitsCheckpoint(s) {
 		return wrongState(s, "only a run whose command succeeded, and that has not closed, takes a checkpoint")
 	}
 	if repo.Objects.Resolve(refs.Salvage.Ref(s.ID)) != "" {
@@ -102,10 +108,10 @@ func finishCheckpoint(ctx context.Context, host session.Host, s *session.Session
 }
 
 // needOwnWork refuses a tree that lacks the session's work, or has another's.
-func needOwnWork(ctx context.Context, place *workspace.Workspace, s *verify.Session, status git.Status, sink notice.Sink) error {
-	repo := place.Tree
+func needOwnWork(ctx context.Context, ws *workspace.Workspace, s *verify.Session, status git.Status, sink notice.Sink) error {
+	repo := ws.Tree
 	start := s.Request.StartHead
-	lacksWork, err := place.LacksWork(ctx, status)
+	lacksWork, err := ws.LacksWork(ctx, status)
 	if err != nil {
 		return err
 	}

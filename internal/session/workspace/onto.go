@@ -31,7 +31,7 @@ func AdvanceBranch(store *refs.Store, ref string, span git.Span) error {
 	}
 	err := store.Update(git.Update{Name: ref, Old: span.Base, New: span.Tip})
 	if errors.Is(err, refs.ErrMoved) {
-		return objects.Refuse(objects.HeadMoved, "%s is no longer at %s", placeName(ref), span.Base.Short()).
+		return objects.Refuse(objects.HeadMoved, "%s is no longer at %s", describeBranch(ref), span.Base.Short()).
 			Then("%s", store.Repo.MergeAdvice(ref, span.Tip, span.Tip.Short()))
 	}
 	return err
@@ -44,6 +44,6 @@ func needNotCheckedOut(repo *git.Repo, ref string) error {
 	if err != nil || holder == "" {
 		return err
 	}
-	return objects.Refuse(objects.WrongState, "%s is checked out in %s", placeName(ref), text.Shell(holder)).
+	return objects.Refuse(objects.WrongState, "%s is checked out in %s", describeBranch(ref), text.Shell(holder)).
 		Then("repeat this there, or switch that work tree to another branch")
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Start is the commit and the branch that the session began at.
-func (w *Workspace) Start() git.Place { return git.Place{Head: w.start, Branch: w.site.Branch} }
+func (w *Workspace) Start() git.Position { return git.Position{Head: w.start, Branch: w.site.Branch} }
 
 // RollBack returns the tree, whose state is now, to the session's start. It
 // returns the salvage commit, which saves what was in the tree.
@@ -19,7 +19,7 @@ func (w *Workspace) RollBack(now git.Status) (salvage objects.ID, err error) {
 	return w.rollBack(now, w.Start())
 }
 
-func (w *Workspace) rollBack(now git.Status, to git.Place) (salvage objects.ID, err error) {
+func (w *Workspace) rollBack(now git.Status, to git.Position) (salvage objects.ID, err error) {
 	repo := w.store.Repo
 	head, err := repo.Resolve(string(cmp.Or(now.Head, to.Head)))
 	if err != nil {
@@ -55,22 +55,22 @@ func (w *Workspace) needBranchFree(branch string) error {
 	if err != nil || holder == "" {
 		return err
 	}
-	return objects.Refuse(objects.WrongState, "a rollback would reset %s, which is checked out in %s", placeName(branch), text.Shell(holder)).
+	return objects.Refuse(objects.WrongState, "a rollback would reset %s, which is checked out in %s", describeBranch(branch), text.Shell(holder)).
 		Then("switch that work tree to another branch, or git pncc abandon %s, without --rollback", w.id)
 }
 
 // noticeMoves tells what a rollback has done to the user's HEAD and branch.
-func (w *Workspace) noticeMoves(was git.Status, to git.Place, resetFrom objects.ID) {
+func (w *Workspace) noticeMoves(was git.Status, to git.Position, resetFrom objects.ID) {
 	if was.Branch != to.Branch {
-		w.notice.Say("switched from %s back to %s", placeName(was.Branch), placeName(to.Branch))
+		w.notice.Say("switched from %s back to %s", describeBranch(was.Branch), describeBranch(to.Branch))
 	}
 	onlyDetached := to.Branch == "" && was.Branch != ""
 	if !onlyDetached && resetFrom != "" && resetFrom != to.Head {
-		w.notice.Say("reset %s from %s to %s, which undoes any commits between them", placeName(to.Branch), resetFrom.Short(), to.Head.Short())
+		w.notice.Say("reset %s from %s to %s, which undoes any commits between them", describeBranch(to.Branch), resetFrom.Short(), to.Head.Short())
 	}
 }
 
-func placeName(branch string) string {
+func describeBranch(branch string) string {
 	if branch == "" {
 		return "a detached HEAD"
 	}
@@ -79,7 +79,7 @@ func placeName(branch string) string {
 
 // salvage saves files on top of head. It also keeps every commit that going back
 // would orphan: an earlier salvage, and those on the branch that is reset.
-func (w *Workspace) salvage(to git.Place, head git.Commit, files, staged objects.ID) (objects.ID, error) {
+func (w *Workspace) salvage(to git.Position, head git.Commit, files, staged objects.ID) (objects.ID, error) {
 	reader := w.store.Repo.Objects
 	var branch objects.ID
 	if to.Branch != "" {

@@ -143,7 +143,7 @@ func (w *Workspace) returnTo(commit objects.ID) error {
 	if err != nil || status.IsAt(commit) {
 		return err
 	}
-	if _, err := w.rollBack(status, git.Place{Head: commit}); err != nil {
+	if _, err := w.rollBack(status, git.Position{Head: commit}); err != nil {
 		return err
 	}
 	if status, err = w.Tree.Status(); err != nil {
@@ -162,7 +162,7 @@ func (w *Workspace) salvageRemains(end objects.ID) error {
 	repo := w.store.Repo
 	head, gone := repo.Resolve(string(cmp.Or(repo.WorktreeHead(w.site.Top), end)))
 	if gone == nil && head.ID != end {
-		if _, err := w.salvage(git.Place{Head: end}, head, head.Tree, ""); err != nil {
+		if _, err := w.salvage(git.Position{Head: end}, head, head.Tree, ""); err != nil {
 			return err
 		}
 		w.noticeSalvage()
