@@ -77,12 +77,11 @@ const ignoreAll = ".gitignore"
 // can be repeated.
 func Install(repo *git.Repo, hook Hook) (Status, error) {
 	s, err := Inspect(repo, hook)
-	if err == nil && s.shim != "" && isPreCommit(s.Kept) {
-		s, err = Uninstall(repo, hook) // That framework is to run us, and not we it.
-	}
 	switch {
-	case err != nil || s.State == Installed && (s.shim == "" || s.shim == hook.shim()):
+	case err != nil:
 		return s, err
+	case s.isCurrent():
+		return s, nil
 	case s.State == managed:
 		return s, s.Advice()
 	}
@@ -90,6 +89,11 @@ func Install(repo *git.Repo, hook Hook) (Status, error) {
 		return s, writeFailed(hook, err)
 	}
 	return Inspect(repo, hook)
+}
+
+// isCurrent reports whether the hook calls us, and not through an outdated shim.
+func (s Status) isCurrent() bool {
+	return s.State == Installed && (s.shim == "" || s.shim == s.Hook.shim())
 }
 
 func writeFailed(hook Hook, err error) error {
@@ -181,7 +185,7 @@ func (s Status) restore() error {
 		path := filepath.Join(s.keptDir(), entry.Name())
 		if target, _ := os.Readlink(path); entry.Name() == ignoreAll || target == filepath.Join("..", filepath.Base(dir), entry.Name()) {
 			err = os.Remove(path)
-		} else if path == s.Kept && !isPreCommit(path) {
+		} else if path == s.Kept {
 			err = os.Rename(path, freeName(s.Path))
 		} else {
 			err = os.Rename(path, freeName(filepath.Join(dir, entry.Name())))

@@ -62,23 +62,6 @@ func TestInstallAndUninstall(t *testing.T) {
 	}
 }
 
-// The first release put its shim in front of the pre-commit framework's hook.
-func TestInstallMovesBehindPreCommit(t *testing.T) {
-	const hook, legacy, kept = ".git/hooks/pre-push", ".git/hooks/pre-push.legacy", ".git/hooks.pncc-pre-push/pre-push"
-	for name, before := range map[string]files{
-		"pre-commit came first":  {hook: PrePush.shim(), kept: preCommitScript},
-		"pre-commit came second": {hook: PrePush.shim(), kept: preCommitScript, legacy: PrePush.shim()},
-	} {
-		t.Run(name, func(t *testing.T) {
-			repo := repoWith(t, before)
-			if s, err := Install(repo, PrePush); err != nil || s.State != Installed {
-				t.Fatalf("got %+v, %v", s, err)
-			}
-			requireFiles(t, repo, files{hook: preCommitScript, legacy: PrePush.shim()})
-		})
-	}
-}
-
 func repoWith(t *testing.T, content files) *git.Repo {
 	t.Helper()
 	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)

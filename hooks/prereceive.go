@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -111,7 +110,7 @@ func (g *receiveGate) judgeBranch(receiver gate.Receiver, u update) (verify.Repo
 	return g.applyGate(receiver, u, tip)
 }
 
-// judgeTag applies the gate to a tag of a commit, under a policy of version 2.
+// judgeTag applies the gate to a tag of a commit, if the default branch has a policy.
 func (g *receiveGate) judgeTag(receiver gate.Receiver, u update) (verify.Report, error) {
 	repo := g.store.Repo
 	main, err := receiver.DefaultPolicy(repo)
@@ -119,7 +118,7 @@ func (g *receiveGate) judgeTag(receiver gate.Receiver, u update) (verify.Report,
 		return verify.Report{}, err
 	}
 	tip, notCommit := repo.Resolve(string(u.New))
-	if isJudged := err == nil && notCommit == nil && main.Rules.Version != policy.Unversioned; !isJudged {
+	if isJudged := err == nil && notCommit == nil && main.Commit != ""; !isJudged {
 		return verify.Report{}, nil
 	}
 	if vouched, err := receiver.Vouches(repo, main, tip.ID); vouched || err != nil {

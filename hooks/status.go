@@ -113,8 +113,6 @@ func Inspect(repo *git.Repo, hook Hook) (Status, error) {
 		s.Configured = s.Manager != "" && s.hasEntry()
 	}
 	switch {
-	case s.Manager == "" && s.runsTwice():
-		s.State = foreign
 	case (ours || s.Configured) && executable(s.Path):
 		s.State = Installed
 	case s.Manager != "":
@@ -139,8 +137,6 @@ func (s Status) Advice() *objects.Refusal {
 			Then("repeat git pncc init --agent NAME")
 	case s.State == absent:
 		return objects.Refuse(objects.WrongState, "no %s hook applies the gate", s.Hook).Then("%s", install)
-	case s.State == foreign && s.runsTwice():
-		return objects.Refuse(objects.WrongState, "the %s hooks of pre-commit and git pncc call each other", s.Hook).Then("%s, which makes each run once", install)
 	case s.State == foreign:
 		return objects.Refuse(objects.WrongState, "the hook %q does not apply the gate", s.Path).Then("%s, which keeps it running", install)
 	case s.Manager == user && s.Configured:

@@ -42,8 +42,7 @@ type pullRequest struct {
 }
 
 // pullRequestOf returns nil unless the branch is one that is likely to be merged:
-// one beside the default branch that has no rule. It also returns nil if no policy
-// has version 2.
+// one beside the default branch that has no rule.
 func (g *pushGate) pullRequestOf(u update, tip git.Commit, pushed verify.Terms) *pullRequest {
 	request, exists := g.receiver.PullRequest(u.Name, tip)
 	if !exists || !u.movesBranch() || pushed.RuleMatched {
@@ -51,9 +50,6 @@ func (g *pushGate) pullRequestOf(u update, tip git.Commit, pushed verify.Terms) 
 	}
 	var pull pullRequest
 	pull.terms, pull.err = gate.Terms(g.repo, request)
-	if pushed.Own == nil && pull.terms.Own == nil {
-		return nil
-	}
 	return &pull
 }
 

@@ -16,6 +16,6 @@ func (k Kind) Repeatable() bool { return k == Check }
 func (k Kind) Resumable() bool { return k == Publish }
 
 // StaysLocal reports whether a session of this request is dropped, and not
-// entered in the ledger, if it ends without a receipt. That is so for a check
-// since format 2, of which others need only the passes.
-func (r *Request) StaysLocal() bool { return r != nil && r.Semantics.Files != "" }
+// entered in the ledger, if it ends without a receipt. That is so for a check,
+// of which others need only the passes.
+func (r *Request) StaysLocal() bool { return r != nil && r.Kind == Check }

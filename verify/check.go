@@ -1,10 +1,8 @@
 package verify
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
@@ -20,10 +18,6 @@ import (
 // content that is not committed, give a commit that has a Tree and no ID.
 func CheckSemantics(repo *git.Repo, check policy.Check, commit git.Commit) (objects.Semantics, error) {
 	s := commandSemantics(check)
-	if check.Version == policy.Unversioned {
-		err := addPaths(&s, repo, check.Paths, commit)
-		return s, err
-	}
 	files, err := selectFiles(repo, check, commit)
 	if err != nil {
 		return objects.Semantics{}, err
@@ -96,7 +90,7 @@ func commandSemantics(check policy.Check) objects.Semantics {
 	return s
 }
 
-// selectFiles returns the id of the tree that a version 2 check's checkout holds.
+// selectFiles returns the id of the tree that a check's checkout holds.
 func selectFiles(repo *git.Repo, check policy.Check, commit git.Commit) (objects.ID, error) {
 	selection, err := fileset.Select(repo, commit.Tree, policy.Patterns(check.Paths), policy.Patterns(check.SetupPaths))
 	if err != nil {
@@ -112,39 +106,4 @@ func selectFiles(repo *git.Repo, check policy.Check, commit git.Commit) (objects
 			Then("correct its paths in %s, or commit what they name", policy.File)
 	}
 	return selection.Tree, nil
-}
-
-// addPaths sets the content of a check whose policy has no version.
-func addPaths(s *objects.Semantics, repo *git.Repo, paths []policy.Path, commit git.Commit) error {
-	if len(paths) == 0 {
-		s.Tree = commit.Tree
-		return nil
-	}
-	var entries []string
-	for _, path := range paths {
-		matched, err := entriesAt(repo, commit, path.Pattern)
-		if err != nil {
-			return err
-		}
-		if len(matched) == 0 {
-			return matchesNothing(path, commit)
-		}
-		entries = append(entries, matched...)
-	}
-	slices.Sort(entries)
-	s.Paths = objects.Sum(objects.LabelPaths, slices.Compact(entries)...)
-	return nil
-}
-
-// entriesAt gives "MODE ID PATH" for what a path names, or for each file that
-// its wildcards match.
-func entriesAt(repo *git.Repo, commit git.Commit, path string) ([]string, error) {
-	if strings.ContainsAny(path, `*?[\`) {
-		return repo.Match(commit.Tree, path)
-	}
-	entry, err := repo.Entry(commit.Tree, path)
-	if entry.ID == "" {
-		return nil, err
-	}
-	return []string{fmt.Sprintf("%06o %s %s", uint32(entry.Mode), entry.ID, path)}, nil
 }

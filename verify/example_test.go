@@ -54,7 +54,7 @@ func ExampleReader_Gate() {
 
 	// Output:
 	// 0 problems
-	// session ceb906a30517381b-32c5f8d7 passed the check whole
-	// session 983581be73b610b7-b74312be passed the check part
-	// session 0f4ce710f1234f21-9456ac82 made a commit of the range
+	// session 24e1870e43c03f4f-e96478df passed the check whole
+	// session 406ed2248eff19d3-f27409e8 passed the check part
+	// session 0747e5d98ef89245-1d92b1c9 made a commit of the range
 }

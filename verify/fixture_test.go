@@ -14,7 +14,7 @@ func exampleRepository() (dir string, remove func()) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	clone := exec.Command("git", "clone", "--quiet", "--mirror", "../internal/e2e/testdata/compat-v1.bundle", dir)
+	clone := exec.Command("git", "clone", "--quiet", "--mirror", "../internal/e2e/testdata/compat-v2.bundle", dir)
 	clone.Env = git.Environ()
 	if out, err := clone.CombinedOutput(); err != nil {
 		log.Fatalf("%v: %s", err, out)

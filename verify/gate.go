@@ -143,14 +143,11 @@ func (t Terms) Assess(store *refs.Store, ledger refs.Shards) (Assessment, error)
 
 // record returns the fields of a gate's record that the ledger has no part in.
 func (t Terms) record() objects.Gate {
-	record := objects.Gate{Base: t.Change.Base, Policy: t.Trusted.Commit, PolicySHA256: t.Trusted.digest}
-	if t.Own != nil {
-		record.Branch = text.Name(t.Change.Branch)
-		record.BranchRule = t.RuleMatched
-		record.OwnPolicySHA256 = t.Own.digest
-		record.PolicyChange = t.PolicyChange
+	return objects.Gate{
+		Base: t.Change.Base, Branch: text.Name(t.Change.Branch), BranchRule: t.RuleMatched,
+		Policy: t.Trusted.Commit, PolicySHA256: t.Trusted.digest,
+		OwnPolicySHA256: t.Own.digest, PolicyChange: t.PolicyChange,
 	}
-	return record
 }
 
 // WantsAttribution reports whether the gate reads the message of each commit.

@@ -85,33 +85,16 @@ func (r Reader) gateFollows(publication *Session, gate *objects.Gate, sessions [
 	if policy.digest != gate.PolicySHA256 {
 		return true, gateMismatch(publication, "the gate's policy is not that of the commit it names")
 	}
-	published, absent := r.Store.Repo.Resolve(string(publication.Request.StartHead))
-	if gate.IsWhole() {
-		proof := wholeGateProof{repo: r.Store.Repo, publication: publication, gate: gate, trusted: policy, receipts: sessions, approvals: approvals}
-		if absent == nil {
-			proof.published = published
-		}
-		return true, proof.prove()
+	proof := gateProof{
+		repo: r.Store.Repo, publication: publication, gate: gate, trusted: policy, receipts: sessions, approvals: approvals,
 	}
-	checks, err := policy.Checks(policy.Rules.Require)
-	if err != nil {
-		return true, err
+	if published, absent := r.Store.Repo.Resolve(string(publication.Request.StartHead)); absent == nil {
+		proof.published = published
 	}
-	for i, check := range checks {
-		if i >= len(gate.Receipts) || gate.Receipts[i].Check != check.Name {
-			return true, gateMismatch(publication, "the gate has no receipt for the required check %s", check.Name)
-		}
-		if absent != nil {
-			continue // sharing receipts shares no code
-		}
-		// A partial clone may have the commit and lack its trees.
-		if semantics, unread := CheckSemantics(r.Store.Repo, check, published); unread == nil {
-			if fingerprint, _ := semantics.Fingerprint(objects.Check); fingerprint != sessions[i].Fingerprint() {
-				return true, gateMismatch(publication, "the gate's receipt of the check %s is for other content or another command", check.Name)
-			}
-		}
+	if !gate.IsWhole() {
+		return true, proof.proveFormat1()
 	}
-	return true, nil
+	return true, proof.prove()
 }
 
 func (r Reader) recomputeGate(tips refs.Tips, publication *Session, report *Report) {

@@ -96,17 +96,6 @@ func (t Terms) OrWaive(d Demand, refusal *objects.Refusal) *objects.Refusal {
 	return refusal.Then("%s; if the trusted definition cannot pass, %s", refusal.Next, t.approveCommand(d.Check.Name))
 }
 
-// OrUpgrade adds the way out to a refusal to run a trusted check, if the change
-// alters a policy that has no version, and so no waivers.
-func (t Terms) OrUpgrade(refusal *objects.Refusal) *objects.Refusal {
-	cannotRun := refusal.Code == objects.ToolMismatch || refusal.Code == objects.PolicyInvalid
-	if !t.unversionedChange || !cannotRun {
-		return refusal
-	}
-	return refusal.Then("%s; if this change does that, the trusted definition must be waived, which needs version = 2 at the top of %s",
-		refusal.Next, policy.File)
-}
-
 // OfferWaivers adds to each missing pass that only some machines can supply that an
 // admin can waive it, since those machines may be down.
 func (a Assessment) OfferWaivers() {

@@ -15,7 +15,7 @@ type Terms struct {
 	Change Change
 	// Trusted is the policy that judges the change.
 	Trusted *Policy
-	// Own is the tip's policy. It is nil unless one of the two has version 2.
+	// Own is the tip's policy. If that is ignored and cannot be read, Trusted stands in.
 	Own *Policy
 	// Rule is the trusted policy's [gate], or a branch rule if RuleMatched is set.
 	Rule        policy.Rule
@@ -24,9 +24,6 @@ type Terms struct {
 	PolicyChange bool
 	// Demands has those of the trusted policy first.
 	Demands []Demand
-
-	// unversionedChange says that the tip's policy differs, and that neither has version 2.
-	unversionedChange bool
 }
 
 // A Demand is one pass that a gate wants.
@@ -69,9 +66,11 @@ func (p *Policy) RuleOf(change Change) (rule policy.Rule, matched bool) {
 func (p *Policy) Terms(repo *git.Repo, change Change) (Terms, error) {
 	t := Terms{Change: change, Trusted: p}
 	t.Rule, t.RuleMatched = p.RuleOf(change)
-	if err := t.readOwnPolicy(repo); err != nil {
+	var err error
+	if t.Own, err = ownPolicy(repo, p, change.Tip, change.IgnoreOwnPolicy); err != nil {
 		return Terms{}, err
 	}
+	t.PolicyChange = t.Own.digest != p.digest && !change.IgnoreOwnPolicy
 	if err := t.demand(repo, p, slices.Concat(t.Rule.Require, change.Require)); err != nil {
 		return Terms{}, err
 	}
@@ -79,28 +78,20 @@ func (p *Policy) Terms(repo *git.Repo, change Change) (Terms, error) {
 		return t, nil
 	}
 	rule, _ := t.Own.Rules.RuleFor(change.Branch)
-	err := t.demand(repo, t.Own, rule.Require)
+	err = t.demand(repo, t.Own, rule.Require)
 	return t, err
 }
 
-func (t *Terms) readOwnPolicy(repo *git.Repo) error {
-	own := t.Trusted
-	if own.Commit != t.Change.Tip.ID {
-		var err error
-		if own, err = LoadPolicy(repo, t.Change.Tip); err != nil {
-			if t.Trusted.Rules.Version == policy.Unversioned || t.Change.IgnoreOwnPolicy {
-				return nil // The gate can do without it.
-			}
-			return err
-		}
+// ownPolicy reads the tip's policy. A gate that ignores it can do without one that is broken.
+func ownPolicy(repo *git.Repo, trusted *Policy, tip git.Commit, isIgnored bool) (*Policy, error) {
+	if trusted.Commit == tip.ID {
+		return trusted, nil
 	}
-	if t.Trusted.Rules.Version != policy.Unversioned || own.Rules.Version != policy.Unversioned {
-		t.Own = own
-		t.PolicyChange = own.digest != t.Trusted.digest && !t.Change.IgnoreOwnPolicy
-	} else {
-		t.unversionedChange = own.Commit != "" && own.digest != t.Trusted.digest
+	own, err := LoadPolicy(repo, tip)
+	if err != nil && isIgnored {
+		return trusted, nil
 	}
-	return nil
+	return own, err
 }
 
 // demand adds the passes that one policy wants for the named checks.
@@ -112,12 +103,9 @@ func (t *Terms) demand(repo *git.Repo, of *Policy, names []string) error {
 	for _, check := range checks {
 		keys, err := requiredKeys(repo, check, t.Change.Tip)
 		noFiles := objects.AsRefusal(err)
-		// Where waivers exist, a check without files is a problem that one can mend.
+		// A check without files is a problem that a waiver can mend.
 		if err != nil && noFiles.Code != objects.PolicyInvalid {
 			return err
-		}
-		if err != nil && t.Own == nil {
-			return t.OrUpgrade(noFiles)
 		}
 		if err != nil {
 			t.Demands = append(t.Demands, Demand{Policy: of, Check: check, noFiles: noFiles, Waivable: of == t.Trusted})
@@ -175,8 +163,8 @@ func (t Terms) Keys() []objects.Key {
 // approvalTargets lists the policies whose approvals the gate reads. The trusted one
 // is among them, because a waiver that allows no change of policy leads back to it.
 func (t Terms) approvalTargets() []objects.Digest {
-	if t.Own == nil {
-		return nil
+	if t.Trusted.Commit == "" {
+		return nil // Without a policy nothing needs approval.
 	}
 	return slices.Compact([]objects.Digest{t.Own.digest, t.Trusted.digest})
 }

@@ -10,8 +10,8 @@ import (
 	"example.com/git-pncc/refs"
 )
 
-// A wholeGateProof checks a gate of format 2 against the two policies.
-type wholeGateProof struct {
+// A gateProof checks the gate of a publication against the policies that it names.
+type gateProof struct {
 	repo        *git.Repo
 	publication *Session
 	gate        *objects.Gate
@@ -71,7 +71,7 @@ func (r Reader) ApprovalsOf(tips refs.Tips, gate *objects.Gate) ([]ReliedApprova
 	return relied, nil
 }
 
-func (p wholeGateProof) prove() error {
+func (p gateProof) prove() error {
 	if err := p.proveApprovals(); err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (p wholeGateProof) prove() error {
 	if p.published.ID == "" {
 		return nil
 	}
-	own, err := LoadPolicy(p.repo, p.published)
+	own, err := ownPolicy(p.repo, p.trusted, p.published, !p.gate.PolicyChange)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (p wholeGateProof) prove() error {
 	return p.proveRule(own, rule)
 }
 
-func (p wholeGateProof) proveApprovals() error {
+func (p gateProof) proveApprovals() error {
 	tree := p.publication.Journal.Find(objects.Queued).Data.Tree
 	for i, m := range p.approvals {
 		approval := *m.mark.Approval
@@ -124,7 +124,7 @@ func (p wholeGateProof) proveApprovals() error {
 }
 
 // proveRule requires a pass or a waiver for each check of one policy's rule.
-func (p wholeGateProof) proveRule(of *Policy, rule policy.Rule) error {
+func (p gateProof) proveRule(of *Policy, rule policy.Rule) error {
 	checks, err := of.Checks(rule.Require)
 	if err != nil {
 		return err
@@ -135,10 +135,10 @@ func (p wholeGateProof) proveRule(of *Policy, rule policy.Rule) error {
 			continue
 		}
 		allowed := of.signersOfCheck(check.Name)
-		for i, platform := range requiredPlatforms(check) {
+		for _, platform := range requiredPlatforms(check) {
 			satisfies := func(s *Session) bool {
 				return s.Request.Semantics.Name == check.Name && s.Request.Semantics.Platform == platform &&
-					(keys == nil || s.Request.Key == keys[i]) && allowed.refuse(s.signature, s.Receipt.FinishedAt) == nil
+					p.isPassFor(s, of, check, keys) && allowed.refuse(s.signature, s.Receipt.FinishedAt) == nil
 			}
 			if !slices.ContainsFunc(p.receipts, satisfies) {
 				return gateMismatch(p.publication, "the gate lacks a receipt that counts for the required check %q", check.Name)
@@ -148,9 +148,15 @@ func (p wholeGateProof) proveRule(of *Policy, rule policy.Rule) error {
 	return nil
 }
 
+// isPassFor reports whether s ran one policy's check on the published content, as
+// far as that can be known here. The keys are those of [gateProof.keysOf].
+func (p gateProof) isPassFor(s *Session, of *Policy, check policy.Check, keys []objects.Key) bool {
+	return keys == nil || slices.Contains(keys, s.Request.Key) || isFormat1PassFor(p.repo, s, of, check, p.published)
+}
+
 // isWaived reports whether an approval stood in for the check with these keys. A
 // waiver covers only the trusted definition, so a changed one must still pass.
-func (p wholeGateProof) isWaived(check policy.Check, keys []objects.Key) bool {
+func (p gateProof) isWaived(check policy.Check, keys []objects.Key) bool {
 	hasWaiver := slices.ContainsFunc(p.gate.Approvals, func(a objects.GateApproval) bool { return a.Waived == check.Name })
 	trusted, defined := p.trusted.Rules.Check(check.Name)
 	return hasWaiver && defined && slices.Equal(p.keysOf(trusted), keys)
@@ -158,7 +164,7 @@ func (p wholeGateProof) isWaived(check policy.Check, keys []objects.Key) bool {
 
 // keysOf returns the check's key on each required platform. It returns nil if
 // they cannot be known here, as in a partial clone that lacks the trees.
-func (p wholeGateProof) keysOf(check policy.Check) []objects.Key {
+func (p gateProof) keysOf(check policy.Check) []objects.Key {
 	if p.published.ID == "" {
 		return nil
 	}

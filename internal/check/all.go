@@ -71,6 +71,9 @@ type Crew struct {
 func All(ctx context.Context, host session.Host, by objects.Attribution, crew Crew, request Request) []Result {
 	s := &schedule{host: host, by: by, crew: crew, request: request}
 	for _, check := range request.withNeeds() {
+		if warning := check.PathsWarning(); warning != nil {
+			host.Notice.Warnf("%s; %s", warning.Cause, warning.Next)
+		}
 		s.jobs = append(s.jobs, &job{check: check})
 	}
 	s.run(ctx)

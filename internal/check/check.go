@@ -5,8 +5,8 @@ package check
 
 import (
 	"context"
-	"errors"
 
+	"example.com/git-pncc/internal/check/checkout"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/settings"
@@ -16,31 +16,24 @@ import (
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/session/workspace"
 	"example.com/git-pncc/internal/sys/lock"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
 
-// A place is where one check runs.
-type place interface {
-	// treeLock says how the user's work tree is locked, or 0 if it is not used.
-	treeLock() lock.Mode
-	prepare(ctx context.Context, tree *workspace.UserTree, s *session.Session) error
-	run(ctx context.Context, s *session.Session) (session.Outcome, error)
-	// observe and settle are those of attempt.Work.
-	observe(w *workspace.Workspace) error
-	settle(w *workspace.Workspace) (git.Commit, error)
-	// release gives up what prepare took, if anything.
-	release()
-}
-
 // work describes one check to the lifecycle.
 type work struct {
-	repo  *git.Repo
-	check policy.Check
-	ask   attempt.Ask
-	place place
+	repo   *git.Repo
+	check  policy.Check
+	commit git.Commit
+	ask    attempt.Ask
+	// fresh starts the checkout from nothing.
+	fresh  bool
+	notice notice.Sink
+
 	// running keeps exclusive checks away, or all others if this is one.
-	running *lock.Lock
+	running  *lock.Lock
+	checkout *checkout.Checkout
 }
 
 // newWork describes one of the request's checks.
@@ -56,33 +49,26 @@ func newWork(host session.Host, by objects.Attribution, request Request, check p
 	}
 	ask.Uncommitted = request.Uncommitted
 	ask.Drafts = draftRule{check: check, policy: request.Policy, author: host.Author, uncommitted: request.Uncommitted}
-	w := &work{repo: repo, check: check, ask: ask}
-	if check.Version == policy.Unversioned {
-		w.place = newWorktree(repo, check, request.Commit, host.Notice)
-	} else {
-		w.place = &kept{repo: repo, check: check, commit: request.Commit, fresh: request.Force, notice: host.Notice}
-	}
-	return w, nil
+	return &work{repo: repo, check: check, commit: request.Commit, ask: ask, fresh: request.Force, notice: host.Notice}, nil
 }
 
 // do replays the check, or runs it in this process.
 func (w *work) do(ctx context.Context, host session.Host, attempts attempt.Attempts) (session.Result, error) {
 	defer w.release()
-	result, err := attempt.Do(ctx, host, w, attempts, nil)
-	if errors.Is(err, errDisturbed) {
-		host.Notice.Say("check %s: the work tree changed while it ran, so that run does not count", w.check.Name)
-		return attempt.Do(ctx, host, w, attempts, nil)
-	}
-	return result, err
+	return attempt.Do(ctx, host, w, attempts, nil)
 }
 
 func (w *work) release() {
-	w.place.release()
+	if w.checkout != nil {
+		w.checkout.Release()
+		w.checkout = nil
+	}
 	w.running.Release()
 	w.running = nil
 }
 
-func (w *work) TreeLock() lock.Mode { return w.place.treeLock() }
+// TreeLock is 0 because a check never uses the work tree.
+func (*work) TreeLock() lock.Mode { return 0 }
 
 func (w *work) Identify(context.Context) (attempt.Ask, error) {
 	w.release() // The lifecycle may be starting over.
@@ -94,7 +80,7 @@ func (*work) Replay(context.Context, *workspace.UserTree, *verify.Session) ([]by
 	return nil, nil
 }
 
-func (w *work) Prepare(ctx context.Context, tree *workspace.UserTree, s *session.Session) error {
+func (w *work) Prepare(ctx context.Context, _ *workspace.UserTree, s *session.Session) error {
 	keepLog, err := settings.Bool(w.repo.Config, "keep-log", true)
 	if err != nil {
 		return err
@@ -109,7 +95,15 @@ func (w *work) Prepare(ctx context.Context, tree *workspace.UserTree, s *session
 	if w.running, err = lease.In(w.repo).LockChecks(mode); err != nil {
 		return err
 	}
-	if err := w.place.prepare(ctx, tree, s); err != nil {
+	dir, err := settings.Cache(w.repo)
+	if err != nil {
+		return err
+	}
+	w.notice.Say("check %s: running", w.check.Name)
+	if w.checkout, err = CommandsOf(s, w.check).Checkout(ctx, w.repo, dir, w.commit.Tree, w.fresh); err != nil {
+		return err
+	}
+	if err := s.Workspace.UseCheckout(w.checkout.Dir); err != nil {
 		return err
 	}
 	return s.CreateResultFile()
@@ -118,18 +112,11 @@ func (w *work) Prepare(ctx context.Context, tree *workspace.UserTree, s *session
 func (*work) Activate(*journal.Journal) {}
 
 func (w *work) Perform(ctx context.Context, s *session.Session) (session.Outcome, error) {
-	return w.place.run(ctx, s)
+	return CommandsOf(s, w.check).RunIn(ctx, w.checkout)
 }
 
-func (w *work) Observe(at *workspace.Workspace) error { return w.place.observe(at) }
+func (*work) Observe(*workspace.Workspace) error { return nil }
 
-func (w *work) Settle(_ context.Context, s *session.Session) (git.Commit, error) {
-	return w.place.settle(s.Workspace)
-}
+func (w *work) Settle(context.Context, *session.Session) (git.Commit, error) { return w.commit, nil }
 
-func (w *work) Advice() string {
-	if w.check.Version != policy.Unversioned {
-		return "run the check again"
-	}
-	return "a check must leave the tree as it found it: restore or ignore what it writes, then run it again"
-}
+func (*work) Advice() string { return "run the check again" }

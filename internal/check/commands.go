@@ -20,8 +20,6 @@ type Commands struct {
 	session *session.Session
 	check   policy.Check
 	env     []string
-	// endJobs is set where the next check will use the same folder.
-	endJobs bool
 }
 
 // CommandsOf returns the commands of check, to be run as part of s.
@@ -33,21 +31,15 @@ func CommandsOf(s *session.Session, check policy.Check) Commands {
 	return c
 }
 
-// Setup runs the check's setup in dir, if it has one.
-func (c Commands) Setup(ctx context.Context, dir string) error {
+// setup runs the check's setup in dir, if it has one.
+func (c Commands) setup(ctx context.Context, dir string) error {
 	return c.session.Setup(ctx, dir, c.check.Setup, c.env)
 }
 
 // maxToolOutput bounds what is read of a tool's answer.
 const maxToolOutput = 1 << 20
 
-// RequireTools refuses other tools than the check's policy names.
-func (c Commands) RequireTools(ctx context.Context, dir string) error {
-	_, err := c.askTools(ctx, dir)
-	return err
-}
-
-// askTools is RequireTools that also returns all that the tools printed.
+// askTools refuses other tools than the check's policy names, and returns all that they printed.
 func (c Commands) askTools(ctx context.Context, dir string) (answers string, err error) {
 	if len(c.check.Tools) == 0 {
 		return "", nil
@@ -77,11 +69,11 @@ func (c Commands) askTools(ctx context.Context, dir string) (answers string, err
 	return answers, nil
 }
 
-// Run runs the check itself in dir.
-func (c Commands) Run(ctx context.Context, dir string) (session.Outcome, error) {
+// run runs the check itself in dir.
+func (c Commands) run(ctx context.Context, dir string) (session.Outcome, error) {
 	host := c.session.Host
 	command := session.Shell(c.check.Run, dir, c.env, host.Stdout, host.Stderr)
 	command.Timeout = c.check.Timeout
-	command.EndJobs = c.endJobs
+	command.EndJobs = true // The next check will use the same folder.
 	return c.session.Execute(ctx, command, func(end process.End) session.Outcome { return session.Outcome{End: end} })
 }

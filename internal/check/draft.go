@@ -24,11 +24,6 @@ func (r draftRule) Enters(s *verify.Session, overPass bool) bool {
 		return true
 	case r.uncommitted:
 		return false
-	case s.LackedProgram():
-		return false // The first release would take it for a failure of the commit.
-	case r.check.Version == policy.Unversioned:
-		// Such a policy has every other run on a commit in the ledger.
-		return !s.IsDraft() || r.isAccepted(s)
 	}
 	return passed && r.check.RunsOn(s.Request.Platform) && r.isAccepted(s)
 }

@@ -14,7 +14,7 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// Checkout takes a private checkout from the cache, and readies it for a version 2
+// Checkout takes a private checkout from the cache, and readies it for a
 // check of repo's tree root. With fresh it starts from nothing. The caller
 // releases it.
 func (c Commands) Checkout(ctx context.Context, repo *git.Repo, dir cache.Dir, root objects.ID, fresh bool) (*checkout.Checkout, error) {
@@ -37,7 +37,7 @@ func (c Commands) Checkout(ctx context.Context, repo *git.Repo, dir cache.Dir, r
 	c = c.inheriting(co.SearchPaths())
 	var steps checkout.Steps
 	if c.check.Setup != "" {
-		steps.Setup = func(ctx context.Context) error { return c.with(co.SetupEnv()).Setup(ctx, co.Dir) }
+		steps.Setup = func(ctx context.Context) error { return c.with(co.SetupEnv()).setup(ctx, co.Dir) }
 	}
 	if len(c.check.Tools) > 0 {
 		steps.Tools = func(ctx context.Context) (string, error) { return c.with(co.Env()).askTools(ctx, co.Dir) }
@@ -51,12 +51,11 @@ func (c Commands) Checkout(ctx context.Context, repo *git.Repo, dir cache.Dir, r
 
 // RunIn runs the check in a checkout that Checkout has readied.
 func (c Commands) RunIn(ctx context.Context, co *checkout.Checkout) (session.Outcome, error) {
-	c.endJobs = true
 	leave, err := co.Occupy()
 	if err != nil {
 		return session.Outcome{}, err
 	}
-	outcome, err := c.inheriting(co.SearchPaths()).with(co.Env()).Run(ctx, co.Dir)
+	outcome, err := c.inheriting(co.SearchPaths()).with(co.Env()).run(ctx, co.Dir)
 	leave()
 	if err != nil {
 		return outcome, err

@@ -72,7 +72,7 @@ func (s *schedule) run(ctx context.Context) {
 
 // maySpread reports whether checks may run side by side.
 func (s *schedule) maySpread() bool {
-	return s.crew.Program != "" && s.crew.Jobs > 1 && s.request.Policy.Rules.Version != policy.Unversioned
+	return s.crew.Program != "" && s.crew.Jobs > 1
 }
 
 func (s *schedule) unanswered() []*job {
@@ -214,7 +214,7 @@ func (s *schedule) needsOf(j *job) (unmet string, mustWait bool) {
 // end makes a job's result final, and reports it.
 func (s *schedule) end(j *job) {
 	j.state = ended
-	j.result.Narrowed = j.check.Version != policy.Unversioned && len(j.check.Paths) > 0
+	j.result.Narrowed = len(j.check.Paths) > 0
 	if errors.Is(j.result.Err, errFailFast) {
 		j.result.Err = objects.Refuse(objects.Cancelled, "%w", errFailFast).Then("make that one pass, or leave out --fail-fast")
 	}

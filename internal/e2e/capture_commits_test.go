@@ -180,11 +180,6 @@ func TestCaptureIsNeverInTheWay(t *testing.T) {
 	p.blames("a", person)
 	doctorSays("is damaged")
 
-	claude.writes("b", "under a policy without a version\n")
-	p.sh("echo >.pncc.toml && " + commitAll)
-	p.names(0)
-	doctorSays("has no .pncc.toml with version = 2")
-
 	// A trailer whose capture would not count would stop the push.
 	claude.writes("c", "not signed\n")
 	p.write(".pncc.toml", capturePolicy+"[trust]\nsigners = \"signers\"\n")

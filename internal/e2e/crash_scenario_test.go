@@ -123,7 +123,7 @@ func crashAddCheck(repo place) {
 	repo.sh("git add -A && git commit -qm 'Add a check'")
 }
 
-// crashAddKeptCheck adds a version 2 check that fails if its setup is stale or half done.
+// crashAddKeptCheck adds a check that fails if its setup is stale or half done.
 func crashAddKeptCheck(repo place) {
 	repo.write(".pncc.toml", `version = 2
 [check.test]

@@ -51,7 +51,7 @@ func TestGateTakesNoOldPolicyOnTheStrengthOfAWaiver(t *testing.T) {
 	dev.pushToOrigin("HEAD:main").exits(1).says("APPROVAL_MISSING")
 }
 
-func TestGateTakesTheUpgradeToVersion2(t *testing.T) {
+func TestGateTakesTheChangeThatBringsAdmins(t *testing.T) {
 	const rules = "[check.unit]\nrun = \"test ! -e broken\"\n[gate]\nrequire = [\"unit\"]\n[trust]\nsigners = \"signers\"\n"
 	team := newGateTeam(t, rules)
 	dev := team.dev
@@ -67,7 +67,7 @@ func TestGateTakesTheUpgradeToVersion2(t *testing.T) {
 	upgrade("test ! -e broken", "true")
 	dev.commitEdit("touch broken")
 	dev.pncc("check", "--base", "origin/main", "--json").exits(1).has("checks.0.status=FAILED", "checks.1.status=SUCCEEDED")
-	push().exits(1).says("CHECK_FAILED")
+	push().exits(1).says("CHECK_MISSING")
 	upgrade("test ! -e broken", "false")
 	dev.commitEdit("rm broken")
 	dev.pncc("check", "--base", "origin/main", "--json").exits(1).has("checks.0.status=SUCCEEDED", "checks.1.status=FAILED")

@@ -171,25 +171,6 @@ func TestGateSaysHowOthersGetARefusedCommit(t *testing.T) {
 	dev.pushToOrigin("HEAD:refs/heads/release/1").exits(0).says("CHECK_WAIVED")
 }
 
-func TestGateNamesTheWayOutOfAnUnversionedPolicy(t *testing.T) {
-	team := newGateTeam(t, `[check.unit]
-run = "true"
-paths = ["src"]
-tools = { "echo 2" = "1" }
-[gate]
-require = ["unit"]
-`)
-	dev := team.dev
-	dev.pncc("hooks", "install").exits(0)
-	dev.commitEdit(`sed 's/"1"/"2"/' .pncc.toml >new && mv new .pncc.toml`)
-	dev.pushToOrigin("HEAD:main").exits(1).says("TOOL_MISMATCH", "needs version = 2")
-	dev.commitEdit("git mv src lib && sed s/src/lib/ .pncc.toml >new && mv new .pncc.toml")
-	dev.pushToOrigin("HEAD:main").exits(1).says("matches nothing", "needs version = 2")
-	dev.commitEdit("echo version = 2 | cat - .pncc.toml >new && mv new .pncc.toml")
-	dev.takesAdvice(dev.pushToOrigin("HEAD:main").exits(1), "cannot pass, ")
-	dev.pushToOrigin("HEAD:main").exits(0).says("CHECK_WAIVED")
-}
-
 func TestGateWantsEachPlatform(t *testing.T) {
 	team := newGateTeam(t, `version = 2
 [check.unit]

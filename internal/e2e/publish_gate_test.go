@@ -14,10 +14,23 @@ import (
 // real publication, with a digest that adds up wherever the liar could make it.
 func TestPublishGateThatLiesIsFoundOut(t *testing.T) {
 	t.Parallel()
-	repo := publishRepo(t)
-	stale := repo.pncc("check", "--json").exits(0)
-	repo.sh("echo more >>README && git commit -qam More")
-	session := repo.pncc("publish", "--json").exits(0).field("session")
+	t.Run("format 2", func(t *testing.T) {
+		repo := publishRepo(t)
+		repo.sh("git tag start && echo more >>README && git commit -qam More")
+		session := repo.pncc("publish", "--json").exits(0).field("session")
+		tellLies(t, repo, session, "lacks a receipt that counts", "lacks a receipt that counts")
+	})
+	t.Run("format 1", func(t *testing.T) {
+		world := newWorld(t).with("GIT_DEFAULT_HASH=sha1")
+		repo := world.at("project")
+		world.git("clone", "-q", "--mirror", projectDir+"/internal/e2e/testdata/compat-v1.bundle", repo.dir)
+		session := repo.pncc("report", "--json").exits(0).field("publication.receipt.session")
+		tellLies(t, repo, session, "no receipt for the required check", "is for other content")
+	})
+}
+
+// tellLies takes the words with which a missing receipt, and one for the content of the tag "start", are refused.
+func tellLies(t *testing.T, repo place, session, missing, stale string) {
 	opened, err := git.OpenAt(repo.dir)
 	if err != nil {
 		t.Fatal(err)
@@ -28,29 +41,34 @@ func TestPublishGateThatLiesIsFoundOut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	redigest := func(g *objects.Gate) {
-		parts := []string{string(g.PolicySHA256), repo.git("rev-parse", "HEAD")}
-		for _, r := range g.Receipts {
-			parts = append(parts, r.Check, repo.command("git", "cat-file", "blob", string(r.Receipt)).start().wait().stdout)
-		}
-		g.SHA256 = objects.Sum(objects.LabelGate, parts...)
-	}
-	for want, lie := range map[string]func(*objects.Gate){
-		"gate_sha256 does not follow":       func(g *objects.Gate) { g.SHA256 = g.PolicySHA256 },
-		"policy is not that of the commit":  func(g *objects.Gate) { g.PolicySHA256 = objects.Sum(objects.LabelPolicy, "", ""); redigest(g) },
-		"no receipt for the required check": func(g *objects.Gate) { g.Receipts = nil; redigest(g) },
-		"is for other content": func(g *objects.Gate) {
-			g.Receipts[0].Session, g.Receipts[0].Receipt = objects.SessionID(stale.field("checks.0.session")), objects.ID(stale.field("checks.0.receipt_id"))
-			redigest(g)
-		},
+	const badSum = "gate_sha256 does not follow"
+	start := objects.ID(repo.git("rev-parse", "start^{commit}"))
+	for _, lie := range []struct {
+		want string
+		tell func(*objects.Gate, *objects.Request)
+	}{
+		{badSum, func(g *objects.Gate, _ *objects.Request) { g.SHA256 = g.PolicySHA256 }},
+		{"policy is not that of the commit", func(g *objects.Gate, _ *objects.Request) { g.PolicySHA256 = g.SHA256 }},
+		{missing, func(g *objects.Gate, _ *objects.Request) { g.Receipts = nil }},
+		{stale, func(_ *objects.Gate, r *objects.Request) { r.StartHead = start }},
 	} {
 		target, err := reader.Resolve(session)
 		if err != nil {
 			t.Fatal(err)
 		}
-		lie(target.Named.Journal.Find(objects.GatePassed).Data.Gate)
-		if _, err := reader.ProveGate(tips, target.Named); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("want %q, got %v", want, err)
+		gate, request := target.Named.Journal.Find(objects.GatePassed).Data.Gate, target.Named.Request
+		lie.tell(gate, request)
+		var receipts [][]byte
+		for _, r := range gate.Receipts {
+			receipts = append(receipts, []byte(repo.command("git", "cat-file", "blob", string(r.Receipt)).start().wait().stdout))
+		}
+		if lie.want != badSum {
+			if gate.SHA256, err = gate.Sum(request.StartHead, receipts); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if _, err := reader.ProveGate(tips, target.Named); err == nil || !strings.Contains(err.Error(), lie.want) {
+			t.Errorf("want %q, got %v", lie.want, err)
 		}
 	}
 }

@@ -137,14 +137,17 @@ func TestPublishGateDigestByHand(t *testing.T) {
 		}
 		return fmt.Sprintf("%x", sha256.Sum256(preimage))
 	}
-	receipt := fresh.pncc("report", "--json").exits(0).field("publication.gate.receipts.0.receipt")
-	bytes := fresh.command("git", "cat-file", "blob", receipt).start().wait().exits(0).stdout
+	report := fresh.pncc("report", "--json").exits(0)
+	id, session := report.field("publication.gate.receipts.0.receipt"), report.field("publication.gate.receipts.0.session")
+	bytes := fresh.command("git", "cat-file", "blob", id).start().wait().exits(0).stdout
 	policy := sum("pncc.policy/1", publishPolicy, "")
-	published.has("receipt.publication.gate_sha256=" + sum("pncc.gate/1", policy, fresh.git("rev-parse", "HEAD"), "test", bytes))
+	gate := fmt.Sprintf(`{"base":%[1]q,"branch":"main","own_policy_sha256":%[2]q,"policy":%[1]q,"policy_sha256":%[2]q,`+
+		`"receipts":[{"check":"test","receipt":%[3]q,"session":%[4]q}]}`, report.field("publication.gate.base"), policy, id, session)
+	published.has("receipt.publication.gate_sha256=" + sum("pncc.gate/2", fresh.git("rev-parse", "HEAD"), gate, bytes))
 
 	// verify recomputes it too, so it misses a receipt that the gate relied on.
 	fresh.pncc("verify").exits(0)
-	check, session := fresh.pncc("inspect", "--json", receipt).field("session"), published.field("session")
+	check, session := fresh.pncc("inspect", "--json", id).field("session"), published.field("session")
 	if check[:2] == session[:2] {
 		t.Skip("the check and the publication happen to share a shard")
 	}

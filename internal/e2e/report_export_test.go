@@ -70,10 +70,11 @@ func TestReportExportsWhatInTotoAccepts(t *testing.T) {
 			world := newWorld(t)
 			world.git("init", "-q", "--object-format="+format, world.at("project").dir)
 			repo := world.at("project")
-			repo.write(".pncc.toml", "[check.unit]\nrun = 'test ! -e broken'\n[gate]\nrequire = ['unit']\n")
+			repo.write(".pncc.toml", "[check.unit]\nrun = 'test ! -e broken || mkdir \"$WORK/once\"'\n[gate]\nrequire = ['unit']\n")
 			base := repo.commitEdit("")
 			broken := repo.commitEdit("touch broken")
-			repo.pncc("check").exits(1)
+			repo.pncc("check").exits(0)
+			repo.pncc("check", "--force").exits(1) // Only a failure that disproves a pass enters the ledger.
 			repo.pncc("run", "--id", "fix", "--", "rm", "broken").exits(0)
 			fixed := repo.git("rev-parse", "HEAD")
 			pass := repo.pncc("check", "--json").exits(0).field("checks.0.receipt_id")

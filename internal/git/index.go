@@ -17,7 +17,6 @@ type indexFlags struct {
 	// unwatched holds "MODE ID STAGE\tPATH" for each file that Git was told not to look at.
 	unwatched  []string
 	submodules []string
-	sparse     bool
 }
 
 // readIndexFlags lists modes and ids only if it must: they triple the output.
@@ -41,7 +40,6 @@ func (r *Repo) readIndexFlags(staged bool) (indexFlags, error) {
 		}
 		if tag == 'S' || tag == 's' {
 			if strings.HasSuffix(file, "/") || r.absent(file, &absentDir) {
-				flags.sparse = true
 				continue
 			}
 		}

@@ -22,8 +22,6 @@ type Status struct {
 	Hidden []string
 	// Operation names a merge, rebase, cherry-pick or revert under way.
 	Operation string
-	// Incomplete is set for a sparse checkout or a submodule not checked out.
-	Incomplete bool
 
 	own ownStatus
 }
@@ -105,7 +103,6 @@ func (r *Repo) Status() (Status, error) {
 		return Status{}, err
 	}
 	status.Operation = operation
-	status.Incomplete = index.sparse
 	if status.Hidden, err = r.editedAmong(index.unwatched); err != nil {
 		return Status{}, err
 	}
@@ -184,7 +181,6 @@ func (r *Repo) addSubmodules(status *Status, paths []string) error {
 	for i, dir := range paths {
 		sub, ok := r.submodule(dir)
 		if !ok {
-			status.Incomplete = true
 			continue
 		}
 		group.Go(func() (err error) { inner[i], err = sub.Status(); return err })
@@ -205,7 +201,6 @@ func (r *Repo) addSubmodules(status *Status, paths []string) error {
 		if sub.Operation != "" {
 			status.Operation = sub.Operation + " in " + paths[i]
 		}
-		status.Incomplete = status.Incomplete || sub.Incomplete
 	}
 	return nil
 }

@@ -36,17 +36,19 @@ func (r *reader) readCheck(n *node) (Check, error) {
 	}
 	c := r.defaults
 	c.Name = n.key
-	c.Version = r.version
 	fields := slices.Concat(
 		[]field{key("run", &c.Run, readCommand)},
 		r.inheritedFields(&c),
-		[]field{key("needs", &c.Needs, r.readCheckNames).sinceVersion2()},
+		[]field{key("needs", &c.Needs, r.readCheckNames)},
 	)
 	if err := r.readFields(n, fields...); err != nil {
 		return Check{}, err
 	}
 	if c.Run == "" {
 		return Check{}, n.keyAt.refuse("%s has no command", n.name()).Then(`add run = "COMMAND" to it`)
+	}
+	if r.unversioned {
+		c.IgnoredPaths, c.Paths = c.Paths, nil
 	}
 	return c, nil
 }
@@ -71,11 +73,11 @@ func (r *reader) inheritedFields(c *Check) []field {
 		key("env", &c.Env, readEnv),
 		key("tools", &c.Tools, r.tools.readAll),
 		key("timeout", &c.Timeout, readTimeout),
-		key("setup_paths", &c.SetupPaths, readPatterns).sinceVersion2(),
-		key("keep", &c.Keep, readKeep).sinceVersion2(),
-		key("exclusive", &c.Exclusive, (*node).bool).sinceVersion2(),
-		key("platforms", &c.Platforms, readPlatforms).sinceVersion2(),
-		key("signers", &c.Signers, r.readPrincipals).sinceVersion2(),
+		key("setup_paths", &c.SetupPaths, readPatterns),
+		key("keep", &c.Keep, readKeep),
+		key("exclusive", &c.Exclusive, (*node).bool),
+		key("platforms", &c.Platforms, readPlatforms),
+		key("signers", &c.Signers, r.readPrincipals),
 	}
 }
 

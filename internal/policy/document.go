@@ -74,7 +74,7 @@ func (d *document) topValue(key string) *node {
 }
 
 // parse returns the whole document as a table.
-func (d *document) parse(version Version) (*node, error) {
+func (d *document) parse() (*node, error) {
 	data := d.parser.Data()
 	if i := bytes.IndexAny(data, "\x00\r"); i >= 0 {
 		return nil, d.place(i).refuse("the file holds a stray %q", data[i]).
@@ -89,7 +89,7 @@ func (d *document) parse(version Version) (*node, error) {
 		case unstable.KeyValue:
 			err = d.assign(section, expr)
 		case unstable.ArrayTable:
-			section, err = d.openItem(root, expr, version)
+			section, err = d.openItem(root, expr)
 		default:
 			section, err = d.openTable(root, expr)
 		}
@@ -147,7 +147,7 @@ func (d *document) openTable(table *node, header *unstable.Node) (*node, error) 
 
 // openItem returns the table that a [[header]] adds to a list. The only such
 // list in a policy is gate.branch.
-func (d *document) openItem(root *node, header *unstable.Node, version Version) (*node, error) {
+func (d *document) openItem(root *node, header *unstable.Node) (*node, error) {
 	var names []string
 	var places []place
 	for keys := header.Key(); keys.Next(); {
@@ -155,11 +155,8 @@ func (d *document) openItem(root *node, header *unstable.Node, version Version) 
 		places = append(places, d.placeOf(keys.Node()))
 	}
 	if !slices.Equal(names, []string{"gate", "branch"}) {
-		cause := "a policy has no [[lists of tables]]"
-		if version >= Version2 {
-			cause += " but [[gate.branch]]"
-		}
-		return nil, places[0].refuse("%s", cause).Then("use single brackets, such as [check.test]")
+		return nil, places[0].refuse("a policy has no [[lists of tables]] but [[gate.branch]]").
+			Then("use single brackets, such as [check.test]")
 	}
 	gate, _ := root.entry(names[0], places[0], implied)
 	if gate.origin == sealed {

@@ -75,7 +75,7 @@ func (r *reader) readGate(n *node, p *Policy) error {
 	return r.readFields(n,
 		key("require", &p.Require, r.readCheckNames),
 		key("attribution", &p.Attribution, readLevel),
-		key("branch", &p.Branches, readBranches).sinceVersion2(),
+		key("branch", &p.Branches, readBranches),
 	)
 }
 

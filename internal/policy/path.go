@@ -11,7 +11,7 @@ import (
 // A Path names part of the tree.
 type Path struct {
 	// Pattern is relative to the top of the tree, with slashes between names.
-	// In a version 2 check's paths and setup_paths it is a line of .gitignore's
+	// In a check's paths and setup_paths it is a line of .gitignore's
 	// syntax, as written. Anywhere else it is clean, and "." is the whole tree.
 	Pattern string
 	// Place is where the policy says so, such as ".pncc.toml:7:10".
@@ -28,21 +28,19 @@ func Patterns(paths []Path) []string {
 }
 
 func (r *reader) readPaths(n *node) ([]Path, error) {
-	read := readPath
-	advice := "list the files that the check reads, or remove paths so that the whole tree counts"
-	if r.version >= Version2 {
-		read = readPattern
-		advice = `list the files that the check reads, or write paths = ["*"] for the whole tree`
+	if r.unversioned {
+		return readEach(n, func(n *node) (Path, error) { return Path{Pattern: n.text, Place: n.at.String()}, nil })
 	}
-	paths, err := readEach(n, read)
+	paths, err := readPatterns(n)
 	// If no file decided the key, one pass would stand for ever.
 	if err == nil && len(paths) == 0 {
-		return nil, n.keyAt.refuse("%s is an empty list", n.name()).Then("%s", advice)
+		return nil, n.keyAt.refuse("%s is an empty list", n.name()).
+			Then(`list the files that the check reads, or write paths = ["*"] for the whole tree`)
 	}
 	return paths, err
 }
 
-// readPath reads a path that may hold glob characters, but no pathspec magic.
+// readPath reads the path of one file.
 func readPath(n *node) (Path, error) {
 	text, err := n.string()
 	if err != nil {
@@ -57,21 +55,18 @@ func readPath(n *node) (Path, error) {
 		fault = "is absolute"
 	case hasName(text, ".."):
 		fault = `goes through ".."`
-	case clean[0] == ':':
-		fault = `starts with ":", and pathspec magic is not supported`
 	default:
 		return Path{Pattern: clean, Place: n.at.String()}, nil
 	}
 	return Path{}, n.at.refuse("the path %s %s", quote(text), fault).
-		Then(`write it from the top of the repository, such as "src/lib"`)
+		Then(`write it from the top of the repository, such as ".pncc-signers"`)
 }
 
 func readPatterns(n *node) ([]Path, error) { return readEach(n, readPattern) }
 
 func readPattern(n *node) (Path, error) {
 	const advice = `write it as in .gitignore, such as "/src/", "*.go" or "!/docs/"`
-	// A policy without a version allows "./src", which as a pattern would
-	// quietly leave that folder out.
+	// As a pattern, "./src" would quietly leave that folder out.
 	if names := strings.TrimPrefix(n.text, "!"); hasName(names, ".") || hasName(names, "..") {
 		return Path{}, n.at.refuse(`the pattern %s has "." or ".." as a name, so it matches no file`, quote(n.text)).Then(advice)
 	}

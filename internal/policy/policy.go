@@ -19,7 +19,8 @@ const (
 
 // A Policy is a valid .pncc.toml.
 type Policy struct {
-	Version Version
+	// Unversioned is set if the file has no version, as it had in the days of format 1.
+	Unversioned bool
 	// Checks is in file order. Each has the values of [defaults] filled in.
 	Checks []Check
 
@@ -49,19 +50,18 @@ const (
 // A Check is a command whose verdict is kept for the content it ran on. Checks
 // may share their maps and slices, so callers must not change those.
 type Check struct {
-	// Version is that of the policy which defines the check.
-	Version          Version
 	Name, Run, Setup string
 	// Paths select the files that decide the key. With none, the whole tree does.
-	// Under version 2 they are patterns in the syntax of .gitignore, as written.
+	// They are patterns in the syntax of .gitignore, as written.
 	Paths []Path
-	Env   map[string]string
+	// IgnoredPaths has the paths of a policy without a version. Those are Git's
+	// pathspecs, which as patterns could hide files that the check has always seen.
+	IgnoredPaths []Path
+	Env          map[string]string
 	// Tools is sorted by command.
 	Tools []Tool
 	// Timeout is zero if the check has none.
 	Timeout time.Duration
-
-	// The fields below are empty before version 2.
 
 	// SetupPaths are patterns, like Paths, for the files that Setup sees.
 	SetupPaths []Path
@@ -102,19 +102,19 @@ func Parse(data []byte) (*Policy, error) {
 	}
 	document := newDocument(data)
 	// A later version may have any keys, so the version is read before them.
-	version, err := readVersion(document.topValue("version"))
+	declared := document.topValue("version")
+	if err := checkVersion(declared); err != nil {
+		return nil, err
+	}
+	root, err := document.parse()
 	if err != nil {
 		return nil, err
 	}
-	root, err := document.parse(version)
-	if err != nil {
-		return nil, err
-	}
-	r := reader{version: version, root: root}
-	p := &Policy{Attribution: Off}
+	r := reader{root: root, unversioned: declared == nil}
+	p := &Policy{Unversioned: r.unversioned, Attribution: Off}
 	err = r.readFields(root,
-		key("version", &p.Version, readVersion).sinceVersion2(),
-		key("defaults", &r.defaults, r.readDefaults).sinceVersion2(),
+		field{key: "version", read: checkVersion},
+		key("defaults", &r.defaults, r.readDefaults),
 		key("check", &p.Checks, r.readChecks),
 		field{key: "gate", read: func(n *node) error { return r.readGate(n, p) }},
 		field{key: "trust", read: func(n *node) error { return r.readTrust(n, p) }},

@@ -55,10 +55,11 @@ func mustParse(t *testing.T, text string) *policy.Policy {
 
 func TestParseReadsEverySettingHoweverTheFileWasSaved(t *testing.T) {
 	want := &policy.Policy{
+		Unversioned: true,
 		Checks: []policy.Check{{
 			Name: "test", Run: "go vet ./...\ngo test ./...\n", Setup: "go mod download\n",
-			Paths: []policy.Path{
-				{Pattern: "src", Place: ".pncc.toml:12:10"},
+			IgnoredPaths: []policy.Path{
+				{Pattern: "./src/", Place: ".pncc.toml:12:10"},
 				{Pattern: "*.mod", Place: ".pncc.toml:12:20"},
 				{Pattern: ".", Place: ".pncc.toml:12:29"},
 			},
@@ -88,7 +89,7 @@ func TestParseReadsEverySettingHoweverTheFileWasSaved(t *testing.T) {
 }
 
 func TestAnEmptyPolicyAsksForNothing(t *testing.T) {
-	if got := mustParse(t, ""); !reflect.DeepEqual(got, &policy.Policy{Attribution: policy.Off}) {
+	if got := mustParse(t, ""); !reflect.DeepEqual(got, &policy.Policy{Unversioned: true, Attribution: policy.Off}) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -154,12 +155,8 @@ var faults = []fault{
 	{head + "env = { '' = 'x' }", "3:9", "environment variable", ""},
 	{head + `env = { A = "\u0000" }`, "3:13", "NUL", ""},
 
-	{head + "paths = []", "3:1", "empty list", ""},
-	{head + "paths = ['']", "3:10", "is empty", ""},
-	{head + "paths = ['/src']", "3:10", "is absolute", ""},
-	{head + "paths = ['a', 'a/../b']", "3:15", `".."`, ""},
-	{head + "paths = [':!docs']", "3:10", "magic", ""},
-	{head + "paths = ['./:!docs']", "3:10", "magic", ""},
+	{"trust.signers = ''", "1:17", "is empty", ""},
+	{"trust.signers = '/s'", "1:17", "is absolute", ""},
 	{"trust.signers = '../s'", "1:17", `".."`, ""},
 
 	{head + "[gate]\nrequire = ['tset']", "4:12", `"tset" is not defined`, `mean "test"`},

@@ -7,18 +7,17 @@ import (
 
 // A reader turns the nodes of one document into the values of a policy.
 type reader struct {
-	version  Version
 	root     *node
 	defaults Check
 	tools    toolReader
+	// unversioned is that of the [Policy].
+	unversioned bool
 }
 
 // A field is a key that a table may have, and the function that reads its value.
 type field struct {
 	key  string
 	read func(*node) error
-	// first is the earliest version that has the key.
-	first Version
 }
 
 // key returns the field that reads its value into target.
@@ -29,12 +28,6 @@ func key[T any](name string, target *T, read func(*node) (T, error)) field {
 	}}
 }
 
-// sinceVersion2 marks a key that a policy without a version does not have.
-func (f field) sinceVersion2() field {
-	f.first = Version2
-	return f
-}
-
 // readFields refuses a table with a key that is not among the fields. Then it
 // reads the keys that the table has, in the order of the fields.
 func (r *reader) readFields(table *node, fields ...field) error {
@@ -43,7 +36,7 @@ func (r *reader) readFields(table *node, fields ...field) error {
 		return err
 	}
 	for _, entry := range entries {
-		if err := r.checkKey(entry, fields); err != nil {
+		if err := checkKey(entry, fields); err != nil {
 			return err
 		}
 	}
@@ -57,22 +50,16 @@ func (r *reader) readFields(table *node, fields ...field) error {
 	return nil
 }
 
-func (r *reader) checkKey(entry *node, fields []field) error {
-	i := slices.IndexFunc(fields, func(f field) bool { return f.key == entry.key })
-	switch {
-	case i >= 0 && fields[i].first <= r.version:
-		return nil
-	case i >= 0:
-		return entry.keyAt.refuse("the key %s needs version = %d", entry.name(), fields[i].first).
-			Then("remove the key, or put version = %d on the first line; upgrade servers and CI before that", fields[i].first)
-	case entry.key == "version":
-		return entry.keyAt.refuse("unknown key %s", entry.name()).Then("move it to the first line, above every [table]")
-	}
+func checkKey(entry *node, fields []field) error {
 	var known []string
 	for _, f := range fields {
-		if f.first <= r.version {
-			known = append(known, f.key)
-		}
+		known = append(known, f.key)
+	}
+	if slices.Contains(known, entry.key) {
+		return nil
+	}
+	if entry.key == "version" {
+		return entry.keyAt.refuse("unknown key %s", entry.name()).Then("move it to the first line, above every [table]")
 	}
 	return entry.keyAt.refuse("unknown key %s", entry.name()).
 		Then("%s", suggest(entry.key, known, "move or remove it; the keys here are "+strings.Join(known, ", ")))

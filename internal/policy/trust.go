@@ -25,7 +25,7 @@ func Names(principals []Principal) []string {
 func (r *reader) readTrust(n *node, p *Policy) error {
 	return r.readFields(n,
 		key("signers", &p.Signers, readPath),
-		key("admins", &p.Admins, r.readPrincipals).sinceVersion2(),
+		key("admins", &p.Admins, r.readPrincipals),
 	)
 }
 

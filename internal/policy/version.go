@@ -2,39 +2,67 @@ package policy
 
 import (
 	"errors"
+	"path"
 	"strconv"
+	"strings"
 
 	"example.com/git-pncc/objects"
 )
 
-// A Version is the value of a policy's "version" key.
-type Version int
+// version is the only value of the "version" key that this program reads.
+const version = 2
 
-const (
-	// Unversioned is a policy without the key, as the first release reads it.
-	Unversioned Version = 0
-	// Version2 runs checks in checkouts of their own, and stores them in format 2.
-	Version2 Version = 2
-)
-
-// readVersion takes nil for a policy without the key.
-func readVersion(n *node) (Version, error) {
+// checkVersion takes nil for a policy without the key.
+func checkVersion(n *node) error {
 	if n == nil {
-		return Unversioned, nil
+		return nil
 	}
-	const advice = "write version = 2, or remove the line to keep the first release's rules"
+	const advice = "write version = 2"
 	if n.kind != numberKind {
-		return 0, n.wrongKind(numberKind).Then(advice)
+		return n.wrongKind(numberKind).Then(advice)
 	}
 	// For a number out of range, ParseInt returns the nearest one that is in range.
 	number, err := strconv.ParseInt(n.text, 0, 32)
-	if errors.Is(err, strconv.ErrSyntax) || Version(number) < Version2 {
-		// The first release refuses the key, so "version = 1" would lock it out.
-		return 0, n.at.refuse("there is no policy version %s", quote(n.text)).Then(advice)
+	if errors.Is(err, strconv.ErrSyntax) || number < version {
+		return n.at.refuse("there is no policy version %s", quote(n.text)).Then(advice)
 	}
-	if Version(number) > Version2 {
-		return 0, objects.Refuse(objects.FormatTooNew, "%s: the policy has version %.20s, and this git-pncc reads up to version %d", n.at, n.text, Version2).
-			Then("upgrade git-pncc")
+	if number > version {
+		return objects.Refuse(objects.FormatTooNew, "%s: the policy has version %.20s, and this git-pncc reads up to version %d",
+			n.at, n.text, version).Then("upgrade git-pncc")
 	}
-	return Version2, nil
+	return nil
+}
+
+// PathsWarning says what to write in place of the check's IgnoredPaths. It is nil
+// if there are none.
+func (c Check) PathsWarning() *objects.Refusal {
+	if len(c.IgnoredPaths) == 0 {
+		return nil
+	}
+	var patterns []string
+	for _, p := range c.IgnoredPaths {
+		patterns = append(patterns, strconv.Quote(asPattern(p.Pattern)))
+	}
+	return objects.Refuse(objects.PolicyInvalid, "%s: a policy without a version has its paths ignored, so any edit runs check %s",
+		c.IgnoredPaths[0].Place, quote(c.Name)).
+		Then("put version = 2 on the first line, and write paths = [%s]; the check then sees no other file",
+			strings.Join(patterns, ", "))
+}
+
+// asPattern rewrites a pathspec in the syntax of .gitignore.
+func asPattern(pathspec string) string {
+	if strings.HasPrefix(pathspec, "/") || strings.HasPrefix(pathspec, "!") {
+		return pathspec // It was meant as a pattern.
+	}
+	clean := path.Clean(pathspec)
+	dir, name := path.Split(clean)
+	switch {
+	case clean == ".":
+		return "*"
+	case !strings.HasPrefix(name, "*") || strings.HasSuffix(dir, "**/"):
+		return "/" + clean
+	case dir == "":
+		return name
+	}
+	return "/" + dir + "**/" + name // A pathspec's "*" crosses folders.
 }

@@ -55,16 +55,15 @@ admins = ["lead@example.com"]
 
 func TestVersion2ReadsEveryKey(t *testing.T) {
 	want := &policy.Policy{
-		Version: policy.Version2,
 		Checks: []policy.Check{{
-			Version: policy.Version2, Name: "test", Run: "npm test", Setup: "npm ci",
+			Name: "test", Run: "npm test", Setup: "npm ci",
 			Paths:      []policy.Path{{Pattern: "!/docs/", Place: ".pncc.toml:5:10"}, {Pattern: "!*.md", Place: ".pncc.toml:5:21"}},
 			SetupPaths: []policy.Path{{Pattern: "package.json", Place: ".pncc.toml:11:16"}},
 			Keep:       []policy.Path{{Pattern: ".cache", Place: ".pncc.toml:7:9"}, {Pattern: "target/debug", Place: ".pncc.toml:7:22"}},
 			Env:        map[string]string{"CI": "1"},
 			Needs:      []string{"lint"}, Timeout: 10 * time.Minute, Exclusive: true,
 		}, {
-			Version: policy.Version2, Name: "lint", Run: "npm run lint",
+			Name: "lint", Run: "npm run lint",
 			Env: map[string]string{"B": "2"}, Timeout: 10 * time.Minute,
 			Platforms: []objects.Platform{"linux/amd64", "darwin/arm64"},
 			Signers:   []policy.Principal{{Name: "ci@example.com", Place: ".pncc.toml:23:12"}},
@@ -80,6 +79,27 @@ func TestVersion2ReadsEveryKey(t *testing.T) {
 	for _, text := range []string{sample2, "\ufeff" + strings.ReplaceAll(sample2, "\n", "\r\n")} {
 		if got := mustParse(t, text); !reflect.DeepEqual(got, want) {
 			t.Errorf("\n got %+v\nwant %+v", got, want)
+		}
+	}
+}
+
+func TestAPolicyWithoutAVersionHasEveryKeyButPaths(t *testing.T) {
+	want := mustParse(t, sample2)
+	want.Unversioned = true
+	want.Checks[0].IgnoredPaths, want.Checks[0].Paths = want.Checks[0].Paths, nil
+	if got := mustParse(t, "#"+sample2); !reflect.DeepEqual(got, want) {
+		t.Errorf("\n got %+v\nwant %+v", got, want)
+	}
+}
+
+func TestTheWarningRewritesIgnoredPaths(t *testing.T) {
+	for pathspec, pattern := range map[string]string{
+		"./src/": "/src", ".": "*", "*.go": "*.go", "src/*.go": "/src/**/*.go", "src/**/*.go": "/src/**/*.go",
+		"go.*": "/go.*", "/src/": "/src/", "!*.md": "!*.md",
+	} {
+		warning := mustParse(t, fmt.Sprintf("%spaths = [%q]", head, pathspec)).Checks[0].PathsWarning()
+		if !strings.Contains(warning.Next, fmt.Sprintf("paths = [%q]", pattern)) {
+			t.Errorf("%s: %s", pathspec, warning.Next)
 		}
 	}
 }
@@ -106,23 +126,13 @@ const (
 )
 
 var faults2 = []fault{
-	{"version = 1", "1:11", "no policy version", "remove the line"},
+	{"version = 1", "1:11", "no policy version", "version = 2"},
 	{"version = 2.0", "1:11", "no policy version", "version = 2"},
 	{"version = -99999999999", "1:11", "no policy version", ""},
 	{"version = '2'", "1:11", "a string where a number belongs", "version = 2"},
-	{"[version]", "1:2", "needs version = 2", ""},
+	{"[version]", "1:2", "a table where a number belongs", ""},
 	{v2 + v2, "2:1", "already defined", ""},
 	{head + v2, "3:1", "unknown key", "first line"},
-
-	{"[defaults]", "1:2", `"defaults" needs version = 2`, "servers and CI"},
-	{head + "needs = []", "3:1", "needs version = 2", ""},
-	{head + "keep = []", "3:1", "needs version = 2", ""},
-	{head + "setup_paths = []", "3:1", "needs version = 2", ""},
-	{head + "exclusive = true", "3:1", "needs version = 2", ""},
-	{head + "platforms = []", "3:1", "needs version = 2", ""},
-	{head + "signers = []", "3:1", "needs version = 2", ""},
-	{"[trust]\nadmins = []", "2:1", "needs version = 2", ""},
-	{"[[gate.branch]]", "1:8", `"gate.branch" needs version = 2`, ""},
 
 	{v2 + "[defaults]\nrun = 'x'", "3:1", "cannot have a default", ""},
 	{v2 + "[defaults]\nneeds = []", "3:1", "cannot have a default", ""},

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session/journal"
 	"example.com/git-pncc/objects"
@@ -33,16 +32,12 @@ func authorOf(repo *git.Repo, r objects.Request) (journal.Author, error) {
 	return journal.Author{Human: r.Attribution.Human, Signer: signer}, err
 }
 
-// admit refuses a capture that the policy in its tree does not allow, or would
-// not trust. Its trailer would only stop the push.
+// admit refuses a capture that the policy in its tree would not trust.
+// Its trailer would only stop the push.
 func admit(repo *git.Repo, r objects.Request) error {
 	rules, err := verify.LoadPolicy(repo, git.Commit{Commit: objects.Commit{Tree: r.Semantics.Tree}})
 	if err != nil {
 		return err
-	}
-	if rules.Rules.Version < policy.Version2 {
-		return objects.Refuse(objects.PolicyInvalid, "the commit has no %s with version = 2", policy.File).
-			Then("commit such a policy; git pncc init writes one")
 	}
 	author, err := authorOf(repo, r)
 	if err := cmp.Or(err, author.NeedHuman()); err != nil || !rules.HasSigners() {

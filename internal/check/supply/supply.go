@@ -29,7 +29,7 @@ type Machine struct {
 
 // Options say what the caller makes of a pass that this machine cannot vouch for.
 type Options struct {
-	// NeedKey refuses before any check runs, if a version 2 policy lacks a pass and
+	// NeedKey refuses before any check runs, if a policy lacks a pass and
 	// accepts no key of this machine.
 	NeedKey bool
 	// CountUnsigned counts a pass of this call though the ledger does not get it,
@@ -109,9 +109,6 @@ func (s *supplier) assess() (verify.Assessment, error) {
 }
 
 func (s *supplier) run(ctx context.Context, options Options) error {
-	if s.terms.Own == nil {
-		return s.runUnversioned(ctx)
-	}
 	policies := []*verify.Policy{s.terms.Trusted}
 	if s.terms.PolicyChange {
 		policies = append(policies, s.terms.Own)
@@ -134,22 +131,6 @@ func (s *supplier) run(ctx context.Context, options Options) error {
 		s.runChecks(ctx, request)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		}
-	}
-	return nil
-}
-
-// runUnversioned runs every check, because without version 2 none can be waived,
-// skipped or in need of another.
-func (s *supplier) runUnversioned(ctx context.Context) error {
-	request := check.Request{Policy: s.terms.Trusted, Commit: s.terms.Change.Tip}
-	for _, d := range s.terms.Demands {
-		request.Checks = append(request.Checks, d.Check)
-	}
-	s.runChecks(ctx, request)
-	for _, result := range s.rows {
-		if refusal := refusalOf(result); refusal != nil {
-			return s.terms.OrUpgrade(refusal)
 		}
 	}
 	return nil

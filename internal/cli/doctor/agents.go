@@ -5,7 +5,6 @@ import (
 
 	"example.com/git-pncc/hooks"
 	"example.com/git-pncc/internal/agent/agentconfig"
-	"example.com/git-pncc/internal/policy"
 )
 
 // agents looks at what must be in place before an interactive agent's lines are
@@ -20,10 +19,6 @@ func (e *exam) agents() error {
 	}
 	if len(names) == 0 {
 		return e.agentsElsewhere()
-	}
-	if e.policy != nil && e.policy.Rules.Version < policy.Version2 {
-		e.say(Warning, "no agent's lines are recorded, because HEAD has no version 2 policy").
-			then("commit a %s that has the line 'version = 2'", policy.File)
 	}
 	for _, hook := range hooks.CaptureHooks() {
 		status, err := hooks.Inspect(e.repo, hook)

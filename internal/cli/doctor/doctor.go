@@ -103,7 +103,6 @@ func (e *exam) checks() []check {
 		{name: "work tree", run: e.workTree, needsRepository: true},
 		{name: "history", run: e.history, needsRepository: true},
 		{name: "policy", run: e.loadPolicy, needsRepository: true},
-		{name: "version", run: e.policyVersion, needsRepository: true},
 		{name: "paths", run: e.paths, needsRepository: true},
 		{name: "gate", run: e.openBranches, needsRepository: true},
 		{name: "signing", run: e.signing},

@@ -27,8 +27,8 @@ func summarize(t *testing.T, contents files) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if rules.Version != policy.Version2 || len(rules.Require) != len(rules.Checks) {
-		t.Errorf("version %d requires %q", rules.Version, rules.Require)
+	if rules.Unversioned || len(rules.Require) != len(rules.Checks) {
+		t.Errorf("unversioned is %t, and it requires %q", rules.Unversioned, rules.Require)
 	}
 	var lines []string
 	for _, c := range rules.Checks {

@@ -24,7 +24,7 @@ type Policy struct {
 	Written bool
 }
 
-// EnsurePolicy reads the work tree's policy, and first writes a version 2 policy
+// EnsurePolicy reads the work tree's policy, and first writes a policy
 // if there is none.
 func EnsurePolicy(repo *git.Repo) (Policy, error) {
 	top, err := openTop(repo)

@@ -23,7 +23,7 @@ func (c *Clone) Terms(ctx context.Context, request gate.Request) (verify.Terms, 
 		return terms, err
 	}
 	// Only the commit where they parted tells a changed policy from one that is behind.
-	policiesDiffer := terms.Own != nil && terms.Own.Digest() != terms.Trusted.Digest() && !request.Replaces
+	policiesDiffer := terms.Own.Digest() != terms.Trusted.Digest() && !request.Replaces
 	readsCommits := !request.TipOnly && terms.WantsAttribution()
 	if c.repo.Shallow && (policiesDiffer || readsCommits) {
 		if err := c.deepen(ctx, terms.Change); err != nil {

@@ -100,11 +100,7 @@ func (w *work) passGate(ctx context.Context, j *journal.Journal, branch gate.Des
 	if err := j.NeedRoom(objects.MaxRecord); err != nil {
 		return err
 	}
-	passed := objects.EventData{Gate: record}
-	if record.IsWhole() {
-		passed.Platform = objects.ThisPlatform
-	}
-	j.Add(objects.GatePassed, passed)
+	j.Add(objects.GatePassed, objects.EventData{Gate: record, Platform: objects.ThisPlatform})
 	if err := j.Save(); err != nil {
 		return err
 	}

@@ -77,21 +77,13 @@ func (w *work) proveClone(ctx context.Context, s *session.Session, clone *exchan
 	return group.Wait()
 }
 
-// runInClone really runs a check: no receipt can speak for a fresh clone.
+// runInClone really runs a check: no receipt can speak for a fresh clone. Its checkout
+// is beside the clone, so that no tool finds the clone by walking up.
 func (w *work) runInClone(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
 	w.notice.Say("check %s: running in the fresh clone", check.Name)
 	if err := s.CreateResultFile(); err != nil {
 		return err
 	}
-	if check.Version == policy.Unversioned {
-		return w.runInWorktree(ctx, s, clone, check)
-	}
-	return w.runInCheckout(ctx, s, clone, check)
-}
-
-// runInCheckout runs a version 2 check among its own files, in a checkout that starts
-// from nothing. That is beside the clone, so that no tool finds the clone by walking up.
-func (w *work) runInCheckout(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
 	dir, err := cache.Locate(filepath.Join(s.Workspace.ScratchDir(), "cache"), clone.Repo.CommonDir)
 	if err != nil {
 		return err
@@ -110,30 +102,6 @@ func failedInClone(check policy.Check, outcome session.Outcome) error {
 	if outcome.End.Failure == nil {
 		return nil
 	}
-	return objects.Refuse(objects.CheckFailed, "check %q passed here, but in a fresh clone it %s; it may depend on a file that is ignored or not committed",
+	return objects.Refuse(objects.CheckFailed, "check %q passed here, but in a fresh clone it %s; it may depend on something that the commit lacks",
 		check.Name, explain.Outcome(objects.Failed, outcome.End.ExitCode, outcome.End.Failure))
-}
-
-// runInWorktree runs a check of a policy without a version in the clone itself.
-func (w *work) runInWorktree(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
-	top := clone.Repo.Top
-	commands := checks.CommandsOf(s, check)
-	if err := commands.Setup(ctx, top); err != nil {
-		return err
-	}
-	if err := commands.RequireTools(ctx, top); err != nil {
-		return err
-	}
-	outcome, err := commands.Run(ctx, top)
-	if err := cmp.Or(err, failedInClone(check, outcome)); err != nil {
-		return err
-	}
-	status, err := clone.Repo.Status()
-	if err != nil {
-		return err
-	}
-	if refusal := verify.CleanAt(status, w.commit.ID); refusal != nil {
-		return objects.Refuse(objects.CheckFailed, "check %q changed the fresh clone", check.Name).With(refusal.Detail)
-	}
-	return nil
 }

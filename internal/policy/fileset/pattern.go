@@ -1,4 +1,4 @@
-// Package fileset decides which files a check holds under a version 2 policy,
+// Package fileset decides which files a check holds,
 // and names them by the id of a Git tree. It reads trees and writes nothing,
 // and imports only objects.
 //

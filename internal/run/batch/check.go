@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/sys/crew"
 	"example.com/git-pncc/objects"
@@ -67,12 +66,6 @@ func (j *job) runChecks(ctx context.Context, commit objects.ID, names []string, 
 		[]string{"check", "--json", "--rev=" + string(commit), "--policy=" + string(b.base.ID), fmt.Sprint("--retry=", retry)},
 		b.crew.CheckFlags, []string{"--"}, names,
 	)}
-	b.locked(func() {
-		// Without a version, a check of HEAD would use the work tree that it is called in.
-		if head, _ := b.repo.Head(); head.ID == commit && b.checks.checks[0].Version == policy.Unversioned {
-			child.Dir = b.repo.CommonDir
-		}
-	})
 	a, printed, err := j.call(ctx, child)
 	v := judgeChecks(names, a, err)
 	if v.end.state != Done && ctx.Err() != nil {

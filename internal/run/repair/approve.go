@@ -76,9 +76,6 @@ func (a Approval) statement(repo *git.Repo, trusted *verify.Policy) (objects.App
 	case trusted.Commit == "":
 		return approval, objects.Refuse(objects.WrongState, "the trusted commit %s has no %s, so no change needs an approval", a.Trusted.ID.Short(), policy.File).
 			Then("if another commit has the policy that judges the change, name it with --policy REV")
-	case trusted.Rules.Version == policy.Unversioned && own.Rules.Version == policy.Unversioned:
-		return approval, objects.Refuse(objects.PolicyInvalid, "approvals need a policy of version 2, and neither commit has one").
-			Then("git pncc doctor says how to switch")
 	case a.Waive == "" && approval.From == approval.To:
 		return approval, objects.Refuse(objects.WrongState, "commit %s has the policy and the signers of %s, so there is nothing to approve",
 			a.Commit.ID.Short(), a.Trusted.ID.Short()).Then("name the change with --rev REV, or a check that it need not pass with --waive NAME")

@@ -126,8 +126,7 @@ func (f *lookup) judge(ctx context.Context, arbiter *Arbiter) (err error) {
 func (f *lookup) dropDead() error {
 	dropped := false
 	for _, s := range f.evidence.Sessions {
-		staysLocal := f.ask.Uncommitted || s.Request.StaysLocal()
-		if !s.DiedOpen() || !staysLocal {
+		if !s.DiedOpen() || !s.Request.StaysLocal() {
 			continue
 		}
 		if err := f.reader.Store.Drop(s.Stored); err != nil && !errors.Is(err, refs.ErrMoved) {

@@ -109,16 +109,11 @@ func (l *Lease) InheritTree() error {
 	return l.tree.Inherit()
 }
 
-// ReleaseTree lets go of the work tree, and keeps the key.
-func (l *Lease) ReleaseTree() {
-	l.readers.Wait()
-	l.tree.Release()
-	l.tree = nil
-}
-
 // Release lets go of both locks.
 func (l *Lease) Release() {
 	l.key.Remove()
 	l.key = nil
-	l.ReleaseTree()
+	l.readers.Wait()
+	l.tree.Release()
+	l.tree = nil
 }

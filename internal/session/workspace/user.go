@@ -35,9 +35,6 @@ func NewUserTree(store *refs.Store, l *lease.Lease, outputs ...*os.File) *UserTr
 // Lock locks the tree, or returns lease.Held.
 func (u *UserTree) Lock(mode lock.Mode) error { return u.lease.LockTree(u.store.Repo, mode) }
 
-// Unlock lets others use the tree.
-func (u *UserTree) Unlock() { u.lease.ReleaseTree() }
-
 // ReadAhead starts Status in the background.
 func (u *UserTree) ReadAhead() {
 	u.lease.ReadTree(func() { _, _ = u.Status() })

@@ -35,8 +35,6 @@ type Child struct {
 	// Program is the path of git-pncc.
 	Program string
 	Args    []string
-	// Dir is where it starts, or "" for our own directory.
-	Dir string
 	// Stdin may be nil for none.
 	Stdin *os.File
 	// Output takes what its commands print. It is a file, so that they can go on
@@ -54,7 +52,6 @@ type warningLine struct {
 func Run[Answer any](ctx context.Context, c Child) (answer Answer, err error) {
 	var stdout bytes.Buffer
 	cmd := exec.CommandContext(ctx, c.Program, c.Args...)
-	cmd.Dir = c.Dir
 	cmd.Env = append(os.Environ(), childVariable+"=1")
 	cmd.Stdout = &stdout
 	cmd.Stderr = c.Output

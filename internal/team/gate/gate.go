@@ -8,12 +8,10 @@ package gate
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -141,23 +139,15 @@ func (r Request) judgingPolicy(repo *git.Repo) (judging *verify.Policy, ruled bo
 		_, ruled = judging.Rules.RuleFor(r.branch())
 		return judging, ruled, nil
 	}
-	main, unreadable := trustedPolicy(repo, r.Default)
-	if unreadable == nil {
-		if _, ruled = main.Rules.RuleFor(r.branch()); ruled {
-			return main, true, nil
-		}
+	main, err := trustedPolicy(repo, r.Default)
+	if err != nil {
+		return nil, false, err // A broken policy may hide a rule.
 	}
-	if judging, err = trustedPolicy(repo, r.Trusted); err != nil {
-		return nil, false, err
+	if _, ruled = main.Rules.RuleFor(r.branch()); ruled {
+		return main, true, nil
 	}
-	// A broken policy may hide a rule, except from a team that has no version 2 yet.
-	if unreadable != nil {
-		isTooNew := errors.Is(unreadable, objects.FormatTooNew)
-		if isTooNew || judging.Rules.Version != policy.Unversioned {
-			return nil, false, unreadable
-		}
-	}
-	return judging, false, nil
+	judging, err = trustedPolicy(repo, r.Trusted)
+	return judging, false, err
 }
 
 func trustedPolicy(repo *git.Repo, id objects.ID) (*verify.Policy, error) {

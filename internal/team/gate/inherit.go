@@ -25,7 +25,7 @@ func (r Request) inheritsPolicy(repo *git.Repo, needs Needs) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if own.Digest() == judging.Digest() || own.Rules.Version == policy.Unversioned && judging.Rules.Version == policy.Unversioned {
+	if own.Digest() == judging.Digest() {
 		return false, nil
 	}
 	// The judging policy may name another signers file than the tip's does.

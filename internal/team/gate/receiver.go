@@ -53,13 +53,9 @@ func (r Receiver) DefaultPolicy(repo *git.Repo) (*verify.Policy, error) {
 // Vouches reports whether a tag on the commit needs no judging, because a branch
 // that requires as much as the [gate] of the default policy has the commit.
 func (r Receiver) Vouches(repo *git.Repo, main *verify.Policy, commit objects.ID) (bool, error) {
-	branches := []git.Refs{r.Refs}
-	if main.Rules.Version != policy.Unversioned {
-		branches = append(branches, r.Arriving)
-	}
 	asked, _ := main.Rules.RuleFor("")
 	revs := []string{string(commit)}
-	for _, tips := range branches {
+	for _, tips := range []git.Refs{r.Refs, r.Arriving} {
 		for ref, id := range tips {
 			name, isBranch := strings.CutPrefix(ref, git.BranchPrefix)
 			if rule, _ := main.Rules.RuleFor(name); isBranch && id != "" && covers(rule, asked) {
