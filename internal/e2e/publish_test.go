@@ -140,10 +140,11 @@ func TestPublishGateDigestByHand(t *testing.T) {
 	report := fresh.pncc("report", "--json").exits(0)
 	id, session := report.field("publication.gate.receipts.0.receipt"), report.field("publication.gate.receipts.0.session")
 	bytes := fresh.command("git", "cat-file", "blob", id).start().wait().exits(0).stdout
+	head := fresh.git("rev-parse", "HEAD")
 	policy := sum("pncc.policy/1", publishPolicy, "")
-	gate := fmt.Sprintf(`{"base":%[1]q,"branch":"main","own_policy_sha256":%[2]q,"policy":%[1]q,"policy_sha256":%[2]q,`+
-		`"receipts":[{"check":"test","receipt":%[3]q,"session":%[4]q}]}`, report.field("publication.gate.base"), policy, id, session)
-	published.has("receipt.publication.gate_sha256=" + sum("pncc.gate/2", fresh.git("rev-parse", "HEAD"), gate, bytes))
+	gate := fmt.Sprintf(`{"branch":"main","own_policy_sha256":%[2]q,"policy":%[1]q,"policy_sha256":%[2]q,`+
+		`"receipts":[{"check":"test","receipt":%[3]q,"session":%[4]q}]}`, head, policy, id, session)
+	published.has("receipt.publication.gate_sha256=" + sum("pncc.gate/2", head, gate, bytes))
 
 	// verify recomputes it too, so it misses a receipt that the gate relied on.
 	fresh.pncc("verify").exits(0)
