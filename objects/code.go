@@ -43,6 +43,7 @@ const (
 	InputUnreadable      Code = "INPUT_UNREADABLE"
 	LeaseHeld            Code = "LEASE_HELD"
 	LimitExceeded        Code = "LIMIT_EXCEEDED"
+	MembersInvalid       Code = "MEMBERS_INVALID"
 	NestedRun            Code = "NESTED_RUN"
 	NoCommits            Code = "NO_COMMITS"
 	NotARepository       Code = "NOT_A_REPOSITORY"

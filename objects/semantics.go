@@ -22,6 +22,7 @@ type Semantics struct {
 	Inputs             []NamedDigest `json:"inputs,omitempty"`             // run
 	Keep               Digest        `json:"keep,omitzero"`                // check of format 2
 	Member             string        `json:"member,omitzero"`              // check of format 3: its member's folder
+	MemberFiles        Digest        `json:"member_files,omitzero"`        // check of format 3: what its member sees beyond Files
 	Name               string        `json:"name,omitzero"`                // check
 	Needs              Digest        `json:"needs,omitzero"`               // check of format 3, if it gets outputs
 	Outputs            Digest        `json:"outputs,omitzero"`             // check of format 3
@@ -51,7 +52,7 @@ func (s *Semantics) valid(kind Kind) bool {
 	if !all(s.After, ID.Valid) || !all(s.Env, NamedDigest.valid) || !all(s.Inputs, NamedDigest.valid) {
 		return false
 	}
-	digests := []Digest{s.Keep, s.Needs, s.Outputs, s.PassEnv, s.Paths, s.Setup, s.SetupPaths, s.Stdin, s.Tools}
+	digests := []Digest{s.Keep, s.MemberFiles, s.Needs, s.Outputs, s.PassEnv, s.Paths, s.Setup, s.SetupPaths, s.Stdin, s.Tools}
 	if !all(digests, Digest.emptyOrValid) || s.History != "" && !s.History.Valid() {
 		return false
 	}
@@ -77,7 +78,7 @@ func (s *Semantics) hasLaterFields() bool {
 }
 
 func (s *Semantics) hasFormat3Fields() bool {
-	return len(s.History)+len(s.Member)+len(s.Needs)+len(s.Outputs)+len(s.PassEnv) > 0
+	return len(s.History)+len(s.Member)+len(s.MemberFiles)+len(s.Needs)+len(s.Outputs)+len(s.PassEnv) > 0
 }
 
 // validContent requires a check to name its files in exactly one way.
@@ -109,21 +110,6 @@ func SumSet[T ~string](label Label, members []T) Digest {
 		return ""
 	}
 	return Sum(label, slices.Compact(slices.Sorted(slices.Values(members)))...)
-}
-
-// SumNeeds digests the checks that a check needs, for its Needs. It leaves their
-// platforms out, so that the result is the same on every machine.
-func SumNeeds(needs []Semantics) (Digest, error) {
-	var fingerprints []Digest
-	for _, need := range needs {
-		need.Platform = ""
-		fingerprint, err := need.Fingerprint(Check)
-		if err != nil {
-			return "", err
-		}
-		fingerprints = append(fingerprints, fingerprint)
-	}
-	return SumSet(labelNeeds, fingerprints), nil
 }
 
 // DeriveKey returns a request's key. The key of a run comes from its id, or

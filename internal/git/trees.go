@@ -48,7 +48,7 @@ type recentTrees struct {
 }
 
 // maxRecentTrees bounds the stored size of the trees that are remembered.
-const maxRecentTrees = 1 << 20
+const maxRecentTrees = 8 << 20
 
 // get returns nil for each tree that is not remembered.
 func (c *recentTrees) get(ids []objects.ID) []objects.Tree {

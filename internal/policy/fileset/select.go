@@ -107,8 +107,7 @@ func (p *pruner) prune(f folder, tree objects.Tree) (done bool, err error) {
 	if err != nil || len(kept) == 0 {
 		return false, err
 	}
-	kept = withFile(kept, tree, ".gitattributes")
-	kept = withFile(kept, tree, ".gitignore")
+	kept = withRules(kept, tree)
 	if f.depth == 0 && tree.Find(".gitmodules") != kept.Find(".gitmodules") {
 		hasSubmodule, err := p.walk.holds(f, isSubmodule)
 		if err != nil {

@@ -1,0 +1,199 @@
+package members
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"example.com/git-pncc/objects"
+)
+
+// A goModule is a folder that has a go.mod.
+type goModule struct {
+	folder   string
+	manifest *manifest
+	// work is the go.work that Go would find from the folder, or nil.
+	work *goWork
+	// sources are the Go files of its packages.
+	sources []objects.ID
+}
+
+// A goWork is a go.work file.
+type goWork struct {
+	folder   string
+	manifest *manifest
+	// uses has the folders of its modules, from the top.
+	uses map[string]bool
+}
+
+// A goScope is the nearest go.mod and the nearest go.work, at a folder or above it.
+type goScope struct {
+	module *goModule
+	work   *goWork
+}
+
+// A goSearch finds the modules of a tree.
+type goSearch struct {
+	reader  *reader
+	modules []*goModule
+	works   []*goWork
+}
+
+func (r *reader) goWorkspace(root objects.ID) (*Workspace, error) {
+	s := &goSearch{reader: r}
+	if err := walk(r, folder[goScope]{path: ".", id: root}, s); err != nil {
+		return nil, err
+	}
+	modules, err := r.withPackages(s.modules)
+	if err != nil {
+		return nil, err
+	}
+	if len(modules) == 0 {
+		return nil, invalid("no folder has a go.mod and a package").Then("commit one, or take each out of the check")
+	}
+	slices.SortFunc(modules, func(a, b *goModule) int { return strings.Compare(a.folder, b.folder) })
+	if err := s.read(modules); err != nil {
+		return nil, err
+	}
+	return s.link(modules)
+}
+
+func (s *goSearch) visit(at *folder[goScope], tree objects.Tree) error {
+	if found := findManifest(at.path, tree, "go.work"); found != nil {
+		at.state.work = &goWork{folder: at.path, manifest: found}
+		s.works = append(s.works, at.state.work)
+	}
+	if found := findManifest(at.path, tree, "go.mod"); found != nil {
+		at.state.module = &goModule{folder: at.path, manifest: found, work: at.state.work}
+		s.modules = append(s.modules, at.state.module)
+		if err := s.reader.admit(at.path); err != nil {
+			return err
+		}
+	}
+	if module := at.state.module; module != nil {
+		for _, entry := range tree {
+			if strings.HasSuffix(entry.Name, ".go") && !isFolder(entry) && !goIgnores(entry.Name) {
+				module.sources = append(module.sources, entry.ID)
+			}
+		}
+	}
+	return nil
+}
+
+func (*goSearch) enter(from *folder[goScope], entry objects.Entry) (inner goScope, goesIn bool, err error) {
+	return from.state, !goIgnores(entry.Name), nil
+}
+
+// goIgnores reports whether the pattern "./..." passes over a name.
+func goIgnores(name string) bool {
+	return name[0] == '.' || name[0] == '_' || name == "testdata" || name == "vendor"
+}
+
+// read parses the go.mod of each of these modules, and every go.work.
+func (s *goSearch) read(modules []*goModule) (err error) {
+	var manifests []*manifest
+	for _, module := range modules {
+		manifests = append(manifests, module.manifest)
+	}
+	for _, work := range s.works {
+		manifests = append(manifests, work.manifest)
+	}
+	if err := s.reader.load(manifests...); err != nil {
+		return err
+	}
+	for _, work := range s.works {
+		file, err := modfile.ParseWork("", work.manifest.data, nil)
+		if err != nil {
+			return goSyntaxError(work.manifest, err)
+		}
+		work.uses = map[string]bool{}
+		for _, use := range file.Use {
+			used := path.Join(work.folder, use.Path)
+			work.uses[used] = true
+			if err := s.reader.charge(folderWork + entryWork*len(used)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func goSyntaxError(m *manifest, err error) error {
+	position := ""
+	if list, isList := errors.AsType[modfile.ErrorList](err); isList && len(list) > 0 {
+		position = fmt.Sprintf(":%d:%d", list[0].Pos.Line, list[0].Pos.LineRune)
+		err = list[0].Err
+	}
+	return m.refuseAt(position, "%v", err).Then("correct the file; if Go accepts it, upgrade git-pncc")
+}
+
+// link works out which module depends on which.
+func (s *goSearch) link(modules []*goModule) (w *Workspace, err error) {
+	w = &Workspace{Manifests: s.manifests()}
+	index := newIndex()
+	for i, module := range modules {
+		// It is parsed again below, because all syntax trees together would be large.
+		name := modfile.ModulePath(module.manifest.data)
+		w.Members = append(w.Members, Member{
+			Folder: module.folder, Name: name, Manifest: module.manifest.path,
+			OutsideGoWork: module.work != nil && !module.isUsed(),
+		})
+		index.add(i, w.Members[i])
+	}
+	imported, err := s.reader.imports(modules, index)
+	if err != nil {
+		return nil, err
+	}
+	for i, module := range modules {
+		deps := &dependencies{reader: s.reader}
+		deps.add(imported[i])
+		if err := module.addRequired(deps, index); err != nil {
+			return nil, err
+		}
+		if w.Members[i].Deps, err = deps.without(i); err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+func (m *goModule) isUsed() bool { return m.work != nil && m.work.uses[m.folder] }
+
+// addRequired adds the members that the module requires, also under another name.
+func (m *goModule) addRequired(deps *dependencies, index index) error {
+	file, err := modfile.Parse("", m.manifest.data, nil)
+	if err != nil {
+		return goSyntaxError(m.manifest, err)
+	}
+	required := map[string]bool{}
+	for _, require := range file.Require {
+		required[require.Mod.Path] = true
+		deps.add(index.byName[require.Mod.Path])
+	}
+	for _, replace := range file.Replace {
+		if required[replace.Old.Path] && modfile.IsDirectoryPath(replace.New.Path) {
+			deps.add(index.byFolder[path.Join(m.folder, replace.New.Path)])
+		}
+	}
+	return nil
+}
+
+// manifests lists the files that Go reads of a module that it does not build. It
+// reads them of all that a go.work uses, even of those that are no members.
+func (s *goSearch) manifests() (paths []string) {
+	add := func(folder string) { paths = append(paths, path.Join(folder, "go.mod"), path.Join(folder, "go.sum")) }
+	for _, module := range s.modules {
+		add(module.folder)
+	}
+	for _, work := range s.works {
+		for folder := range work.uses {
+			add(folder)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
