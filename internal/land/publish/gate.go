@@ -15,7 +15,7 @@ import (
 // branchBefore returns the branch as the gate is to see it. If the commit is on it
 // already, that is as it was before: a change that weakens the policy must not
 // become its own judge by failing once.
-func (w *work) branchBefore(ctx context.Context, key objects.Key, branch gate.Destination, contained bool) (gate.Destination, error) {
+func (w *publisher) branchBefore(ctx context.Context, key objects.Key, branch gate.Destination, contained bool) (gate.Destination, error) {
 	if contained {
 		base, err := w.formerBase(key)
 		if err != nil {
@@ -38,7 +38,7 @@ func (w *work) branchBefore(ctx context.Context, key objects.Key, branch gate.De
 // formerBase returns what a commit that the remote already has is judged by: the
 // base of an earlier attempt's gate, or else the first that this session saw, or
 // else, for want of any other, the commit itself.
-func (w *work) formerBase(key objects.Key) (objects.ID, error) {
+func (w *publisher) formerBase(key objects.Key) (objects.ID, error) {
 	tips, err := w.store.Tips(key.Shard())
 	if err != nil {
 		return "", err
@@ -56,7 +56,7 @@ func (w *work) formerBase(key objects.Key) (objects.ID, error) {
 }
 
 // obtain fetches a commit that a journal names, if this repository lacks it.
-func (w *work) obtain(ctx context.Context, commit objects.ID) error {
+func (w *publisher) obtain(ctx context.Context, commit objects.ID) error {
 	if commit == "" {
 		return nil
 	} else if _, present := w.store.Repo.Lookup(string(commit)); present {
@@ -67,7 +67,7 @@ func (w *work) obtain(ctx context.Context, commit objects.ID) error {
 
 // passGate runs the required checks that lack receipts, applies the gate, and
 // journals what satisfied it.
-func (w *work) passGate(ctx context.Context, j *journal.Journal, branch gate.Destination, contained bool) error {
+func (w *publisher) passGate(ctx context.Context, j *journal.Journal, branch gate.Destination, contained bool) error {
 	branch, err := w.branchBefore(ctx, j.Request.Key, branch, contained)
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 // abandonOvertaken gives up the queued publications that can no longer move the
 // branch forward. Their commits are now part of it, or were amended or rebased
 // into the one just published. One that cannot be given up just stays queued.
-func (w *work) abandonOvertaken(author journal.Author, published *objects.Receipt) {
+func (w *publisher) abandonOvertaken(author journal.Author, published *objects.Receipt) {
 	tips, err := w.store.Tips()
 	if err != nil {
 		return
@@ -32,7 +32,7 @@ func (w *work) abandonOvertaken(author journal.Author, published *objects.Receip
 	workspace.Sweep(w.store, w.notice)
 }
 
-func (w *work) overtakes(queued *objects.Request) bool {
+func (w *publisher) overtakes(queued *objects.Request) bool {
 	if queued.Semantics.Ref != text.Name(w.ref) || queued.Semantics.Remote != text.Name(w.remote.URL) {
 		return false
 	}

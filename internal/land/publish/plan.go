@@ -21,7 +21,7 @@ type readbackPlan struct {
 }
 
 // planReadback goes by the policy that judged the publication.
-func (w *work) planReadback(ctx context.Context, record *objects.Gate) (readbackPlan, error) {
+func (w *publisher) planReadback(ctx context.Context, record *objects.Gate) (readbackPlan, error) {
 	trusted, err := w.journaledPolicy(ctx, record)
 	if err != nil {
 		return readbackPlan{}, err
@@ -58,7 +58,7 @@ func chooseChecks(demands []verify.Demand, record *objects.Gate) (plan readbackP
 	return plan
 }
 
-func (w *work) journaledPolicy(ctx context.Context, record *objects.Gate) (*verify.Policy, error) {
+func (w *publisher) journaledPolicy(ctx context.Context, record *objects.Gate) (*verify.Policy, error) {
 	if record.Policy == "" {
 		return verify.NoPolicy(), nil
 	}

@@ -37,8 +37,8 @@ type Request struct {
 // A GateFunc runs or replays the checks that a change needs, and then judges it.
 type GateFunc func(context.Context, *verify.Policy, verify.Change) (verify.Report, *objects.Gate, error)
 
-// work describes a Request to the lifecycle.
-type work struct {
+// A publisher describes a Request to the lifecycle.
+type publisher struct {
 	request Request
 	by      objects.Attribution
 	store   *refs.Store
@@ -70,7 +70,7 @@ func Do(ctx context.Context, host session.Host, runGate GateFunc, by objects.Att
 	if err != nil {
 		return session.Result{}, err
 	}
-	w := &work{
+	w := &publisher{
 		request: request, by: by, store: host.Store, remote: request.Remote, runGate: runGate, notice: host.Notice,
 		ref: ref, stageStart: time.Now(),
 	}
@@ -104,9 +104,9 @@ func targetRef(repo *git.Repo, branch string) (string, error) {
 	return git.BranchPrefix + name, nil
 }
 
-func (*work) TreeLock() lock.Mode { return lock.Shared }
+func (*publisher) TreeLock() lock.Mode { return lock.Shared }
 
-func (w *work) Identify(ctx context.Context) (ask attempt.Ask, err error) {
+func (w *publisher) Identify(ctx context.Context) (ask attempt.Ask, err error) {
 	if w.commit, err = w.store.Repo.Head(); err != nil {
 		return ask, err
 	}
@@ -128,7 +128,7 @@ func (w *work) Identify(ctx context.Context) (ask attempt.Ask, err error) {
 }
 
 // Replay proves that the remote's branch still has the commit.
-func (w *work) Replay(ctx context.Context, _ *workspace.UserTree, s *verify.Session) ([]byte, error) {
+func (w *publisher) Replay(ctx context.Context, _ *workspace.UserTree, s *verify.Session) ([]byte, error) {
 	if _, err := session.RecordedHead(w.store.Repo, s, w.commit); err != nil {
 		return nil, err
 	}
@@ -141,19 +141,19 @@ func (w *work) Replay(ctx context.Context, _ *workspace.UserTree, s *verify.Sess
 }
 
 // onRemote asks the remote about the branch, and whether it contains the commit.
-func (w *work) onRemote(ctx context.Context) (branch gate.Destination, contained bool, err error) {
+func (w *publisher) onRemote(ctx context.Context) (branch gate.Destination, contained bool, err error) {
 	if branch, err = w.remote.Branch(ctx, w.ref); err == nil && branch.Tip != "" {
 		contained, err = w.store.Repo.IsAncestor(w.commit.ID, branch.Tip)
 	}
 	return branch, contained, err
 }
 
-func (w *work) target() string {
+func (w *publisher) target() string {
 	return strings.TrimPrefix(w.ref, git.BranchPrefix) + " on " + w.remote.Name
 }
 
 // command is what a user types to ask for this publication.
-func (w *work) command() string {
+func (w *publisher) command() string {
 	command := "git pncc publish " + text.Shell(w.remote.Name)
 	if w.request.Branch != "" {
 		command += " --branch " + text.Shell(w.request.Branch)
@@ -161,18 +161,20 @@ func (w *work) command() string {
 	return command
 }
 
-func (*work) Prepare(_ context.Context, tree *workspace.UserTree, s *session.Session) error {
+func (*publisher) Prepare(_ context.Context, tree *workspace.UserTree, s *session.Session) error {
 	return s.Workspace.UseInPlace(tree)
 }
 
-func (w *work) Activate(j *journal.Journal) {
+func (w *publisher) Activate(j *journal.Journal) {
 	w.isNew = true
 	j.Add(objects.Queued, objects.EventData{Queue: objects.NewQueueID(time.Now()), Tree: w.commit.Tree})
 }
 
 // Observe has nothing to read: a publication does not touch the work tree.
-func (*work) Observe(*workspace.Workspace) error { return nil }
+func (*publisher) Observe(*workspace.Workspace) error { return nil }
 
-func (w *work) Settle(context.Context, *session.Session) (git.Commit, error) { return w.commit, nil }
+func (w *publisher) Settle(context.Context, *session.Session) (git.Commit, error) {
+	return w.commit, nil
+}
 
-func (*work) Advice() string { return "git pncc publish" }
+func (*publisher) Advice() string { return "git pncc publish" }

@@ -23,7 +23,7 @@ const maxPushes = 16
 
 // gateAndPush takes a publication to PUBLISHED. After any failure of the push
 // it asks the remote again, which tells a lost race or a lost answer from a refusal.
-func (w *work) gateAndPush(ctx context.Context, j *journal.Journal) error {
+func (w *publisher) gateAndPush(ctx context.Context, j *journal.Journal) error {
 	var last struct {
 		branch gate.Destination
 		sent   git.Refs
@@ -86,7 +86,7 @@ func (w *work) gateAndPush(ctx context.Context, j *journal.Journal) error {
 
 // confirm records a push that went through. One that went to another address
 // counts only if it shows where the readback will clone from.
-func (w *work) confirm(ctx context.Context, shards refs.Shards) error {
+func (w *publisher) confirm(ctx context.Context, shards refs.Shards) error {
 	if !w.remote.PushesApart() {
 		return w.remote.Pushed(ctx, shards)
 	}
@@ -107,7 +107,7 @@ func culprits(rejected map[string]git.Rejection) map[string]git.Rejection {
 }
 
 // refusal names the cause of an atomic push that changed nothing.
-func (w *work) refusal(ctx context.Context, sent git.Refs, result git.Push) error {
+func (w *publisher) refusal(ctx context.Context, sent git.Refs, result git.Push) error {
 	result.Rejected = culprits(result.Rejected)
 	switch rejection := result.Rejected[w.ref]; {
 	case rejection.ByServer:

@@ -23,7 +23,7 @@ import (
 
 // readBack proves the publication as a stranger would, from a fresh clone. A
 // fault is something wrong with what was published; an error says nothing of it.
-func (w *work) readBack(ctx context.Context, s *session.Session, plan readbackPlan) (fault *objects.Refusal, err error) {
+func (w *publisher) readBack(ctx context.Context, s *session.Session, plan readbackPlan) (fault *objects.Refusal, err error) {
 	dir := s.Workspace.ScratchDir()
 	if err := errors.Join(disk.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func (w *work) readBack(ctx context.Context, s *session.Session, plan readbackPl
 
 // proveClone requires the commit and its tree, a ledger that verifies strictly,
 // and the receipts that the gate relied on. It leaves the commit checked out.
-func (w *work) proveClone(ctx context.Context, s *session.Session, clone *exchange.Clone, rules *verify.Policy) error {
+func (w *publisher) proveClone(ctx context.Context, s *session.Session, clone *exchange.Clone, rules *verify.Policy) error {
 	repo := clone.Store.Repo
 	if commit, _ := repo.Resolve(string(w.commit.ID)); commit.Tree != w.commit.Tree {
 		return objects.Refuse(objects.ReadbackFailed, "a fresh clone of %s lacks commit %s", w.target(), w.commit.ID.Short())
@@ -79,7 +79,7 @@ func (w *work) proveClone(ctx context.Context, s *session.Session, clone *exchan
 
 // runInClone really runs a check: no receipt can speak for a fresh clone. Its checkout
 // is beside the clone, so that no tool finds the clone by walking up.
-func (w *work) runInClone(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
+func (w *publisher) runInClone(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
 	w.notice.Say("check %s: running in the fresh clone", check.Name)
 	if err := s.CreateResultFile(); err != nil {
 		return err

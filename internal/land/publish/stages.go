@@ -15,7 +15,7 @@ import (
 
 // Perform carries the publication on from its last stage. Whatever holds it up
 // leaves it queued. Only the readback can make it fail.
-func (w *work) Perform(ctx context.Context, s *session.Session) (session.Outcome, error) {
+func (w *publisher) Perform(ctx context.Context, s *session.Session) (session.Outcome, error) {
 	j := s.Journal
 	queue := j.Saved.Publication()
 	w.base = j.Saved.Journal.Find(objects.PublicationDelayed).Data.Base
@@ -47,12 +47,12 @@ func (w *work) Perform(ctx context.Context, s *session.Session) (session.Outcome
 }
 
 // show tells that a stage is reached, and how long it took.
-func (w *work) show(stage objects.EventType, format string, args ...any) {
+func (w *publisher) show(stage objects.EventType, format string, args ...any) {
 	w.notice.Say("%s in %v: %s", stage, time.Since(w.stageStart).Round(time.Millisecond), fmt.Sprintf(format, args...))
 	w.stageStart = time.Now()
 }
 
-func (w *work) showFault(fault *objects.Refusal) {
+func (w *publisher) showFault(fault *objects.Refusal) {
 	w.notice.Say("the readback failed: %s", fault.Cause)
 	w.notice.Indent(fault.Detail)
 	if fault.Next == "" {
@@ -63,7 +63,7 @@ func (w *work) showFault(fault *objects.Refusal) {
 }
 
 // delay journals what held a publication up, unless the journal already says so.
-func (w *work) delay(j *journal.Journal, cause error) error {
+func (w *publisher) delay(j *journal.Journal, cause error) error {
 	if _, stopped := errors.AsType[process.Signal](cause); stopped {
 		return cause
 	}

@@ -69,10 +69,10 @@ type batch struct {
 	repo   *git.Repo
 
 	// mu lets one task at a time use the store, the ledger and the remote.
-	mu     sync.Mutex
-	ledger *ledger
-	brake  *brake
-	base   git.Commit
+	mu      sync.Mutex
+	ledger  *ledger
+	breaker *breaker
+	base    git.Commit
 	// checks is nil unless the request asks for them.
 	checks *checklist
 	// settled holds the dead sessions that this call has tried to close, with what prevented that.
@@ -84,9 +84,9 @@ type batch struct {
 func Do(ctx context.Context, host session.Host, remote *exchange.Remote, by objects.Attribution, crew Crew, request Request) ([]Result, error) {
 	b := &batch{
 		request: request, by: by, crew: crew, host: host, remote: remote, repo: host.Store.Repo,
-		brake: newBrake(ctx), settled: map[objects.SessionID]*objects.Refusal{},
+		breaker: newBreaker(ctx), settled: map[objects.SessionID]*objects.Refusal{},
 	}
-	defer b.brake.release()
+	defer b.breaker.release()
 	if err := b.prepare(ctx); err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (b *batch) pass(ctx context.Context, jobs []*job) {
 	group.SetLimit(b.request.Jobs)
 	for _, j := range jobs {
 		group.Go(func() error {
-			j.advance(ctx, origin{commit: b.base.ID})
+			j.advance(ctx, startPoint{commit: b.base.ID})
 			return nil
 		})
 	}
@@ -128,7 +128,7 @@ func (b *batch) pass(ctx context.Context, jobs []*job) {
 
 // passChain starts each task from the one before, until one is not done.
 func (b *batch) passChain(ctx context.Context, jobs []*job) {
-	from := origin{commit: b.base.ID}
+	from := startPoint{commit: b.base.ID}
 	for i, j := range jobs {
 		if i > 0 && from.blocked == nil && !j.lastStep().exists() {
 			b.warnIfMoved(jobs[i-1].result, j.task)

@@ -55,8 +55,8 @@ func (b Budget) refuse(spent objects.Usage, successes int) *objects.Refusal {
 // refuseToStart says why no new run may start now, or returns nil.
 func (b *batch) refuseToStart(ctx context.Context) *objects.Refusal {
 	budget := b.request.Budget
-	if budget == (Budget{}) || b.brake.reason() != nil {
-		return b.brake.reason()
+	if budget == (Budget{}) || b.breaker.reason() != nil {
+		return b.breaker.reason()
 	}
 	b.locked(func() {
 		var err error
@@ -64,8 +64,8 @@ func (b *batch) refuseToStart(ctx context.Context) *objects.Refusal {
 			err = cmp.Or(b.fetch(ctx), b.ledger.read(b.request.Tasks))
 		}
 		if refusal := cmp.Or(objects.AsRefusal(err), budget.refuse(b.ledger.spent, b.ledger.successes)); refusal != nil {
-			b.brake.pull(refusal)
+			b.breaker.trip(refusal)
 		}
 	})
-	return b.brake.reason()
+	return b.breaker.reason()
 }

@@ -16,7 +16,7 @@ import (
 // A verdict is what the checks say of one session's commit.
 type verdict struct {
 	session objects.SessionID
-	end     standing
+	end     outcome
 	checks  []Check
 	// failures are the checks that ran to their end and failed.
 	failures []answer
@@ -41,12 +41,12 @@ func (j *job) check(ctx context.Context, s *verify.Session) verdict {
 	})
 	switch {
 	case passed:
-		j.checked = verdict{end: standing{state: Done}}
+		j.checked = verdict{end: outcome{state: Done}}
 		for _, name := range b.checks.names() {
 			j.checked.checks = append(j.checked.checks, Check{Name: name, Status: objects.Succeeded})
 		}
 	case !present:
-		j.checked = verdict{end: standing{Elsewhere, objects.Refuse(objects.NotFound, "its commit %s is not here to be checked", at.Head.Short()).
+		j.checked = verdict{end: outcome{Elsewhere, objects.Refuse(objects.NotFound, "its commit %s is not here to be checked", at.Head.Short()).
 			Then("repeat the command with --remote and --share where the task ran, and then here")}}
 	default:
 		j.checked, _ = j.runChecks(ctx, at.Head, b.checks.names(), b.request.Retry)
@@ -59,7 +59,7 @@ func (j *job) check(ctx context.Context, s *verify.Session) verdict {
 func (j *job) runChecks(ctx context.Context, commit objects.ID, names []string, retry bool) (verdict, string) {
 	b := j.batch
 	if ctx.Err() != nil {
-		return verdict{end: standing{Interrupted, stopped()}}, ""
+		return verdict{end: outcome{Interrupted, stopped()}}, ""
 	}
 	j.show("checking")
 	child := crew.Child{Args: slices.Concat(
@@ -69,7 +69,7 @@ func (j *job) runChecks(ctx context.Context, commit objects.ID, names []string, 
 	a, printed, err := j.call(ctx, child)
 	v := judgeChecks(names, a, err)
 	if v.end.state != Done && ctx.Err() != nil {
-		v = verdict{end: standing{Interrupted, stopped()}}
+		v = verdict{end: outcome{Interrupted, stopped()}}
 	}
 	return v, printed
 }
@@ -77,10 +77,10 @@ func (j *job) runChecks(ctx context.Context, commit objects.ID, names []string, 
 // judgeChecks reads the answer of a child. The task is done only if each of the named checks has passed.
 func judgeChecks(names []string, a answer, err error) (v verdict) {
 	if err != nil {
-		return verdict{end: standing{Interrupted, objects.AsRefusal(err)}}
+		return verdict{end: outcome{Interrupted, objects.AsRefusal(err)}}
 	}
 	if len(a.Checks) == 0 {
-		return verdict{end: standing{CheckFailed, a.refusal()}}
+		return verdict{end: outcome{CheckFailed, a.refusal()}}
 	}
 	var failed []string
 	var refusal *objects.Refusal
@@ -99,28 +99,28 @@ func judgeChecks(names []string, a answer, err error) (v verdict) {
 	switch {
 	case v.fixable():
 		why := objects.Refuse(objects.CheckFailed, "its commit does not pass %s", strings.Join(failed, ", "))
-		v.end = standing{CheckFailed, why.Then("git pncc inspect --output %s", v.failures[0].Session)}
+		v.end = outcome{CheckFailed, why.Then("git pncc inspect --output %s", v.failures[0].Session)}
 	case refusal != nil:
-		v.end = standing{CheckFailed, refusal}
+		v.end = outcome{CheckFailed, refusal}
 	case slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(v.checks, Check{name, objects.Succeeded}) }):
-		v.end = standing{Interrupted, objects.Refuse(objects.CheckMissing, "not all of its checks have run").Then("repeat the command")}
+		v.end = outcome{Interrupted, objects.Refuse(objects.CheckMissing, "not all of its checks have run").Then("repeat the command")}
 	default:
-		v.end = standing{state: Done}
+		v.end = outcome{state: Done}
 	}
 	return v
 }
 
 // input returns what the command gets on its standard input: the task, and for a
 // fix the end of each failing log. Without one, it says where the task stands.
-func (j *job) input(ctx context.Context, s step) ([]byte, standing) {
+func (j *job) input(ctx context.Context, s step) ([]byte, outcome) {
 	b := j.batch
 	switch {
 	case s.fix == 0:
-		return j.task.Text, standing{}
+		return j.task.Text, outcome{}
 	case b.checks == nil:
-		return nil, j.standingOf(s, objects.Refuse(objects.BadUsage, "a fix needs the checks").Then("repeat the command with --check"))
-	case b.brake.reason() != nil:
-		return nil, j.standingOf(s, b.brake.reason())
+		return nil, j.outcomeOf(s, objects.Refuse(objects.BadUsage, "a fix needs the checks").Then("repeat the command with --check"))
+	case b.breaker.reason() != nil:
+		return nil, j.outcomeOf(s, b.breaker.reason())
 	}
 	checked := j.check(ctx, s.after)
 	if !checked.fixable() {
@@ -137,7 +137,7 @@ func (j *job) input(ctx context.Context, s step) ([]byte, standing) {
 		return nil, j.check(ctx, s.after).end
 	}
 	const request = "\n\nYour work on this task is committed in this directory, but does not pass its checks. Make them pass.\n"
-	return slices.Concat(j.task.Text, []byte(request), logs), standing{}
+	return slices.Concat(j.task.Text, []byte(request), logs), outcome{}
 }
 
 // logOf returns the end of a failed check's output. If its log is gone, the check runs again.

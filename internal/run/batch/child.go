@@ -62,7 +62,7 @@ func (j *job) call(ctx context.Context, child crew.Child) (a answer, printed str
 // run has a child make one attempt at a step. It returns the code that the
 // command failed with, or why there is no result.
 func (j *job) run(ctx context.Context, s step, from objects.ID, input []byte) (objects.Code, *objects.Refusal) {
-	place, err := j.placeFlags(s, from)
+	where, err := j.branchFlags(s, from)
 	if err != nil {
 		return "", objects.AsRefusal(err)
 	}
@@ -73,7 +73,7 @@ func (j *job) run(ctx context.Context, s step, from objects.ID, input []byte) (o
 	defer stdin.Close()
 	args := slices.Concat(
 		[]string{"run", "--json", "--no-wait", "--id=" + s.id, "--stdin=wait", fmt.Sprint("--stdin-prefix=", len(j.task.Text))},
-		place, attemptFlags(attempt.Following(s.Judgement)), j.batch.crew.RunFlags, []string{"--"}, j.batch.request.Args,
+		where, attemptFlags(attempt.Following(s.Judgement)), j.batch.crew.RunFlags, []string{"--"}, j.batch.request.Args,
 	)
 	a, printed, err := j.call(ctx, crew.Child{Args: args, Stdin: stdin})
 	switch {
@@ -88,8 +88,8 @@ func (j *job) run(ctx context.Context, s step, from objects.ID, input []byte) (o
 	return a.Code, nil
 }
 
-// placeFlags say where a step starts, and where it lands.
-func (j *job) placeFlags(s step, from objects.ID) (flags []string, err error) {
+// branchFlags say where a step starts, and where it lands.
+func (j *job) branchFlags(s step, from objects.ID) (flags []string, err error) {
 	b := j.batch
 	branch := b.request.Name.branch(j.task.Name)
 	if s.after == nil {

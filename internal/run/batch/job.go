@@ -31,8 +31,8 @@ type job struct {
 	activity string
 }
 
-// An origin is where a task starts, or why it cannot.
-type origin struct {
+// A startPoint is where a task starts, or why it cannot.
+type startPoint struct {
 	commit  objects.ID
 	blocked *objects.Refusal
 }
@@ -75,11 +75,11 @@ func (j *job) fixAfter(last step) step {
 }
 
 // advance takes the task as far as it can go now, and sets its result.
-func (j *job) advance(ctx context.Context, from origin) {
+func (j *job) advance(ctx context.Context, from startPoint) {
 	if j.result.State == Done {
 		return
 	}
-	end := standing{}
+	end := outcome{}
 	for end.state == "" {
 		end = j.move(ctx, from)
 	}
@@ -90,9 +90,9 @@ func (j *job) advance(ctx context.Context, from origin) {
 	}
 }
 
-// move does the next thing that the ledger calls for. It returns a standing
+// move does the next thing that the ledger calls for. It returns an outcome
 // without a state if the ledger is then to be asked again.
-func (j *job) move(ctx context.Context, from origin) standing {
+func (j *job) move(ctx context.Context, from startPoint) outcome {
 	last := j.lastStep()
 	switch {
 	case last.Verdict == verify.Active:
@@ -102,64 +102,64 @@ func (j *job) move(ctx context.Context, from origin) standing {
 	}
 	j.batch.share(ctx, j.task, last.Session)
 	if j.batch.checks == nil {
-		return standing{state: Done}
+		return outcome{state: Done}
 	}
 	switch checked := j.check(ctx, last.Session); {
 	case checked.end.state != CheckFailed || !checked.fixable():
 		return checked.end
 	case last.fix >= j.batch.request.MaxFixes:
-		return standing{CheckFailed, checked.end.why.Then("%s; --max-fixes %d hands that to the command", checked.end.why.Next, last.fix+1)}
+		return outcome{CheckFailed, checked.end.why.Then("%s; --max-fixes %d hands that to the command", checked.end.why.Next, last.fix+1)}
 	}
 	return j.attempt(ctx, j.fixAfter(last), from)
 }
 
 // await waits for a session that another process of this machine runs, such as
 // a child that has outlived its batch.
-func (j *job) await(ctx context.Context, s step) standing {
+func (j *job) await(ctx context.Context, s step) outcome {
 	j.show("waiting for session %s, which still runs", s.Session.ID)
 	for lease.In(j.batch.repo).Live(s.Session.ID) {
 		if clock.Pause(ctx, 100*time.Millisecond) != nil {
-			return standing{Elsewhere, objects.Refuse(objects.LeaseHeld, "session %s still runs", s.Session.ID).Then("repeat the command")}
+			return outcome{Elsewhere, objects.Refuse(objects.LeaseHeld, "session %s still runs", s.Session.ID).Then("repeat the command")}
 		}
 	}
 	return j.reread(s)
 }
 
-func (j *job) reread(s step) (end standing) {
+func (j *job) reread(s step) (end outcome) {
 	j.batch.locked(func() {
 		if err := j.batch.ledger.reread(s.id); err != nil {
-			end = standing{Failed, objects.AsRefusal(err)}
+			end = outcome{Failed, objects.AsRefusal(err)}
 		}
 	})
 	return end
 }
 
 // attempt runs a step that has not succeeded, if it is due a run and may have one.
-func (j *job) attempt(ctx context.Context, s step, from origin) standing {
+func (j *job) attempt(ctx context.Context, s step, from startPoint) outcome {
 	if !j.isDue(s) {
-		return j.standingOf(s, nil)
+		return j.outcomeOf(s, nil)
 	}
 	if from.blocked != nil {
-		return j.standingOf(s, from.blocked)
+		return j.outcomeOf(s, from.blocked)
 	}
 	if tries := j.tries[s.id]; tries > 0 && isPassing(s.failure()) && j.batch.refuseToStart(ctx) == nil {
 		delay := backOff(j.batch.request.RetryDelay, tries)
 		j.show("%s; trying again in %v", s.failure(), delay)
-		j.batch.brake.wait(delay)
+		j.batch.breaker.wait(delay)
 	}
 	input, end := j.input(ctx, s)
 	if input == nil {
 		return end
 	}
-	j.batch.brake.pace()
+	j.batch.breaker.pace()
 	if refusal := j.batch.refuseToStart(ctx); refusal != nil {
-		return j.standingOf(s, refusal)
+		return j.outcomeOf(s, refusal)
 	}
 	j.showRunning(s)
 	failure, refusal := j.run(ctx, s, from.commit, input)
 	if isLasting(failure) {
 		reason := objects.Refuse(failure, "nothing new starts since the provider refused task %s", j.task.Name)
-		j.batch.brake.pull(reason.Then("%s", adviceFor(failure)))
+		j.batch.breaker.trip(reason.Then("%s", adviceFor(failure)))
 	}
 	end = j.reread(s)
 	j.note(s, refusal)
@@ -175,7 +175,7 @@ func (j *job) note(before step, refusal *objects.Refusal) {
 	switch {
 	case isHeld && opened: // Another call was quicker.
 	case isHeld: // It is about to show in the ledger, or else to give up.
-		j.batch.brake.wait(time.Second)
+		j.batch.breaker.wait(time.Second)
 	case opened:
 		j.tries[before.id]++
 	default:

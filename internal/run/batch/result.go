@@ -55,15 +55,15 @@ type Check struct {
 	Status objects.Status `json:"status"`
 }
 
-// A standing is a task's state, with the reason for any but Done.
-type standing struct {
+// An outcome is a task's state, with the reason for any but Done.
+type outcome struct {
 	state State
 	why   *objects.Refusal
 }
 
-// standingOf explains a step that has not succeeded and gets no run now. The
+// outcomeOf explains a step that has not succeeded and gets no run now. The
 // obstacle is what keeps it from one that is due, if anything does.
-func (j *job) standingOf(s step, obstacle *objects.Refusal) standing {
+func (j *job) outcomeOf(s step, obstacle *objects.Refusal) outcome {
 	end := j.explain(s)
 	obstacle = cmp.Or(obstacle, j.refusals[s.id])
 	if obstacle == nil && !s.exists() {
@@ -71,46 +71,46 @@ func (j *job) standingOf(s step, obstacle *objects.Refusal) standing {
 	}
 	switch {
 	case !s.exists() && s.fix > 0:
-		return standing{CheckFailed, objects.Refuse(obstacle.Code, "its commit does not pass its checks, and no fix has run: %s", obstacle.Cause).
+		return outcome{CheckFailed, objects.Refuse(obstacle.Code, "its commit does not pass its checks, and no fix has run: %s", obstacle.Cause).
 			With(obstacle.Detail).Then("%s", obstacle.Next)}
 	case !s.exists():
-		return standing{NotStarted, obstacle}
+		return outcome{NotStarted, obstacle}
 	case obstacle != nil && end.state != Elsewhere:
 		detail := fmt.Sprintf("no new attempt has started: %s: %s\n%s", obstacle.Code, obstacle.Cause, obstacle.Detail)
-		return standing{end.state, end.why.With(detail).Then("%s", obstacle.Next)}
+		return outcome{end.state, end.why.With(detail).Then("%s", obstacle.Next)}
 	}
 	return end
 }
 
 // explain says what the ledger has on a step that has had its turn.
-func (j *job) explain(s step) standing {
+func (j *job) explain(s step) outcome {
 	if !s.exists() {
-		return standing{}
+		return outcome{}
 	}
 	session := s.Session
-	_, outcome := session.Journal.Outcome()
+	_, ended := session.Journal.Outcome()
 	switch code := s.failure(); {
 	case code != "":
-		why := objects.Refuse(code, "its command %s", ending(code, outcome.Data.ExitCode)).
-			With(agent.Advice(j.batch.request.Agent, j.batch.request.Args, outcome.Data.ExitCode))
+		why := objects.Refuse(code, "its command %s", ending(code, ended.Data.ExitCode)).
+			With(agent.Advice(j.batch.request.Agent, j.batch.request.Args, ended.Data.ExitCode))
 		switch {
 		case isPassing(code), isLasting(code):
-			return standing{Failed, why.Then("%s", adviceFor(code))}
+			return outcome{Failed, why.Then("%s", adviceFor(code))}
 		case code == objects.Cancelled:
-			return standing{Failed, why.Then("%s", j.adviseRetryOn(code, s))}
+			return outcome{Failed, why.Then("%s", j.adviseRetryOn(code, s))}
 		case code == objects.TimedOut:
-			return standing{Failed, why.Then("git pncc inspect --output %s; --retry with a longer --timeout runs it again", session.ID)}
+			return outcome{Failed, why.Then("git pncc inspect --output %s; --retry with a longer --timeout runs it again", session.ID)}
 		}
-		return standing{Failed, why.Then("git pncc inspect --output %s; --retry runs it again", session.ID)}
+		return outcome{Failed, why.Then("git pncc inspect --output %s; --retry runs it again", session.ID)}
 	case s.Verdict == verify.Claimed:
 		remote := text.Shell(cmp.Or(j.batch.host.Waiter.Remote, "REMOTE"))
 		why := objects.Refuse(objects.LeaseHeld, "another machine has the task, for %s since %s", session.Claim.By, session.Claim.At)
-		return standing{Elsewhere, why.Then("repeat the command later; if that machine is gone: git pncc abandon --remote %s %s", remote, session.ID)}
+		return outcome{Elsewhere, why.Then("repeat the command later; if that machine is gone: git pncc abandon --remote %s %s", remote, session.ID)}
 	case s.Verdict == verify.Interrupted:
-		return standing{Interrupted, explain.Unfinished(session).Then("%s", j.adviseRetryOn(objects.SessionInterrupted, s))}
+		return outcome{Interrupted, explain.Unfinished(session).Then("%s", j.adviseRetryOn(objects.SessionInterrupted, s))}
 	}
 	why := cmp.Or(j.batch.settled[session.ID], explain.Verdict(verify.Target{Evidence: s.evidence, Judgement: s.Judgement, Named: session}, ""))
-	return standing{Failed, cmp.Or(why, explain.Unfinished(session))}
+	return outcome{Failed, cmp.Or(why, explain.Unfinished(session))}
 }
 
 // ending says how a command has failed. The exit code of one that we ended would explain nothing.
@@ -144,8 +144,8 @@ func adviceFor(code objects.Code) string {
 	return "repeat the command later"
 }
 
-// describe joins a task's standing to what the ledger has on it.
-func (j *job) describe(end standing) Result {
+// describe joins a task's outcome to what the ledger has on it.
+func (j *job) describe(end outcome) Result {
 	b := j.batch
 	r := Result{Name: j.task.Name, State: end.state, Why: end.why, Branch: b.request.Name.branch(j.task.Name)}
 	steps := b.ledger.steps(j.task.Name)

@@ -17,14 +17,14 @@ import (
 // Do gives the result of a request, by replaying it or by running it once. With
 // an arbiter, that holds across machines.
 func Do(ctx context.Context, host session.Host, work Work, attempts Attempts, arbiter *Arbiter) (session.Result, error) {
-	c := &call{host: host, work: work, attempts: attempts, arbiter: arbiter}
+	c := &lifecycle{host: host, work: work, attempts: attempts, arbiter: arbiter}
 	return c.do(ctx)
 }
 
-func (c *call) do(ctx context.Context) (result session.Result, err error) {
+func (c *lifecycle) do(ctx context.Context) (result session.Result, err error) {
 	host := c.host
 	err = host.Waiter.With(ctx, func(l *lease.Lease) (err error) {
-		result, err = c.lifecycle(ctx, l)
+		result, err = c.steps(ctx, l)
 		if _, isHeld := errors.AsType[*lease.Held](err); isHeld && c.onlyReplays {
 			return ErrNoReplay
 		}
@@ -36,8 +36,8 @@ func (c *call) do(ctx context.Context) (result session.Result, err error) {
 	return result, err
 }
 
-// A call is one use of Do. It goes through the lifecycle again after each wait.
-type call struct {
+// A lifecycle is one use of Do. It takes its steps again after each wait.
+type lifecycle struct {
 	host     session.Host
 	work     Work
 	attempts Attempts
@@ -48,8 +48,8 @@ type call struct {
 	first *firstLook
 }
 
-// lifecycle runs from taking the locks to letting them go.
-func (c *call) lifecycle(ctx context.Context, l *lease.Lease) (session.Result, error) {
+// steps runs from taking the locks to letting them go.
+func (c *lifecycle) steps(ctx context.Context, l *lease.Lease) (session.Result, error) {
 	// 1. Take the locks, and look the key up.
 	tree := workspace.NewUserTree(c.host.Store, l, c.host.Stdout, c.host.Stderr, os.Stdout)
 	found, err := c.lookUp(ctx, l, tree)
@@ -106,7 +106,7 @@ func (c *call) lifecycle(ctx context.Context, l *lease.Lease) (session.Result, e
 }
 
 // replay answers from a proven receipt. It starts nothing and records nothing.
-func (c *call) replay(ctx context.Context, tree *workspace.UserTree, s *verify.Session) (result session.Result, err error) {
+func (c *lifecycle) replay(ctx context.Context, tree *workspace.UserTree, s *verify.Session) (result session.Result, err error) {
 	c.arbiter.Report(ctx, s.ID)
 	result = session.ResultOf(s)
 	result.Output, err = c.work.Replay(ctx, tree, s)
@@ -116,14 +116,14 @@ func (c *call) replay(ctx context.Context, tree *workspace.UserTree, s *verify.S
 
 // bind enters a draft in the ledger, or a session that crashed before its binding,
 // so that it can be replayed.
-func (c *call) bind(tree *workspace.UserTree, s *verify.Session) (session.Result, error) {
+func (c *lifecycle) bind(tree *workspace.UserTree, s *verify.Session) (session.Result, error) {
 	if err := session.Bind(c.host.Store, s, tree.Status, c.host.Notice); err != nil {
 		return session.ResultOf(s), err
 	}
 	return session.Result{}, lease.ErrRetry
 }
 
-func (c *call) close(ctx context.Context, found *lookup, s *session.Session) error {
+func (c *lifecycle) close(ctx context.Context, found *lookup, s *session.Session) error {
 	var group errgroup.Group
 	group.Go(s.Journal.Save)
 	group.Go(func() error { return c.work.Observe(s.Workspace) })

@@ -42,7 +42,7 @@ type firstLook struct {
 // lookUp locks the work tree, reads the Git state, locks the key and judges it.
 // A duplicate that finds a lock held still notes what has ended so far, before
 // it lets go and waits.
-func (c *call) lookUp(ctx context.Context, l *lease.Lease, tree *workspace.UserTree) (*lookup, error) {
+func (c *lifecycle) lookUp(ctx context.Context, l *lease.Lease, tree *workspace.UserTree) (*lookup, error) {
 	mode := c.work.TreeLock()
 	blocked := tree.Lock(mode)
 	if blocked != nil && !c.looksWithoutLock(blocked) {
@@ -97,7 +97,7 @@ func (c *call) lookUp(ctx context.Context, l *lease.Lease, tree *workspace.UserT
 
 // looksWithoutLock reports whether the key is worth looking up, although the
 // work tree could not be locked for this reason.
-func (c *call) looksWithoutLock(reason error) bool {
+func (c *lifecycle) looksWithoutLock(reason error) bool {
 	_, isHeld := errors.AsType[*lease.Held](reason)
 	return isHeld && c.first == nil || errors.Is(reason, lock.ErrUnwritable)
 }
@@ -156,7 +156,7 @@ func endedSessions(evidence *verify.Evidence, arbiter *Arbiter) map[objects.Sess
 	return ended
 }
 
-func (c *call) situation(found *lookup) situation {
+func (c *lifecycle) situation(found *lookup) situation {
 	s := situation{
 		judgement:   found.judgement,
 		fingerprint: found.ask.Request.Fingerprint,

@@ -15,7 +15,7 @@ import (
 )
 
 // newSession starts the next attempt, or takes a queued one up again.
-func (c *call) newSession(l *lease.Lease, found *lookup) (*session.Session, error) {
+func (c *lifecycle) newSession(l *lease.Lease, found *lookup) (*session.Session, error) {
 	if err := c.checkAuthor(found.ask); err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func (c *call) newSession(l *lease.Lease, found *lookup) (*session.Session, erro
 }
 
 // checkAuthor finds out, before anything starts, whether a receipt could be issued.
-func (c *call) checkAuthor(ask Ask) error {
+func (c *lifecycle) checkAuthor(ask Ask) error {
 	author := c.host.Author
 	if err := author.NeedHuman(); err != nil {
 		return err
@@ -51,7 +51,7 @@ func (c *call) checkAuthor(ask Ask) error {
 
 // open makes the session's first three events durable. With an arbiter, the
 // third waits until the claim is won.
-func (c *call) open(ctx context.Context, found *lookup, s *session.Session) error {
+func (c *lifecycle) open(ctx context.Context, found *lookup, s *session.Session) error {
 	j := s.Journal
 	if isResumed := j.Saved != nil; isResumed {
 		return nil
@@ -92,7 +92,7 @@ func (c *call) open(ctx context.Context, found *lookup, s *session.Session) erro
 
 // abandonDead enters as abandoned the sessions without a receipt that the next
 // attempt replaces. It returns the commit that the key's shard is then at.
-func (c *call) abandonDead(found *lookup, next *objects.Request) (objects.ID, error) {
+func (c *lifecycle) abandonDead(found *lookup, next *objects.Request) (objects.ID, error) {
 	add := refs.Addition{Key: next.Key, Subject: journal.Subject("Make way for", next)}
 	for _, s := range found.judgement.Current {
 		if !needsAbandoning(s) {
@@ -137,7 +137,7 @@ func needsAbandoning(s *verify.Session) bool {
 
 // withdraw ends a session whose work gave no outcome. A command that could not
 // be started leaves no trace, except to cancel its claim.
-func (c *call) withdraw(ctx context.Context, s *session.Session) {
+func (c *lifecycle) withdraw(ctx context.Context, s *session.Session) {
 	var err error
 	switch {
 	case s.Journal.Request.Kind.Resumable():

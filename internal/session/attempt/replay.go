@@ -14,7 +14,7 @@ var ErrNoReplay = errors.New("there is nothing to replay")
 
 // Replay is Do that returns ErrNoReplay, rather than start the work or wait.
 func Replay(ctx context.Context, host session.Host, work Work, attempts Attempts) (session.Result, error) {
-	c := &call{host: host, work: work, attempts: attempts, onlyReplays: true}
+	c := &lifecycle{host: host, work: work, attempts: attempts, onlyReplays: true}
 	return c.do(ctx)
 }
 
@@ -50,7 +50,7 @@ func ReplayAll(reader verify.Reader, asks []Ask, attempts Attempts) map[objects.
 			continue
 		}
 		found := &lookup{ask: ask, judgement: verify.Judge(evidence[0])}
-		c := &call{attempts: attempts, first: &firstLook{ended: endedSessions(evidence[0], nil)}}
+		c := &lifecycle{attempts: attempts, first: &firstLook{ended: endedSessions(evidence[0], nil)}}
 		if decide(c.situation(found)) == replayReceipt {
 			result := session.ResultOf(found.judgement.Session)
 			result.Replayed = true

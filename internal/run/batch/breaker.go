@@ -10,8 +10,8 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// A brake keeps new runs from starting. It does not stop those under way.
-type brake struct {
+// A breaker keeps new runs from starting. It does not stop those under way.
+type breaker struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 
@@ -20,20 +20,20 @@ type brake struct {
 	lastStart time.Time
 }
 
-// newBrake returns a brake that the end of ctx pulls too.
-func newBrake(ctx context.Context) *brake {
-	b := new(brake)
+// newBreaker returns a breaker that the end of ctx trips too.
+func newBreaker(ctx context.Context) *breaker {
+	b := new(breaker)
 	b.ctx, b.cancel = context.WithCancelCause(ctx)
 	return b
 }
 
-// pull applies the brake. The first reason is the one that stays.
-func (b *brake) pull(reason *objects.Refusal) { b.cancel(reason) }
+// trip stops new runs. The first reason is the one that stays.
+func (b *breaker) trip(reason *objects.Refusal) { b.cancel(reason) }
 
-func (b *brake) release() { b.cancel(nil) }
+func (b *breaker) release() { b.cancel(nil) }
 
-// reason is nil until the brake is pulled.
-func (b *brake) reason() *objects.Refusal {
+// reason is nil until the breaker has tripped.
+func (b *breaker) reason() *objects.Refusal {
 	cause := context.Cause(b.ctx)
 	if refusal, ok := errors.AsType[*objects.Refusal](cause); ok || cause == nil {
 		return refusal
@@ -41,8 +41,8 @@ func (b *brake) reason() *objects.Refusal {
 	return stopped()
 }
 
-// wait returns after d, or as soon as the brake is pulled.
-func (b *brake) wait(d time.Duration) {
+// wait returns after d, or as soon as the breaker has tripped.
+func (b *breaker) wait(d time.Duration) {
 	select {
 	case <-time.After(d):
 	case <-b.ctx.Done():
@@ -54,7 +54,7 @@ const startUp = 150 * time.Millisecond
 
 // pace keeps the starts of runs a little apart. Runs that start together compete for
 // the cores, and tasks of equal length would then do so again in every round.
-func (b *brake) pace() {
+func (b *breaker) pace() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.wait(startUp/time.Duration(runtime.GOMAXPROCS(0)) - time.Since(b.lastStart))
