@@ -13,6 +13,7 @@ func (c Code) Error() string { return string(c) }
 // Failures, as receipts record them. A command may also name its own.
 const (
 	CommandFailed         Code = "COMMAND_FAILED"
+	FilesChanged          Code = "FILES_CHANGED"
 	CommandKilled         Code = "COMMAND_KILLED"
 	TimedOut              Code = "TIMED_OUT"
 	Cancelled             Code = "CANCELLED"
@@ -36,6 +37,7 @@ const (
 	CommandNotFound      Code = "COMMAND_NOT_FOUND"
 	DependencyUnmet      Code = "DEPENDENCY_UNMET"
 	DirtyWorktree        Code = "DIRTY_WORKTREE"
+	FilesUnusable        Code = "FILES_UNUSABLE"
 	FingerprintMismatch  Code = "FINGERPRINT_MISMATCH"
 	GitFailed            Code = "GIT_FAILED"
 	HeadMoved            Code = "HEAD_MOVED"

@@ -37,7 +37,7 @@ func (s *Store) Fork() *Store {
 	return &Store{Repo: s.Repo, reader: s.Repo.NewReader(), writer: s.Repo.NewWriter(), lookedUp: s.lookedUp}
 }
 
-// Close ends the processes that s keeps running.
+// Close ends the processes that s keeps running, and removes its temporary files.
 func (s *Store) Close() {
 	if s.updater != nil {
 		_ = s.updater.Close()
@@ -46,6 +46,9 @@ func (s *Store) Close() {
 	}
 	s.writer.Close()
 	s.reader.Close()
+	if isFork := s.reader != s.Repo.Objects; !isFork {
+		s.Repo.DropSnapshots()
+	}
 }
 
 // PIDs lists the processes that s keeps running.

@@ -14,8 +14,7 @@ import (
 // CheckSemantics returns what identifies a run of the check on this commit's
 // content, on this machine's platform. The check's key follows from it.
 //
-// It reads only the commit's trees, so it also works in a bare repository. For
-// content that is not committed, give a commit that has a Tree and no ID.
+// It reads only the commit's trees, so it also works in a bare repository.
 func CheckSemantics(repo *git.Repo, check policy.Check, commit git.Commit) (objects.Semantics, error) {
 	s := commandSemantics(check)
 	files, err := selectFiles(repo, check, commit)
@@ -30,6 +29,9 @@ func CheckSemantics(repo *git.Repo, check policy.Check, commit git.Commit) (obje
 	if keep := policy.Patterns(check.Keep); len(keep) > 0 {
 		slices.Sort(keep)
 		s.Keep = objects.Sum(objects.LabelKeep, slices.Compact(keep)...)
+	}
+	if check.History {
+		s.History = commit.ID
 	}
 	if len(check.Platforms) > 0 {
 		s.Platform = objects.ThisPlatform

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"crypto/rand"
 	"io"
 	"slices"
 	"time"
@@ -30,6 +31,9 @@ type Request struct {
 	Waived []string
 	// FailFast cancels the other checks as soon as one does not pass.
 	FailFast bool
+
+	// id tells this request from all others.
+	id string
 }
 
 // A Result is how one check ended, or why it was refused.
@@ -69,6 +73,8 @@ type Crew struct {
 // its own. A failure does not stop the checks that do not need it. A signal
 // does, and those that have not started then have no result.
 func All(ctx context.Context, host session.Host, by objects.Attribution, crew Crew, request Request) []Result {
+	began := time.Now()
+	request.id = rand.Text()
 	s := &schedule{host: host, by: by, crew: crew, request: request}
 	for _, check := range request.withNeeds() {
 		if warning := check.PathsWarning(); warning != nil {
@@ -83,8 +89,8 @@ func All(ctx context.Context, host session.Host, by objects.Attribution, crew Cr
 			results = append(results, j.result)
 		}
 	}
-	if slices.ContainsFunc(results, func(r Result) bool { return r.Receipt != nil && !r.Replayed }) {
-		tidy(host.Store, time.Now())
+	if slices.ContainsFunc(results, func(r Result) bool { return !r.Started.IsZero() && !r.Replayed }) {
+		tidy(ctx, host, began)
 	}
 	return results
 }

@@ -23,12 +23,9 @@ import (
 
 // work describes one check to the lifecycle.
 type work struct {
-	repo   *git.Repo
+	site   Site
 	check  policy.Check
-	commit git.Commit
 	ask    attempt.Ask
-	// fresh starts the checkout from nothing.
-	fresh  bool
 	notice notice.Sink
 
 	// running keeps exclusive checks away, or all others if this is one.
@@ -49,7 +46,7 @@ func newWork(host session.Host, by objects.Attribution, request Request, check p
 	}
 	ask.Uncommitted = request.Uncommitted
 	ask.Drafts = draftRule{check: check, policy: request.Policy, author: host.Author, uncommitted: request.Uncommitted}
-	return &work{repo: repo, check: check, commit: request.Commit, ask: ask, fresh: request.Force, notice: host.Notice}, nil
+	return &work{site: request.site(repo), check: check, ask: ask, notice: host.Notice}, nil
 }
 
 // do replays the check, or runs it in this process.
@@ -81,7 +78,7 @@ func (*work) Replay(context.Context, *workspace.UserTree, *verify.Session) ([]by
 }
 
 func (w *work) Prepare(ctx context.Context, _ *workspace.UserTree, s *session.Session) error {
-	keepLog, err := settings.Bool(w.repo.Config, "keep-log", true)
+	keepLog, err := settings.Bool(w.site.Repo.Config, "keep-log", true)
 	if err != nil {
 		return err
 	}
@@ -92,15 +89,14 @@ func (w *work) Prepare(ctx context.Context, _ *workspace.UserTree, s *session.Se
 	if w.check.Exclusive {
 		mode = lock.Exclusive
 	}
-	if w.running, err = lease.In(w.repo).LockChecks(mode); err != nil {
+	if w.running, err = lease.In(w.site.Repo).LockChecks(mode); err != nil {
 		return err
 	}
-	dir, err := settings.Cache(w.repo)
-	if err != nil {
+	if w.site.Cache, err = settings.Cache(w.site.Repo); err != nil {
 		return err
 	}
 	w.notice.Say("check %s: running", w.check.Name)
-	if w.checkout, err = CommandsOf(s, w.check).Checkout(ctx, w.repo, dir, w.commit.Tree, w.fresh); err != nil {
+	if w.checkout, err = CommandsOf(s, w.check).Checkout(ctx, w.site); err != nil {
 		return err
 	}
 	if err := s.Workspace.UseCheckout(w.checkout.Dir); err != nil {
@@ -112,11 +108,20 @@ func (w *work) Prepare(ctx context.Context, _ *workspace.UserTree, s *session.Se
 func (*work) Activate(*journal.Journal) {}
 
 func (w *work) Perform(ctx context.Context, s *session.Session) (session.Outcome, error) {
-	return CommandsOf(s, w.check).RunIn(ctx, w.checkout)
+	outcome, changes, err := CommandsOf(s, w.check).RunIn(ctx, w.checkout)
+	if err != nil || len(changes.Paths) == 0 {
+		return outcome, err
+	}
+	report := describeChanges(changes) + w.keepChanges(s.ID, changes, outcome)
+	w.site.Cache.AppendLog(s.ID, report)
+	_, _ = s.Host.Stderr.WriteString(report) // It goes the way of the check's own output.
+	return FailedByChanges(outcome), nil
 }
 
 func (*work) Observe(*workspace.Workspace) error { return nil }
 
-func (w *work) Settle(context.Context, *session.Session) (git.Commit, error) { return w.commit, nil }
+func (w *work) Settle(context.Context, *session.Session) (git.Commit, error) {
+	return w.site.Commit, nil
+}
 
 func (*work) Advice() string { return "run the check again" }

@@ -34,6 +34,8 @@ type order struct {
 	Signer         *trust.Signer
 	NeverWait      bool
 	WaitNanos      int64
+	Request        string
+	SnapshotDir    string
 }
 
 // A Reply is how the check of a child ended.
@@ -70,6 +72,7 @@ func (s *schedule) ask(ctx context.Context, j *job) (Reply, error) {
 	encoded, err := json.Marshal(order{
 		Check: j.check.Name, Commit: s.request.Commit.ID, Policy: s.request.Policy.Commit, Uncommitted: s.request.Uncommitted,
 		Attempts: s.request.Attempts, By: s.by, Signer: s.host.Author.Signer, NeverWait: wait.Never, WaitNanos: int64(wait.Timeout),
+		Request: s.request.id, SnapshotDir: s.host.Store.Repo.SnapshotDir(),
 	}, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return Reply{}, err
@@ -101,9 +104,10 @@ func carryOut(ctx context.Context, host session.Host, encoded string) (session.R
 		return session.Result{}, objects.Refuse(objects.BadUsage, "%s is for git pncc's own use: %w", ChildCommand, err).Then("git pncc check")
 	}
 	repo := host.Store.Repo
+	repo.ShareSnapshots(o.SnapshotDir)
 	host.Author = journal.Author{Human: o.By.Human, Signer: o.Signer}
 	host.Waiter = lease.Waiter{Registry: lease.In(repo), Wait: lease.Wait{Never: o.NeverWait, Timeout: time.Duration(o.WaitNanos)}}
-	request := Request{Attempts: o.Attempts, Uncommitted: o.Uncommitted}
+	request := Request{Attempts: o.Attempts, Uncommitted: o.Uncommitted, id: o.Request}
 	trusted, err := repo.Resolve(string(o.Policy))
 	if err != nil {
 		return session.Result{}, err

@@ -2,35 +2,73 @@ package check
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"example.com/git-pncc/internal/check/checkout"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/fileset"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/sys/cache"
 	"example.com/git-pncc/objects"
 )
 
-// Checkout takes a private checkout from the cache, and readies it for a
-// check of repo's tree root. With fresh it starts from nothing. The caller
-// releases it.
-func (c Commands) Checkout(ctx context.Context, repo *git.Repo, dir cache.Dir, root objects.ID, fresh bool) (*checkout.Checkout, error) {
-	spec := checkout.Spec{
-		Check: c.check.Name, Root: root, Force: fresh,
-		Paths: policy.Patterns(c.check.Paths), SetupPaths: policy.Patterns(c.check.SetupPaths), Keep: policy.Patterns(c.check.Keep),
-		Pool: []string{c.check.Setup, fmt.Sprintf("%q", c.env)},
+// A Site is where the checks of one commit get their checkouts.
+type Site struct {
+	Repo   *git.Repo
+	Commit git.Commit
+	Cache  cache.Dir
+	Redo   checkout.Redo
+}
+
+// site has no Cache yet, since a replay needs none.
+func (r Request) site(repo *git.Repo) Site {
+	return Site{Repo: repo, Commit: r.Commit, Redo: checkout.Redo{Setup: r.Retry, All: r.Force, Request: r.id}}
+}
+
+// spec says what a check needs of a checkout.
+func (s Site) spec(check policy.Check) (checkout.Spec, error) {
+	root := s.Commit.Tree
+	paths, setupPaths := policy.Patterns(check.Paths), policy.Patterns(check.SetupPaths)
+	spec := checkout.Spec{Check: check.Name, Root: root, Keep: policy.Patterns(check.Keep), Pool: poolOf(check), Redo: s.Redo}
+	if check.History {
+		spec.History = s.Commit
 	}
-	for _, tool := range c.check.Tools {
-		spec.Pool = append(spec.Pool, tool.Command, tool.Pattern.String())
+	err := checkout.RequireIgnored(s.Repo, root, "keep", check.Keep)
+	if err != nil {
+		return spec, err
 	}
-	co, err := checkout.Acquire(repo, dir, spec)
-	if keep, isKeep := errors.AsType[*checkout.KeepError](err); isKeep {
-		keep.Refusal.Cause = c.check.Keep[keep.Index].Place + ": " + keep.Refusal.Cause
-		return nil, keep.Refusal
+	if spec.Files, err = fileset.Select(s.Repo, root, paths, setupPaths); err != nil {
+		return spec, err
 	}
+	spec.SetupFiles = spec.Files
+	if len(setupPaths) > 0 {
+		spec.SetupFiles, err = fileset.Select(s.Repo, root, setupPaths, nil)
+	}
+	return spec, err
+}
+
+// poolOf lists what checks must have in common to share checkouts.
+func poolOf(check policy.Check) []string {
+	pool := []string{check.Setup, fmt.Sprintf("%q %q", check.Env, policy.Patterns(check.SetupPaths))}
+	for _, tool := range check.Tools {
+		pool = append(pool, tool.Command, tool.Pattern.String())
+	}
+	if len(check.SetupPaths) == 0 {
+		// Sharing would save nothing, since each would undo the other's files and setup.
+		pool = append(pool, fmt.Sprintf("%q %t", policy.Patterns(check.Paths), check.History))
+	}
+	return pool
+}
+
+// Checkout takes a private checkout from the cache, and readies it. The caller releases it.
+func (c Commands) Checkout(ctx context.Context, site Site) (*checkout.Checkout, error) {
+	spec, err := site.spec(c.check)
+	if err != nil {
+		return nil, err
+	}
+	co, err := checkout.Acquire(site.Repo, site.Cache, spec, c.session.Host.Notice)
 	if err != nil {
 		return nil, err
 	}
@@ -49,20 +87,22 @@ func (c Commands) Checkout(ctx context.Context, repo *git.Repo, dir cache.Dir, r
 	return co, nil
 }
 
-// RunIn runs the check in a checkout that Checkout has readied.
-func (c Commands) RunIn(ctx context.Context, co *checkout.Checkout) (session.Outcome, error) {
+// RunIn runs the check in a checkout that Checkout has readied. It also returns
+// what the check did to its files, of which the outcome takes no account.
+func (c Commands) RunIn(ctx context.Context, co *checkout.Checkout) (session.Outcome, checkout.Changes, error) {
 	leave, err := co.Occupy()
 	if err != nil {
-		return session.Outcome{}, err
+		return session.Outcome{}, checkout.Changes{}, err
 	}
 	outcome, err := c.inheriting(co.SearchPaths()).with(co.Env()).run(ctx, co.Dir)
 	leave()
 	if err != nil {
-		return outcome, err
+		return outcome, checkout.Changes{}, err
 	}
+	changes := co.Changes(context.WithoutCancel(ctx))
 	failure := outcome.End.Failure
 	killed := outcome.End.Stopped || failure != nil && failure.Code == objects.CommandKilled
-	return outcome, co.Finish(killed)
+	return outcome, changes, co.Finish(killed)
 }
 
 // inheriting returns the commands with variables that the check's own outrank.

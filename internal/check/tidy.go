@@ -1,10 +1,14 @@
 package check
 
 import (
+	"context"
 	"os"
 	"time"
 
+	"example.com/git-pncc/internal/check/checkout"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/session/workspace"
 	"example.com/git-pncc/internal/sys/notice"
@@ -19,11 +23,19 @@ const (
 	tidyInterval = time.Hour
 )
 
-// tidy drops the drafts, logs and checkouts that are too old, and the sessions of
-// killed checks. What it cannot drop waits for the next time.
-func tidy(store *refs.Store, now time.Time) {
+// tidy keeps the cache within its limit, but for what has been used since began. It drops
+// the drafts that are too old, and what killed checks have left. What it cannot drop waits
+// for the next time.
+func tidy(ctx context.Context, host session.Host, began time.Time) {
+	store, now := host.Store, time.Now()
 	if dir, err := settings.Cache(store.Repo); err == nil {
-		dir.Tidy(now)
+		rescue := checkout.Rescue(ctx, host.Notice)
+		dir.Tidy(now, rescue)
+		if limit, err := settings.CacheSize(store.Repo.Config); err != nil {
+			host.Notice.Warn("the cache is not kept to a size", err)
+		} else {
+			dir.Trim(limit, began, rescue)
+		}
 	}
 	stamp := store.LocalPath("drafts-tidied")
 	if info, err := os.Stat(stamp); err == nil && now.Sub(info.ModTime()).Abs() < tidyInterval {
@@ -36,6 +48,7 @@ func tidy(store *refs.Store, now time.Time) {
 		return !closed.IsZero() && now.Sub(closed) > draftLife
 	})
 	dropKilled(store)
+	git.DropStaleSnapshots(now)
 }
 
 // dropKilled drops the open sessions that killed checks have left. The next check

@@ -35,7 +35,7 @@ func forgetCommand() command {
 
 func (o *forgetOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
 	if o.cache {
-		if err := forgetCache(out, store.Repo); err != nil {
+		if err := forgetCache(ctx, out, store.Repo); err != nil {
 			return err
 		}
 	}

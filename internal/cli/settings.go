@@ -26,6 +26,7 @@ func settingNames() (names []string) {
 func flaglessSettings() []string {
 	return []string{
 		"cache",
+		"cache-size",
 		"sign",
 		"signing-key",
 	}

@@ -32,7 +32,7 @@ type checkModel struct {
 }
 
 // checkHistory plays random edits, commits and checks against the model. The check
-// wrecks its checkout each time, and fails if it finds any trace of that.
+// litters its checkout each time, and fails if it finds any trace of that.
 func checkHistory(t *testing.T, seed uint64, steps int) {
 	repo := newChecked(t, `
 [check.test]
@@ -40,7 +40,7 @@ run = '''
 `+count+`
 test ! -e junk && test "$(cat README)" = hello && test "$(cat content)" != 0 && test ! -e "$WORK/broken"
 status=$?
-touch junk; echo wrecked >README; rm content
+touch junk; rm -rf .git
 test ! -e "$WORK/die" || kill -9 $PPID
 exit $status
 '''

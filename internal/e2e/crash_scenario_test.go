@@ -129,7 +129,7 @@ func crashAddKeptCheck(repo place) {
 [check.test]
 setup = "test ! -e installed && cp lock installed"
 setup_paths = ["lock"]
-run = '`+count+`; cmp installed source && rm source'
+run = '`+count+`; cmp installed source && test ! -e junk && touch junk'
 [gate]
 require = ["test"]
 `)

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -13,44 +12,55 @@ import (
 	"strings"
 )
 
-// This file makes the files of a work tree of ours come out as they do in the
-// user's: with the same line endings, and through the same filters.
+// This file decides what the files of a work tree of ours look like. Those of a
+// private one follow the commit's own attributes, and use the user's filter programs.
 
-// conversionSettings are those that decide what a blob looks like as a file.
+// strangersSettings undo those of the user's settings that would make a private
+// work tree differ from a stranger's clone.
+func strangersSettings() Config {
+	return Config{
+		{"attr.tree", "refs/none"}, // Git ignores a tree that does not exist.
+		{"core.attributesfile", os.DevNull},
+		{"core.autocrlf", "false"},
+		{"core.eol", "lf"},
+		{"core.excludesfile", os.DevNull},
+		{"core.filemode", "true"},
+		{"core.safecrlf", "false"},
+		{"core.symlinks", "true"},
+	}
+}
+
+// conversionSettings are those of the user's that still apply in a private work tree.
 func (r *Repo) conversionSettings() Config {
 	return r.Config.only(func(s Setting) bool {
-		return s.isAmong("filter.", "core.autocrlf", "core.eol", "core.symlinks", "core.attributesfile",
-			"core.ignorecase", "core.precomposeunicode", "lfs.fetchinclude", "lfs.fetchexclude")
+		return s.isAmong("filter.", "core.ignorecase", "core.precomposeunicode", "lfs.fetchinclude", "lfs.fetchexclude")
 	})
 }
 
 // Conversion digests all that is outside a tree and decides what its files look like.
 func (r *Repo) Conversion() [sha256.Size]byte {
-	home := os.Getenv("HOME")
-	global := cmp.Or(r.Config.Get("core.attributesfile"),
-		filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", "attributes"))
-	if rest, ok := strings.CutPrefix(global, "~/"); ok {
-		global = filepath.Join(home, rest)
-	}
-	globalRules, _ := os.ReadFile(global)
-	localRules, _ := os.ReadFile(filepath.Join(r.CommonDir, "info", "attributes"))
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", r.conversionSettings(), globalRules, localRules, os.Getenv("GIT_LFS_SKIP_SMUDGE")))
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q", r.conversionSettings(), os.Getenv("GIT_LFS_SKIP_SMUDGE")))
 }
 
-// filtersAtHome makes each filter start in the user's work tree, where a
-// relative path finds its script or its key. Git LFS needs neither, and looks
-// at the very file that it is asked about.
+// filtersAtHome makes each filter start in the user's repository, where it finds
+// its store, and in the work tree, where a relative path finds its script or its
+// key. Git LFS stays where it is, and looks at the very file that it is asked about.
 func (r *Repo) filtersAtHome() []Setting {
-	const goHome = `cd "$PNCC_WORKTREE" || exit; GIT_WORK_TREE=$PWD; unset GIT_INDEX_FILE; `
-	if r.Top == "" {
-		return nil
-	}
+	const (
+		toRepository = `GIT_DIR=$PNCC_GIT_DIR; `
+		toWorktree   = `cd "$PNCC_WORKTREE" || exit; GIT_WORK_TREE=$PWD; unset GIT_INDEX_FILE; `
+	)
 	var filters []Setting
 	for _, s := range r.Config {
 		isCommand := slices.Contains([]string{".clean", ".smudge", ".process"}, path.Ext(s.Key))
-		if isCommand && s.isAmong("filter.") && !s.isAmong("filter.lfs.") && r.Config.Get(s.Key) != "" {
-			filters = append(filters, Setting{s.Key, goHome + r.Config.Get(s.Key)})
+		command := r.Config.Get(s.Key)
+		if !isCommand || !s.isAmong("filter.") || command == "" {
+			continue
 		}
+		if r.Top != "" && !s.isAmong("filter.lfs.") {
+			command = toWorktree + command
+		}
+		filters = append(filters, Setting{s.Key, toRepository + command})
 	}
 	return filters
 }
@@ -81,14 +91,10 @@ func (r *Repo) shareFilterState(tree *Repo) error {
 	return nil
 }
 
-// copyFilterFiles is shareFilterState for a private work tree, which also lacks the
-// source's attributes. A check may ruin what it finds in .git, so it gets a copy,
-// and only of the keys: another filter's folder may hold every large file.
-func (p Private) copyFilterFiles() error {
-	err := copyFile(filepath.Join(p.Source.CommonDir, "info", "attributes"), filepath.Join(p.gitDir(), "info", "attributes"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
+// copyFilterKeys is shareFilterState for a private work tree. A check may ruin what
+// it finds in .git, so it gets a copy, and only of the keys: another filter's folder
+// may hold every large file.
+func (p Private) copyFilterKeys() error {
 	keys := filepath.Join(p.Source.GitDir, gitCrypt)
 	if _, err := os.Stat(keys); errors.Is(err, fs.ErrNotExist) {
 		return nil

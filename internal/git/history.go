@@ -104,7 +104,7 @@ func (r *Repo) Root(commit Commit, memo string) (objects.ID, error) {
 			walk.args = append(walk.args, "^"+string(known))
 		}
 		// The walk finds a root only if it never meets the known commit's line.
-		found, err := walk.line()
+		found, err := walk.seeingSnapshots().line()
 		if err != nil {
 			return "", err
 		}

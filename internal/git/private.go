@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"example.com/git-pncc/objects"
@@ -20,39 +22,73 @@ type Private struct {
 	Source *Repo
 	Top    string
 	Index  string
+	// Scratch is where we make a Git directory for our own calls.
+	Scratch string
 }
 
 func (p Private) gitDir() string { return filepath.Join(p.Top, ".git") }
 
-// Init makes the work tree's .git, which must be absent, with HEAD at a commit
-// that shows no parents. It borrows the source's objects, and stores own itself.
-func (p Private) Init(head objects.ID, own []objects.Object) error {
-	if err := os.Mkdir(p.gitDir(), 0o777); err != nil {
+// A History is what the .git of a private work tree shows.
+type History struct {
+	Head objects.ID
+	// Shallow hides the parents of Head.
+	Shallow bool
+	Refs    Refs
+	// Default is the branch of origin that its HEAD names, if any.
+	Default string
+	// Own holds the objects that the source may lack.
+	Own []objects.Object
+}
+
+// Init makes the work tree's .git, which must be absent. It borrows the source's objects.
+func (p Private) Init(history History) error {
+	files := map[string]string{"HEAD": string(history.Head) + "\n", "packed-refs": packedRefs(history.Refs)}
+	if history.Shallow {
+		files["shallow"] = files["HEAD"]
+	}
+	if history.Default != "" {
+		files[OriginPrefix+"HEAD"] = "ref: " + OriginPrefix + history.Default + "\n"
+	}
+	folders := []string{"hooks", "info", "objects/pack", "refs/heads", "refs/tags", OriginPrefix}
+	if err := errors.Join(p.makeGitDir(p.gitDir(), folders, files), p.copyFilterKeys()); err != nil {
 		return err
 	}
-	for _, dir := range []string{"hooks", "info", "objects/pack", "refs/heads", "refs/tags"} {
-		if err := os.MkdirAll(filepath.Join(p.gitDir(), dir), 0o777); err != nil {
-			return err
-		}
-	}
-	files := map[string]string{"HEAD": string(head) + "\n", "config": p.Source.privateConfig()}
-	if len(own) == 0 {
-		files["shallow"] = files["HEAD"] // The commit is one of the source's.
-	}
-	for name, content := range files {
-		if err := os.WriteFile(filepath.Join(p.gitDir(), name), []byte(content), 0o600); err != nil {
-			return err
-		}
-	}
-	if err := errors.Join(p.Source.lendObjects(filepath.Join(p.gitDir(), "objects")), p.copyFilterFiles()); err != nil {
-		return err
-	}
-	if len(own) == 0 {
+	if len(history.Own) == 0 {
 		return nil
 	}
 	var pack packBuffer
-	writePack(&pack, p.Source.Format, own)
+	writePack(&pack, p.Source.Format, history.Own)
 	return p.own("index-pack", "--stdin").input(pack.String()).run()
+}
+
+// OriginPrefix starts the full names of the branches of the remote "origin".
+const OriginPrefix = "refs/remotes/origin/"
+
+func packedRefs(refs Refs) string {
+	var lines strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(refs)) {
+		fmt.Fprintln(&lines, refs[name], name)
+	}
+	return lines.String()
+}
+
+// makeGitDir writes a Git directory with these folders and files, and a config.
+func (p Private) makeGitDir(dir string, folders []string, files map[string]string) error {
+	if err := os.Mkdir(dir, 0o777); err != nil {
+		return err
+	}
+	for _, folder := range folders {
+		if err := os.MkdirAll(filepath.Join(dir, folder), 0o777); err != nil {
+			return err
+		}
+	}
+	files["config"] = p.Source.privateConfig()
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			return err
+		}
+	}
+	return p.Source.lendObjects(filepath.Join(dir, "objects"))
 }
 
 type packBuffer struct{ bytes.Buffer }
@@ -71,26 +107,83 @@ func (p Private) ReadTree(tree objects.ID) error {
 	return p.own("read-tree", "--reset", "-i", string(tree)).run()
 }
 
-// Write writes files of the index, whose blobs are given in the same order. It
-// runs in the source repository, where filters find their keys and their stores.
-func (p Private) Write(ctx context.Context, files []string, blobs []objects.ID) error {
-	if err := p.Source.prefetch(ctx, blobs); err != nil {
+// SkipAbsent makes the work tree's own index that of tree, of which it has only
+// some files. Git then takes the others for those that a sparse checkout omits.
+func (p Private) SkipAbsent(tree objects.ID) error {
+	inTree := func(args ...string) *command {
+		call := p.own(args...).environ("GIT_WORK_TREE="+p.Top, "GIT_INDEX_FILE="+filepath.Join(p.gitDir(), "index"))
+		call.repo.dir = p.Top
+		return call
+	}
+	if err := inTree("read-tree", "--reset", "-i", string(tree)).run(); err != nil {
 		return err
 	}
+	absent, err := inTree("ls-files", "--deleted", "-z").output()
+	if err != nil || len(absent) == 0 {
+		return err
+	}
+	return inTree("update-index", "--skip-worktree", "-z", "--stdin").input(string(absent)).run()
+}
+
+// resetScratch makes the Git directory in which files are converted. The source's
+// would bring its info/attributes, which no setting turns off.
+func (p Private) resetScratch() error {
+	if err := os.RemoveAll(p.Scratch); err != nil {
+		return err
+	}
+	return p.makeGitDir(p.Scratch, []string{"refs"}, map[string]string{"HEAD": "ref: refs/heads/none\n"})
+}
+
+// converting starts a command that turns blobs into files or back, as it would
+// in a stranger's clone that has the user's filter programs.
+func (p Private) converting(args ...string) *command {
 	source := *p.Source
 	source.dir = p.Top
-	return source.asUser("checkout-index", "--force", "--index", "-z", "--stdin").
-		environ("GIT_DIR="+source.GitDir, "GIT_WORK_TREE="+p.Top, "GIT_INDEX_FILE="+p.Index).
-		config(whole, "core.bare=false", "core.splitIndex=false", "core.untrackedCache=false", "index.sparse=false",
-			"index.skipHash=false", "core.fsync=none", "checkout.workers=0").
-		setting(source.filtersAtHome()...).environ("PNCC_WORKTREE=" + source.Top).
-		noticingEdits().withoutHooks().attended(ctx).input(nulJoined(files)).run()
+	source.env = without(source.env, locationVariables()...)
+	call := source.asUser(args...).noticingEdits().withoutHooks().setting(source.filtersAtHome()...).
+		environ("GIT_DIR="+p.Scratch, "GIT_WORK_TREE="+p.Top, "GIT_INDEX_FILE="+p.Index, "GIT_ATTR_NOSYSTEM=1").
+		environ("PNCC_GIT_DIR="+source.GitDir, "PNCC_WORKTREE="+source.Top).
+		config(whole, "core.bare=false", "core.splitIndex=false", "core.untrackedCache=false", "index.sparse=false").
+		config("index.skipHash=false", "core.fsync=none", "checkout.workers=0")
+	for _, s := range strangersSettings() {
+		call.config(s.Key + "=" + s.Value)
+	}
+	return call
+}
+
+// Write writes files of the index, whose blobs are given in the same order.
+func (p Private) Write(ctx context.Context, files []string, blobs []objects.ID) error {
+	var committed, uncommitted []string
+	var stored []objects.ID
+	inSnapshots := p.Source.snapshots.looseObjects()
+	for i, id := range blobs {
+		if inSnapshots[id] {
+			uncommitted = append(uncommitted, files[i])
+		} else {
+			committed = append(committed, files[i])
+			stored = append(stored, id)
+		}
+	}
+	if err := errors.Join(p.Source.prefetch(ctx, stored), p.resetScratch()); err != nil {
+		return err
+	}
+	write := func(files []string, settings ...Setting) error {
+		if len(files) == 0 {
+			return nil
+		}
+		call := p.converting("checkout-index", "--force", "--index", "-z", "--stdin")
+		return call.setting(settings...).attended(ctx).input(nulJoined(files)).run()
+	}
+	if err := write(committed); err != nil {
+		return err
+	}
+	return write(uncommitted, p.Source.snapshots.lfsStorage())
 }
 
 // prefetch gets the blobs that a partial clone lacks in one request, where
 // checkout-index would make one for each. pack-objects does so as it starts.
 func (r *Repo) prefetch(ctx context.Context, blobs []objects.ID) error {
-	if !r.Partial() {
+	if !r.Partial() || len(blobs) == 0 {
 		return nil
 	}
 	var list strings.Builder
@@ -98,7 +191,7 @@ func (r *Repo) prefetch(ctx context.Context, blobs []objects.ID) error {
 		list.WriteString(string(id) + "\n")
 	}
 	return r.asUser("pack-objects", "--stdout", "--quiet", "--window=0", "--compression=0").
-		withoutHooks().attended(ctx).input(list.String()).run()
+		withoutHooks().seeingSnapshots().attended(ctx).input(list.String()).run()
 }
 
 // ShareIndex gives the work tree's .git a copy of the index.
@@ -112,7 +205,7 @@ func (r *Repo) privateConfig() string {
 		settings = Config{{"core.repositoryformatversion", "1"}, {"extensions.objectformat", string(r.Format)}}
 	}
 	var text strings.Builder
-	for _, s := range append(settings, r.conversionSettings()...) {
+	for _, s := range slices.Concat(settings, strangersSettings(), r.conversionSettings()) {
 		dot := strings.LastIndexByte(s.Key, '.')
 		section, subsection, nested := strings.Cut(s.Key[:dot], ".")
 		if nested {
@@ -123,16 +216,21 @@ func (r *Repo) privateConfig() string {
 	return text.String()
 }
 
-// lendObjects lets the object directory at dir read r's objects.
+// lendObjects lets the object directory at dir read r's objects, and those of its snapshots.
 func (r *Repo) lendObjects(dir string) error {
 	if err := os.MkdirAll(filepath.Join(dir, "info"), 0o777); err != nil {
 		return err
 	}
-	line := r.objectDir
-	if strings.Contains(line, "\n") { // Not every library that reads this file knows quotes.
-		line = doubleQuoted(line)
+	var lines strings.Builder
+	for _, lent := range []string{r.objectDir, r.snapshots.objectDir()} {
+		if strings.Contains(lent, "\n") { // Not every library that reads this file knows quotes.
+			lent = doubleQuoted(lent)
+		}
+		if lent != "" {
+			lines.WriteString(lent + "\n")
+		}
 	}
-	return os.WriteFile(filepath.Join(dir, "info", "alternates"), []byte(line+"\n"), 0o600)
+	return os.WriteFile(filepath.Join(dir, "info", "alternates"), []byte(lines.String()), 0o600)
 }
 
 // doubleQuoted quotes text as Git's config and its list of alternates read it.

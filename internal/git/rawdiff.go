@@ -28,7 +28,8 @@ func (c Change) HasContent() bool { return c.newMode != absentMode }
 // Changes compares the states that args name, as "git diff" takes them.
 func (r *Repo) Changes(args ...string) ([]Change, error) {
 	options := []string{"diff", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-relative", "--no-color", "--ignore-submodules=dirty", "-O/dev/null"}
-	fields, err := r.asUser(slices.Concat(options, args, []string{"--"})...).noticingEdits().config("diff.autoRefreshIndex=false").fields()
+	fields, err := r.asUser(slices.Concat(options, args, []string{"--"})...).
+		noticingEdits().seeingSnapshots().config("diff.autoRefreshIndex=false").fields()
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func (r *Reader) start(repo *Repo) (err error) {
 		// Large blobs are streamed, so that refusing one costs Git no memory
 		// either, and packs are mapped in small windows.
 		config("core.bigFileThreshold=1m", "core.packedGitWindowSize=16m", "core.packedGitLimit=128m").
-		environ("GIT_NO_LAZY_FETCH=1").unlocalized().start()
+		environ("GIT_NO_LAZY_FETCH=1").seeingSnapshots().unlocalized().start()
 	return err
 }
 

@@ -35,6 +35,7 @@ type Repo struct {
 	objectDir string
 	dir       string
 	env       []string
+	snapshots *snapshotStore
 	// checkedOut is when we ourselves filled the work tree. It is zero for the user's.
 	checkedOut time.Time
 }
@@ -55,7 +56,7 @@ func newRepo(dir string, env []string) (*Repo, error) {
 	if dir, err = physical(dir); err != nil {
 		return nil, err
 	}
-	r := &Repo{program: program, dir: dir, env: absolute(env, dir)}
+	r := &Repo{program: program, dir: dir, env: absolute(env, dir), snapshots: new(snapshotStore)}
 	r.Objects = r.NewReader()
 	return r, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -13,7 +12,7 @@ import (
 )
 
 // A Snapshot is uncommitted work as a commit. Making one touches none of the
-// user's files, index, refs or stash.
+// user's files, index, refs, stash or objects. It can be read until DropSnapshots.
 type Snapshot struct {
 	// Commit is HEAD if that has the same tree. Otherwise it is a child of HEAD
 	// that no ref names, and whose id follows from HEAD and the tree.
@@ -31,7 +30,7 @@ func (c Commit) IsSnapshot() bool { return c.Message == snapshotMessage }
 // SnapshotIndex returns what "git commit" would commit. In a hook that is the
 // index that Git names, as under "git commit -a".
 func (r *Repo) SnapshotIndex() (Snapshot, error) {
-	if err := r.NeedWorktree(); err != nil {
+	if err := r.beginSnapshot(); err != nil {
 		return Snapshot{}, err
 	}
 	index, err := r.copyOfIndexToCommit()
@@ -54,37 +53,7 @@ func (r *Repo) SnapshotIndex() (Snapshot, error) {
 // no ignored ones. A file that a sparse checkout omits is as in the index. A
 // submodule with uncommitted work stands at a snapshot of its own.
 func (r *Repo) SnapshotWorktree(ctx context.Context) (Snapshot, error) {
-	return r.snapshotWorktree(ctx, (*Repo).SnapshotWorktree)
-}
-
-// PeekWorktree is SnapshotWorktree that leaves nothing in the repository. The
-// snapshot can be read only through view, and only until it is closed.
-func (r *Repo) PeekWorktree(ctx context.Context) (Snapshot, *View, error) {
-	view, err := r.newView()
-	if err != nil {
-		return Snapshot{}, nil, err
-	}
-	snapshot, err := view.Repo.snapshotWorktree(ctx, peekSubmodule)
-	if err != nil {
-		view.Close()
-		return Snapshot{}, nil, err
-	}
-	return snapshot, view, nil
-}
-
-func peekSubmodule(sub *Repo, ctx context.Context) (Snapshot, error) {
-	snapshot, view, err := sub.PeekWorktree(ctx)
-	if err == nil {
-		view.Close()
-	}
-	return snapshot, err
-}
-
-// A snapshotter takes the snapshot of a submodule.
-type snapshotter func(*Repo, context.Context) (Snapshot, error)
-
-func (r *Repo) snapshotWorktree(ctx context.Context, ofSubmodule snapshotter) (Snapshot, error) {
-	if err := r.NeedWorktree(); err != nil {
+	if err := r.beginSnapshot(); err != nil {
 		return Snapshot{}, err
 	}
 	index, err := r.scratchCopyOf(filepath.Join(r.GitDir, "index"))
@@ -120,22 +89,27 @@ func (r *Repo) snapshotWorktree(ctx context.Context, ofSubmodule snapshotter) (S
 	}
 	if len(files) > 0 {
 		// With --remove, a file that has gone since it was listed is no error.
-		add := index.stage("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+		add := index.snap("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 		if err := add.attended(ctx).input(nulJoined(files)).run(); err != nil {
 			return Snapshot{}, err
 		}
 	}
-	if err := index.addSubmodules(ctx, submodules, ofSubmodule); err != nil {
+	if err := index.addSubmodules(ctx, submodules); err != nil {
 		return Snapshot{}, err
 	}
 	snapshot.Commit, err = index.commit()
 	return snapshot, err
 }
 
-// stage starts a command that changes the scratch index and stores objects.
-func (s scratchIndex) stage(args ...string) *command {
+// stage starts a command that changes the scratch index and stores objects in the repository.
+func (s scratchIndex) stage(args ...string) *command { return s.change(args...).durable() }
+
+// snap is stage for a snapshot, whose objects stay out of the repository.
+func (s scratchIndex) snap(args ...string) *command { return s.change(args...).storingSnapshots() }
+
+func (s scratchIndex) change(args ...string) *command {
 	// Without optional locks, the status that Git takes of a submodule leaves its index alone.
-	return s.git(args...).withoutHooks().durable().config("core.safecrlf=false", "index.skipHash=true").
+	return s.git(args...).withoutHooks().config("core.safecrlf=false", "index.skipHash=true").
 		environ("GIT_OPTIONAL_LOCKS=0")
 }
 
@@ -150,20 +124,21 @@ func (s scratchIndex) addTracked(ctx context.Context) (submodules []string, err 
 	for i, entry := range flags.unwatched {
 		_, hidden[i], _ = strings.Cut(entry, "\t")
 	}
-	if err := watchAgain(s.stage, hidden); err != nil {
+	if err := watchAgain(s.snap, hidden); err != nil {
 		return nil, err
 	}
-	return flags.submodules, s.stage("add", "--update", "--sparse").attended(ctx).run()
+	return flags.submodules, s.snap("add", "--update", "--sparse").attended(ctx).run()
 }
 
-func (s scratchIndex) addSubmodules(ctx context.Context, paths []string, take snapshotter) error {
+func (s scratchIndex) addSubmodules(ctx context.Context, paths []string) error {
 	var entries []string
 	for _, path := range paths {
 		sub, checkedOut := openCheckedOut(filepath.Join(s.repo.Top, path))
 		if !checkedOut {
 			continue
 		}
-		snapshot, err := take(sub, ctx)
+		sub.snapshots = s.repo.snapshots
+		snapshot, err := sub.SnapshotWorktree(ctx)
 		sub.Close()
 		if err != nil {
 			return err
@@ -173,7 +148,7 @@ func (s scratchIndex) addSubmodules(ctx context.Context, paths []string, take sn
 	if len(entries) == 0 {
 		return nil
 	}
-	return s.stage("update-index", "-z", "--index-info").input(nulJoined(entries)).run()
+	return s.snap("update-index", "-z", "--index-info").input(nulJoined(entries)).run()
 }
 
 // openCheckedOut opens the repository whose work tree is exactly top.
@@ -194,7 +169,7 @@ func openCheckedOut(top string) (*Repo, bool) {
 
 // commit stores the index as a snapshot's commit.
 func (s scratchIndex) commit() (Commit, error) {
-	tree, err := s.stage("write-tree").line()
+	tree, err := s.snap("write-tree").line()
 	if err != nil {
 		return Commit{}, err
 	}
@@ -207,7 +182,9 @@ func (s scratchIndex) commit() (Commit, error) {
 		content.Time = head.Time
 	}
 	object := s.repo.Format.Commit(content)
-	return Commit{object.ID, content}, s.repo.NewWriter().Write([]objects.Object{object})
+	err = s.snap("hash-object", "-w", "-t", "commit", "--stdin").input(string(object.Data)).run()
+	s.repo.Objects.Close() // Its Git does not know where the snapshot is.
+	return Commit{object.ID, content}, err
 }
 
 // scratchCopyOf copies an index, which may be absent.
@@ -221,35 +198,4 @@ func (r *Repo) scratchCopyOf(path string) (scratchIndex, error) {
 		return scratchIndex{}, fileFailed("the index cannot be copied", err)
 	}
 	return index, nil
-}
-
-// A View is a repository whose new objects go to a temporary folder.
-type View struct {
-	Repo *Repo
-	dir  string
-}
-
-func (r *Repo) newView() (*View, error) {
-	dir, err := os.MkdirTemp("", "pncc-objects-")
-	if err != nil {
-		return nil, err
-	}
-	repo := *r
-	repo.objectDir = dir
-	// The filter of Git LFS stores a file's content as well.
-	lfs := settingsEnv(r.env, []Setting{{"lfs.storage", filepath.Join(dir, "lfs")}})
-	repo.env = slices.Concat(r.env, lfs, []string{"GIT_OBJECT_DIRECTORY=" + dir})
-	repo.Objects = repo.NewReader()
-	view := &View{&repo, dir}
-	if err := r.lendObjects(dir); err != nil {
-		view.Close()
-		return nil, err
-	}
-	return view, nil
-}
-
-// Close removes the view's objects.
-func (v *View) Close() {
-	v.Repo.Close()
-	_ = os.RemoveAll(v.dir)
 }

@@ -2,6 +2,7 @@ package git_test
 
 import (
 	"errors"
+	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
@@ -44,15 +45,19 @@ func (s snapshotRepo) open() *git.Repo {
 		s.t.Fatal(err)
 	}
 	s.t.Cleanup(repo.Close)
+	s.t.Cleanup(repo.DropSnapshots)
 	return repo
 }
 
-func (s snapshotRepo) expect(snapshot git.Snapshot, err error, want string) {
+func (s snapshotRepo) expect(repo *git.Repo, snapshot git.Snapshot, err error, want string) {
 	s.t.Helper()
 	if err != nil {
 		s.t.Fatal(err, objects.AsRefusal(err).Detail)
 	}
-	got := s.sh("git grep --recurse-submodules '' " + string(snapshot.Commit.ID) + " | cut -d: -f2-")
+	// Plain Git reads it in a copy of the repository that is given its objects.
+	got := s.sh(fmt.Sprintf(`cp -R . %[1]s/copy; cd %[1]s/copy
+		for objects in $(find . -name objects); do cp -Rf %[2]s/objects/. $objects; done
+		git grep --recurse-submodules '' %[3]s | cut -d: -f2-`, s.t.TempDir(), repo.SnapshotDir(), snapshot.Commit.ID))
 	if got != want {
 		s.t.Errorf("the snapshot holds %q, not %q", got, want)
 	}
@@ -82,30 +87,20 @@ func TestSnapshots(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newSnapshotRepo(t, c.script)
 			const listAll = "find . -type f | sort | xargs cksum"
-			const listButObjects = "find . -name objects -prune -o -type f -print | sort | xargs cksum"
-			all, butObjects := s.sh(listAll), s.sh(listButObjects)
+			before := s.sh(listAll)
 			repo := s.open()
-
-			peeked, view, err := repo.PeekWorktree(t.Context())
-			if err != nil {
-				t.Fatal(err, objects.AsRefusal(err).Detail)
-			}
-			defer view.Close()
-			if _, err := view.Repo.Entry(peeked.Commit.Tree, "d/b"); err != nil || s.sh(listAll) != all {
-				t.Errorf("the view cannot be read, or the repository changed: %v", err)
-			}
 			snapshot, err := repo.SnapshotWorktree(t.Context())
-			s.expect(snapshot, err, c.worktree)
-			if snapshot.Commit.ID != peeked.Commit.ID {
-				t.Error("a peek and a snapshot differ")
+			s.expect(repo, snapshot, err, c.worktree)
+			if _, err := repo.Entry(snapshot.Commit.Tree, "d/b"); err != nil {
+				t.Errorf("the snapshot cannot be read: %v", err)
 			}
 			if staged, err := repo.SnapshotIndex(); c.staged != "refused" {
-				s.expect(staged, err, c.staged)
+				s.expect(repo, staged, err, c.staged)
 			} else if !errors.Is(err, objects.DirtyWorktree) {
 				t.Errorf("a conflict gave %v", err)
 			}
-			if s.sh(listButObjects) != butObjects {
-				t.Error("a snapshot changed more than objects")
+			if s.sh(listAll) != before {
+				t.Error("a snapshot changed the repository")
 			}
 		})
 	}
@@ -127,6 +122,7 @@ func TestSnapshotIsWhatACommitHolds(t *testing.T) {
 func TestSnapshotIndexInAHook(t *testing.T) {
 	s := newSnapshotRepo(t, "echo 2 >a; cp .git/index .git/next; GIT_INDEX_FILE=.git/next git add a")
 	t.Setenv("GIT_INDEX_FILE", ".git/next")
-	snapshot, err := s.open().SnapshotIndex()
-	s.expect(snapshot, err, "a:2 d/b:1")
+	repo := s.open()
+	snapshot, err := repo.SnapshotIndex()
+	s.expect(repo, snapshot, err, "a:2 d/b:1")
 }

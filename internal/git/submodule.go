@@ -17,7 +17,8 @@ type Submodule struct{ Name, Path, URL string }
 // Submodules returns, by path, those that a recursive clone fills in, given
 // the blob of its .gitmodules.
 func (r *Repo) Submodules(gitmodules objects.ID) (map[string]Submodule, error) {
-	entries, err := r.asUser("config", "--list", "-z", "--no-includes", "--blob", string(gitmodules)).fields()
+	entries, err := r.asUser("config", "--list", "-z", "--no-includes", "--blob", string(gitmodules)).
+		seeingSnapshots().fields()
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +42,11 @@ func (r *Repo) Submodules(gitmodules objects.ID) (map[string]Submodule, error) {
 // own if that does, and otherwise one at spare, into which it is fetched.
 func (r *Repo) OpenSubmodule(ctx context.Context, module Submodule, commit objects.ID, spare string) (*Repo, error) {
 	if r.Top != "" && filepath.IsLocal(module.Path) {
-		if sub, checkedOut := openCheckedOut(filepath.Join(r.Top, module.Path)); checkedOut && sub.keepIfHolds(commit) {
-			return sub, nil
+		if sub, checkedOut := openCheckedOut(filepath.Join(r.Top, module.Path)); checkedOut {
+			sub.ShareSnapshots(r.SnapshotDir())
+			if sub.keepIfHolds(commit) {
+				return sub, nil
+			}
 		}
 	}
 	gitDirs := []string{spare}

@@ -76,11 +76,11 @@ func readPattern(n *node) (Path, error) {
 	return Path{Pattern: n.text, Place: n.at.String()}, nil
 }
 
-func readKeep(n *node) ([]Path, error) { return readEach(n, readKeptPath) }
+func readPlainPaths(n *node) ([]Path, error) { return readEach(n, readPlainPath) }
 
-// readKeptPath also takes "/target/" for "target", since the patterns beside it
+// readPlainPath also takes "/target/" for "target", since the patterns beside it
 // are spelt that way.
-func readKeptPath(n *node) (Path, error) {
+func readPlainPath(n *node) (Path, error) {
 	clean := strings.TrimPrefix(path.Clean("/"+n.text), "/")
 	var fault string
 	switch {
@@ -91,11 +91,11 @@ func readKeptPath(n *node) (Path, error) {
 	case hasName(strings.ToLower(clean), ".git"):
 		fault = "is in a Git directory"
 	case strings.ContainsAny(clean, "*?") || clean[0] == '!':
-		fault = "is a pattern, and keep takes plain paths"
+		fault = "is a pattern, and this key takes plain paths"
 	default:
 		return Path{Pattern: clean, Place: n.at.String()}, nil
 	}
-	return Path{}, n.at.refuse("the kept path %s %s", quote(n.text), fault).
+	return Path{}, n.at.refuse("the path %s %s", quote(n.text), fault).
 		Then(`name an ignored file or folder from the top of the repository, such as ".cache"`)
 }
 

@@ -67,6 +67,10 @@ type Check struct {
 	SetupPaths []Path
 	// Keep lists the ignored paths that survive between runs. They are no patterns.
 	Keep []Path
+	// Outputs lists the ignored paths that the checks which need this one get. They are no patterns.
+	Outputs []Path
+	// History makes the real commit the checkout's HEAD.
+	History bool
 	// Needs names the checks that must pass first.
 	Needs []string
 	// Exclusive forbids any other check to run beside this one.

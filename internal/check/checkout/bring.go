@@ -6,21 +6,15 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy/fileset"
 	"example.com/git-pncc/internal/sys/cache"
 	"example.com/git-pncc/internal/sys/disk"
 	"example.com/git-pncc/objects"
 )
-
-// headTime dates every checkout's HEAD, since no time is in a check's key. It
-// is in 2000 because builds that stamp archives with it fail before 1980.
-const headTime = 946684800
 
 // A part is the checkout itself, or a submodule in it.
 type part struct {
@@ -28,20 +22,21 @@ type part struct {
 	// path leads from the checkout's top, and is "" for the checkout itself.
 	path   string
 	folder *folder
-	head   objects.ID
-	// own holds the objects of head that the source lacks.
-	own []objects.Object
+	// commit is HEAD if that is a real commit.
+	commit git.Commit
+	// made holds the trees of folder that the source lacks.
+	made []objects.Object
 }
 
 // bring makes the checkout hold these files, what the manifest lists of
 // setup's, and keep. It takes setup out of the manifest if that is not whole.
-func (c *Checkout) bring(ctx context.Context, files fileset.Selection) error {
+func (c *Checkout) bring(ctx context.Context, files content) error {
 	parts, err := c.plan(ctx, files)
 	defer func() { closeSubmodules(parts) }()
 	if err != nil {
 		return err
 	}
-	if c.manifest.sweep(c.Dir, c.spec.Keep) != nil {
+	if c.manifest.sweep(c.Dir, c.spec.keptInPlace()) != nil {
 		// The last check left something that cannot be put right in place.
 		closeSubmodules(parts)
 		if err := c.wipe(); err != nil {
@@ -56,6 +51,9 @@ func (c *Checkout) bring(ctx context.Context, files fileset.Selection) error {
 			return cannotWrite(ctx, c.Dir, err)
 		}
 	}
+	if err := c.refuseLinksHome(parts); err != nil {
+		return err
+	}
 	return c.save()
 }
 
@@ -68,20 +66,14 @@ func closeSubmodules(parts []part) {
 }
 
 // plan puts the files into the manifest, and returns the parts, outer ones first.
-func (c *Checkout) plan(ctx context.Context, files fileset.Selection) ([]part, error) {
-	head := c.repo.Format.Commit(objects.Commit{Tree: files.Tree, Time: headTime, Message: "The files of a check"})
-	top := c.newPart(c.repo, "", c.manifest.Root, head.ID)
-	top.own = append(top.own, head)
-	top.own = append(top.own, files.Made...)
+func (c *Checkout) plan(ctx context.Context, files content) ([]part, error) {
+	top := c.newPart(c.repo, "", c.manifest.Root, files.commit)
+	top.made = files.Made
 	parts := []part{top}
 	for i := 0; i < len(parts); i++ {
 		tree := files.Tree
 		if i > 0 {
-			commits, err := parts[i].git.Source.Commits([]objects.ID{parts[i].head})
-			if err != nil {
-				return parts, err
-			}
-			tree = commits[0].Tree
+			tree = parts[i].commit.Tree
 		}
 		if err := c.manifest.merge(parts[i].folder, tree, parts[i].reader()); err != nil {
 			return parts, err
@@ -96,9 +88,14 @@ func (c *Checkout) plan(ctx context.Context, files fileset.Selection) ([]part, e
 	return parts, nil
 }
 
-func (c *Checkout) newPart(source *git.Repo, dir string, f *folder, head objects.ID) part {
-	private := git.Private{Source: source, Top: filepath.Join(c.Dir, dir), Index: c.pathFor("index", dir)}
-	return part{git: private, path: dir, folder: f, head: head}
+func (c *Checkout) newPart(source *git.Repo, dir string, f *folder, commit git.Commit) part {
+	return part{git: c.private(source, dir), path: dir, folder: f, commit: commit}
+}
+
+// private is Git's view of the part at dir.
+func (c *Checkout) private(source *git.Repo, dir string) git.Private {
+	top := filepath.Join(c.Dir, dir)
+	return git.Private{Source: source, Top: top, Index: c.pathFor("index", dir), Scratch: c.pathFor("git", dir)}
 }
 
 // pathFor names a file of the slot that belongs to the part at dir.
@@ -108,8 +105,8 @@ func (c *Checkout) pathFor(kind, dir string) string {
 }
 
 func (p part) reader() treeReader {
-	own := make(map[objects.ID]objects.Object, len(p.own))
-	for _, object := range p.own {
+	own := make(map[objects.ID]objects.Object, len(p.made))
+	for _, object := range p.made {
 		own[object.ID] = object
 	}
 	return func(id objects.ID) (objects.Tree, error) {
@@ -167,78 +164,14 @@ func (c *Checkout) submodules(ctx context.Context, p part) ([]part, error) {
 		if err != nil {
 			return parts, err
 		}
-		parts = append(parts, c.newPart(source, at, e.Folder, e.ID))
+		commits, err := source.Commits([]objects.ID{e.ID})
+		if err != nil {
+			source.Close()
+			return parts, err
+		}
+		parts = append(parts, c.newPart(source, at, e.Folder, commits[0]))
 	}
 	return parts, nil
-}
-
-// write gives a part its .git and the files that it lacks.
-func (c *Checkout) write(ctx context.Context, p part) error {
-	if err := p.git.Init(p.head, p.own); err != nil {
-		return err
-	}
-	record := c.manifest.Indexes[p.path]
-	_ = os.Remove(p.git.Index + ".lock") // We hold the slot, so a killed Git left it.
-	if record.Tree == "" {
-		_ = os.Remove(p.git.Index)
-	}
-	if record.Tree != p.folder.Tree {
-		if err := p.git.ReadTree(p.folder.Tree); err != nil {
-			return err
-		}
-	}
-	if err := p.writeFiles(ctx); err != nil {
-		return err
-	}
-	record.Tree = p.folder.Tree
-	record.Stamp = stampAt(p.git.Index)
-	c.manifest.Indexes[p.path] = record
-	return p.git.ShareIndex()
-}
-
-func (p part) writeFiles(ctx context.Context) error {
-	var entries []*entry
-	var paths, submodules []string
-	var blobs []objects.ID
-	for dir, e := range p.folder.trackedEntries() {
-		if e.isSubmodule() {
-			submodules = append(submodules, dir+e.Name)
-		} else if e.Folder == nil && e.Stamp == 0 {
-			entries = append(entries, e)
-			paths = append(paths, dir+e.Name)
-			blobs = append(blobs, e.ID)
-		}
-	}
-	if len(paths) > 0 {
-		if err := p.git.Write(ctx, paths, blobs); err != nil {
-			return err
-		}
-	}
-	for i, e := range entries {
-		st, err := lstat(p.git.Top + "/" + paths[i])
-		if err != nil {
-			return err
-		}
-		e.Stamp = stampOf(st)
-	}
-	for _, dir := range submodules {
-		if err := os.MkdirAll(p.git.Top+"/"+dir, 0o777); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func cannotWrite(ctx context.Context, dir string, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if _, ours := errors.AsType[*fs.PathError](err); ours {
-		return cache.Unusable(err)
-	}
-	return objects.Refuse(objects.GitFailed, "Git cannot write the check's files in %q", dir).
-		With(objects.AsRefusal(err).Detail).Because(err).
-		Then("if that disk is full, free some space or set pncc.cache; otherwise make sure that Git can check this commit out")
 }
 
 // save writes the manifest, and returns once its stamps can be relied on.
@@ -246,23 +179,39 @@ func (c *Checkout) save() error {
 	if err := c.manifest.write(c.path(manifestName)); err != nil {
 		return cache.Unusable(err)
 	}
-	if err := awaitTick(c.path(manifestName)); err != nil {
+	if err := c.markSettled(); err != nil {
 		return cache.Unusable(err)
 	}
 	return nil
 }
 
-// wipe leaves an empty checkout. What cannot be removed, such as the files
-// that a container wrote as root, is moved out of the way.
-func (c *Checkout) wipe() error {
-	c.manifest = newManifest(c.manifest.FolderMode)
-	if err := os.Remove(c.path(manifestName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if disk.RemoveAll(c.Dir) != nil {
-		if err := os.Rename(c.Dir, c.path("stuck-"+rand.Text())); err != nil {
+// markSettled dates a mark later than every change so far, and no later than any to come.
+func (c *Checkout) markSettled() error {
+	if !c.has(settledName) {
+		if err := os.WriteFile(c.path(settledName), nil, 0o600); err != nil {
 			return err
 		}
 	}
-	return os.Mkdir(c.Dir, 0o777)
+	return awaitTick(c.path(settledName))
+}
+
+// wipe leaves an empty checkout.
+func (c *Checkout) wipe() error {
+	c.manifest = newManifest(c.manifest.FolderMode)
+	c.manifest.WipedBy = c.spec.Redo.Request
+	for _, name := range []string{bornName, manifestName, workName, keptName, asideName} {
+		if err := c.discard(name); err != nil {
+			return err
+		}
+	}
+	return errors.Join(os.WriteFile(c.path(bornName), nil, 0o600), os.Mkdir(c.Dir, 0o777))
+}
+
+// discard takes something out of the slot. What cannot be removed, such as the
+// files that a container wrote as root, is moved out of the way.
+func (c *Checkout) discard(name string) error {
+	if disk.RemoveAll(c.path(name)) == nil {
+		return nil
+	}
+	return os.Rename(c.path(name), c.path("stuck-"+rand.Text()))
 }

@@ -10,7 +10,12 @@
 //	work      the checkout
 //	manifest  what it holds
 //	index-*   Git's index for it and for each submodule
+//	git-*     the Git directory in which each of those is written and compared
 //	module-*  a submodule's commit that the user's repository lacks
+//	kept      what each member keeps, while that member is not running
+//	aside     what setup wrote where the running check has outputs
+//	born      a mark that is older than all of these
+//	settled   a mark of the time up to which every change is accounted for
 //	running   a mark that a check has started and not finished
 package checkout
 
@@ -18,10 +23,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy/fileset"
 	"example.com/git-pncc/internal/sys/cache"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 )
 
@@ -29,26 +37,52 @@ import (
 type Spec struct {
 	// Check is the check's name. It prefers the checkout that it had last.
 	Check string
-	// Root is the tree of the commit, of which the patterns select.
-	Root              objects.ID
-	Paths, SetupPaths []string
+	// Root is the tree of the commit.
+	Root objects.ID
+	// Files are those that the check sees, and SetupFiles those that setup sees.
+	Files, SetupFiles fileset.Selection
+	// History is the commit that is to be HEAD. Without it, HEAD is made up.
+	History git.Commit
 	// Keep lists clean paths from the top that survive between runs.
 	Keep []string
+	// Outputs lists clean paths from the top that are absent when Prepare returns.
+	Outputs []string
+	// Member is set for one of many checks that share checkouts whatever they keep.
+	Member bool
 	// Pool holds the check's setup, env and tools, in any spelling that differs
 	// when they do. Checks share checkouts only if these are the same.
 	Pool []string
-	// Force starts from nothing.
-	Force bool
+	Redo Redo
 }
 
-// pool keeps checks with other paths apart where sharing would save nothing,
-// or each would remove the other's files.
-func (s Spec) pool() []string {
-	pool := []string{fmt.Sprintf("%q %q %q", s.Pool, s.SetupPaths, s.Keep)}
-	if len(s.SetupPaths)+len(s.Keep) == 0 {
-		return append(pool, s.Paths...)
+// A Redo says what a checkout must not take over from earlier requests.
+type Redo struct {
+	// Setup runs setup again, and All starts from nothing.
+	Setup, All bool
+	// Request tells this request from all others, so that the checks that share
+	// a checkout do that only once. Without it, each does.
+	Request string
+}
+
+func (r Redo) did(request string) bool { return r.Request != "" && r.Request == request }
+
+// keeper stands for whose kept files a check may see. A need's outputs could
+// land among them, so those paths count too.
+func (s Spec) keeper() string { return fmt.Sprintf("%q %q %q", s.Check, s.Keep, s.Outputs) }
+
+// keptInPlace is what stays in the checkout between runs, and so is there for setup.
+func (s Spec) keptInPlace() keepList {
+	if s.Member {
+		return nil
 	}
-	return pool
+	return s.Keep
+}
+
+func (s Spec) pool() []string {
+	if len(s.keptInPlace()) == 0 {
+		return s.Pool
+	}
+	return append(slices.Clip(s.Pool), s.keeper())
 }
 
 // A Checkout is held by one check, from Acquire to Release.
@@ -59,32 +93,35 @@ type Checkout struct {
 	repo     *git.Repo
 	spec     Spec
 	slot     cache.Slot
+	notice   notice.Sink
 	manifest *manifest
+	// settled is set while the checkout holds no change that could be a person's and is not saved.
+	settled bool
+	// lent and asides are what makeRoom has moved, for Release to move back.
+	lent, asides []move
 }
 
 // Acquire takes a free checkout, or a new one. Every process started from now
 // on holds it too, so that a check that outlives us keeps it.
-func Acquire(repo *git.Repo, dir cache.Dir, spec Spec) (*Checkout, error) {
-	if err := checkKeep(repo, spec.Root, spec.Keep); err != nil {
-		return nil, err
-	}
+func Acquire(repo *git.Repo, dir cache.Dir, spec Spec, sink notice.Sink) (*Checkout, error) {
 	if outer := os.Getenv(checkoutVariable); outer != "" && isWithin(outer, repo.Top) {
-		return nil, objects.Refuse(objects.NestedRun, "a check has started git pncc check in its own checkout, which might never end").
+		const cause = "a check has started git pncc check in its own checkout, which might never end"
+		return nil, objects.Refuse(objects.NestedRun, cause).
 			Then("let the check's run name the test command itself, and list other checks under needs")
 	}
 	if isWithin(dir.Path(), repo.Top) {
-		return nil, objects.Refuse(objects.BadUsage, "the cache directory %q is inside the work tree, whose files a check would find by looking upwards", filepath.Dir(dir.Path())).
-			Then("name one outside it: git config pncc.cache /PATH")
+		const cause = "the cache directory %q is inside the work tree, whose files a check would find by looking upwards"
+		return nil, objects.Refuse(objects.BadUsage, cause, dir.Root()).Then("name one outside it: git config pncc.cache /PATH")
 	}
 	slot, err := dir.Take(spec.pool(), spec.Check)
 	if err != nil {
 		return nil, err
 	}
 	if err := slot.Lock.Inherit(); err != nil {
-		slot.Lock.Release()
+		slot.Release()
 		return nil, err
 	}
-	return &Checkout{Dir: filepath.Join(slot.Path, "work"), repo: repo, spec: spec, slot: slot}, nil
+	return &Checkout{Dir: filepath.Join(slot.Path, workName), repo: repo, spec: spec, slot: slot, notice: sink}, nil
 }
 
 // isWithin reports whether path, which need not exist, leads into the real path top.
@@ -123,8 +160,9 @@ func (c *Checkout) Occupy() (leave func(), err error) {
 // time. An error means that the check may have lost its files, so that how it
 // ended is no verdict.
 func (c *Checkout) Finish(killed bool) error {
-	for _, path := range []string{c.Dir, c.path(manifestName), c.path(runningName)} {
-		if _, err := os.Lstat(path); err != nil || !c.slot.Exists() {
+	// A cleaner that has deleted any old file has also deleted the oldest.
+	for _, name := range []string{workName, manifestName, runningName, bornName} {
+		if !c.has(name) || !c.slot.Exists() {
 			return deleted()
 		}
 	}
@@ -136,15 +174,29 @@ func (c *Checkout) Finish(killed bool) error {
 
 // Release gives the checkout back to its pool. Without Finish before it, the
 // check counts as killed.
-func (c *Checkout) Release() { c.slot.Lock.Release() }
+func (c *Checkout) Release() {
+	c.moveBack()
+	if c.settled && c.slot.Exists() {
+		_ = c.markSettled() // If this fails, the check's own changes are saved as a person's.
+	}
+	c.slot.Release()
+}
 
 func deleted() error {
-	return objects.Refuse(objects.WriteFailed, "the check's checkout was deleted while it was in use").Then("run the check again")
+	return objects.Refuse(objects.WriteFailed, "the check's checkout was deleted while it was in use, or a part of it was").
+		Then("run the check again")
 }
 
 const (
+	workName     = "work"
 	manifestName = "manifest"
+	keptName     = "kept"
+	asideName    = "aside"
+	bornName     = "born"
+	settledName  = "settled"
 	runningName  = "running"
 )
 
 func (c *Checkout) path(name string) string { return filepath.Join(c.slot.Path, name) }
+
+func (c *Checkout) has(name string) bool { return stampAt(c.path(name)) != 0 }

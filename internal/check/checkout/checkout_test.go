@@ -10,7 +10,9 @@ import (
 	"testing"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/sys/cache"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 )
 
@@ -21,12 +23,12 @@ func TestCheckoutIsARepositoryOfItsOwn(t *testing.T) {
 		t.Setenv("GIT_DEFAULT_HASH", format)
 		p := newProject(t, "mkdir src; echo a >src/a.go; echo b >src/b.md; echo c >c; echo x >.gitignore")
 		p.commit("git remote add origin /nowhere")
-		p.spec.Paths = []string{"/src/", "!*.md"}
+		p.paths = []string{"/src/", "!*.md"}
 		before := describe(p.top)
 		p.expect(listFiles, "./.gitignore ./src/a.go")
-		p.expect("git rev-list --count HEAD; git status --porcelain; git diff-index HEAD; git remote; git ls-files", "1\n.gitignore\nsrc/a.go")
+		p.expect("git rev-list --count HEAD; git status --porcelain; git diff-index HEAD; git remote; git ls-files", "2\n.gitignore\nsrc/a.go")
 		p.run("git config core.hooksPath .husky; echo z >z; git add z; git commit -qm z; git tag t; git gc -q --prune=now")
-		p.expect("git rev-list --count --all; git config core.hooksPath || git status --porcelain", "1")
+		p.expect("git rev-list --count --all; git config core.hooksPath || git status --porcelain", "2")
 		p.run("rm -rf .git; ln -s '" + p.top + "/.git' .git; rm -r src; ln -s '" + p.top + "/src' src")
 		p.expect(listFiles, "./.gitignore ./src/a.go")
 		if describe(p.top) != before {
@@ -60,13 +62,15 @@ func TestOnlyWhatDiffersIsWritten(t *testing.T) {
 		}
 	}
 	p.expect("cat d/c e/f", "1\r\n1")
-	p.commit("git config core.autocrlf true")
-	p.expect("cat e/f d/c", "1\r\n1")
+	p.commit("git config filter.x.smudge 'sed s/1/x/'; echo 'f filter=x' >.gitattributes")
+	p.expect("cat e/f", "x")
+	sh(p.top, "git config filter.x.smudge 'sed s/1/y/'")
+	p.expect("cat e/f", "y")
 }
 
 func TestSetupRunsOnlyWhenItMust(t *testing.T) {
 	p := newProject(t, "echo 1 | tee lock main; echo deps >.gitignore")
-	p.spec.SetupPaths = []string{"/lock"}
+	p.setupPaths = []string{"/lock"}
 	p.setup = "test ! -e main; mkdir deps; cp lock deps/v"
 	version := "1"
 	p.tools = func() (string, error) { return version, nil }
@@ -131,14 +135,17 @@ func TestKeep(t *testing.T) {
 	p.run("mkdir -p deps/.cache out/a; touch deps/.cache/k out/a/b out/a/c out/d")
 	p.commit("echo 2 >lock")
 	p.expect(listFiles, "./.gitignore ./deps/.cache/k ./deps/2 ./lock ./main ./out/a/b")
-	p.spec.Force = true
+	p.spec.Redo.All = true
 	p.expect(listFiles, "./.gitignore ./deps/2 ./lock ./main")
 
 	sh(p.top, "echo private >.git/info/exclude")
 	p.commit("echo main >>.gitignore")
+	repo := must(git.OpenAt(p.top))
+	defer repo.Close()
 	for _, kept := range []string{"private", "main", "main/x"} {
-		p.spec.Keep = []string{"deps", kept}
-		if err, ok := errors.AsType[*KeepError](p.expectRefusal(objects.PolicyInvalid)); !ok || err.Index != 1 {
+		paths := []policy.Path{{Pattern: "deps", Place: "first"}, {Pattern: kept, Place: "second"}}
+		err := RequireIgnored(repo, must(repo.Head()).Tree, "keep", paths)
+		if !errors.Is(err, objects.PolicyInvalid) || !strings.Contains(err.Error(), "second") {
 			t.Errorf("keeping %s gave %v", kept, err)
 		}
 	}
@@ -150,11 +157,11 @@ func TestSubmodules(t *testing.T) {
 		git -C ../lib submodule -q add ../inner; git -C ../lib commit -qm 2
 		git submodule -q add ../lib vendor/lib; git submodule -q update --init --recursive; echo 1 >main`)
 	const all = "./.gitmodules ./vendor/lib/.gitmodules ./vendor/lib/inner/inner.c ./vendor/lib/lib.c"
-	p.spec.Paths = []string{"/vendor/"}
+	p.paths = []string{"/vendor/"}
 	sh(p.top, "git clone -q . ../clone; echo edited >vendor/lib/lib.c")
 	p.expect(listFiles+"; git status --porcelain; cat vendor/lib/lib.c; git -C vendor/lib rev-list --count HEAD", all+"\n1\n1")
 
-	p.spec.Force = true
+	p.spec.Redo.All = true
 	sh(p.top, "git submodule -q deinit -f --all; mv ../lib ../away")
 	p.expect(listFiles, all)
 
@@ -167,7 +174,7 @@ func TestSubmodules(t *testing.T) {
 		t.Error("fetching a submodule changed the user's repository")
 	}
 	p.commit("git config -f .gitmodules submodule.vendor/lib.update none")
-	p.spec.Force = false
+	p.spec.Redo.All = false
 	p.expect(listFiles+"; ls -A vendor vendor/lib", "./.gitmodules\nvendor:\nlib\n\nvendor/lib:")
 }
 
@@ -263,7 +270,7 @@ func TestCacheInsideTheWorkTreeIsRefused(t *testing.T) {
 	p := newProject(t, "ln -s repo ../link")
 	repo := must(git.OpenAt(p.top))
 	defer repo.Close()
-	_, err := Acquire(repo, must(cache.Locate(p.base+"/link/.cache", repo.CommonDir)), Spec{})
+	_, err := Acquire(repo, must(cache.Locate(p.base+"/link/.cache", repo.CommonDir)), Spec{}, notice.Sink{})
 	if !errors.Is(err, objects.BadUsage) {
 		t.Errorf("got %v", err)
 	}

@@ -14,8 +14,10 @@ import (
 	"testing"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy/fileset"
 	"example.com/git-pncc/internal/sys/cache"
 	"example.com/git-pncc/internal/sys/disk"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 )
 
@@ -54,12 +56,14 @@ func sh(dir, script string) string {
 
 // A project is a repository at top, in a folder that also holds its cache.
 type project struct {
-	t         testing.TB
-	base, top string
-	spec      Spec
-	setup     string
-	tools     func() (string, error)
-	setups    int
+	t                 testing.TB
+	base, top         string
+	spec              Spec
+	paths, setupPaths []string
+	warnings          []string
+	setup             string
+	tools             func() (string, error)
+	setups            int
 }
 
 func newProject(t testing.TB, script string) *project {
@@ -84,7 +88,13 @@ func (p *project) start() (*Checkout, error) {
 	if spec.Root == "" {
 		spec.Root = must(repo.Head()).Tree
 	}
-	c, err := Acquire(repo, must(cache.Locate(filepath.Join(p.base, "cache"), repo.CommonDir)), spec)
+	spec.Files = must(fileset.Select(repo, spec.Root, p.paths, p.setupPaths))
+	spec.SetupFiles = spec.Files
+	if p.setupPaths != nil {
+		spec.SetupFiles = must(fileset.Select(repo, spec.Root, p.setupPaths, nil))
+	}
+	sink := notice.Sink{Warnings: func(w notice.Warning) { p.warnings = append(p.warnings, w.Text) }}
+	c, err := Acquire(repo, must(cache.Locate(filepath.Join(p.base, "cache"), repo.CommonDir)), spec, sink)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +121,7 @@ func (p *project) run(script string) string {
 	c := must(p.start())
 	defer c.Release()
 	out := sh(c.Dir, script)
+	c.Settle()
 	check(c.Finish(false))
 	return out
 }

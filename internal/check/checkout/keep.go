@@ -10,6 +10,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/fileset"
 	"example.com/git-pncc/objects"
 )
@@ -17,37 +18,39 @@ import (
 // maxIgnoreFile bounds what is read of a .gitignore.
 const maxIgnoreFile = 16 << 20
 
-// A KeepError says which path of keep is not ignored. It wraps a
-// POLICY_INVALID refusal, to which the caller can add the place.
-type KeepError struct {
-	Index   int
-	Refusal *objects.Refusal
-}
-
-func (e *KeepError) Error() string { return e.Refusal.Error() }
-func (e *KeepError) Unwrap() error { return e.Refusal }
-
-// checkKeep returns a *KeepError unless root ignores each path of keep. Only
-// its .gitignore files count, so that the answer is the same on every machine.
-func checkKeep(repo *git.Repo, root objects.ID, keep []string) error {
-	for i, kept := range keep {
-		gitignores, tracked, err := lookAlong(repo, root, kept)
-		var cause, next string
-		switch {
-		case err != nil:
+// RequireIgnored refuses the paths of a key of the policy unless root ignores each.
+// Only its .gitignore files count, so that the answer is the same on every machine.
+func RequireIgnored(repo *git.Repo, root objects.ID, key string, paths []policy.Path) error {
+	for _, path := range paths {
+		gitignores, tracked, err := lookAlong(repo, root, path.Pattern)
+		if err != nil {
 			return err
-		case tracked != "":
-			cause = fmt.Sprintf("keep names %q, and %q is tracked", kept, tracked)
-			next = "keep only a path that has no tracked file or submodule in it or above it"
-		case !fileset.Ignored(kept, gitignores):
-			cause = fmt.Sprintf("keep names %q, which no .gitignore of the project ignores", kept)
-			next = "add it to .gitignore, or take it out of keep"
-		default:
-			continue
 		}
-		return &KeepError{i, objects.Refuse(objects.PolicyInvalid, "%s", cause).Then("%s", next)}
+		named := fmt.Sprintf("%s: %s names %q", path.Place, key, path.Pattern)
+		if tracked != "" {
+			return objects.Refuse(objects.PolicyInvalid, "%s, and %q is tracked", named, tracked).
+				Then("name only a path that has no tracked file or submodule in it or above it")
+		}
+		if !fileset.Ignored(path.Pattern, gitignores) {
+			return objects.Refuse(objects.PolicyInvalid, "%s, which no .gitignore of the project ignores", named).
+				Then("add it to .gitignore; if it lies in a subfolder, write that too: this is a path, not a pattern")
+		}
 	}
 	return nil
+}
+
+// Untracked returns those of the paths at and above which root has no file.
+func Untracked(repo *git.Repo, root objects.ID, paths []policy.Path) (untracked []string, err error) {
+	for _, path := range paths {
+		_, tracked, err := lookAlong(repo, root, path.Pattern)
+		if err != nil {
+			return nil, err
+		}
+		if tracked == "" {
+			untracked = append(untracked, path.Pattern)
+		}
+	}
+	return untracked, nil
 }
 
 // lookAlong reads the .gitignore of each tracked folder above kept, and finds
@@ -82,6 +85,11 @@ func lookAlong(repo *git.Repo, tree objects.ID, kept string) (gitignores []strin
 type keepList []string
 
 func (k keepList) has(name string) bool { return slices.Contains(k, name) }
+
+// covers reports whether a path is kept, or lies in a folder that is.
+func (k keepList) covers(path string) bool {
+	return slices.ContainsFunc(k, func(kept string) bool { return strings.HasPrefix(path+"/", kept+"/") })
+}
 
 // within returns the list as seen from the folder of that name.
 func (k keepList) within(name string) keepList {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 )
 
@@ -23,19 +24,28 @@ type manifest struct {
 	Setup setupRecord
 	// Indexes is by the path of a submodule, and "" for the checkout itself.
 	Indexes map[string]indexRecord
+	// WipedBy is the request for which the checkout last started from nothing.
+	WipedBy string
 }
 
 // A setupRecord is what setup saw, and what the tools printed after it.
 type setupRecord struct {
-	Tree  objects.ID
-	Tools digest
+	Tree, Commit objects.ID
+	Tools        digest
+	// RunBy is the request for which it ran.
+	RunBy string
+}
+
+func (r setupRecord) saw(files content) bool {
+	return r.Tree == files.Tree && r.Commit == files.commit.ID
 }
 
 // An indexRecord describes Git's index of the checkout or of a submodule.
 type indexRecord struct {
 	Tree  objects.ID
 	Stamp stamp
-	// Conversion is that of the repository from which the files were written.
+	// Source is the repository from which the files were written, and Conversion is its own.
+	Source     git.Location
 	Conversion digest
 }
 
@@ -64,17 +74,31 @@ type entry struct {
 	// Hides says that the entry took the place of something that setup wrote.
 	Hides  bool
 	Folder *folder
+
+	// seen spares the sweep a file that the survey has just found unchanged.
+	seen bool
 }
 
 func (e *entry) tracked() bool     { return e.Mode != filemode.Empty }
 func (e *entry) isSubmodule() bool { return e.Mode == filemode.Submodule }
 
 func (f *folder) find(name string) *entry {
-	i, found := slices.BinarySearchFunc(f.entries, name, func(e entry, name string) int { return strings.Compare(e.Name, name) })
+	byName := func(e entry, name string) int { return strings.Compare(e.Name, name) }
+	i, found := slices.BinarySearchFunc(f.entries, name, byName)
 	if !found {
 		return nil
 	}
 	return &f.entries[i]
+}
+
+// lists reports whether f has an entry at a path.
+func (f *folder) lists(path string) bool {
+	name, rest, nested := strings.Cut(path, "/")
+	e := f.find(name)
+	if e == nil || !nested {
+		return e != nil
+	}
+	return e.Folder != nil && e.Folder.lists(rest)
 }
 
 func (f *folder) sort() {

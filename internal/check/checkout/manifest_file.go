@@ -8,26 +8,27 @@ import (
 )
 
 // manifestVersion changes whenever an older manifest would be misread.
-const manifestVersion = 2
+const manifestVersion = 3
 
 const bufferSize = 256 << 10
 
 func newManifest(folderMode uint32) *manifest {
-	return &manifest{Version: manifestVersion, FolderMode: folderMode, Root: &folder{}, Indexes: map[string]indexRecord{}}
+	indexes := map[string]indexRecord{}
+	return &manifest{Version: manifestVersion, FolderMode: folderMode, Root: &folder{}, Indexes: indexes}
 }
 
 // readManifest returns an empty manifest in place of one that cannot be read.
-func readManifest(path string, folderMode uint32) *manifest {
+func readManifest(path string) *manifest {
 	file, err := os.Open(path)
 	if err != nil {
-		return newManifest(folderMode)
+		return newManifest(0)
 	}
 	defer file.Close()
 	m := newManifest(0)
 	m.Version = 0
 	decoder := gob.NewDecoder(bufio.NewReaderSize(file, bufferSize))
-	if decoder.Decode(m) != nil || m.Version != manifestVersion || m.FolderMode != folderMode || m.Root.decode(decoder) != nil {
-		return newManifest(folderMode)
+	if decoder.Decode(m) != nil || m.Version != manifestVersion || m.Root.decode(decoder) != nil {
+		return newManifest(0)
 	}
 	return m
 }

@@ -3,8 +3,10 @@ package checkout
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"os"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/fileset"
 	"example.com/git-pncc/internal/sys/cache"
 	"example.com/git-pncc/objects"
@@ -28,18 +30,23 @@ func (c *Checkout) Prepare(ctx context.Context, steps Steps) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(c.path(runningName), nil, 0o600); err != nil {
+	if err := errors.Join(c.makeRoom(), os.WriteFile(c.path(runningName), nil, 0o600)); err != nil {
 		return cache.Unusable(err)
 	}
+	c.settled = false
 	return nil
 }
 
 func (c *Checkout) prepare(ctx context.Context, steps Steps) error {
-	files, err := fileset.Select(c.repo, c.spec.Root, c.spec.Paths, c.spec.SetupPaths)
-	if err != nil {
+	files, setupFiles := c.spec.contents()
+	if err := requireHistory(c.repo, c.spec.History.ID); err != nil {
 		return err
 	}
-	if err := c.open(); err != nil {
+	c.manifest = readManifest(c.path(manifestName))
+	if err := c.SaveEdits(ctx); err != nil {
+		return err
+	}
+	if err := c.dropStale(); err != nil {
 		return cache.Unusable(err)
 	}
 	if steps.Setup == nil {
@@ -49,13 +56,7 @@ func (c *Checkout) prepare(ctx context.Context, steps Steps) error {
 		_, err := steps.askTools(ctx)
 		return err
 	}
-	setupFiles := files
-	if len(c.spec.SetupPaths) > 0 {
-		if setupFiles, err = fileset.Select(c.repo, c.spec.Root, c.spec.SetupPaths, nil); err != nil {
-			return err
-		}
-	}
-	if c.manifest.Setup.Tree == setupFiles.Tree {
+	if c.manifest.Setup.saw(setupFiles) {
 		if ready, err := c.reuseSetup(ctx, files, steps); ready || err != nil {
 			return err
 		}
@@ -67,30 +68,51 @@ func (c *Checkout) prepare(ctx context.Context, steps Steps) error {
 		return err
 	}
 	if c.manifest.Setup.Tree == "" {
-		return objects.Refuse(objects.SetupFailed, "what setup wrote was changed after it ended, or is in the way of the check's files").
+		const cause = "what setup wrote was changed after it ended, or is in the way of the check's files"
+		return objects.Refuse(objects.SetupFailed, cause).
 			Then("let setup leave no process running, and no folder of the project read-only")
 	}
 	return c.recordTools(ctx, steps)
 }
 
-// open reads what the checkout is known to hold.
-func (c *Checkout) open() error {
+// A content is the files of a checkout, and the real commit that is its HEAD, if any.
+type content struct {
+	fileset.Selection
+	commit git.Commit
+}
+
+// contents gives history only to a setup that sees all the files. Any other is
+// kept from commit to commit, and what it made of the history would go stale.
+func (s Spec) contents() (ofCheck, ofSetup content) {
+	ofCheck = content{s.Files, s.History}
+	if s.SetupFiles.Tree == s.Files.Tree {
+		return ofCheck, ofCheck
+	}
+	return ofCheck, content{Selection: s.SetupFiles}
+}
+
+// dropStale drops what this request cannot take over from earlier ones.
+func (c *Checkout) dropStale() error {
 	mode, err := newFolderMode(c.path("probe"))
 	if err != nil {
 		return err
 	}
-	c.manifest = readManifest(c.path(manifestName), mode)
-	if c.spec.Force {
+	redo := c.spec.Redo
+	if c.manifest.FolderMode != mode {
+		c.manifest = newManifest(mode)
+	}
+	if !c.has(bornName) || redo.All && !redo.did(c.manifest.WipedBy) {
 		return c.wipe()
 	}
-	if _, err := os.Lstat(c.path(runningName)); err == nil {
+	wasKilled := c.has(runningName)
+	if wasKilled || redo.Setup && !redo.did(c.manifest.Setup.RunBy) {
 		c.manifest.spoilSetup()
 	}
 	return nil
 }
 
 // reuseSetup prepares the checkout, unless setup turns out to be needed after all.
-func (c *Checkout) reuseSetup(ctx context.Context, files fileset.Selection, steps Steps) (ready bool, err error) {
+func (c *Checkout) reuseSetup(ctx context.Context, files content, steps Steps) (ready bool, err error) {
 	if err := c.bring(ctx, files); err != nil || c.manifest.Setup.Tree == "" {
 		return false, err
 	}
@@ -99,7 +121,7 @@ func (c *Checkout) reuseSetup(ctx context.Context, files fileset.Selection, step
 	return toolErr == nil && tools == c.manifest.Setup.Tools, context.Cause(ctx)
 }
 
-func (c *Checkout) runSetup(ctx context.Context, files fileset.Selection, steps Steps) error {
+func (c *Checkout) runSetup(ctx context.Context, files content, steps Steps) error {
 	c.manifest.dropSetup()
 	if err := c.bring(ctx, files); err != nil {
 		return err
@@ -107,11 +129,11 @@ func (c *Checkout) runSetup(ctx context.Context, files fileset.Selection, steps 
 	if err := steps.Setup(ctx); err != nil {
 		return err
 	}
-	if err := adopt(c.Dir, c.manifest.Root, c.spec.Keep); err != nil {
+	if err := adopt(c.Dir, c.manifest.Root, c.spec.keptInPlace()); err != nil {
 		return objects.Refuse(objects.SetupFailed, "what setup wrote cannot be read: %w", err).
 			Then("let setup leave its files readable, or list them under keep")
 	}
-	c.manifest.Setup.Tree = files.Tree
+	c.manifest.Setup = setupRecord{Tree: files.Tree, Commit: files.commit.ID, RunBy: c.spec.Redo.Request}
 	return nil
 }
 

@@ -72,7 +72,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 	h.spec.Keep = []string{"kept"}
 	if seed%4 != 1 {
 		h.setup = randomSetup
-		h.spec.SetupPaths = []string{"/lock"}
+		h.setupPaths = []string{"/lock"}
 	}
 	return h
 }
@@ -145,8 +145,8 @@ func (h *history) step() {
 		h.change()
 	}
 	h.spec.Root = h.tree("")
-	h.spec.Paths = pick(h, nil, nil, nil, []string{"!/b/"}, []string{"a", "/mod", "!x"})
-	h.log = append(h.log, fmt.Sprint("check ", h.spec.Paths))
+	h.paths = pick(h, nil, nil, nil, []string{"!/b/"}, []string{"a", "/mod", "!x"})
+	h.log = append(h.log, fmt.Sprint("check ", h.paths))
 	check(h.repo.NewWriter().Write(h.pending))
 	h.pending = nil
 
@@ -165,6 +165,7 @@ func (h *history) step() {
 		script += "(" + strings.Replace(damage, "; ", `; test ! -p $p -a ! -L ${p%%/*} -a ! -L ${p%/*} -a ! -L $p || exit 0; `, 1) + ") || true\n"
 	}
 	sh(c.Dir, script)
+	c.Settle()
 	check(c.Finish(h.random.IntN(10) == 0))
 }
 
@@ -187,9 +188,9 @@ func (h *history) fresh() string {
 	}
 	script := "export GIT_ALTERNATE_OBJECT_DIRECTORIES=" + h.top + "/mod/.git/objects\n"
 	if h.setup != "" {
-		script += checkOut(".git", selected(h.spec.SetupPaths, nil)) + h.setup + "\n"
+		script += checkOut(".git", selected(h.setupPaths, nil)) + h.setup + "\n"
 	}
-	script += checkOut(".git", selected(h.spec.Paths, h.spec.SetupPaths))
+	script += checkOut(".git", selected(h.paths, h.setupPaths))
 	if link := h.files["mod"]; link.Mode == filemode.Submodule {
 		script += "cd mod; " + strings.Replace(checkOut("mod/.git", link.ID), "$PWD.index", dir+".mod", 1)
 	}

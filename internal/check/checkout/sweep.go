@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -95,9 +94,12 @@ func (s *sweeper) entries(at place) ([]place, error) {
 	}
 	var below []place
 	var st unix.Stat_t
-	byInode := map[uint64]*entry{}
 	for i := range at.folder.entries {
 		e := &at.folder.entries[i]
+		if e.seen && e.Stamp != 0 {
+			e.seen = false
+			continue
+		}
 		err := dir.lstat(e.Name, &st)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
@@ -107,17 +109,9 @@ func (s *sweeper) entries(at place) ([]place, error) {
 			return nil, err
 		case e.Folder == nil && unchanged(e, at.path, &st):
 			continue
-		case e.Folder == nil || !isFolder(&st):
-		case byInode[st.Ino] == nil:
-			byInode[st.Ino] = e
+		case e.Folder != nil && isFolder(&st):
 			below = append(below, at.enter(e.Name, &st, e.Folder))
 			continue
-		default:
-			// Where letter case does not count, "Src" and "src" are one folder, and
-			// the sweep of each would remove the other's files. Both start anew.
-			twin := byInode[st.Ino]
-			s.lose(twin)
-			below = withoutFolder(below, twin.Folder)
 		}
 		s.lose(e)
 		if err := disk.RemoveAll(at.path + "/" + e.Name); err != nil {
@@ -125,10 +119,6 @@ func (s *sweeper) entries(at place) ([]place, error) {
 		}
 	}
 	return below, nil
-}
-
-func withoutFolder(places []place, f *folder) []place {
-	return slices.DeleteFunc(places, func(p place) bool { return p.folder == f })
 }
 
 // unchanged reports whether a file in dir is as its entry says.
@@ -159,6 +149,7 @@ func (s *sweeper) stray(at place, name string) error {
 // lose notes that an entry is not on disk.
 func (s *sweeper) lose(e *entry) {
 	e.Stamp = 0
+	e.seen = false
 	if !e.tracked() || e.Folder != nil && e.Folder.bySetup() {
 		s.setupLost.Store(true)
 	}

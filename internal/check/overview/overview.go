@@ -55,12 +55,11 @@ type Open struct {
 func Read(ctx context.Context, store *refs.Store) *Overview {
 	repo := store.Repo
 	var snapshot git.Snapshot
-	var view *git.View
 	var peekErr error
 	var peek sync.WaitGroup
 	if repo.Top != "" {
 		// This takes the longest by far.
-		peek.Go(func() { snapshot, view, peekErr = repo.PeekWorktree(ctx) })
+		peek.Go(func() { snapshot, peekErr = repo.SnapshotWorktree(ctx) })
 	}
 
 	o := new(Overview)
@@ -88,14 +87,9 @@ func Read(ctx context.Context, store *refs.Store) *Overview {
 		o.fault(peekErr)
 		o.Differs = true
 		inWorktree = nil
-	} else if view != nil {
-		defer view.Close()
-		o.Differs = snapshot.Commit.ID != o.Head
-		if o.Differs {
-			// Messages would name the commit, which is about to go.
-			content := git.Commit{Commit: snapshot.Commit.Commit}
-			inWorktree = o.standings(session.Reader(store, o.loadPolicy(view.Repo, content)), tips, view.Repo, content)
-		}
+	} else if work := snapshot.Commit; repo.Top != "" && work.ID != o.Head {
+		o.Differs = true
+		inWorktree = o.standings(session.Reader(store, o.loadPolicy(repo, work)), tips, repo, work)
 	}
 	o.Checks = sideBySide(atHead, inWorktree)
 	return o

@@ -100,6 +100,7 @@ func (e *exam) checks() []check {
 		{name: "temp", run: e.tempDir},
 		{name: "repository", run: e.repository},
 		{name: "writable", run: e.writable, needsRepository: true},
+		{name: "cache", run: e.cache, needsRepository: true},
 		{name: "work tree", run: e.workTree, needsRepository: true},
 		{name: "history", run: e.history, needsRepository: true},
 		{name: "policy", run: e.loadPolicy, needsRepository: true},

@@ -88,13 +88,18 @@ func (w *publisher) runInClone(ctx context.Context, s *session.Session, clone *r
 	if err != nil {
 		return err
 	}
+	site := checks.Site{Repo: clone.Repo, Commit: w.commit, Cache: dir}
+	site.Redo.All = true
 	commands := checks.CommandsOf(s, check)
-	checkout, err := commands.Checkout(ctx, clone.Repo, dir, w.commit.Tree, true)
+	checkout, err := commands.Checkout(ctx, site)
 	if err != nil {
 		return err
 	}
 	defer checkout.Release()
-	outcome, err := commands.RunIn(ctx, checkout)
+	outcome, changes, err := commands.RunIn(ctx, checkout)
+	if len(changes.Paths) > 0 {
+		outcome = checks.FailedByChanges(outcome)
+	}
 	return cmp.Or(err, failedInClone(check, outcome))
 }
 

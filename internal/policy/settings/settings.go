@@ -4,8 +4,11 @@ package settings
 
 import (
 	"cmp"
+	"math"
 	"os"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/sys/cache"
@@ -41,6 +44,17 @@ func Bool(config git.Config, name string, unset bool) (bool, error) {
 func Cache(repo *git.Repo) (cache.Dir, error) {
 	root, _ := Get(repo.Config, "cache")
 	return cache.Locate(root, repo.CommonDir)
+}
+
+// CacheSize returns the limit of the whole cache directory.
+func CacheSize(config git.Config) (cache.Bytes, error) {
+	value, source := Get(config, "cache-size")
+	size, err := humanize.ParseBytes(cmp.Or(value, "10 GB"))
+	if err != nil {
+		return 0, objects.Refuse(objects.BadUsage, "%s has the invalid value %q", source, value).
+			Then("set it to a size, such as 500MB or 20GB")
+	}
+	return cache.Bytes(min(size, math.MaxInt64)), nil
 }
 
 // Remote names the remote in the settings, or else the one that Git would push

@@ -1,17 +1,21 @@
 // Package cache owns a repository's folder under the user's cache directory:
-// the logs of its sessions, and the slots that hold its kept checkouts. Nothing
-// in it is evidence, so deleting any of it is always safe.
+// the logs of its sessions, the outputs of its checks, and the slots that hold
+// its kept checkouts. Nothing in it is evidence, so deleting any of it is safe.
 //
-//	ROOT/tidied                      when old things were last removed
-//	ROOT/HASH/repository             the path of the repository
-//	ROOT/HASH/logs/SESSION           a session's output
-//	ROOT/HASH/checkouts/POOL-NUMBER  a slot
+//	ROOT/tidied                  when old things were last removed
+//	ROOT/HASH/repository         the path of the repository
+//	ROOT/HASH/logs/SESSION       a session's output
+//	ROOT/HASH/logs/SESSION.KIND  a patch of what its check changed
+//	ROOT/HASH/outputs/NAME       the outputs of a check
+//	ROOT/HASH/NAME               a slot
 package cache
 
 import (
+	"bufio"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,10 +26,10 @@ import (
 )
 
 const (
-	markerName    = "repository"
-	logsName      = "logs"
-	checkoutsName = "checkouts"
-	hashLength    = 16
+	markerName  = "repository"
+	logsName    = "logs"
+	outputsName = "outputs"
+	hashLength  = 16
 )
 
 // A Dir is one repository's folder. It is made when something is first written.
@@ -69,6 +73,9 @@ func hash(values ...string) string {
 // Path is where the folder is.
 func (d Dir) Path() string { return d.path }
 
+// Root is the cache directory, which holds the folders of all repositories.
+func (d Dir) Root() string { return filepath.Dir(d.path) }
+
 // Unusable is the refusal for a failure to read or write the cache.
 func Unusable(err error) *objects.Refusal {
 	return objects.Refuse(objects.WriteFailed, "the cache directory cannot be used: %w", err).
@@ -93,6 +100,28 @@ func (d Dir) make(name string) (string, error) {
 		return "", err
 	}
 	return inner, nil
+}
+
+// save puts a file at path, in the named folder, once write has filled it.
+func (d Dir) save(folder, path string, write func(io.Writer) error) error {
+	dir, err := d.make(folder)
+	if err != nil {
+		return Unusable(err)
+	}
+	file, err := os.CreateTemp(dir, filepath.Base(path)+".*")
+	if err != nil {
+		return Unusable(err)
+	}
+	defer os.Remove(file.Name())
+	buffer := bufio.NewWriterSize(file, 256<<10)
+	err = errors.Join(write(buffer), buffer.Flush(), file.Close())
+	if err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if _, isRefusal := errors.AsType[*objects.Refusal](err); err == nil || isRefusal {
+		return err
+	}
+	return Unusable(err)
 }
 
 // marker returns the repository that the folder says it is for, or "".

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -137,7 +138,7 @@ func TestTidy(t *testing.T) {
 		days      int
 		log, idle bool
 	}{{13, true, true}, {15, false, true}, {29, false, true}, {31, false, false}} {
-		live.Tidy(time.Now().Add(time.Duration(step.days) * day))
+		live.Tidy(time.Now().Add(time.Duration(step.days)*day), nothingToRescue)
 		if exists(live.logPath(session)) != step.log || exists(idle.Path) != step.idle {
 			t.Errorf("after %d days the wrong things are left", step.days)
 		}
@@ -145,11 +146,73 @@ func TestTidy(t *testing.T) {
 			t.Errorf("after %d days the wrong folders are left", step.days)
 		}
 	}
-	if got := must(live.Remove()); got != (Removal{InUse: 1}) || !busy.Exists() {
+	if got := must(live.Remove(nothingToRescue)); got != (Removal{InUse: 1}) || !busy.Exists() {
 		t.Errorf("beside a slot in use, Remove gave %+v", got)
 	}
 	busy.Lock.Release()
-	if got := must(live.Remove()); got != (Removal{Removed: 1}) || exists(live.path) {
+	if got := must(live.Remove(nothingToRescue)); got != (Removal{Removed: 1}) || exists(live.path) {
 		t.Errorf("Remove gave %+v", got)
+	}
+}
+
+func nothingToRescue(Slot) error { return nil }
+
+func TestSlotWhoseLockWasDeletedIsNeverTakenAgain(t *testing.T) {
+	d := must(Locate(t.TempDir(), "/r"))
+	busy := must(d.Take(nil, "a"))
+	defer busy.Release()
+	if err := os.Remove(filepath.Join(busy.Path, lockName)); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		next := must(d.Take(nil, "a"))
+		next.Release()
+		if next.Path == busy.Path {
+			t.Fatal("two users share a slot")
+		}
+	}
+}
+
+func TestTrimRemovesWhatWasUsedLeastRecently(t *testing.T) {
+	const megabyte = 1 << 20
+	root := t.TempDir()
+	ours, theirs := must(Locate(root, "/ours")), must(Locate(root, "/theirs"))
+	now := time.Now()
+	usedAgo := func(path string, hours time.Duration) {
+		if err := touch(path, now.Add(-hours*time.Hour)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	fill := func(d Dir, pool string, hours time.Duration) Slot {
+		slot := must(d.Take([]string{pool}, "a"))
+		must(0, os.WriteFile(filepath.Join(slot.Path, "file"), make([]byte, megabyte), 0o600))
+		usedAgo(filepath.Join(slot.Path, lockName), hours)
+		return slot
+	}
+	busy, edited := fill(ours, "busy", 9), fill(ours, "edited", 8)
+	oldest, newer, current := fill(theirs, "oldest", 7), fill(ours, "newer", 5), fill(ours, "current", 0)
+	defer busy.Release()
+	for _, slot := range []Slot{edited, oldest, newer, current} {
+		slot.Lock.Release()
+	}
+	must(0, ours.SaveOutputs("built", func(w io.Writer) error { _, err := w.Write(make([]byte, megabyte)); return err }))
+	usedAgo(ours.outputsPath("built"), 6)
+	rescue := func(slot Slot) error {
+		if slot.Path == edited.Path {
+			return errors.New("the disk is full")
+		}
+		return nil
+	}
+	all := []string{busy.Path, edited.Path, current.Path, newer.Path, ours.outputsPath("built"), oldest.Path}
+	for _, step := range []struct{ megabytes, left int }{{6, 6}, {5, 5}, {4, 4}, {0, 3}} {
+		ours.Trim(Bytes(step.megabytes*megabyte+megabyte/2), now.Add(-time.Minute), rescue)
+		for i, path := range all {
+			if exists(path) != (i < step.left) {
+				t.Fatalf("under a limit of %d MB, item %d is there: %v", step.megabytes, i, exists(path))
+			}
+		}
+		if got := int(ours.Size() / megabyte); got != step.left {
+			t.Errorf("the size is %d MB, not %d", got, step.left)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -122,17 +123,49 @@ func lastLines(text []byte, lines int) []byte {
 	return text[start:]
 }
 
-// RemoveLogs deletes and counts the logs that remove accepts. It is given the time
-// at which each was last written.
+// AppendLog adds text to a session's log, if it has one.
+func (d Dir) AppendLog(session objects.SessionID, text string) {
+	if file, err := os.OpenFile(d.logPath(session), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		_, _ = file.WriteString(text) // A log changes no result.
+		_ = file.Close()
+	}
+}
+
+// A PatchKind is one of the patches that are kept beside a log, and as long.
+type PatchKind string
+
+// The patches of a check that changed its files.
+const (
+	// WholePatch has all that changed.
+	WholePatch PatchKind = ".patch"
+	// FixPatch has what "check --fix" applies.
+	FixPatch PatchKind = ".fix"
+)
+
+// PatchPath is where a session's patch is, if it has one.
+func (d Dir) PatchPath(session objects.SessionID, kind PatchKind) string {
+	return d.logPath(session) + string(kind)
+}
+
+// SavePatch keeps what write gives it, whole or not at all.
+func (d Dir) SavePatch(session objects.SessionID, kind PatchKind, write func(io.Writer) error) error {
+	return d.save(logsName, d.PatchPath(session, kind), write)
+}
+
+// RemoveLogs deletes and counts the logs that remove accepts, and deletes their
+// patches. It is given the time at which each was last written.
 func (d Dir) RemoveLogs(remove func(session objects.SessionID, written time.Time) bool) (removed int, err error) {
 	for _, path := range list(filepath.Join(d.path, logsName)) {
-		if !remove(objects.SessionID(filepath.Base(path)), modified(path)) {
+		session, _, isPatch := strings.Cut(filepath.Base(path), ".")
+		if !remove(objects.SessionID(session), modified(path)) {
 			continue
 		}
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return removed, Unusable(err)
 		}
-		removed++
+		if !isPatch {
+			removed++
+		}
 	}
 	return removed, nil
 }

@@ -2,7 +2,9 @@ package cache
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,7 +17,8 @@ import (
 const (
 	lockName = "lock"
 	// occupantsName is the lock that a command and all that it starts hold.
-	occupantsName = "occupants"
+	occupantsName  = "occupants"
+	slotNameLength = 6
 )
 
 // A Slot is a folder that one process uses at a time. No two ever have the
@@ -23,51 +26,82 @@ const (
 type Slot struct {
 	// Path has no symbolic link in it.
 	Path string
-	// Lock is the hold on the slot. Releasing it gives the slot up.
+	// Lock is the hold on the slot.
 	Lock *lock.Lock
 }
 
 // Take takes a free slot of the pool that these values name, or makes one. It
 // prefers the one that user had last, and never waits.
 func (d Dir) Take(pool []string, user string) (Slot, error) {
-	slot, err := d.take(hash(pool...)+"-", "used-by-"+hash(user))
+	slot, err := d.take(hash(pool...), "used-by-"+hash(user))
 	if err != nil {
 		return Slot{}, Unusable(err)
 	}
 	return slot, nil
 }
 
-func (d Dir) take(prefix, note string) (Slot, error) {
-	dir, err := d.make(checkoutsName)
+func (d Dir) take(pool, note string) (Slot, error) {
+	dir, err := d.make(".")
 	if err != nil {
 		return Slot{}, err
 	}
 	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return Slot{}, err
 	}
-	paths := slices.DeleteFunc(list(dir), func(path string) bool { return !strings.HasPrefix(filepath.Base(path), prefix) })
+	paths := slices.DeleteFunc(slotsIn(dir), func(path string) bool { return isTrash(path) || poolOf(path) != pool })
 	slices.SortStableFunc(paths, func(a, b string) int {
 		return modified(filepath.Join(b, note)).Compare(modified(filepath.Join(a, note)))
 	})
 	for _, path := range paths {
 		// A slot that cannot be locked is passed over like one that is in use.
-		if held, _ := tryLock(path); held != nil {
+		held, _ := tryLock(path)
+		if held != nil && poolOf(path) == pool {
 			return Slot{path, held}.noteUse(note)
 		}
+		held.Release()
 	}
+	slot, err := newSlot(dir, pool)
+	if err != nil {
+		return Slot{}, err
+	}
+	return slot.noteUse(note)
+}
+
+// newSlot gives a slot a short name, since the path of a socket in it may have only 103 bytes.
+func newSlot(dir, pool string) (Slot, error) {
 	for {
-		path, err := os.MkdirTemp(dir, prefix)
-		if err != nil {
+		path := filepath.Join(dir, strings.ToLower(rand.Text()[:slotNameLength]))
+		if err := os.Mkdir(path, 0o700); errors.Is(err, fs.ErrExist) {
+			continue
+		} else if err != nil {
 			return Slot{}, err
 		}
 		held, err := tryLock(path)
 		if err != nil {
 			return Slot{}, err
 		}
-		if held != nil { // or else another process saw it first
-			return Slot{path, held}.noteUse(note)
+		if held == nil {
+			continue // Another process is tidying it away.
 		}
+		if _, err := held.File.WriteString(pool); err != nil {
+			held.Release()
+			return Slot{}, err
+		}
+		return Slot{path, held}, nil
 	}
+}
+
+func slotsIn(dir string) []string {
+	return slices.DeleteFunc(list(dir), func(path string) bool {
+		return slices.Contains([]string{markerName, logsName, outputsName}, filepath.Base(path)) || !isOwnFolder(path)
+	})
+}
+
+// poolOf reads a slot's pool from its lock. So a slot whose lock was deleted,
+// and in which a check may still be at work, is in no pool.
+func poolOf(slot string) string {
+	pool, _ := os.ReadFile(filepath.Join(slot, lockName))
+	return string(pool)
 }
 
 // tryLock returns nil for a slot that is taken, or that still has occupants.
@@ -103,6 +137,13 @@ func (s Slot) noteUse(note string) (Slot, error) {
 		}
 	}
 	return s, nil
+}
+
+// Release gives the slot up.
+func (s Slot) Release() {
+	now := time.Now()
+	_ = os.Chtimes(filepath.Join(s.Path, lockName), now, now) // Its size may have changed until now.
+	s.Lock.Release()
 }
 
 // Exists reports whether the slot is still there.

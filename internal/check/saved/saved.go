@@ -1,0 +1,95 @@
+// Package saved keeps a person's files that a check is about to overwrite. They
+// go into the Git directory, because the cache may be deleted at any time.
+package saved
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"example.com/git-pncc/internal/git"
+)
+
+// Dir is where all is saved for the repository with this common Git directory.
+func Dir(commonDir string) string { return filepath.Join(commonDir, "pncc", "saved") }
+
+func pattern() string { return time.Now().Format("20060102-150405-*") }
+
+// Patch saves what write gives it, and returns the file.
+func Patch(commonDir string, write func(io.Writer) error) (string, error) {
+	if err := makeDir(commonDir); err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(Dir(commonDir), pattern()+".patch")
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(write(file), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), git.Sync(file.Name(), Dir(commonDir), filepath.Dir(Dir(commonDir)))
+}
+
+// Copies saves files below top under the same paths, and returns their folder.
+// It passes over what is neither a file nor a link.
+func Copies(commonDir, top string, paths []string) (string, error) {
+	if err := makeDir(commonDir); err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(Dir(commonDir), pattern())
+	if err != nil {
+		return "", err
+	}
+	written := []string{Dir(commonDir), filepath.Dir(Dir(commonDir))}
+	for _, path := range paths {
+		if err := copyFile(filepath.Join(top, path), filepath.Join(dir, path)); err != nil {
+			return "", errors.Join(err, os.RemoveAll(dir))
+		}
+	}
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type() != fs.ModeSymlink {
+			written = append(written, path)
+		}
+		return err
+	})
+	return dir, errors.Join(err, git.Sync(written...))
+}
+
+// makeDir does not bring a repository back that has been deleted.
+func makeDir(commonDir string) error {
+	if _, err := os.Stat(commonDir); err != nil {
+		return err
+	}
+	return os.MkdirAll(Dir(commonDir), 0o777)
+}
+
+func copyFile(from, to string) error {
+	info, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	if info.Mode().Type() == fs.ModeSymlink {
+		target, err := os.Readlink(from)
+		return errors.Join(err, os.Symlink(target, to))
+	}
+	if !info.Mode().IsRegular() {
+		return nil
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}

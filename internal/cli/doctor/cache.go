@@ -1,0 +1,36 @@
+package doctor
+
+import (
+	"os"
+	"strings"
+
+	"example.com/git-pncc/internal/check/saved"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/text"
+)
+
+func (e *exam) cache() error {
+	dir, err := settings.Cache(e.repo)
+	if err != nil {
+		return err
+	}
+	limit, err := settings.CacheSize(e.repo.Config)
+	if err != nil {
+		return err
+	}
+	if size := dir.Size(); size > limit {
+		e.say(Warning, "%s holds %s, and its limit is %s; the next check removes all that it does not use", dir.Root(), size, limit).
+			then("git config --global pncc.cache-size SIZE")
+	} else {
+		e.say(OK, "%s holds %s of %s", dir.Root(), size, limit)
+	}
+	if strings.Contains(dir.Root(), "/.") {
+		e.say(Note, "checks run below a hidden folder, from which some tools, such as Express 5, serve no file").
+			then("if a check fails for that: git config --global pncc.cache ~/pncc-cache")
+	}
+	if entries, _ := os.ReadDir(saved.Dir(e.repo.CommonDir)); len(entries) > 0 {
+		e.say(Note, "checks were about to overwrite your files %s, and saved them first", text.Count(len(entries), "time")).
+			then("take what you need from %s, and delete it", text.Shell(saved.Dir(e.repo.CommonDir)))
+	}
+	return nil
+}
