@@ -103,6 +103,12 @@ func (s *Semantics) Fingerprint(kind Kind) (Digest, error) {
 	return Sum(labelFingerprint, []byte(kind), data), nil
 }
 
+// IsNamed reports whether name stands for the check: as its own, or as that of the
+// check whose member it is for.
+func (s *Semantics) IsNamed(name string) bool {
+	return s.Name == name || s.Member != "" && s.Name == name+":"+s.Member
+}
+
 // SumSet digests a list in which neither order nor repeats count. An empty list
 // gives an empty digest.
 func SumSet[T ~string](label Label, members []T) Digest {

@@ -29,8 +29,7 @@ func TestWhatIsInTheKeyOfAVersion2Check(t *testing.T) {
 	files := tamper.Files{"src/a.go": "a", "src/a.md": "a", "docs/b": "b", "lock": "1"}
 	keyOf := func(policy string, files tamper.Files) objects.Key {
 		commit := m.commit(policy, files)
-		check, _ := m.reader(commit).Policy.Rules.Check("test")
-		return must(CheckKey(must(CheckSemantics(m.store.Repo, check, commit))))
+		return must(m.reader(commit).Policy.Plan(m.store.Repo, commit).Checks("test"))[0].Key()
 	}
 	base := keyOf(keyedPolicy, files)
 	for _, edit := range []struct {
@@ -67,8 +66,8 @@ func TestTheFilesOfACheckAreATreeThatGitWouldMake(t *testing.T) {
 	commit := m.commit(keyedPolicy, held.With("src/a.md", "a"))
 	m.git(held.Commit("refs/heads/held", "", ""), "fast-import", "--quiet", "--date-format=now")
 	want := map[string]objects.ID{"test": must(m.store.Repo.Resolve("held")).Tree, "lint": commit.Tree}
-	for _, check := range m.reader(commit).Policy.Rules.Checks {
-		if s := must(CheckSemantics(m.store.Repo, check, git.Commit{Commit: objects.Commit{Tree: commit.Tree}})); s.Files != want[check.Name] || s.Tree != "" {
+	for _, check := range m.reader(commit).Policy.Plan(m.store.Repo, git.Commit{Commit: commit.Commit}).All() {
+		if s := check.Semantics(); s.Files != want[check.Name] || s.Tree != "" {
 			t.Errorf("%s has %+v, want the files %s", check.Name, s, want[check.Name])
 		}
 	}

@@ -1,6 +1,9 @@
 package verify
 
 import (
+	"slices"
+
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -53,7 +56,7 @@ func (r Reader) latestCheck(tips refs.Tips, name string) (latest *Session) {
 	r.Scan(tips, func(batch []*Evidence, _ float64) { // What cannot be read is reported by verify.
 		for _, e := range batch {
 			for _, s := range e.Sessions {
-				isNamed := s.Kind() == objects.Check && s.Request.Semantics.Name == name
+				isNamed := s.Kind() == objects.Check && s.Request.Semantics.IsNamed(name)
 				if isNamed && (latest == nil || earlier(latest, s) < 0) {
 					latest = s
 				}
@@ -63,18 +66,26 @@ func (r Reader) latestCheck(tips refs.Tips, name string) (latest *Session) {
 	return latest
 }
 
-// keyAtHead returns the key of a check for HEAD's content, or "" if it has none.
+// keyAtHead returns the key of a check for HEAD's content, or "" if it has none. Of
+// several members it picks one that has failed.
 func (r Reader) keyAtHead(name string) (key objects.Key, isDefined bool) {
 	if r.Policy == nil {
 		return "", false
 	}
-	check, isDefined := r.Policy.Rules.Check(name)
+	_, isDefined = r.Policy.Rules.Check(name)
 	head, unborn := r.Store.Repo.Head()
 	if !isDefined || unborn != nil {
 		return "", isDefined
 	}
-	if semantics, invalid := CheckSemantics(r.Store.Repo, check, head); invalid == nil {
-		key, _ = CheckKey(semantics)
+	checks, _ := r.Policy.Plan(r.Store.Repo, head).Checks(name)
+	keys := plan.Keys(checks)
+	if len(keys) == 1 {
+		return keys[0], true
 	}
-	return key, true
+	tips, _ := r.Store.Tips() // The caller meets an error again.
+	answers, _ := r.Answers(tips, keys)
+	if i := slices.IndexFunc(keys, func(key objects.Key) bool { return answers[key].State == StateFailed }); i >= 0 {
+		return keys[i], true
+	}
+	return "", true
 }

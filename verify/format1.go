@@ -8,6 +8,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/objects"
 )
 
@@ -24,12 +25,12 @@ func isFormat1PassFor(repo *git.Repo, s *Session, of *Policy, check policy.Check
 	if unread != nil {
 		return true // A partial clone may have the commit and lack its trees.
 	}
-	key, err := CheckKey(semantics)
-	return err == nil && key == s.Request.Key
+	fingerprint, err := semantics.Fingerprint(objects.Check)
+	return err == nil && fingerprint == s.Request.Fingerprint
 }
 
 func format1Semantics(repo *git.Repo, check policy.Check, commit git.Commit) (objects.Semantics, error) {
-	s := commandSemantics(check)
+	s := plan.CommandSemantics(check)
 	if len(check.IgnoredPaths) == 0 {
 		s.Tree = commit.Tree
 		return s, nil
@@ -70,7 +71,7 @@ func (p gateProof) proveFormat1() error {
 		if i >= len(p.gate.Receipts) || p.gate.Receipts[i].Check != check.Name {
 			return gateMismatch(p.publication, "the gate has no receipt for the required check %s", check.Name)
 		}
-		if !p.isPassFor(p.receipts[i], p.trusted, check, p.keysOf(check)) {
+		if !p.isPassFor(p.receipts[i], p.trusted, check, p.keysOf(p.trusted, check.Name)) {
 			return gateMismatch(p.publication, "the gate's receipt of the check %s is for other content or another command", check.Name)
 		}
 	}

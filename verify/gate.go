@@ -57,16 +57,27 @@ func (a Assessment) Report() Report {
 	if a.Unapproved != nil {
 		report.fail("", a.Unapproved)
 	}
-	// Both policies may want the same pass, and one finding about it is enough.
-	failed := map[objects.Key]bool{}
-	waived := map[string]bool{}
+	// Both policies may want the same pass, and many members may have one waiver or
+	// one fault. A single finding is enough for each.
+	type subject struct {
+		key          objects.Key
+		fault, waive string
+	}
+	said := map[subject]bool{}
 	for _, s := range a.Standings {
+		about := subject{key: s.Key}
+		if s.Waiver != nil {
+			about = subject{waive: s.Waiver.Approval.Approval.Waive}
+		} else if s.Check.Err != nil {
+			about.fault = s.Check.Err.Error()
+		}
 		switch {
-		case s.Waiver != nil && !waived[s.Check.Name]:
-			waived[s.Check.Name] = true
-			report.warn(s.Waiver.ID, waivedWarning(s.Check.Name, s.Waiver))
-		case s.Problem != nil && (s.Key == "" || !failed[s.Key]):
-			failed[s.Key] = true
+		case said[about]:
+		case s.Waiver != nil:
+			said[about] = true
+			report.warn(s.Waiver.ID, waivedWarning(about.waive, s.Waiver))
+		case s.Problem != nil:
+			said[about] = true
 			report.Problems = append(report.Problems, *s.Problem)
 		}
 	}
@@ -115,12 +126,8 @@ func (t Terms) Assess(store *refs.Store, ledger refs.Shards) (Assessment, error)
 		approvals = append(approvals, found...)
 	}
 	a := Assessment{Terms: t}
-	for _, demand := range t.Demands {
-		standing, err := g.standing(t, demand, approvals)
-		if err != nil {
-			return Assessment{}, err
-		}
-		a.Standings = append(a.Standings, standing)
+	if a.Standings, err = g.standings(t, approvals); err != nil {
+		return Assessment{}, err
 	}
 	if t.needsApproval() {
 		allowsOwn := func(s *Session) bool { return s.Approval.Approval.To == t.Own.digest }

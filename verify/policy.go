@@ -1,14 +1,16 @@
 package verify
 
 import (
+	"errors"
 	"fmt"
-	"slices"
+	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/policy/trust"
 	"example.com/git-pncc/objects"
 )
@@ -21,6 +23,25 @@ type Policy struct {
 
 	digest  objects.Digest
 	signers *trust.Signers
+	// latest is the plan that was last asked for. The gate and the checks that are
+	// run for it ask for the same one.
+	latest atomic.Pointer[planned]
+}
+
+type planned struct {
+	repo         *git.Repo
+	commit, tree objects.ID
+	plan         *plan.Plan
+}
+
+// Plan returns what the policy's checks are for a commit's content.
+func (p *Policy) Plan(repo *git.Repo, commit git.Commit) *plan.Plan {
+	latest := p.latest.Load()
+	if latest == nil || latest.repo != repo || latest.commit != commit.ID || latest.tree != commit.Tree {
+		latest = &planned{repo, commit.ID, commit.Tree, plan.New(repo, &p.Rules, commit)}
+		p.latest.Store(latest)
+	}
+	return latest.plan
 }
 
 // NoPolicy requires nothing and trusts everyone.
@@ -81,27 +102,28 @@ func CheckPolicy(repo *git.Repo, commit git.Commit) error {
 	if err := p.checkPrincipals(); err != nil {
 		return inCommit(commit, err)
 	}
-	required, err := p.Checks(p.Rules.Require)
-	if err != nil {
-		return err
-	}
+	required, err := p.Plan(repo, commit).Checks(p.Rules.Require...)
 	for _, check := range required {
-		if _, err := CheckSemantics(repo, check, commit); err != nil {
-			return err
+		// Invalid members are a fault of this commit alone, and the next can mend them.
+		if check.Err != nil && !errors.Is(check.Err, objects.MembersInvalid) {
+			return check.Err
 		}
 	}
-	return nil
+	return err
 }
 
-// Checks returns the checks with these names, each once.
+// Checks returns the checks with these names, each once. The name of a check that
+// has each stands for all its members, in whatever commit is checked.
 func (p *Policy) Checks(names []string) ([]policy.Check, error) {
 	var checks []policy.Check
-	for i, name := range names {
+	listed := map[string]bool{}
+	for _, name := range names {
 		check, defined := p.Rules.Check(name)
 		if !defined {
 			return nil, p.Rules.Undefined(name)
 		}
-		if slices.Index(names, name) == i {
+		if check.Name = name; !listed[name] {
+			listed[name] = true
 			checks = append(checks, check)
 		}
 	}
@@ -115,34 +137,26 @@ func committedFile(repo *git.Repo, commit git.Commit, path string) ([]byte, erro
 		return nil, err
 	}
 	if !entry.Mode.IsRegular() && entry.Mode != filemode.Executable {
-		return nil, objects.Refuse(objects.PolicyInvalid, "%q is not a plain file in %s", path, describe(commit)).
+		return nil, objects.Refuse(objects.PolicyInvalid, "%q is not a plain file in %s", path, commit.Describe()).
 			Then("commit a file in its place")
 	}
 	blob, err := repo.Content(plumbing.BlobObject, entry.ID, policy.MaxSize)
 	if err != nil {
 		cause := objects.AsRefusal(err)
-		return nil, objects.Refuse(cause.Code, "%q in %s: %s", path, describe(commit), cause.Cause).Because(err).
+		return nil, objects.Refuse(cause.Code, "%q in %s: %s", path, commit.Describe(), cause.Cause).Because(err).
 			Then("keep the file under 1 MiB; if it is damaged, git fsck")
 	}
 	return blob.Data, nil
 }
 
-// describe names a commit in a message. One without an id is only a tree.
-func describe(commit git.Commit) string {
-	if commit.ID == "" || commit.IsSnapshot() {
-		return "the uncommitted files"
-	}
-	return "commit " + commit.ID.Short()
-}
-
 // inCommit adds to a refusal which commit's file is at fault.
 func inCommit(commit git.Commit, err error) error {
 	refusal := *objects.AsRefusal(err)
-	refusal.Cause += fmt.Sprintf(" (in %s)", describe(commit))
+	refusal.Cause += fmt.Sprintf(" (in %s)", commit.Describe())
 	return &refusal
 }
 
 func matchesNothing(path policy.Path, commit git.Commit) error {
-	return objects.Refuse(objects.PolicyInvalid, "%s: %q matches nothing in %s", path.Place, path.Pattern, describe(commit)).
+	return objects.Refuse(objects.PolicyInvalid, "%s: %q matches nothing in %s", path.Place, path.Pattern, commit.Describe()).
 		Then("correct the path in %s, or commit what it names", policy.File)
 }

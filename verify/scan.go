@@ -6,7 +6,6 @@ import (
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"example.com/git-pncc/objects"
@@ -15,6 +14,9 @@ import (
 
 // batchSize is how many prefixes a reader takes on at once.
 const batchSize = 128
+
+// keyDigitsInID is how much of its key a session's id has.
+const keyDigitsInID = 16
 
 // inParallel does work for each item on a few readers, each with its own Git.
 func inParallel[T any](r Reader, items []T, work func(Reader, T)) {
@@ -131,10 +133,18 @@ func (r Reader) Prefixes(tips refs.Tips, prefixes ...string) ([]*Evidence, error
 
 func (r Reader) visitPrefixes(tips refs.Tips, prefixes []string, visit func(*Evidence)) error {
 	dirs, errs := r.Store.Find(tips.Ledger, prefixes...)
+	// A session's id has only the start of its key. There may be thousands of both.
+	starts := map[string]bool{}
+	for _, prefix := range prefixes {
+		starts[prefix[:min(len(prefix), keyDigitsInID)]] = true
+	}
 	matches := func(id objects.SessionID) bool {
-		return slices.ContainsFunc(prefixes, func(p string) bool {
-			return strings.HasPrefix(p, id.Prefix()) || strings.HasPrefix(id.Prefix(), p)
-		})
+		for start := id.Prefix(); start != ""; start = start[:len(start)-1] {
+			if starts[start] {
+				return true
+			}
+		}
+		return false
 	}
 	for batch, unreadable := range r.gather(tips, dirs, matches) {
 		errs = append(errs, unreadable...)

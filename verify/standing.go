@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
@@ -14,6 +13,8 @@ import (
 // A Standing is what the ledger has for a demand: a pass, a waiver or a problem.
 type Standing struct {
 	Demand
+	// Answer is empty if the demand is waived, or has no key.
+	Answer  Answer
 	Pass    *Session
 	Waiver  *Session
 	Problem *Finding
@@ -25,44 +26,83 @@ type Standing struct {
 	checkedParent objects.ID
 }
 
-// standing judges one demand, and records what meets it.
-func (g *gate) standing(t Terms, d Demand, approvals []*Session) (Standing, error) {
-	waives := func(s *Session) bool { return s.Approval.Approval.Waives(d.Check.Name, t.Change.Tip.Tree) }
-	if i := slices.IndexFunc(approvals, waives); i >= 0 && d.Waivable {
-		g.record.addApproval(approvals[i], d.Check.Name)
-		return Standing{Demand: d, Waiver: approvals[i]}, nil
+// standings judges the demands, and records what meets each.
+func (g *gate) standings(t Terms, approvals []*Session) ([]Standing, error) {
+	standings := make([]Standing, len(t.Demands))
+	for i, d := range t.Demands {
+		standings[i] = Standing{Demand: d, Waiver: t.waiverOf(d, approvals)}
 	}
-	problem := func(session objects.SessionID, refusal *objects.Refusal) (Standing, error) {
-		return Standing{Demand: d, Problem: &Finding{session, refusal}}, nil
+	// Each policy says for itself whose receipts count.
+	for _, p := range slices.Compact([]*Policy{t.Trusted, t.Own}) {
+		if err := t.lookUp(Reader{Store: g.Store, Policy: p}, g.tips, standings); err != nil {
+			return nil, err
+		}
 	}
-	if d.noFiles != nil {
-		return problem("", t.OrWaive(d, d.noFiles))
+	for _, s := range standings {
+		if s.Waiver != nil {
+			g.record.addApproval(s.Waiver, s.Waiver.Approval.Approval.Waive)
+		} else if s.Pass != nil {
+			g.record.addReceipt(s.Pass)
+		}
 	}
-	reader := Reader{Store: g.Store, Policy: d.Policy}
-	evidence, err := reader.Key(g.tips, d.Key)
+	return standings, nil
+}
+
+func (t Terms) waiverOf(d Demand, approvals []*Session) *Session {
+	for _, s := range approvals {
+		if approval := s.Approval.Approval; approval.Tree == t.Change.Tip.Tree && d.IsWaivedBy(approval.Waive) {
+			return s
+		}
+	}
+	return nil
+}
+
+// lookUp settles the standings of the reader's policy that no waiver has.
+func (t Terms) lookUp(r Reader, tips refs.Tips, standings []Standing) error {
+	var open, missing []*Standing
+	var keys []objects.Key
+	for i := range standings {
+		switch s := &standings[i]; {
+		case s.Policy != r.Policy || s.Waiver != nil:
+		case s.Key == "":
+			s.Problem = &Finding{Refusal: t.OrWaive(s.Demand, objects.AsRefusal(s.Check.Err))}
+		default:
+			open = append(open, s)
+			keys = append(keys, s.Key)
+		}
+	}
+	answers, err := r.Answers(tips, keys)
 	if err != nil {
-		return Standing{}, err
+		return err
 	}
-	switch j := Judge(evidence); {
-	case j.Verdict == Invalid:
-		return problem(j.Session.ID, j.Session.Refusal())
-	case j.Verdict == Conflict:
-		return problem(j.Session.ID, objects.Refuse(objects.ReceiptConflict, "%s both passed and failed on the content of %s",
-			d, t.Change.Tip.ID.Short()).Then("%s --retry", t.checkCommand(d)))
-	case j.Verdict == Bound && j.Session.Receipt.Status == objects.Succeeded:
-		g.record.addReceipt(j.Session)
-		return Standing{Demand: d, Pass: j.Session}, nil
-	case j.Verdict == Bound && j.Session.Decisive():
-		return problem(j.Session.ID, t.Failed(d, j.Session.Receipt.ExitCode))
+	for _, s := range open {
+		*s = t.Standing(s.Demand, answers[s.Key])
+		if s.Missing && s.Problem.Code == objects.CheckMissing {
+			missing = append(missing, s)
+		}
 	}
-	missing := Standing{Demand: d, Problem: new(t.missing(d, evidence)), Missing: true}
-	if missing.Problem.Code == objects.CheckMissing {
-		missing.checkedParent = reader.checkedParent(g.tips, d, t.Change)
+	r.findCheckedParents(tips, missing, t.Change)
+	return nil
+}
+
+// Standing says what the ledger's answer means for a demand that is not waived.
+func (t Terms) Standing(d Demand, a Answer) Standing {
+	s := Standing{Demand: d, Answer: a}
+	switch {
+	case a.State == StatePassed:
+		s.Pass = a.Session
+	case a.State == StateFailed:
+		s.Problem = &Finding{Session: a.Session.ID, Refusal: t.Failed(d, a.Session.Receipt.ExitCode)}
+	case a.Verdict == Conflict:
+		conflict := objects.Refuse(objects.ReceiptConflict, "%s both passed and failed on the content of %s",
+			d, t.Change.Tip.ID.Short()).Then("%s --retry", t.checkCommand(d))
+		s.Problem = &Finding{Session: a.Session.ID, Refusal: conflict}
+	case a.State == StateDisputed:
+		s.Problem = &Finding{Session: a.Session.ID, Refusal: a.Session.Refusal()}
+	default:
+		s.Problem, s.Missing = new(t.missing(d, a.Evidence)), true
 	}
-	if missing.checkedParent != "" {
-		missing.Problem.Cause += ", a merge; its parent " + string(missing.checkedParent) + " has one"
-	}
-	return missing, nil
+	return s
 }
 
 // missing says why a demand has no receipt that counts, and who can supply one.
@@ -170,56 +210,4 @@ func (d Demand) supplier() string {
 
 func anyOf(principals []policy.Principal) string {
 	return text.Name(strings.Join(policy.Names(principals), " or "))
-}
-
-// checkEvidence gathers the evidence for a demand's check of another commit's content.
-func (r Reader) checkEvidence(tips refs.Tips, d Demand, commit git.Commit) (*Evidence, error) {
-	semantics, err := CheckSemantics(r.Store.Repo, d.Check, commit)
-	if err != nil {
-		return nil, err
-	}
-	semantics.Platform = d.Platform
-	key, err := CheckKey(semantics)
-	if err != nil {
-		return nil, err
-	}
-	return r.Key(tips, key)
-}
-
-// checkedParent finds a parent of a merge that passed the check, the merged
-// branch first. CI often checks out a trial merge that nobody could have checked.
-// It never names the change's base, whose pass says nothing about the change.
-func (r Reader) checkedParent(tips refs.Tips, d Demand, change Change) objects.ID {
-	merge := change.Tip
-	if len(merge.Parents) < 2 {
-		return ""
-	}
-	passed := map[objects.ID]bool{}
-	passes := func(e *Evidence) (*Session, bool) {
-		j := Judge(e)
-		return j.Session, j.Verdict == Bound && j.Session.Receipt.Status == objects.Succeeded && j.Session.Request.Semantics.Name == d.Check.Name
-	}
-	absent := false
-	for _, id := range merge.Parents {
-		if parent, err := r.Store.Repo.Resolve(string(id)); err != nil {
-			absent = true
-		} else if evidence, err := r.checkEvidence(tips, d, parent); err == nil {
-			_, passed[id] = passes(evidence)
-		}
-	}
-	if absent { // a shallow clone knows the parents' ids, but not their content
-		r.Scan(tips, func(batch []*Evidence, _ float64) {
-			for _, e := range batch {
-				if s, ok := passes(e); ok && slices.Contains(merge.Parents, s.Request.StartHead) {
-					passed[s.Request.StartHead] = true
-				}
-			}
-		})
-	}
-	for _, id := range slices.Backward(merge.Parents) {
-		if passed[id] && !slices.Contains(change.Known, id) {
-			return id
-		}
-	}
-	return ""
 }

@@ -163,8 +163,7 @@ func (m *team) session(person string, commit git.Commit, request objects.Request
 
 // check enters a person's result of a check of the commit's own policy.
 func (m *team) check(person string, commit git.Commit, name string, platform objects.Platform, exitCode int, supersedes ...objects.SessionID) *Session {
-	check, _ := m.reader(commit).Policy.Rules.Check(name)
-	semantics := must(CheckSemantics(m.store.Repo, check, commit))
+	semantics := must(m.reader(commit).Policy.Plan(m.store.Repo, commit).Checks(name))[0].Semantics()
 	semantics.Platform = platform
 	outcome := objects.Event{Type: objects.OrganSucceeded}
 	if exitCode != 0 {

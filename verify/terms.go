@@ -6,6 +6,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/objects"
 )
 
@@ -30,16 +31,14 @@ type Terms struct {
 type Demand struct {
 	// Policy defines the check, and says whose receipts count.
 	Policy *Policy
-	Check  policy.Check
+	Check  *plan.Check
 	// Platform is empty if a pass on any platform will do.
 	Platform objects.Platform
-	// Key is empty if the check has no files in the tip, and so cannot pass.
+	// Key is empty if the check has no files or no valid members in the tip, and so cannot pass.
 	Key objects.Key
 	// Waivable is set if this is the trusted definition of the check. A waiver does
 	// not cover one that the change brings.
 	Waivable bool
-
-	noFiles *objects.Refusal
 }
 
 // String names the demand in a message.
@@ -96,51 +95,36 @@ func ownPolicy(repo *git.Repo, trusted *Policy, tip git.Commit, isIgnored bool) 
 
 // demand adds the passes that one policy wants for the named checks.
 func (t *Terms) demand(repo *git.Repo, of *Policy, names []string) error {
-	checks, err := of.Checks(names)
+	checks, err := of.Plan(repo, t.Change.Tip).Checks(names...)
 	if err != nil {
 		return err
 	}
 	for _, check := range checks {
-		keys, err := requiredKeys(repo, check, t.Change.Tip)
-		noFiles := objects.AsRefusal(err)
-		// A check without files is a problem that a waiver can mend.
-		if err != nil && noFiles.Code != objects.PolicyInvalid {
-			return err
-		}
-		if err != nil {
-			t.Demands = append(t.Demands, Demand{Policy: of, Check: check, noFiles: noFiles, Waivable: of == t.Trusted})
-			continue
-		}
-		waivable := of == t.Trusted || t.isTrustedDefinition(repo, check.Name, keys)
-		for i, platform := range requiredPlatforms(check) {
-			t.Demands = append(t.Demands, Demand{Policy: of, Check: check, Platform: platform, Key: keys[i], Waivable: waivable})
+		d := Demand{Policy: of, Check: check, Waivable: of == t.Trusted || t.isTrustedDefinition(repo, check)}
+		switch {
+		case check.IsInvalid(): // A waiver can mend that.
+			t.Demands = append(t.Demands, d)
+		case check.Err != nil:
+			return check.Err
+		default:
+			for _, platform := range check.RequiredPlatforms() {
+				d.Platform, d.Key = platform, check.KeyOn(platform)
+				t.Demands = append(t.Demands, d)
+			}
 		}
 	}
 	return nil
 }
 
-func (t *Terms) isTrustedDefinition(repo *git.Repo, name string, keys []objects.Key) bool {
-	check, defined := t.Trusted.Rules.Check(name)
-	if !defined {
-		return false
-	}
-	trusted, err := requiredKeys(repo, check, t.Change.Tip)
-	return err == nil && slices.Equal(trusted, keys)
+// isTrustedDefinition reports whether the trusted policy asks the same of a check.
+func (t *Terms) isTrustedDefinition(repo *git.Repo, check *plan.Check) bool {
+	trusted, _ := t.Trusted.Plan(repo, t.Change.Tip).Checks(check.Name) // It may not define the check.
+	return len(trusted) == 1 && check.Err == nil && slices.Equal(trusted[0].RequiredKeys(), check.RequiredKeys())
 }
 
-// requiredKeys returns the key of each pass that a gate wants for the check.
-func requiredKeys(repo *git.Repo, check policy.Check, commit git.Commit) ([]objects.Key, error) {
-	required, err := RequiredSemantics(repo, check, commit)
-	if err != nil {
-		return nil, err
-	}
-	keys := make([]objects.Key, len(required))
-	for i, semantics := range required {
-		if keys[i], err = CheckKey(semantics); err != nil {
-			return nil, err
-		}
-	}
-	return keys, nil
+// IsWaivedBy reports whether a waiver of that name covers the demand.
+func (d Demand) IsWaivedBy(name string) bool {
+	return d.Waivable && (name == d.Check.Name || name == d.Check.Definition.Name)
 }
 
 // needsApproval reports whether an admin must approve the change.

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"errors"
 	"slices"
 
 	"example.com/git-pncc/internal/git"
@@ -125,27 +124,45 @@ func (p gateProof) proveApprovals() error {
 
 // proveRule requires a pass or a waiver for each check of one policy's rule.
 func (p gateProof) proveRule(of *Policy, rule policy.Rule) error {
-	checks, err := of.Checks(rule.Require)
-	if err != nil {
-		return err
+	receipts := map[string][]*Session{}
+	for _, s := range p.receipts {
+		name := s.Request.Semantics.Name
+		receipts[name] = append(receipts[name], s)
+		if definition, _ := of.Rules.Check(name); definition.Name != name {
+			receipts[definition.Name] = append(receipts[definition.Name], s)
+		}
 	}
-	for _, check := range checks {
-		keys := p.keysOf(check)
-		if p.isWaived(check, keys) {
+	for _, name := range p.expand(of, rule.Require) {
+		check, _ := of.Rules.Check(name)
+		keys := p.keysOf(of, name)
+		if p.isWaived(name, keys) {
 			continue
 		}
-		allowed := of.signersOfCheck(check.Name)
-		for _, platform := range requiredPlatforms(check) {
+		allowed := of.signersOfCheck(name)
+		for _, platform := range check.RequiredPlatforms() {
 			satisfies := func(s *Session) bool {
-				return s.Request.Semantics.Name == check.Name && s.Request.Semantics.Platform == platform &&
+				return s.Request.Semantics.Platform == platform &&
 					p.isPassFor(s, of, check, keys) && allowed.refuse(s.signature, s.Receipt.FinishedAt) == nil
 			}
-			if !slices.ContainsFunc(p.receipts, satisfies) {
-				return gateMismatch(p.publication, "the gate lacks a receipt that counts for the required check %q", check.Name)
+			if !slices.ContainsFunc(receipts[name], satisfies) {
+				return gateMismatch(p.publication, "the gate lacks a receipt that counts for the required check %q", name)
 			}
 		}
 	}
 	return nil
+}
+
+// expand puts its members' names in the place of a check's. Where those cannot be
+// known here the name stays, and any member's pass must do for it.
+func (p gateProof) expand(of *Policy, names []string) (expanded []string) {
+	if p.published.ID == "" {
+		return names
+	}
+	checks, _ := of.Plan(p.repo, p.published).Checks(names...) // A rule names only what its policy defines.
+	for _, check := range checks {
+		expanded = append(expanded, check.Name)
+	}
+	return expanded
 }
 
 // isPassFor reports whether s ran one policy's check on the published content, as
@@ -156,22 +173,29 @@ func (p gateProof) isPassFor(s *Session, of *Policy, check policy.Check, keys []
 
 // isWaived reports whether an approval stood in for the check with these keys. A
 // waiver covers only the trusted definition, so a changed one must still pass.
-func (p gateProof) isWaived(check policy.Check, keys []objects.Key) bool {
-	hasWaiver := slices.ContainsFunc(p.gate.Approvals, func(a objects.GateApproval) bool { return a.Waived == check.Name })
-	trusted, defined := p.trusted.Rules.Check(check.Name)
-	return hasWaiver && defined && slices.Equal(p.keysOf(trusted), keys)
+func (p gateProof) isWaived(name string, keys []objects.Key) bool {
+	trusted, isDefined := p.trusted.Rules.Check(name)
+	waives := func(a objects.GateApproval) bool {
+		waived, _ := p.trusted.Rules.Check(a.Waived)
+		// Without the keys, its members are not known either, and all may be waived one by one.
+		return a.Waived == name || a.Waived == trusted.Name || keys == nil && waived.Name == name
+	}
+	return isDefined && slices.ContainsFunc(p.gate.Approvals, waives) && slices.Equal(p.keysOf(p.trusted, name), keys)
 }
 
-// keysOf returns the check's key on each required platform. It returns nil if
-// they cannot be known here, as in a partial clone that lacks the trees.
-func (p gateProof) keysOf(check policy.Check) []objects.Key {
+// keysOf returns a check's key on each required platform. Those of a check that is
+// invalid are empty, which no receipt's is. It returns nil if they cannot be known
+// here, as in a partial clone that lacks the trees.
+func (p gateProof) keysOf(of *Policy, name string) (keys []objects.Key) {
 	if p.published.ID == "" {
 		return nil
 	}
-	keys, err := requiredKeys(p.repo, check, p.published)
-	if errors.Is(err, objects.PolicyInvalid) {
-		// A check that has no files gets empty keys, which no receipt has.
-		return make([]objects.Key, len(requiredPlatforms(check)))
+	checks, _ := of.Plan(p.repo, p.published).Checks(name) // The caller knows that it is defined.
+	for _, check := range checks {
+		if check.Err != nil && !check.IsInvalid() {
+			return nil
+		}
+		keys = append(keys, check.RequiredKeys()...)
 	}
 	return keys
 }

@@ -9,6 +9,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/objects"
@@ -18,7 +19,8 @@ import (
 // A Request asks for some of a policy's checks to be run once on a commit's content.
 type Request struct {
 	Policy *verify.Policy
-	// Checks are run together with all that they need.
+	// Checks are run together with all that they need. Each is known by its name,
+	// which may stand for all the members that it has in Commit.
 	Checks []policy.Check
 	Commit git.Commit
 	attempt.Attempts
@@ -39,6 +41,8 @@ type Request struct {
 // A Result is how one check ended, or why it was refused.
 type Result struct {
 	Name string
+	// Member is its member's folder, which Name ends in. A plain check has none.
+	Member string
 	session.Result
 	Err error
 	// Started and Took are zero unless this call ran the check, or tried to.
@@ -46,9 +50,13 @@ type Result struct {
 	Took    time.Duration
 	// Skipped says who must supply the check, if its Status is objects.Skipped.
 	Skipped string
-	// Narrowed is set if the check's checkout holds only what its paths select.
-	Narrowed bool
+	// Unseen says, of a check that failed and does not see every file, how to give it
+	// one that it misses. It is a sentence about the check, without its subject.
+	Unseen string
 }
+
+// Defined is the name that the policy gives the check, which all its members share.
+func (r Result) Defined() string { return plan.Defined(r.Name, r.Member) }
 
 // Met reports whether the check passed or was skipped, so that those which need it may run.
 func (r Result) Met() bool {
@@ -75,12 +83,17 @@ type Crew struct {
 func All(ctx context.Context, host session.Host, by objects.Attribution, crew Crew, request Request) []Result {
 	began := time.Now()
 	request.id = rand.Text()
-	s := &schedule{host: host, by: by, crew: crew, request: request}
-	for _, check := range request.withNeeds() {
-		if warning := check.PathsWarning(); warning != nil {
+	checks, err := request.Planned(host.Store.Repo)
+	if err != nil {
+		return []Result{{Err: err}}
+	}
+	s := &schedule{host: host, by: by, crew: crew, request: request, jobs: newJobs(checks, request.Waived)}
+	warned := map[*policy.Check]bool{}
+	for _, j := range s.jobs {
+		if warning := j.check.PathsWarning(); warning != nil && !warned[j.check.Definition] {
+			warned[j.check.Definition] = true
 			host.Notice.Warnf("%s; %s", warning.Cause, warning.Next)
 		}
-		s.jobs = append(s.jobs, &job{check: check})
 	}
 	s.run(ctx)
 	var results []Result
@@ -95,39 +108,14 @@ func All(ctx context.Context, host session.Host, by objects.Attribution, crew Cr
 	return results
 }
 
-// withNeeds lists the checks to run, each after those that it needs.
-func (r Request) withNeeds() (checks []policy.Check) {
-	seen := map[string]bool{}
-	var add func(policy.Check)
-	add = func(check policy.Check) {
-		if seen[check.Name] {
-			return
-		}
-		seen[check.Name] = true
-		for _, name := range check.Needs {
-			if need, isDefined := r.Policy.Rules.Check(name); isDefined && !slices.Contains(r.Waived, name) {
-				add(need)
-			}
-		}
-		checks = append(checks, check)
-	}
-	for _, check := range r.Checks {
-		add(check)
-	}
-	return checks
+// Planned returns the checks that the request names, with a check for each member.
+func (r Request) Planned(repo *git.Repo) ([]*plan.Check, error) {
+	return r.Policy.Plan(repo, r.Commit).Checks(policy.NamesOf(r.Checks)...)
 }
 
 // Keys returns the keys that the request will look up. A check whose key cannot be
 // derived is left out, since running the request reports that.
-func Keys(repo *git.Repo, request Request) (keys []objects.Key) {
-	for _, check := range request.withNeeds() {
-		semantics, err := verify.CheckSemantics(repo, check, request.Commit)
-		if err != nil {
-			continue
-		}
-		if key, err := verify.CheckKey(semantics); err == nil {
-			keys = append(keys, key)
-		}
-	}
-	return keys
+func Keys(repo *git.Repo, request Request) []objects.Key {
+	checks, _ := request.Planned(repo)
+	return plan.Keys(plan.WithNeeds(checks, plan.NewNames(request.Waived...).Has))
 }

@@ -8,7 +8,7 @@ import (
 
 	"example.com/git-pncc/internal/check/checkout"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/session/attempt"
@@ -24,7 +24,7 @@ import (
 // work describes one check to the lifecycle.
 type work struct {
 	site   Site
-	check  policy.Check
+	check  *plan.Check
 	ask    attempt.Ask
 	notice notice.Sink
 
@@ -34,18 +34,18 @@ type work struct {
 }
 
 // newWork describes one of the request's checks.
-func newWork(host session.Host, by objects.Attribution, request Request, check policy.Check) (*work, error) {
+func newWork(host session.Host, by objects.Attribution, request Request, check *plan.Check) (*work, error) {
 	repo := host.Store.Repo
-	semantics, err := verify.CheckSemantics(repo, check, request.Commit)
-	if err != nil {
-		return nil, err
+	if check.Err != nil {
+		return nil, check.Err
 	}
-	ask, err := attempt.NewAsk(objects.Request{Kind: objects.Check, Program: "sh", Semantics: semantics, Attribution: by}, request.Commit, request.Policy)
+	asked := objects.Request{Kind: objects.Check, Program: "sh", Semantics: check.Semantics(), Attribution: by}
+	ask, err := attempt.NewAsk(asked, request.Commit, request.Policy)
 	if err != nil {
 		return nil, err
 	}
 	ask.Uncommitted = request.Uncommitted
-	ask.Drafts = draftRule{check: check, policy: request.Policy, author: host.Author, uncommitted: request.Uncommitted}
+	ask.Drafts = draftRule{check: check.Check, policy: request.Policy, author: host.Author, uncommitted: request.Uncommitted}
 	return &work{site: request.site(repo), check: check, ask: ask, notice: host.Notice}, nil
 }
 

@@ -118,11 +118,11 @@ func carryOut(ctx context.Context, host session.Host, encoded string) (session.R
 	if request.Commit, err = repo.Resolve(string(o.Commit)); err != nil {
 		return session.Result{}, err
 	}
-	check, isDefined := request.Policy.Rules.Check(o.Check)
-	if !isDefined {
-		return session.Result{}, request.Policy.Rules.Undefined(o.Check)
+	checks, err := request.Policy.Plan(repo, request.Commit).Checks(o.Check)
+	if err != nil {
+		return session.Result{}, err
 	}
-	w, err := newWork(host, o.By, request, check)
+	w, err := newWork(host, o.By, request, checks[0])
 	if err != nil {
 		return session.Result{}, err
 	}

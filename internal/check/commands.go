@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
@@ -18,12 +19,12 @@ import (
 // own session does so, and a publication does so again in a fresh clone.
 type Commands struct {
 	session *session.Session
-	check   policy.Check
+	check   *plan.Check
 	env     []string
 }
 
 // CommandsOf returns the commands of check, to be run as part of s.
-func CommandsOf(s *session.Session, check policy.Check) Commands {
+func CommandsOf(s *session.Session, check *plan.Check) Commands {
 	c := Commands{session: s, check: check}
 	for _, name := range slices.Sorted(maps.Keys(check.Env)) {
 		c.env = append(c.env, name+"="+check.Env[name])

@@ -3,12 +3,13 @@ package check
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"example.com/git-pncc/internal/check/checkout"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
-	"example.com/git-pncc/internal/policy/fileset"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/sys/cache"
 	"example.com/git-pncc/objects"
@@ -28,24 +29,21 @@ func (r Request) site(repo *git.Repo) Site {
 }
 
 // spec says what a check needs of a checkout.
-func (s Site) spec(check policy.Check) (checkout.Spec, error) {
-	root := s.Commit.Tree
-	paths, setupPaths := policy.Patterns(check.Paths), policy.Patterns(check.SetupPaths)
-	spec := checkout.Spec{Check: check.Name, Root: root, Keep: policy.Patterns(check.Keep), Pool: poolOf(check), Redo: s.Redo}
+func (s Site) spec(check *plan.Check) (spec checkout.Spec, err error) {
+	spec = checkout.Spec{
+		Check: check.Name, Root: s.Commit.Tree, Keep: policy.Patterns(check.Keep),
+		Member: check.Folder != "", Pool: poolOf(check.Check), Redo: s.Redo,
+	}
 	if check.History {
 		spec.History = s.Commit
 	}
-	err := checkout.RequireIgnored(s.Repo, root, "keep", check.Keep)
-	if err != nil {
+	if err := checkout.RequireIgnored(s.Repo, spec.Root, "keep", check.Keep); err != nil {
 		return spec, err
 	}
-	if spec.Files, err = fileset.Select(s.Repo, root, paths, setupPaths); err != nil {
+	if spec.Files, err = check.Files(); err != nil {
 		return spec, err
 	}
-	spec.SetupFiles = spec.Files
-	if len(setupPaths) > 0 {
-		spec.SetupFiles, err = fileset.Select(s.Repo, root, setupPaths, nil)
-	}
+	spec.SetupFiles, err = check.SetupFiles()
 	return spec, err
 }
 
@@ -94,7 +92,9 @@ func (c Commands) RunIn(ctx context.Context, co *checkout.Checkout) (session.Out
 	if err != nil {
 		return session.Outcome{}, checkout.Changes{}, err
 	}
-	outcome, err := c.inheriting(co.SearchPaths()).with(co.Env()).run(ctx, co.Dir)
+	dir := filepath.Join(co.Dir, c.check.Folder)
+	env := slices.Concat(co.Env(), c.check.RunEnv, []string{"PWD=" + dir})
+	outcome, err := c.inheriting(co.SearchPaths()).with(env).run(ctx, dir)
 	leave()
 	if err != nil {
 		return outcome, checkout.Changes{}, err

@@ -11,7 +11,6 @@ import (
 
 	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/objects"
@@ -61,8 +60,8 @@ func reportCheck(out *output, repo *git.Repo, r replay.CheckResult, output io.Re
 		printOutput(out, label+" printed:", output)
 	}
 	reportWithLog(out, repo, label+": ", r.Result, r.Err)
-	if r.Narrowed && r.Error != nil && !wasCancelled && r.Error.Code != objects.TimedOut {
-		out.say("%s has only the files that its paths in %s select; if it misses a file, add it there", label, policy.File)
+	if r.Unseen != "" {
+		out.say("%s %s", label, r.Unseen)
 	}
 }
 
@@ -83,7 +82,7 @@ func checkRows(out *output, results []replay.CheckResult) (rows []resultDocument
 		if r.Status != objects.Skipped {
 			row = out.resultDocument(r.Result, r.Err)
 		}
-		row.Name = r.Name
+		row.Name, row.Member = r.Name, r.Member
 		rows = append(rows, row)
 	}
 	return rows

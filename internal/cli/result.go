@@ -15,6 +15,7 @@ const refused objects.Status = "REFUSED"
 // A resultDocument is the JSON of a run, a check, a publication or a refusal.
 type resultDocument struct {
 	Name      string             `json:"name,omitzero"`
+	Member    string             `json:"member,omitzero"`
 	Status    objects.Status     `json:"status"`
 	Replayed  bool               `json:"replayed"`
 	ExitCode  int                `json:"exit_code"`

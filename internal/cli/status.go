@@ -10,6 +10,7 @@ import (
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
 )
 
 func statusCommand() command {
@@ -69,7 +70,7 @@ func renderChecks(o *overview.Overview, s screen) string {
 	if len(o.Checks) == 0 {
 		return "No check is defined.\n" + renderNext("git pncc init", s)
 	}
-	colours := map[overview.State]colour{overview.Passed: green, overview.Failed: red, overview.Running: cyan, overview.Missing: yellow}
+	colours := map[verify.CheckState]colour{verify.StatePassed: green, verify.StateFailed: red, verify.StateRunning: cyan, verify.StateMissing: yellow}
 	t := &table{columns: []column{{title: "CHECK"}, {title: "HEAD"}, {title: "WORK TREE"}, {title: "GATE"}}}
 	for _, check := range o.Checks {
 		var head, worktree, gate cell
@@ -95,10 +96,10 @@ func checksAdvice(o *overview.Overview) string {
 	}
 	advice := ""
 	for _, check := range o.Checks {
-		if check.Runnable && check.Worktree == overview.Failed {
+		if check.Runnable && check.Worktree == verify.StateFailed {
 			return command + " " + text.Shell(check.Name) + ", which shows the failure"
 		}
-		if check.Runnable && check.Worktree == overview.Missing {
+		if check.Runnable && check.Worktree == verify.StateMissing {
 			advice = command
 		}
 	}

@@ -17,6 +17,14 @@ type Commit struct {
 	objects.Commit
 }
 
+// Describe names the commit in a message. One without an id is only a tree.
+func (c Commit) Describe() string {
+	if c.ID == "" || c.IsSnapshot() {
+		return "the uncommitted files"
+	}
+	return "commit " + c.ID.Short()
+}
+
 // Head returns the commit that is checked out.
 func (r *Repo) Head() (Commit, error) {
 	head, err := r.Resolve("HEAD")

@@ -10,20 +10,22 @@ import (
 const maxNameSize = 1024
 
 // readChecks reads the [check.NAME] tables, in file order.
-func (r *reader) readChecks(n *node) ([]Check, error) {
+func (r *reader) readChecks(n *node) error {
 	entries, err := n.table()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var checks []Check
-	for _, entry := range entries {
+	p := r.policy
+	p.byName = make(map[string]int, len(entries))
+	for i, entry := range entries {
 		check, err := r.readCheck(entry)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		checks = append(checks, check)
+		p.Checks = append(p.Checks, check)
+		p.byName[check.Name] = i
 	}
-	return checks, r.checkNeeds(checks)
+	return r.readNeeds(entries)
 }
 
 func (r *reader) readCheck(n *node) (Check, error) {
@@ -39,7 +41,7 @@ func (r *reader) readCheck(n *node) (Check, error) {
 	fields := slices.Concat(
 		[]field{key("run", &c.Run, readCommand)},
 		r.inheritedFields(&c),
-		[]field{key("needs", &c.Needs, r.readCheckNames)},
+		[]field{{key: "needs", read: func(*node) error { return nil }}}, // They are read once all checks are known.
 	)
 	if err := r.readFields(n, fields...); err != nil {
 		return Check{}, err
@@ -47,7 +49,7 @@ func (r *reader) readCheck(n *node) (Check, error) {
 	if c.Run == "" {
 		return Check{}, n.keyAt.refuse("%s has no command", n.name()).Then(`add run = "COMMAND" to it`)
 	}
-	if r.unversioned {
+	if r.policy.Unversioned {
 		c.IgnoredPaths, c.Paths = c.Paths, nil
 	}
 	return c, nil
@@ -76,6 +78,7 @@ func (r *reader) inheritedFields(c *Check) []field {
 		key("setup_paths", &c.SetupPaths, readPatterns),
 		key("keep", &c.Keep, readPlainPaths),
 		key("history", &c.History, (*node).bool),
+		eachField(c),
 		key("exclusive", &c.Exclusive, (*node).bool),
 		key("platforms", &c.Platforms, readPlatforms),
 		key("signers", &c.Signers, r.readPrincipals),

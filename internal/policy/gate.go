@@ -73,7 +73,7 @@ func (r *reader) readGate(n *node, p *Policy) error {
 		return r.readBranchRules(n, Rule{Require: p.Require, Attribution: p.Attribution})
 	}
 	return r.readFields(n,
-		key("require", &p.Require, r.readCheckNames),
+		key("require", &p.Require, r.readRequired),
 		key("attribution", &p.Attribution, readLevel),
 		key("branch", &p.Branches, readBranches),
 	)
@@ -100,7 +100,7 @@ func (r *reader) readBranchRules(n *node, gate Rule) ([]BranchRule, error) {
 		b := BranchRule{Rule: gate}
 		err := r.readFields(item,
 			key("match", &b.Match, func(n *node) ([]string, error) { return readEach(n, readBranchPattern) }),
-			key("require", &b.Rule.Require, r.readCheckNames),
+			key("require", &b.Rule.Require, r.readRequired),
 			key("attribution", &b.Rule.Attribution, readLevel),
 		)
 		if err != nil {

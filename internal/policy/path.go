@@ -28,7 +28,7 @@ func Patterns(paths []Path) []string {
 }
 
 func (r *reader) readPaths(n *node) ([]Path, error) {
-	if r.unversioned {
+	if r.policy.Unversioned {
 		return readEach(n, func(n *node) (Path, error) { return Path{Pattern: n.text, Place: n.at.String()}, nil })
 	}
 	paths, err := readPatterns(n)

@@ -12,6 +12,15 @@ func (c Check) RunsOn(platform objects.Platform) bool {
 	return len(c.Platforms) == 0 || slices.Contains(c.Platforms, platform)
 }
 
+// RequiredPlatforms has one entry for each pass that a gate wants. That is a single
+// empty one if a pass on any platform will do.
+func (c Check) RequiredPlatforms() []objects.Platform {
+	if len(c.Platforms) == 0 {
+		return []objects.Platform{""}
+	}
+	return c.Platforms
+}
+
 func readPlatforms(n *node) ([]objects.Platform, error) {
 	platforms, err := readEach(n, readPlatform)
 	return distinct(platforms), err

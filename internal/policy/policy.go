@@ -5,6 +5,7 @@ package policy
 
 import (
 	"regexp"
+	"strings"
 	"time"
 
 	"example.com/git-pncc/objects"
@@ -35,6 +36,9 @@ type Policy struct {
 	Signers Path
 	// Admins are the principals who approve changes to the policy and the signers.
 	Admins []Principal
+
+	// byName has the index of each of the Checks.
+	byName map[string]int
 }
 
 // A Level says how closely the gate ties commits to the sessions they name.
@@ -71,8 +75,15 @@ type Check struct {
 	Outputs []Path
 	// History makes the real commit the checkout's HEAD.
 	History bool
-	// Needs names the checks that must pass first.
-	Needs []string
+	// PassEnv names the variables of the user's that it gets.
+	PassEnv []string
+	// Each is set if there is one check for each member of a workspace. EachPlace
+	// is where the policy says so.
+	Each      Each
+	EachPlace string
+	// Needs names the checks that must pass first. NeedsOfDeps names those that must
+	// do so for each member that this one depends on, without their "^".
+	Needs, NeedsOfDeps []string
 	// Exclusive forbids any other check to run beside this one.
 	Exclusive bool
 	// Platforms must each have a pass. With none, a pass on any platform counts.
@@ -87,14 +98,28 @@ type Tool struct {
 	Pattern *regexp.Regexp
 }
 
-// Check returns the check of that name.
+// Check returns the table that defines the check of that name. For a member's name,
+// such as "test:packages/core", that is "test", whether or not there is such a member.
 func (p *Policy) Check(name string) (Check, bool) {
-	for _, c := range p.Checks {
-		if c.Name == name {
-			return c, true
+	if i, isDefined := p.byName[name]; isDefined {
+		return p.Checks[i], true
+	}
+	for colon := strings.LastIndexByte(name, ':'); colon > 0; colon = strings.LastIndexByte(name, ':') {
+		name = name[:colon]
+		if i, isDefined := p.byName[name]; isDefined && p.Checks[i].Each != "" {
+			return p.Checks[i], true
 		}
 	}
 	return Check{}, false
+}
+
+// NamesOf returns the name of each check, in order.
+func NamesOf(checks []Check) []string {
+	names := make([]string, len(checks))
+	for i := range checks {
+		names[i] = checks[i].Name
+	}
+	return names
 }
 
 // Parse reads a policy. Its error is a refusal that starts with the line and
@@ -114,12 +139,12 @@ func Parse(data []byte) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := reader{root: root, unversioned: declared == nil}
-	p := &Policy{Unversioned: r.unversioned, Attribution: Off}
+	p := &Policy{Unversioned: declared == nil, Attribution: Off}
+	r := reader{root: root, policy: p}
 	err = r.readFields(root,
 		field{key: "version", read: checkVersion},
 		key("defaults", &r.defaults, r.readDefaults),
-		key("check", &p.Checks, r.readChecks),
+		field{key: "check", read: r.readChecks},
 		field{key: "gate", read: func(n *node) error { return r.readGate(n, p) }},
 		field{key: "trust", read: func(n *node) error { return r.readTrust(n, p) }},
 	)

@@ -82,7 +82,7 @@ func TestParseReadsEverySettingHoweverTheFileWasSaved(t *testing.T) {
 		"mixed line ends":  strings.Replace(sample, "\n", "\r\n", 8),
 		"no final newline": strings.TrimSuffix(sample, "\n"),
 	} {
-		if got := mustParse(t, text); !reflect.DeepEqual(got, want) {
+		if got := mustParse(t, text); !reflect.DeepEqual(got, policy.Indexed(want)) {
 			t.Errorf("%s:\n got %+v\nwant %+v", name, got, want)
 		}
 	}

@@ -10,8 +10,8 @@ type reader struct {
 	root     *node
 	defaults Check
 	tools    toolReader
-	// unversioned is that of the [Policy].
-	unversioned bool
+	// policy has what has been read so far.
+	policy *Policy
 }
 
 // A field is a key that a table may have, and the function that reads its value.
@@ -65,19 +65,19 @@ func checkKey(entry *node, fields []field) error {
 		Then("%s", suggest(entry.key, known, "move or remove it; the keys here are "+strings.Join(known, ", ")))
 }
 
-// readCheckNames reads a list of the names of defined checks, and drops repeats.
-func (r *reader) readCheckNames(list *node) ([]string, error) {
-	checks := r.root.lookUp("check")
+// readRequired reads a list of the names of defined checks, and drops repeats.
+func (r *reader) readRequired(list *node) ([]string, error) {
 	names, err := readEach(list, func(item *node) (string, error) {
-		if checks.lookUp(item.text) != nil {
-			return item.text, nil
+		if _, isDefined := r.policy.Check(item.text); !isDefined {
+			return "", r.refuseUndefined("required", item, item.text)
 		}
-		role := "required"
-		if list.key == "needs" {
-			role = "needed"
-		}
-		return "", item.at.refuse("the %s check %s is not defined", role, quote(item.text)).
-			Then("%s", suggest(item.text, checks.keys(), "define it in a [check.NAME] table, or take it out of "+list.key))
+		return item.text, nil
 	})
 	return distinct(names), err
+}
+
+func (r *reader) refuseUndefined(role string, item *node, name string) error {
+	otherwise := "define it in a [check.NAME] table, or take it out of " + item.key
+	return item.at.refuse("the %s check %s is not defined", role, quote(name)).
+		Then("%s", suggest(name, NamesOf(r.policy.Checks), otherwise))
 }

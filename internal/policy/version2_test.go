@@ -1,7 +1,6 @@
 package policy_test
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -77,7 +76,7 @@ func TestVersion2ReadsEveryKey(t *testing.T) {
 		Admins:  []policy.Principal{{Name: "lead@example.com", Place: ".pncc.toml:39:11"}},
 	}
 	for _, text := range []string{sample2, "\ufeff" + strings.ReplaceAll(sample2, "\n", "\r\n")} {
-		if got := mustParse(t, text); !reflect.DeepEqual(got, want) {
+		if got := mustParse(t, text); !reflect.DeepEqual(got, policy.Indexed(want)) {
 			t.Errorf("\n got %+v\nwant %+v", got, want)
 		}
 	}
@@ -179,30 +178,6 @@ var faults2 = []fault{
 	{rule + "match = ['a[']", "3:10", "malformed", ""},
 	{rule + "match = ['{a,b}']", "3:10", "braces", ""},
 	{rule + "match = ['main ']", "3:10", "no branch's name has", ""},
-}
-
-func TestWithNeedsPutsNeedsFirst(t *testing.T) {
-	p := mustParse(t, v2+`[check]
-e2e = { run = "x", needs = ["test", "build"] }
-test = { run = "x", needs = ["lint"] }
-build = { run = "x", needs = ["lint"] }
-lint.run = "x"
-docs.run = "x"`)
-	for names, want := range map[string]string{
-		"": "", "docs lint docs": "docs lint", "e2e": "lint test build e2e", "docs build e2e lint": "docs lint build test e2e",
-	} {
-		checks, err := p.WithNeeds(strings.Fields(names))
-		var got []string
-		for _, check := range checks {
-			got = append(got, check.Name)
-		}
-		if err != nil || strings.Join(got, " ") != want {
-			t.Errorf("%q gives %q, %v; want %q", names, got, err, want)
-		}
-	}
-	if _, err := p.WithNeeds([]string{"lint", "none"}); !errors.Is(err, objects.PolicyInvalid) {
-		t.Errorf("an undefined name gives %v", err)
-	}
 }
 
 func TestTheFirstMatchingBranchRuleApplies(t *testing.T) {

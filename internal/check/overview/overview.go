@@ -31,12 +31,14 @@ type Overview struct {
 }
 
 // A Check is one check, for HEAD's content and for the work tree's. It is
-// Missing where the policy does not define it.
+// missing where the policy does not define it.
 type Check struct {
-	Name     string `json:"name"`
-	Required bool   `json:"required"`
-	Head     State  `json:"head"`
-	Worktree State  `json:"worktree"`
+	Name string `json:"name"`
+	// Member is its member's folder, which Name ends in. A plain check has none.
+	Member   string            `json:"member,omitzero"`
+	Required bool              `json:"required"`
+	Head     verify.CheckState `json:"head"`
+	Worktree verify.CheckState `json:"worktree"`
 	// Runnable is set if the work tree's policy defines the check, and lets any
 	// signer pass it on this platform.
 	Runnable bool `json:"-"`
@@ -130,7 +132,9 @@ func sideBySide(atHead, inWorktree []standing) []Check {
 	for _, s := range slices.Concat(atHead, inWorktree) {
 		if _, listed := row[s.name]; !listed {
 			row[s.name] = len(checks)
-			checks = append(checks, Check{Name: s.name, Required: s.required, Head: Missing, Worktree: Missing})
+			checks = append(checks, Check{
+				Name: s.name, Member: s.member, Required: s.required, Head: verify.StateMissing, Worktree: verify.StateMissing,
+			})
 		}
 	}
 	for _, s := range atHead {

@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"example.com/git-pncc/internal/check"
-	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/policy/trust"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -124,11 +124,7 @@ func (s *supplier) run(ctx context.Context, options Options) error {
 				return err
 			}
 		}
-		request, err := s.plan(p, assessment.Standings)
-		if err != nil {
-			return err
-		}
-		s.runChecks(ctx, request)
+		s.runChecks(ctx, s.request(p, assessment.Standings))
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -136,41 +132,40 @@ func (s *supplier) run(ctx context.Context, options Options) error {
 	return nil
 }
 
-// plan picks the checks of one policy. Those that have a pass replay it, and only
+// request picks the checks of one policy. Those that have a pass replay it, and only
 // the others bring in what they need.
-func (s *supplier) plan(p *verify.Policy, standings []verify.Standing) (check.Request, error) {
+func (s *supplier) request(p *verify.Policy, standings []verify.Standing) check.Request {
 	request := check.Request{Policy: p, Commit: s.terms.Change.Tip}
-	var wanted, lacking []string
+	var passed, lacking []*plan.Check
 	for _, standing := range standings {
-		name := standing.Check.Name
 		earlier, ran := s.resultOf(standing.Demand)
 		switch {
 		case standing.Policy != p:
 		case standing.Waiver != nil:
-			request.Waived = append(request.Waived, name)
+			request.Waived = append(request.Waived, standing.Check.Name)
 		case standing.Key == "" || ran && !s.worthRepeating(standing, earlier):
 		case standing.Pass != nil:
-			wanted = append(wanted, name)
+			request.Checks = append(request.Checks, standing.Check.Check)
+			passed = append(passed, standing.Check)
 			if standing.RunsHere() {
 				// It is shown as passed, and not as skipped, where only others may sign it.
-				request.Named = append(request.Named, name)
+				request.Named = append(request.Named, standing.Check.Name)
 			}
 		default:
-			wanted = append(wanted, name)
-			lacking = append(lacking, name)
+			request.Checks = append(request.Checks, standing.Check.Check)
+			lacking = append(lacking, standing.Check)
 		}
 	}
-	needed, err := p.Rules.WithNeeds(lacking)
-	if err != nil {
-		return request, err
+	isNeeded := map[*plan.Check]bool{}
+	for _, c := range plan.WithNeeds(lacking, nil) {
+		isNeeded[c] = true
 	}
-	for _, c := range p.Rules.Checks {
-		if !slices.ContainsFunc(needed, func(n policy.Check) bool { return n.Name == c.Name }) {
+	for _, c := range plan.WithNeeds(passed, nil) {
+		if !isNeeded[c] {
 			request.Waived = append(request.Waived, c.Name)
 		}
 	}
-	request.Checks, err = p.Checks(wanted)
-	return request, err
+	return request
 }
 
 // worthRepeating reports whether a check that had its turn under the trusted policy
@@ -184,12 +179,14 @@ func (s *supplier) runChecks(ctx context.Context, request check.Request) {
 	if len(request.Checks) == 0 {
 		return
 	}
-	rows := s.Checks(ctx, request)
-	s.rows = append(s.rows, rows...)
+	rows := map[string]check.Result{}
+	for _, row := range s.Checks(ctx, request) {
+		rows[row.Name] = row
+		s.rows = append(s.rows, row)
+	}
 	for _, d := range s.terms.Demands {
-		i := slices.IndexFunc(rows, func(r check.Result) bool { return r.Name == d.Check.Name })
-		if i >= 0 && d.Policy == request.Policy && d.RunsHere() {
-			s.results[demandID{d.Policy, d.Key}] = rows[i]
+		if row, hasRow := rows[d.Check.Name]; hasRow && d.Policy == request.Policy && d.RunsHere() {
+			s.results[demandID{d.Policy, d.Key}] = row
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"example.com/git-pncc/internal/policy/fileset"
 	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/internal/sys/text"
-	"example.com/git-pncc/verify"
 )
 
 // loadPolicy reads HEAD's policy, and finds the checks that could not run.
@@ -24,9 +23,12 @@ func (e *exam) loadPolicy() error {
 	if e.head, err = e.repo.Head(); err != nil {
 		return err
 	}
-	for _, check := range p.Rules.Checks {
-		if _, err := verify.CheckSemantics(e.repo, check, e.head); err != nil {
-			e.refused(Problem, err)
+	said := map[string]bool{}
+	for _, check := range p.Plan(e.repo, e.head).All() {
+		// A check that gets another's outputs has that one's fault too.
+		if check.Err != nil && !said[check.Err.Error()] {
+			said[check.Err.Error()] = true
+			e.refused(Problem, check.Err)
 		}
 	}
 	whose := "anyone's receipts count"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
@@ -118,15 +118,12 @@ func (c *Clone) fetchReceipts(ctx context.Context, terms verify.Terms) error {
 	if err != nil {
 		return err
 	}
+	var needs []*plan.Check
 	for _, demand := range terms.Demands {
-		needed, err := demand.Policy.Rules.WithNeeds(demand.Check.Needs)
-		if err != nil {
-			return err
-		}
-		request := check.Request{Policy: demand.Policy, Checks: needed, Commit: terms.Change.Tip}
-		for _, key := range check.Keys(c.repo, request) {
-			shards = append(shards, key.Shard())
-		}
+		needs = append(needs, demand.Check.Needs...)
+	}
+	for _, key := range plan.Keys(plan.WithNeeds(needs, nil)) {
+		shards = append(shards, key.Shard())
 	}
 	if len(shards) == 0 {
 		return nil

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -15,7 +15,7 @@ import (
 type readbackPlan struct {
 	trusted *verify.Policy
 	// checks run in the fresh clone. A name comes twice if the policies define it differently.
-	checks []policy.Check
+	checks []*plan.Check
 	// run and notRun split the gate's checks by whether any definition of them runs.
 	run, notRun []string
 }
@@ -32,30 +32,30 @@ func (w *publisher) planReadback(ctx context.Context, record *objects.Gate) (rea
 	if err != nil {
 		return readbackPlan{}, err
 	}
-	plan := chooseChecks(terms.Demands, record)
-	plan.trusted = trusted
-	return plan, nil
+	chosen := chooseChecks(terms.Demands, record)
+	chosen.trusted = trusted
+	return chosen, nil
 }
 
 // chooseChecks picks the checks that are not waived and that this platform can run.
-func chooseChecks(demands []verify.Demand, record *objects.Gate) (plan readbackPlan) {
+func chooseChecks(demands []verify.Demand, record *objects.Gate) (p readbackPlan) {
 	planned := map[objects.Key]bool{}
+	runs := map[string]bool{}
 	for _, d := range demands {
-		waives := func(a objects.GateApproval) bool { return a.Waived == d.Check.Name }
-		isWaived := d.Waivable && slices.ContainsFunc(record.Approvals, waives)
-		if !isWaived && d.RunsHere() && !planned[d.Key] {
-			planned[d.Key] = true
-			plan.checks = append(plan.checks, d.Check)
+		waives := func(a objects.GateApproval) bool { return d.IsWaivedBy(a.Waived) }
+		if !slices.ContainsFunc(record.Approvals, waives) && d.RunsHere() && !planned[d.Key] {
+			planned[d.Key], runs[d.Check.Name] = true, true
+			p.checks = append(p.checks, d.Check)
 		}
 	}
 	for _, name := range record.Checks() {
-		if slices.ContainsFunc(plan.checks, func(c policy.Check) bool { return c.Name == name }) {
-			plan.run = append(plan.run, name)
+		if runs[name] {
+			p.run = append(p.run, name)
 		} else {
-			plan.notRun = append(plan.notRun, name)
+			p.notRun = append(p.notRun, name)
 		}
 	}
-	return plan
+	return p
 }
 
 func (w *publisher) journaledPolicy(ctx context.Context, record *objects.Gate) (*verify.Policy, error) {

@@ -7,13 +7,16 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
 
 func TestChooseChecks(t *testing.T) {
 	demand := func(key objects.Key, platform objects.Platform, waivable bool) verify.Demand {
-		return verify.Demand{Check: policy.Check{Name: "test"}, Key: key, Platform: platform, Waivable: waivable}
+		test := policy.Check{Name: "test"}
+		check := &plan.Check{Check: test, Definition: &test}
+		return verify.Demand{Check: check, Key: key, Platform: platform, Waivable: waivable}
 	}
 	trusted, changed, foreign := demand("1", "", true), demand("2", "", false), demand("3", "plan9/arm", true)
 	passed := &objects.Gate{Receipts: []objects.GateReceipt{{Check: "test"}}}

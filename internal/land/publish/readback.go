@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	checks "example.com/git-pncc/internal/check"
-	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/session/explain"
 	"example.com/git-pncc/internal/sys/cache"
@@ -79,7 +79,7 @@ func (w *publisher) proveClone(ctx context.Context, s *session.Session, clone *e
 
 // runInClone really runs a check: no receipt can speak for a fresh clone. Its checkout
 // is beside the clone, so that no tool finds the clone by walking up.
-func (w *publisher) runInClone(ctx context.Context, s *session.Session, clone *refs.Store, check policy.Check) error {
+func (w *publisher) runInClone(ctx context.Context, s *session.Session, clone *refs.Store, check *plan.Check) error {
 	w.notice.Say("check %s: running in the fresh clone", check.Name)
 	if err := s.CreateResultFile(); err != nil {
 		return err
@@ -103,7 +103,7 @@ func (w *publisher) runInClone(ctx context.Context, s *session.Session, clone *r
 	return cmp.Or(err, failedInClone(check, outcome))
 }
 
-func failedInClone(check policy.Check, outcome session.Outcome) error {
+func failedInClone(check *plan.Check, outcome session.Outcome) error {
 	if outcome.End.Failure == nil {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/sys/crew"
 	"example.com/git-pncc/objects"
@@ -33,7 +34,9 @@ func (j *job) check(ctx context.Context, s *verify.Session) verdict {
 	b := j.batch
 	at := s.Receipt.Repository
 	var passed, present bool
+	var names []string
 	b.locked(func() {
+		names = b.checks.wantedOf(at).names
 		passed = b.checks.hasPassed(at)
 		if !passed {
 			_, present = b.repo.Lookup(string(at.Head))
@@ -42,21 +45,22 @@ func (j *job) check(ctx context.Context, s *verify.Session) verdict {
 	switch {
 	case passed:
 		j.checked = verdict{end: outcome{state: Done}}
-		for _, name := range b.checks.names() {
+		for _, name := range names {
 			j.checked.checks = append(j.checked.checks, Check{Name: name, Status: objects.Succeeded})
 		}
 	case !present:
 		j.checked = verdict{end: outcome{Elsewhere, objects.Refuse(objects.NotFound, "its commit %s is not here to be checked", at.Head.Short()).
 			Then("repeat the command with --remote and --share where the task ran, and then here")}}
 	default:
-		j.checked, _ = j.runChecks(ctx, at.Head, b.checks.names(), b.request.Retry)
+		j.checked, _ = j.runChecks(ctx, at.Head, policy.NamesOf(b.checks.checks), names, b.request.Retry)
 	}
 	j.checked.session = s.ID
 	return j.checked
 }
 
-// runChecks has a child run or replay checks. It also returns the end of what they printed.
-func (j *job) runChecks(ctx context.Context, commit objects.ID, names []string, retry bool) (verdict, string) {
+// runChecks has a child run or replay the checks that are asked for, which come to
+// these names. It also returns the end of what they printed.
+func (j *job) runChecks(ctx context.Context, commit objects.ID, asked, names []string, retry bool) (verdict, string) {
 	b := j.batch
 	if ctx.Err() != nil {
 		return verdict{end: outcome{Interrupted, stopped()}}, ""
@@ -64,7 +68,7 @@ func (j *job) runChecks(ctx context.Context, commit objects.ID, names []string, 
 	j.show("checking")
 	child := crew.Child{Args: slices.Concat(
 		[]string{"check", "--json", "--rev=" + string(commit), "--policy=" + string(b.base.ID), fmt.Sprint("--retry=", retry)},
-		b.crew.CheckFlags, []string{"--"}, names,
+		b.crew.CheckFlags, []string{"--"}, asked,
 	)}
 	a, printed, err := j.call(ctx, child)
 	v := judgeChecks(names, a, err)
@@ -83,9 +87,11 @@ func judgeChecks(names []string, a answer, err error) (v verdict) {
 		return verdict{end: outcome{CheckFailed, a.refusal()}}
 	}
 	var failed []string
+	passed := map[string]bool{}
 	var refusal *objects.Refusal
 	for _, check := range a.Checks {
 		v.checks = append(v.checks, Check{Name: check.Name, Status: check.Status})
+		passed[check.Name] = check.Status == objects.Succeeded
 		switch {
 		case check.Status == objects.Failed && check.Code != objects.Cancelled:
 			v.failures = append(v.failures, check)
@@ -102,7 +108,7 @@ func judgeChecks(names []string, a answer, err error) (v verdict) {
 		v.end = outcome{CheckFailed, why.Then("git pncc inspect --output %s", v.failures[0].Session)}
 	case refusal != nil:
 		v.end = outcome{CheckFailed, refusal}
-	case slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(v.checks, Check{name, objects.Succeeded}) }):
+	case slices.ContainsFunc(names, func(name string) bool { return !passed[name] }):
 		v.end = outcome{Interrupted, objects.Refuse(objects.CheckMissing, "not all of its checks have run").Then("repeat the command")}
 	default:
 		v.end = outcome{state: Done}
@@ -147,6 +153,7 @@ func (j *job) logOf(ctx context.Context, commit objects.ID, failure answer) (log
 			return string(end), true
 		}
 	}
-	again, printed := j.runChecks(ctx, commit, []string{failure.Name}, true)
+	names := []string{failure.Name}
+	again, printed := j.runChecks(ctx, commit, names, names, true)
 	return printed, again.end.state != Done
 }

@@ -5,6 +5,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -16,9 +17,16 @@ import (
 type checklist struct {
 	reader verify.Reader
 	checks []policy.Check
-	// keys holds the checks' keys for each tree, or nil where they cannot be worked out.
-	keys   map[objects.ID][]objects.Key
+	// wanted holds what those come to for each commit.
+	wanted map[objects.ID]wanted
 	passed map[objects.Key]bool
+}
+
+// wanted is the checks of one commit, with one for each member.
+type wanted struct {
+	names []string
+	// keys is nil if one cannot be worked out. Running the checks then says why.
+	keys []objects.Key
 }
 
 // newChecklist takes the checks that base requires and that this platform can
@@ -37,59 +45,47 @@ func newChecklist(store *refs.Store, base git.Commit, commits []objects.Reposito
 		return nil, objects.Refuse(objects.PolicyInvalid, "--check has nothing to check: commit %s requires no check that runs here", base.ID.Short()).
 			Then(`commit a %s with [gate] and require = ["NAME"], and begin the batch there; or leave out --check`, policy.File)
 	}
-	c := &checklist{reader: session.Reader(store, trusted), checks: checks, keys: map[objects.ID][]objects.Key{}}
+	c := &checklist{reader: session.Reader(store, trusted), checks: checks, wanted: map[objects.ID]wanted{}}
 	return c, c.read(commits)
-}
-
-func (c *checklist) names() (names []string) {
-	for _, check := range c.checks {
-		names = append(names, check.Name)
-	}
-	return names
 }
 
 // read proves the checks' sessions for these commits, all together.
 func (c *checklist) read(commits []objects.Repository) error {
-	var keys []string
+	var keys []objects.Key
 	for _, commit := range commits {
-		for _, key := range c.keysOf(commit) {
-			keys = append(keys, string(key))
-		}
+		keys = append(keys, c.wantedOf(commit).keys...)
 	}
 	c.passed = map[objects.Key]bool{}
 	tips, err := c.reader.Store.Tips()
 	if err != nil {
 		return err
 	}
-	return c.reader.Each(tips, keys, func(e *verify.Evidence) {
-		j := verify.Judge(e)
-		c.passed[e.Key] = (j.Verdict == verify.Bound || j.Verdict == verify.Draft) && j.Session.Receipt.Status == objects.Succeeded
-	})
+	answers, err := c.reader.Answers(tips, keys)
+	for key, answer := range answers {
+		c.passed[key] = answer.State == verify.StatePassed
+	}
+	return err
 }
 
-// keysOf gives none if one cannot be worked out. Running the checks then says why.
-func (c *checklist) keysOf(at objects.Repository) []objects.Key {
-	if keys, known := c.keys[at.Tree]; known {
-		return keys
+func (c *checklist) wantedOf(at objects.Repository) wanted {
+	if w, isKnown := c.wanted[at.Head]; isKnown {
+		return w
 	}
-	var keys []objects.Key
-	for _, check := range c.checks {
-		semantics, err := verify.CheckSemantics(c.reader.Store.Repo, check, git.Commit{ID: at.Head, Commit: objects.Commit{Tree: at.Tree}})
-		if err != nil {
-			return nil
-		}
-		key, err := verify.CheckKey(semantics)
-		if err != nil {
-			return nil
-		}
-		keys = append(keys, key)
+	commit := git.Commit{ID: at.Head, Commit: objects.Commit{Tree: at.Tree}}
+	checks, _ := c.reader.Policy.Plan(c.reader.Store.Repo, commit).Checks(policy.NamesOf(c.checks)...)
+	var w wanted
+	for _, check := range checks {
+		w.names = append(w.names, check.Name)
 	}
-	c.keys[at.Tree] = keys
-	return keys
+	if keys := plan.Keys(checks); len(keys) == len(checks) {
+		w.keys = keys
+		c.wanted[at.Head] = w // Otherwise the commit may only not be here yet.
+	}
+	return w
 }
 
 // hasPassed reports whether every check had a pass for the commit when last read.
 func (c *checklist) hasPassed(at objects.Repository) bool {
-	keys := c.keysOf(at)
+	keys := c.wantedOf(at).keys
 	return len(keys) > 0 && !slices.ContainsFunc(keys, func(key objects.Key) bool { return !c.passed[key] })
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"slices"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session"
@@ -54,7 +53,9 @@ func (b *batch) push(ctx context.Context) {
 		}
 	}
 	if b.checks != nil {
-		keys = append(keys, slices.Concat(slices.Collect(maps.Values(b.checks.keys))...)...)
+		for _, wanted := range b.checks.wanted {
+			keys = append(keys, wanted.keys...)
+		}
 	}
 	if err := b.remote.PushKeys(ctx, keys...); err != nil {
 		b.host.Notice.Warn("the results are safe here but not pushed; the next call or git pncc sync sends them", err)

@@ -10,7 +10,6 @@ import (
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/session/workspace"
-	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
 
@@ -145,10 +144,7 @@ func (c *lifecycle) close(ctx context.Context, found *lookup, s *session.Session
 // ledgerHasPass reports whether a check's verdict rests on a pass in the ledger.
 // Of two receipts that conflict, one is a pass.
 func ledgerHasPass(j verify.Judgement) bool {
-	if j.Verdict == verify.Bound {
-		return j.Session.Receipt.Status == objects.Succeeded
-	}
-	return j.Verdict == verify.Conflict
+	return j.Verdict == verify.Bound && j.CheckState() == verify.StatePassed || j.Verdict == verify.Conflict
 }
 
 // isMaintenanceDue picks one new session in 64 to let Git consider packing. That

@@ -3,6 +3,7 @@ package attempt
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/objects"
@@ -29,7 +30,8 @@ func ReplayAll(reader verify.Reader, asks []Ask, attempts Attempts) map[objects.
 		shards = append(shards, ask.Request.Key.Shard())
 		keys = append(keys, string(ask.Request.Key))
 	}
-	tips, err := reader.Store.Tips(shards...)
+	slices.Sort(shards)
+	tips, err := reader.Store.Tips(slices.Compact(shards)...)
 	if err != nil {
 		return nil
 	}
