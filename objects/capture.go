@@ -18,6 +18,8 @@ type AgentWork struct {
 	Persona      Identity    `json:"persona"`
 	// Usage is what the agent session has consumed since its last capture.
 	Usage *Usage `json:"usage,omitzero"`
+	// Doubt is stored in the event's ext.
+	Doubt Doubt `json:"-"`
 }
 
 // CaptureKey returns the fingerprint and the key that the captures of all commits
@@ -113,7 +115,7 @@ func (w *AgentWork) valid() bool {
 func (f FileLines) valid() bool {
 	last := 0
 	for _, r := range f.Lines {
-		if r.First <= last || r.Last < r.First || r.Last > maxLine {
+		if r.First <= last || r.Last < r.First || r.Last > MaxLine {
 			return false
 		}
 		if r.Digests != "" && !isHex(r.Digests, r.Len()*lineDigestLength) {

@@ -54,7 +54,7 @@ func TestFormatManualNamesEachFieldAndEvent(t *testing.T) {
 	}
 	manual := readFile(t, "../docs/format.md")
 	for _, name := range names {
-		if !strings.Contains(manual, "`"+name+"`") {
+		if name != "-" && !strings.Contains(manual, "`"+name+"`") {
 			t.Errorf("the manual does not name %s", name)
 		}
 	}

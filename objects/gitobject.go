@@ -41,6 +41,9 @@ type Commit struct {
 	// Time is the committer's, in seconds since 1970.
 	Time    int64
 	Message Message
+	// Author and Authored survive a rebase. They are read, and never written.
+	Author   Identity
+	Authored int64
 }
 
 // Commit encodes c with git-pncc as its author and committer. The person who
@@ -70,13 +73,24 @@ func (o Object) Commit() (Commit, error) {
 			c.Parents = append(c.Parents, ID(value))
 			valid = valid && ID(value).Valid()
 		case name == "committer":
-			if when := strings.Fields(value[strings.LastIndexByte(value, '>')+1:]); len(when) > 0 {
-				c.Time, _ = strconv.ParseInt(when[0], 10, 64) // As in Git, a bad date counts as 1970.
-			}
+			_, c.Time = parseSignature(value)
+		case name == "author":
+			c.Author, c.Authored = parseSignature(value)
 		}
 	}
 	if !valid || !c.Tree.Valid() {
 		return Commit{}, Refuse(ObjectCorrupt, "object %s is not a commit", o.ID)
 	}
 	return c, nil
+}
+
+// parseSignature reads "NAME <ADDRESS> SECONDS ZONE". As in Git, a bad date counts as 1970.
+func parseSignature(value string) (who Identity, seconds int64) {
+	name, rest, _ := strings.Cut(value, "<")
+	who.Name = strings.TrimSpace(name)
+	who.ID, _, _ = strings.Cut(rest, ">")
+	if when := strings.Fields(value[strings.LastIndexByte(value, '>')+1:]); len(when) > 0 {
+		seconds, _ = strconv.ParseInt(when[0], 10, 64)
+	}
+	return who, seconds
 }

@@ -17,10 +17,11 @@ const (
 	// MaxInteger is the largest integer that RFC 8785 holds exactly.
 	MaxInteger = 1<<53 - 1
 
+	// MaxLine is the highest line number in a capture.
+	MaxLine = 100_000_000
+
 	// maxField bounds the bytes of an id, a title or an attribution field.
 	maxField = 1024
-	// maxLine is the highest line number in a capture.
-	maxLine = 100_000_000
 	// maxExtDepth limits the nesting of ext. Deep nesting makes sorting the names
 	// slow, and overflows the stack of many JSON parsers.
 	maxExtDepth = 32

@@ -5,10 +5,11 @@ type MarkType string
 
 // The types of mark.
 const (
-	Claimed   MarkType = "CLAIMED"
-	Abandoned MarkType = "ABANDONED"
-	Revoked   MarkType = "REVOKED"
-	Approved  MarkType = "APPROVED"
+	Claimed    MarkType = "CLAIMED"
+	Abandoned  MarkType = "ABANDONED"
+	Revoked    MarkType = "REVOKED"
+	Approved   MarkType = "APPROVED"
+	PatchNoted MarkType = "PATCH"
 )
 
 // A Mark is a statement about a session that is stored beside the session.
@@ -25,6 +26,7 @@ type Mark struct {
 	Fingerprint Digest      `json:"fingerprint,omitzero"`
 	Key         Key         `json:"key"`
 	Owner       string      `json:"owner,omitzero"`
+	Patch       *PatchNote  `json:"patch,omitzero"`
 	Reason      string      `json:"reason,omitzero"`
 	Schema      Schema      `json:"schema"`
 	Session     SessionID   `json:"session"`
@@ -33,8 +35,11 @@ type Mark struct {
 }
 
 func (m *Mark) schema() Schema {
-	if m.Type == Approved {
+	switch m.Type {
+	case Approved:
 		return MarkSchema2
+	case PatchNoted:
+		return MarkSchema3
 	}
 	return MarkSchema
 }
@@ -47,6 +52,7 @@ func (m *Mark) fault() string {
 		rule{"by", m.By.valid()},
 		rule{"reason", validFields(m.Reason)},
 		rule{"type", m.fitsType()},
+		rule{"patch", (m.Patch != nil) == (m.Type == PatchNoted)},
 	)
 }
 
@@ -59,6 +65,8 @@ func (m *Mark) fitsType() bool {
 			validAttempt(m.Key, m.Session, m.Attempt, m.Supersedes)
 	case Abandoned, Revoked:
 		return noClaim && m.Approval == nil
+	case PatchNoted:
+		return noClaim && m.Approval == nil && m.Patch != nil && m.Patch.Valid() && PatchKey(m.Patch.ID) == m.Key
 	case Approved:
 		return noClaim && m.Approval != nil && m.Approval.valid() && m.Approval.Key() == m.Key && m.Reason != ""
 	}

@@ -19,9 +19,13 @@ func draftRef(id objects.SessionID) string {
 	return draftPrefix + string(id.Shard()) + "/" + string(id)
 }
 
-// Drafts reads the drafts that keep accepts.
+// Drafts reads the drafts that keep accepts, the captures among them.
 func (s *Store) Drafts(tips Tips, keep func(objects.SessionID) bool) []*Session {
-	return s.sessionsAt(tips.Drafts, keep, true)
+	captures := s.sessionsAt(tips.Captures, keep, true)
+	for _, d := range captures {
+		d.Capture = true
+	}
+	return append(s.sessionsAt(tips.Drafts, keep, true), captures...)
 }
 
 // SaveDraft makes the open session d, which has its receipt, a durable draft.

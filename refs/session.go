@@ -19,6 +19,8 @@ type Session struct {
 	Commit objects.ID
 	// Draft is set if that ref is a draft's, and not an open session's.
 	Draft bool
+	// Capture is set if the draft is under the ref of a capture.
+	Capture bool
 
 	Request, Receipt, Signature, Binding objects.Object
 	Journal                              []objects.Object
@@ -36,7 +38,10 @@ func (s *Store) OpenSessions(tips Tips, keep func(objects.SessionID) bool) []*Se
 
 // ref is the name of the ref that holds a session outside the ledger.
 func (d *Session) ref() string {
-	if d.Draft {
+	switch {
+	case d.Capture:
+		return captureRef(d.ID)
+	case d.Draft:
 		return draftRef(d.ID)
 	}
 	return openRef(d.ID)

@@ -91,11 +91,14 @@ type Tips struct {
 	Ledger Shards
 	Open   map[objects.SessionID]objects.ID
 	Drafts map[objects.SessionID]objects.ID
+	// Captures are the drafts that wait for their commit to be pushed.
+	Captures map[objects.SessionID]objects.ID
 }
 
 // Local lists the sessions that have a ref of their own: the open ones and the drafts.
 func (t Tips) Local() []objects.SessionID {
-	return slices.AppendSeq(slices.Collect(maps.Keys(t.Open)), maps.Keys(t.Drafts))
+	local := slices.AppendSeq(slices.Collect(maps.Keys(t.Open)), maps.Keys(t.Drafts))
+	return slices.AppendSeq(local, maps.Keys(t.Captures))
 }
 
 // Tips lists the given shards with their drafts, or all if none is given, and
@@ -132,13 +135,16 @@ func (t Tips) SameFor(key objects.Key, other Tips) bool {
 func (s *Store) listTips(shards []objects.Shard) (Tips, error) {
 	names := []string{openPrefix}
 	for _, shard := range shards {
-		names = append(names, Ledger(shard), draftPrefix+string(shard)+"/")
+		names = append(names, Ledger(shard), draftPrefix+string(shard)+"/", CapturePrefix+string(shard)+"/")
 	}
 	if len(shards) == 0 {
-		names = append(names, LedgerPrefix, draftPrefix)
+		names = append(names, LedgerPrefix, draftPrefix, CapturePrefix)
 	}
 	listed, err := s.Repo.Refs(names...)
-	tips := Tips{ShardsOf(listed, LedgerPrefix), map[objects.SessionID]objects.ID{}, map[objects.SessionID]objects.ID{}}
+	tips := Tips{
+		Ledger: ShardsOf(listed, LedgerPrefix), Captures: CapturesOf(listed),
+		Open: map[objects.SessionID]objects.ID{}, Drafts: map[objects.SessionID]objects.ID{},
+	}
 	for name, id := range listed {
 		switch session := objects.SessionID(path.Base(name)); {
 		case !session.Valid():

@@ -1,9 +1,12 @@
 package verify
 
 import (
+	"cmp"
+
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 )
 
 // requireAttribution wants a proven receipt for each session that the commits name.
@@ -12,45 +15,46 @@ func (g *gate) requireAttribution(ids []objects.ID, level policy.Level) error {
 	if err != nil {
 		return err
 	}
-	var prefixes []string
-	for _, commit := range commits {
-		for _, id := range commit.Message.Sessions() {
-			prefixes = append(prefixes, id.Prefix())
-		}
-	}
-	sessions, err := g.sessions(g.tips, prefixes)
+	home, err := g.Store.Repo.Refs(refs.CapturePrefix)
 	if err != nil {
 		return err
 	}
-	var rebased []Moved
+	inquiry := Inquiry{Depth: ByName}
+	if level == policy.Exact {
+		inquiry.Depth = ByNameAndPatch
+	}
+	found, err := g.Makers(refs.Tips{Ledger: g.tips.Ledger, Captures: refs.CapturesOf(home)}, commits, inquiry)
+	if err := cmp.Or(err, found.Damage); err != nil {
+		return err
+	}
 	for _, commit := range commits {
-		named := commit.Message.Sessions()
-		if len(named) == 0 && commit.Message.HasPersona() {
+		ties := found.Of[commit.ID].Ties
+		if len(ties) == 0 && commit.Message.HasPersona() {
 			g.report.fail("", mismatch(commit, "has a persona trailer and names no session").
 				Then("make agents' commits through git pncc run"))
 		}
-		for _, id := range named {
-			s := sessions[id]
-			if refusal := checkNamedSession(commit, id, s, level); refusal != nil {
-				g.report.fail(id, refusal)
-				continue
+		for _, tie := range ties {
+			if tie.Uncompared {
+				return ShallowHistory("commit " + commit.ID.Short() + " cannot be compared with what came before it")
 			}
-			if level == policy.Exact && s.Receipt.Repository.Head != commit.ID {
-				rebased = append(rebased, Moved{commit, s.Receipt})
+			if refusal := checkTie(commit, tie, level); refusal != nil {
+				g.report.fail(tie.ID, refusal)
+			} else {
+				g.record.addReceipt(tie.Session)
 			}
-			g.record.addReceipt(s)
 		}
 	}
-	return g.requireSamePatch(rebased)
+	return nil
 }
 
 func mismatch(commit git.Commit, how string) *objects.Refusal {
 	return objects.Refuse(objects.AttributionMismatch, "commit %s %s", commit.ID.Short(), how)
 }
 
-// checkNamedSession returns nil if a session that a commit names answers for
+// checkTie returns nil if a session that a commit names answers for
 // that commit, and otherwise the reason why it does not.
-func checkNamedSession(commit git.Commit, id objects.SessionID, s *Session, level policy.Level) *objects.Refusal {
+func checkTie(commit git.Commit, tie Tie, level policy.Level) *objects.Refusal {
+	id, s := tie.ID, tie.Session
 	names := "names session " + string(id)
 	switch {
 	case s != nil && s.Revocation != nil:
@@ -61,25 +65,16 @@ func checkNamedSession(commit git.Commit, id objects.SessionID, s *Session, leve
 		return mismatch(commit, names+", which has no receipt here").Then("git pncc push where it ran, and git pncc fetch here")
 	case !s.Journal.Has(objects.CheckpointCommitted):
 		return mismatch(commit, names+", which made no commit").Then("git pncc inspect %s", id)
-	case level == policy.Exact:
-		if trailer := commit.Message.Differs(s.Receipt.Attribution); trailer != "" {
-			return mismatch(commit, names+", and its "+trailer+" differs from the receipt's").Then("git pncc inspect %s", id)
-		}
+	case level != policy.Exact:
+		return nil
 	}
-	return nil
-}
-
-// requireSamePatch wants each moved commit to be the same change as its session's.
-func (g *gate) requireSamePatch(rebased []Moved) error {
-	same, err := SamePatch(g.Store.Repo, rebased)
-	if err != nil {
-		return err
+	if trailer := commit.Message.Differs(s.Receipt.Attribution); trailer != "" {
+		return mismatch(commit, names+", and its "+trailer+" differs from the receipt's").Then("git pncc inspect %s", id)
 	}
-	for _, m := range rebased {
-		if id := m.Receipt.Session; same[m.Commit.ID] != id {
-			g.report.fail(id, mismatch(m.Commit, "names session "+string(id)+", but is neither its commit nor the same patch").
-				Then(`keep the session's commits as they were, and put other changes in commits of their own; or set attribution = "named"`))
-		}
+	if tie.Link < LinkRebased {
+		return mismatch(commit, names+", but is neither its commit nor the same patch").
+			Then(`keep the session's commits as they were, and put other changes in commits of their own; ` +
+				`or set attribution = "named"`)
 	}
 	return nil
 }

@@ -13,7 +13,9 @@ func (j Journal) AgentWork() []objects.AgentWork {
 	var work []objects.AgentWork
 	for _, event := range j {
 		if event.Type == objects.Captured {
-			work = append(work, *event.Data.Agent)
+			part := *event.Data.Agent
+			part.Doubt = event.Ext.Authorship().Doubt
+			work = append(work, part)
 		}
 	}
 	return work

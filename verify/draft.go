@@ -7,15 +7,19 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// IsDraft reports whether the session is a closed check that has stayed out of
-// the ledger. Only this repository knows of it, and no gate counts it.
+// IsDraft reports whether the session is a closed check or capture that has stayed out
+// of the ledger. Only this repository knows of it, and no gate counts such a check.
 func (s *Session) IsDraft() bool { return s.Stored != nil && s.Stored.Draft }
 
 // proveDraft refuses what could not have been stored as a draft.
 func (s *Session) proveDraft() {
-	if s.Err == nil && (s.Receipt == nil || s.Kind() != objects.Check || s.Stored.Binding.ID != "") {
+	kind := objects.Check
+	if s.Stored.Capture {
+		kind = objects.Capture
+	}
+	if s.Err == nil && (s.Receipt == nil || s.Kind() != kind || s.Stored.Binding.ID != "") {
 		s.Receipt = nil
-		s.Err = objects.Refuse(objects.RecordInvalid, "a draft must be a check that has a receipt and no binding")
+		s.Err = objects.Refuse(objects.RecordInvalid, "a draft must be a %s that has a receipt and no binding", kind)
 	}
 }
 
@@ -39,7 +43,8 @@ func (j Judgement) withDrafts(drafts []*Session) Judgement {
 	}
 	for _, s := range drafts {
 		j.Attempts = max(j.Attempts, s.Attempt())
-		j.superseded[s.ID] = s != j.Session && s.Err == nil && (j.Verdict == Draft || j.hasVerdict())
+		j.superseded[s.ID] = s != j.Session && s.Err == nil && s.Kind() == objects.Check &&
+			(j.Verdict == Draft || j.hasVerdict())
 	}
 	return j
 }

@@ -98,6 +98,7 @@ func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
 		switch {
 		case err != nil:
 			session(stored.ID).Err = objects.AsRefusal(err)
+		case m.mark.Type == objects.PatchNoted: // It is about a patch, and no session of this key.
 		case m.mark.Type == objects.Approved:
 			session(m.mark.Session).putApproval(m, r.Policy)
 		default:

@@ -22,7 +22,7 @@ const (
 	Unbound     Verdict = "UNBOUND"
 	Bound       Verdict = "BOUND"
 	Approved    Verdict = "APPROVED" // an approval, which has no receipt
-	Draft       Verdict = "DRAFT"    // a check's receipt that has stayed out of the ledger
+	Draft       Verdict = "DRAFT"    // a receipt that has stayed out of the ledger
 	Revoked     Verdict = "REVOKED"
 	Abandoned   Verdict = "ABANDONED"
 )

@@ -28,9 +28,11 @@ func blameCommand() command {
 	return command{
 		name: "blame", operands: "FILE", min: 1, max: 1, action: o.run,
 		summary: "show which agent or person wrote each line of a file",
-		about: "Beside each line stand its commit, the persona and the model that wrote it, the human who answers for it, and the session. " +
-			"They come from the proven receipts of runs and captures. A line without a persona is a person's.\n" +
-			"A question mark means that the commit names a session, and nothing shows whether this line is that session's.",
+		about: "Beside each line stand its commit, the persona and the model that wrote it, " +
+			"the human who answers for it, and the session. They come from the proven receipts of runs and captures.\n" +
+			"In place of a persona, a blank means a person, and a dash that there is no record. " +
+			"A question mark means that a session is in question, and nothing shows more. " +
+			"A persona in brackets is only what the commit declares.",
 		example: "git pncc blame src/parser.go -L 10,40",
 		flags: []*option{
 			stringFlag(&o.rev, "rev", "blame the file as it is in the commit `REV` (default: the work tree)"),
@@ -106,7 +108,7 @@ type blameRow struct {
 	Human   *string            `json:"human"`
 	Model   *string            `json:"model"`
 	Session *objects.SessionID `json:"session"`
-	Basis   blame.Basis        `json:"basis"`
+	Basis   objects.Basis      `json:"basis"`
 }
 
 type blameRows struct {
@@ -151,8 +153,12 @@ func renderBlame(lines []blame.Line, s screen) string {
 		rowOf[source] = len(t.rows)
 		persona := cell{text: line.Persona.ID}
 		switch {
-		case line.Basis == blame.Named:
+		case line.Basis == objects.Named:
 			persona = cell{persona.text + "?", yellow}
+		case line.Basis == objects.Declared:
+			persona = cell{"(" + persona.text + ")", dim}
+		case line.Basis == objects.Unrecorded:
+			persona = cell{"-", dim}
 		case persona.text != "":
 			colours[persona.text] = cmp.Or(colours[persona.text], personaColours[len(colours)%len(personaColours)])
 			persona.colour = colours[persona.text]

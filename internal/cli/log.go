@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,7 +19,8 @@ type logOptions struct {
 	flags          []*option
 	maxCount       int
 	maxCountOrigin origin
-	since, sumBy   string
+	sumBy          string
+	period         periodFlags
 	// Each of these filters may be repeated.
 	statuses, verdicts, codes, kinds, ids, batches, personas, humans, developmentIDs []string
 }
@@ -36,9 +36,8 @@ func logCommand() command {
 		flags: []*option{
 			intFlag(&o.maxCount, "max-count",
 				"show only the newest `N` sessions that match").short("n").originIn(&o.maxCountOrigin),
-			stringFlag(&o.since, "since",
-				"only sessions begun since `WHEN`: an age (12h, 7d), a local date (2026-12-24, '2026-12-24 18:00'), today or yesterday").
-				offers("today", "yesterday"),
+			o.period.sinceFlag("sessions begun"),
+			o.period.untilFlag("sessions begun"),
 			listFlag(&o.statuses, "status",
 				"only sessions whose command ended with `STATUS`: succeeded or failed").offers(lowered(statuses())...),
 			listFlag(&o.verdicts, "verdict",
@@ -146,13 +145,8 @@ func (o *logOptions) query() (q history.Query, err error) {
 		}
 		q.Codes = append(q.Codes, code)
 	}
-	if o.since != "" {
-		since, ok := parseSince(o.since, time.Now())
-		if !ok {
-			return q, usage("--since takes an age such as 12h or 7d, or a date such as 2026-12-24 or '2026-12-24 18:00', and not %q",
-				o.since)
-		}
-		q.Since = since
+	if q.Period, err = o.period.parse(time.Now()); err != nil {
+		return q, err
 	}
 	if q.Statuses, err = chooseAll("--status", o.statuses, statuses()); err != nil {
 		return q, err
@@ -162,21 +156,4 @@ func (o *logOptions) query() (q history.Query, err error) {
 	}
 	q.Kinds, err = chooseAll("--kind", o.kinds, kinds())
 	return q, err
-}
-
-// parseSince reads an age, or a date, which is local unless it names its zone.
-func parseSince(value string, now time.Time) (time.Time, bool) {
-	if daysAgo := slices.Index([]string{"today", "yesterday"}, value); daysAgo >= 0 {
-		return time.Date(now.Year(), now.Month(), now.Day()-daysAgo, 0, 0, 0, 0, now.Location()), true
-	}
-	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04", "2006-01-02T15:04:05", time.RFC3339} {
-		if date, err := time.ParseInLocation(layout, strings.Replace(value, " ", "T", 1), now.Location()); err == nil {
-			return date, true
-		}
-	}
-	// A bare number could as well be a year as seconds.
-	var age duration
-	_, notBare := strconv.ParseFloat(value, 64)
-	ok := notBare != nil && age.Set(value) == nil
-	return now.Add(-time.Duration(age)), ok
 }

@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"strings"
+	"time"
 
+	"example.com/git-pncc/internal/agent/blame"
 	"example.com/git-pncc/internal/land/report"
 	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/refs"
@@ -16,7 +18,10 @@ const (
 	inTotoFormat   = "in-toto"
 )
 
-type reportOptions struct{ format, branch string }
+type reportOptions struct {
+	format, branch, by string
+	period             periodFlags
+}
 
 func reportCommand() command {
 	o := new(reportOptions)
@@ -24,12 +29,17 @@ func reportCommand() command {
 		name: "report", operands: "[REF | A..B]", max: 1, action: o.run,
 		summary: "print a Markdown record of a publication, a session or a range",
 		about: "Without REF it is the latest publication. REF may also be a queue id or a published commit.\n" +
+			"With --since or --until and no range, it covers HEAD's commits of that period.\n" +
 			"It rests on proven receipts alone, and is the same in every clone that has them.",
-		example: "git pncc report origin/main..HEAD",
+		example: "git pncc report origin/main..HEAD\ngit pncc report --since 30d --by human",
 		flags: []*option{
 			stringFlag(&o.format, "format",
 				"print the report as `FORMAT`: markdown (default), or in-toto for one JSON statement a line"),
 			stringFlag(&o.branch, "branch", "show what the rule of the branch `NAME` requires of A..B"),
+			o.period.sinceFlag("commits made"),
+			o.period.untilFlag("commits made"),
+			stringFlag(&o.by, "by", "also split the added lines by `FIELD`: "+alternatives(blame.Splits())).
+				offers(lowered(blame.Splits())...),
 		},
 	}
 }
@@ -64,7 +74,13 @@ func (o *reportOptions) gather(reader verify.Reader, ref string) (report.Report,
 			return o.gatherRange(reader.Store, ref)
 		}
 	}
-	switch {
+	switch hasPeriod := o.period != (periodFlags{}); {
+	case hasPeriod && ref == "":
+		return o.gatherRange(reader.Store, "")
+	case hasPeriod:
+		return report.Report{}, usage("--since and --until take a range or nothing, and not %q", ref)
+	case o.by != "":
+		return report.Report{}, usage("--by needs a range, as in origin/main..HEAD, or a period, as in --since 30d")
 	case o.branch != "":
 		return report.Report{}, usage("--branch needs a range, as in origin/main..HEAD")
 	case ref == "":
@@ -75,18 +91,37 @@ func (o *reportOptions) gather(reader verify.Reader, ref string) (report.Report,
 	return report.Named(reader, ref)
 }
 
-func (o *reportOptions) gatherRange(store *refs.Store, typed string) (report.Report, error) {
-	base, tip, err := parseRange(store.Repo, typed)
-	if err != nil {
+// gatherRange reports on the range that the user typed, or with none on HEAD's history.
+func (o *reportOptions) gatherRange(store *refs.Store, typed string) (_ report.Report, err error) {
+	var chosen report.Selection
+	if chosen.Period, err = o.period.parse(time.Now()); err != nil {
 		return report.Report{}, err
 	}
-	request := gate.Range(base, tip)
+	if o.by != "" {
+		if chosen.By, err = choose("--by", o.by, blame.Splits()); err != nil {
+			return report.Report{}, err
+		}
+	}
+	var request gate.Request
+	if typed == "" {
+		head, err := store.Repo.Head()
+		if err != nil {
+			return report.Report{}, err
+		}
+		request = gate.Commit(head)
+	} else {
+		base, tip, err := parseRange(store.Repo, typed)
+		if err != nil {
+			return report.Report{}, err
+		}
+		request, chosen.Base = gate.Range(base, tip), base.ID
+	}
 	if o.branch != "" {
 		if err := aimAt(store.Repo, &request, o.branch, false); err != nil {
 			return report.Report{}, err
 		}
 	}
-	return report.Between(store, base, request)
+	return report.Between(store, request, chosen)
 }
 
 // exportStatements prints the report as in-toto statements.

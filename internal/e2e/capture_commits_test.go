@@ -176,7 +176,7 @@ func TestCaptureIsNeverInTheWay(t *testing.T) {
 	doctorSays("claude gave its hook no JSON event")
 
 	claude.writes("a", "lost with the state\n")
-	p.sh("echo damage >.git/pncc/capture/state-1 && " + commitAll)
+	p.sh("echo damage >.git/pncc/capture/state-2 && " + commitAll)
 	p.blames("a", person)
 	doctorSays("is damaged")
 

@@ -15,7 +15,12 @@ type AddedFile struct {
 	// Blob is the file's content after the change.
 	Blob  objects.ID
 	Lines []AddedLine
+	// Hunks are the places where lines take the place of others.
+	Hunks []Hunk
 }
+
+// A Hunk replaces some lines. Those that it removes have their numbers before the change.
+type Hunk struct{ Removed, Added []AddedLine }
 
 // An AddedLine is a line and its number after the change.
 type AddedLine struct {
@@ -57,9 +62,18 @@ func parseAdded(out []byte) map[objects.ID][]AddedFile {
 	added := map[objects.ID][]AddedFile{}
 	var tip objects.ID
 	var file AddedFile
-	var number int
+	var hunk Hunk
+	var oldNumber, number int
 	inHunks := false
+	endHunk := func() {
+		file.Lines = append(file.Lines, hunk.Added...)
+		if len(hunk.Removed) > 0 && len(hunk.Added) > 0 {
+			file.Hunks = append(file.Hunks, hunk)
+		}
+		hunk = Hunk{}
+	}
 	endFile := func() {
+		endHunk()
 		if len(file.Lines) > 0 {
 			added[tip] = append(added[tip], file)
 		}
@@ -68,17 +82,19 @@ func parseAdded(out []byte) map[objects.ID][]AddedFile {
 	}
 	for raw := range bytes.Lines(out) {
 		if inHunks && raw[0] == '+' {
-			file.Lines = append(file.Lines, AddedLine{number, raw[1:]})
+			hunk.Added = append(hunk.Added, AddedLine{number, raw[1:]})
 			number++
 			continue
 		}
 		if inHunks && raw[0] == '-' {
+			hunk.Removed = append(hunk.Removed, AddedLine{oldNumber, raw[1:]})
+			oldNumber++
 			continue
 		}
 		switch word, rest, _ := strings.Cut(strings.TrimSuffix(string(raw), "\n"), " "); {
 		case word == "@@": // @@ -OLD,COUNT +NEW,COUNT @@
-			_, rest, _ = strings.Cut(rest, "+")
-			number, _ = strconv.Atoi(rest[:strings.IndexAny(rest, ", ")])
+			endHunk()
+			oldNumber, number = numberAfter("-", rest), numberAfter("+", rest)
 			inHunks = true
 		case word == "diff":
 			endFile()
@@ -97,6 +113,12 @@ func parseAdded(out []byte) map[objects.ID][]AddedFile {
 	}
 	endFile()
 	return added
+}
+
+func numberAfter(sign, header string) int {
+	_, rest, _ := strings.Cut(header, sign)
+	number, _ := strconv.Atoi(rest[:strings.IndexAny(rest, ", ")])
+	return number
 }
 
 // patchPath reads "a/PATH" or "b/PATH". Git puts a tab after a path that has a space.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"example.com/git-pncc/objects"
 )
@@ -31,17 +30,22 @@ type BlameSource struct {
 }
 
 // Blame runs "git blame" on a path that starts at the top of the tree. With no
-// commit it reads the file in the work tree. Each range is a value for -L.
-func (r *Repo) Blame(commit objects.ID, path string, ranges []string) ([]BlamedLine, error) {
+// tip it reads the file in the work tree, and with a base it looks no further back.
+// Each range is a value for -L. White space within a line plays no part.
+func (r *Repo) Blame(span Span, path string, ranges []string) ([]BlamedLine, error) {
 	// Ignoring a revision hands its lines to a guessed line of an older commit,
 	// and a textconv changes the numbers. Either would credit the wrong author.
-	blame := r.asUser("blame", "--porcelain", "--no-ignore-revs-file", "--no-textconv", "--no-progress", "--encoding=UTF-8").
+	blame := r.asUser("blame", "--porcelain", "-w", "--no-ignore-revs-file", "--no-textconv", "--no-progress",
+		"--encoding=UTF-8").
 		config("core.quotePath=true", "diff.algorithm=myers", "diff.indentHeuristic=true")
 	for _, lines := range ranges {
 		blame.args = append(blame.args, "-L"+lines)
 	}
-	if commit != "" {
-		blame.args = append(blame.args, string(commit))
+	if span.Base != "" {
+		blame.args = append(blame.args, "^"+string(span.Base))
+	}
+	if span.Tip != "" {
+		blame.args = append(blame.args, string(span.Tip))
 	}
 	blame.args = append(blame.args, "--", path)
 	out, err := blame.output()
@@ -102,39 +106,4 @@ func unquotePath(printed string) string {
 		return path
 	}
 	return printed
-}
-
-// An Ancestor is a commit, with what tells whether a run made it.
-type Ancestor struct {
-	// Parent is the first parent, and empty for a root commit.
-	Parent objects.ID
-	// Authored survives a rebase, which the committer's date does not.
-	Authored time.Time
-	// Sessions are those that the commit's trailers name.
-	Sessions []objects.SessionID
-}
-
-// Ancestors returns the commits that revs select, back to a committer's date in
-// seconds since 1970.
-func (r *Repo) Ancestors(revs []string, since int64) (map[objects.ID]Ancestor, error) {
-	const format = "--format=%H,%at,%P,%(trailers:key=PNCC-Session,valueonly,unfold,separator=%x20)"
-	out, err := r.sealed("rev-list", "--no-commit-header", "--encoding=UTF-8", format, fmt.Sprint("--max-age=", max(since, 0)), "--stdin").
-		input(strings.Join(revs, "\n") + "\n").output()
-	ancestors := map[objects.ID]Ancestor{}
-	for line := range strings.Lines(string(out)) {
-		fields := strings.SplitN(line, ",", 4)
-		if len(fields) < 4 {
-			continue
-		}
-		seconds, _ := strconv.ParseInt(fields[1], 10, 64) // As in Git, a bad date counts as 1970.
-		parent, _, _ := strings.Cut(fields[2], " ")
-		ancestor := Ancestor{Parent: objects.ID(parent), Authored: time.Unix(seconds, 0)}
-		for value := range strings.FieldsSeq(fields[3]) {
-			if id := objects.SessionID(value); id.Valid() {
-				ancestor.Sessions = append(ancestor.Sessions, id)
-			}
-		}
-		ancestors[objects.ID(fields[0])] = ancestor
-	}
-	return ancestors, err
 }

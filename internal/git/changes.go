@@ -70,6 +70,12 @@ type Move struct {
 	Action string
 }
 
+// Time is when the move was made, in seconds since 1970.
+func (m Move) Time() int64 {
+	seconds, _ := strconv.ParseInt(strings.Trim(m.When[strings.LastIndexByte(m.When, '{')+1:], "}"), 10, 64)
+	return seconds
+}
+
 // Moves returns the last entries of a ref's log, newest first. A ref that does
 // not exist or keeps no log has none.
 func (r *Repo) Moves(ref string, limit int) ([]Move, error) {

@@ -29,7 +29,9 @@ func (s *Session) Checkpoint(ctx context.Context, status git.Status, committed b
 	if err != nil {
 		return end, err
 	}
-	s.Journal.Add(objects.CheckpointCommitted, objects.EventData{Commit: end.ID, Tree: end.Tree, Patch: patch, Adopted: adopted})
+	if err := s.journalCheckpoint(end, patch, adopted); err != nil {
+		return end, err
+	}
 	s.unlanded = w.Land(ctx, s.Host.Waiter, end.ID)
 	return end, nil
 }

@@ -12,42 +12,86 @@ import (
 
 // The origins that have no session.
 var (
-	person  = Origin{Basis: Exact}
-	unclear = Origin{Basis: Named}
+	person     = Origin{Basis: objects.Exact}
+	unclear    = Origin{Basis: objects.Named}
+	unrecorded = Origin{Basis: objects.Unrecorded}
 )
 
 // An authorship is what is known about the lines that one commit added.
 type authorship struct {
-	git.Commit
-	// sessions are those that the message names.
-	sessions []objects.SessionID
-	// cut is set if a shallow clone lacks the commit's parents.
-	cut bool
-
+	*verify.Making
 	// run is set if a run made the whole commit.
 	run *Origin
 	// inPlace holds the records whose line numbers are this commit's, and moved
 	// those of commits that were rebased, amended or squashed into it.
 	inPlace, moved []*record
-	// named holds the runs that the commit names, and whose lines are unknown.
-	named []*verify.Session
-	// unproven is set if the commit names a session that has no proven receipt.
-	unproven bool
+	// named holds the sessions that are in question, and whose lines are unknown.
+	named []verify.Tie
+	// isWhollyCaptured is set if a capture shows that the lines which it does not list are a person's.
+	isWhollyCaptured bool
+	// inDoubt is the origin of a line that cannot be looked for in the records.
+	inDoubt *Origin
 }
 
-// span is the commit's change against its first parent.
-func (c *authorship) span() git.Span {
-	if len(c.Parents) == 0 {
-		return git.Span{Tip: c.ID}
+// newAuthorship sorts the sessions of a commit by what they show about its lines.
+func newAuthorship(making *verify.Making) *authorship {
+	c := &authorship{Making: making, inDoubt: &unclear}
+	if len(making.Ties) == 0 {
+		c.inDoubt = new(Declared(making.Commit))
 	}
-	return git.Span{Base: c.Parents[0], Tip: c.ID}
+	var captures []verify.Tie
+	for _, tie := range making.Ties {
+		switch {
+		case tie.Link == verify.LinkSquashed:
+		case tie.Link == verify.LinkUnproven:
+			c.named = append(c.named, tie)
+		case tie.Session.Kind() == objects.Capture && (tie.Link > verify.LinkNamed || c.names(tie.ID)):
+			captures = append(captures, tie)
+		case c.Cut:
+			c.named = append(c.named, verify.Tie{ID: tie.ID})
+		case tie.Link > verify.LinkNamed:
+			c.run = sessionOrigin(tie.Session, objects.Exact)
+		default:
+			c.named = append(c.named, tie)
+		}
+	}
+	// In a squash, the latest session has the best claim to a line.
+	slices.SortFunc(captures, func(a, b verify.Tie) int { return verify.LatestFirst(a.Session, b.Session) })
+	for _, tie := range captures {
+		c.addCapture(tie)
+	}
+	return c
 }
 
-// origins gives the origin of each of the file's lines. If any record has moved,
-// they must be all the lines that the commit added to the file.
+func (c *authorship) names(id objects.SessionID) bool {
+	return slices.Contains(c.Message.Sessions(), id)
+}
+
+func (c *authorship) addCapture(tie verify.Tie) {
+	r := captureRecord(tie.Session)
+	r.samePatch = tie.Link >= verify.LinkCopied
+	switch {
+	case tie.Session.Request.Semantics.Tree == c.Tree:
+		c.inPlace = append(c.inPlace, r)
+	case !c.Cut:
+		c.moved = append(c.moved, r)
+	}
+	// Git blames all older lines on a commit that is cut, so that has more than the session's.
+	if c.Cut {
+		c.named = append(c.named, verify.Tie{ID: tie.ID})
+	} else if r.samePatch && !tie.Session.Journal.Find(objects.CheckpointCommitted).Ext.Authorship().Partial {
+		c.isWhollyCaptured = true
+	}
+}
+
+// origins gives the origin of each of the file's lines. If any record has moved, or
+// there is a note, they must be all the lines that the commit added to the file.
 func (c *authorship) origins(repo *git.Repo, file git.AddedFile) ([]*Origin, error) {
 	if c.run != nil {
 		return slices.Repeat([]*Origin{c.run}, len(file.Lines)), nil
+	}
+	if c.Note != nil {
+		return c.noted(file), nil
 	}
 	t := newTarget(file.Lines)
 	for _, r := range c.inPlace {
@@ -69,13 +113,14 @@ func (c *authorship) origins(repo *git.Repo, file git.AddedFile) ([]*Origin, err
 			suspects = append(suspects, recorded.withoutDigests()...)
 		}
 	}
-	for _, run := range c.named {
-		suspects = append(suspects, runOrigin(run, Named))
+	for _, tie := range c.named {
+		if tie.Link == verify.LinkUnproven {
+			suspects = append(suspects, &unclear)
+		} else {
+			suspects = append(suspects, sessionOrigin(tie.Session, objects.Named))
+		}
 	}
-	if c.unproven || c.cut && len(c.sessions) > 0 {
-		suspects = append(suspects, &unclear)
-	}
-	rest := agreed(suspects)
+	rest := c.otherwise(suspects)
 	for i, origin := range t.origins {
 		if origin == nil && len(suspects) == 0 && t.doubts(i) {
 			origin = &unclear
@@ -85,14 +130,25 @@ func (c *authorship) origins(repo *git.Repo, file git.AddedFile) ([]*Origin, err
 	return t.origins, nil
 }
 
+// otherwise is the origin of a line that no record lists.
+func (c *authorship) otherwise(suspects []*Origin) *Origin {
+	switch {
+	case len(suspects) > 0:
+		return agreed(suspects)
+	case c.isWhollyCaptured:
+		return &person
+	case len(c.Ties) > 0:
+		// What the message declares is about the lines that the records list.
+		return &unrecorded
+	}
+	return c.inDoubt
+}
+
 // agreed gives the origin of a line that any of the suspects, or a person, may
 // have written. It keeps only what all the suspects have in common.
 func agreed(suspects []*Origin) *Origin {
-	if len(suspects) == 0 {
-		return &person
-	}
 	common := *suspects[0]
-	common.Basis = Named
+	common.Basis = objects.Named
 	for _, other := range suspects[1:] {
 		if other.Persona.ID != common.Persona.ID {
 			return &unclear

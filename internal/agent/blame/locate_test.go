@@ -6,6 +6,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
 )
 
 // Each line of a case starts with who wrote it: "a" is the agent, "p" a person,
@@ -67,7 +68,7 @@ func TestMovedLines(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			agent := &Origin{Persona: objects.Identity{ID: "a"}, Basis: Exact}
+			agent := &Origin{Persona: objects.Identity{ID: "a"}, Basis: objects.Exact}
 			recorded := &recordedFile{blob: "before"}
 			for i, line := range strings.Split(c.before, "|") {
 				if line[0] == 'a' {
@@ -82,7 +83,8 @@ func TestMovedLines(t *testing.T) {
 					want += line[:1]
 				}
 			}
-			commit := authorship{moved: []*record{{files: map[string]*recordedFile{"file": recorded}, samePatch: c.samePatch}}}
+			moved := &record{files: map[string]*recordedFile{"file": recorded}, samePatch: c.samePatch}
+			commit := authorship{Making: &verify.Making{}, moved: []*record{moved}, isWhollyCaptured: true}
 			origins, err := commit.origins(nil, file)
 			for _, origin := range origins {
 				got += map[Origin]string{*agent: "a", person: "p", unclear: "?"}[*origin]
@@ -95,10 +97,11 @@ func TestMovedLines(t *testing.T) {
 }
 
 func TestMovedRangeWithoutDigestsIsOnlyNamed(t *testing.T) {
-	agent := &Origin{Persona: objects.Identity{ID: "a"}, Basis: Exact}
+	agent := &Origin{Persona: objects.Identity{ID: "a"}, Basis: objects.Exact}
 	recorded := &recordedFile{blob: "before", ranges: []ownedRange{{objects.LineRange{First: 1, Last: 100_000_000}, agent}}}
-	commit := authorship{moved: []*record{{files: map[string]*recordedFile{"file": recorded}}}}
-	for blob, want := range map[objects.ID]Basis{"before": Exact, "after": Named} {
+	moved := &record{files: map[string]*recordedFile{"file": recorded}}
+	commit := authorship{Making: &verify.Making{}, moved: []*record{moved}}
+	for blob, want := range map[objects.ID]objects.Basis{"before": objects.Exact, "after": objects.Named} {
 		origins, err := commit.origins(nil, git.AddedFile{Path: "file", Blob: blob, Lines: []git.AddedLine{{Number: 7}}})
 		if err != nil || origins[0].Persona.ID != "a" || origins[0].Basis != want {
 			t.Errorf("in blob %q: got %+v, %v; want %s", blob, origins[0], err, want)

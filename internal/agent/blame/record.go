@@ -37,7 +37,14 @@ type ownedRange struct {
 func captureRecord(capture *verify.Session) *record {
 	r := &record{files: map[string]*recordedFile{}}
 	for _, work := range capture.Journal.AgentWork() {
-		origin := &Origin{Persona: work.Persona, Human: capture.Receipt.Attribution.Human, Model: work.Model, Session: capture.ID, Basis: Exact}
+		origin := sessionOrigin(capture, objects.Named)
+		origin.Persona, origin.Model = work.Persona, work.Model
+		switch work.Doubt {
+		case "":
+			origin.Basis = objects.Exact
+		case objects.OrAnyone:
+			origin.Persona, origin.Model = objects.Identity{}, ""
+		}
 		for _, file := range work.Files {
 			if r.files[file.Path] == nil {
 				r.files[file.Path] = &recordedFile{blob: file.Blob}

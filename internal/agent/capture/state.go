@@ -174,7 +174,7 @@ func (s *state) trim() {
 func dirIn(gitDir string) string { return filepath.Join(gitDir, "pncc", "capture") }
 
 // stateName has a number that goes up when the meaning of the state changes.
-const stateName = "state-1"
+const stateName = "state-2"
 
 // update changes the state in dir, which no other hook does meanwhile. What change
 // has done is kept even if it fails.

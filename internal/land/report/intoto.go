@@ -82,7 +82,7 @@ func (s *Session) statements() []Statement {
 	switch {
 	case s.Kind == objects.Check && !s.Inconclusive:
 		return []Statement{about(repository.StartHead, s.testResult(s.Name))}
-	case s.Kind != objects.Publish && repository.Head != repository.StartHead:
+	case s.madeItsCommit:
 		return []Statement{about(repository.Head, s.work(Exact))}
 	}
 	return nil
@@ -108,7 +108,7 @@ func (pub *Publication) statements() (statements []Statement) {
 
 func (r *Range) statements() (statements []Statement) {
 	for _, c := range r.Commits {
-		if c.Origin == Exact || c.Origin == SamePatch {
+		if c.Basis == objects.Exact {
 			statements = append(statements, about(c.ID, c.Run.work(c.Origin)))
 		}
 	}
@@ -126,18 +126,8 @@ func (r *Range) statements() (statements []Statement) {
 }
 
 func about(commit objects.ID, p predicate) Statement {
-	subject := resource{Name: string(commit), Digest: digestOf("gitCommit", commit)}
+	subject := resource{Name: string(commit), Digest: map[string]objects.ID{"gitCommit": commit}}
 	return Statement{Type: statementType, Subject: []resource{subject}, PredicateType: p.predicateType(), Predicate: p}
-}
-
-// digestOf names an object's id. in-toto's library takes only SHA-1 under Git's
-// names, so a longer id goes by its algorithm.
-func digestOf(gitName string, id objects.ID) map[string]objects.ID {
-	const sha256Digits = 64
-	if len(id) == sha256Digits {
-		return map[string]objects.ID{"sha256": id}
-	}
-	return map[string]objects.ID{gitName: id}
 }
 
 // testResult gives the session's end as the result of the named check.
@@ -160,7 +150,7 @@ func (s *Session) work(evidence Origin) work {
 func (s *Session) resource() resource {
 	r := s.Receipt
 	return resource{
-		Name: "receipt.json", Digest: digestOf("gitBlob", s.ReceiptID),
+		Name: "receipt.json", Digest: map[string]objects.ID{"gitBlob": s.ReceiptID},
 		Annotations: &receiptNotes{Session: r.Session, Signer: s.Signer, Platform: r.Platform, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt},
 	}
 }

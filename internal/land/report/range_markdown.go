@@ -8,7 +8,11 @@ import (
 )
 
 func (r *Range) render(p *page) {
-	p.block("# Commits " + code(r.Base.Short()+".."+r.Tip.Short()))
+	title := code(r.Base.Short() + ".." + r.Tip.Short())
+	if r.Base == "" {
+		title = "of " + code(r.Tip.Short())
+	}
+	p.block("# Commits " + title + when(r.Since != "", " since "+code(r.Since)) + when(r.Until != "", " until "+code(r.Until)))
 	if len(r.Commits) == 0 {
 		p.block("The range has no commits.")
 		return
@@ -18,6 +22,8 @@ func (r *Range) render(p *page) {
 		who := row{"", "", ""}
 		if c.Run != nil {
 			who = c.Run.who()
+		} else if c.Declared != "" {
+			who[0] = code(c.Declared) + ", declared"
 		}
 		commits = append(commits, slices.Concat(row{code(c.ID.Short()), code(c.Subject)}, who, row{c.evidence()}))
 	}
@@ -26,6 +32,7 @@ func (r *Range) render(p *page) {
 		p.block("The runs, failed ones included, reported " + usage(&total) + ".")
 	}
 	renderShares(p, r.Lines)
+	renderParts(p, r.By, r.Parts)
 
 	r.renderGate(p)
 
@@ -78,6 +85,10 @@ func (c Commit) evidence() markup {
 		return "receipt " + code(c.Run.ReceiptID.Short()) + c.Run.signature()
 	case SamePatch:
 		return "receipt " + code(c.Run.ReceiptID.Short()) + ", for the same patch" + c.Run.signature()
+	case Squashed:
+		return "receipt " + code(c.Run.ReceiptID.Short()) + ", for a part of this squash" + c.Run.signature()
+	case InQuestion:
+		return "receipt " + code(c.Run.ReceiptID.Short()) + " is in question, but **does not show who wrote this**"
 	case NamedOnly:
 		return "names receipt " + code(c.Run.ReceiptID.Short()) + ", but **is not the change that it records**"
 	case Unproven:

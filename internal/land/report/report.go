@@ -51,12 +51,18 @@ type Session struct {
 	Signer string `json:"signer,omitzero"`
 	// Inconclusive marks a check that ended without a verdict, as when it was cancelled.
 	Inconclusive bool `json:"inconclusive,omitzero"`
+
+	// madeItsCommit is set if the session's commit has work that is surely the session's.
+	madeItsCommit bool
 }
 
 // proven reports whether a report may rest on s. A receipt that is not yet in
-// the ledger is left out, because no other clone can have it.
+// the ledger is left out, because no other clone can have it. A capture goes wherever its commit does.
 func proven(s *verify.Session) bool {
-	return s != nil && s.Verdict() == verify.Bound && s.Untrusted == nil
+	if s == nil || s.Untrusted != nil {
+		return false
+	}
+	return s.Verdict() == verify.Bound || s.Verdict() == verify.Draft && s.Kind() == objects.Capture
 }
 
 func sessionOf(s *verify.Session) Session {
@@ -68,7 +74,8 @@ func sessionOf(s *verify.Session) Session {
 	return Session{
 		Kind: r.Kind, Name: name, Title: r.Title, Attempt: r.Attempt,
 		ReceiptID: s.Stored.Receipt.ID, Receipt: s.Receipt, Signer: s.Signer(),
-		Inconclusive: r.Kind == objects.Check && !s.Decisive(),
+		Inconclusive:  r.Kind == objects.Check && !s.Decisive(),
+		madeItsCommit: s.Journal.Has(objects.CheckpointCommitted) && verify.Tie{Session: s, Link: verify.LinkMade}.IsExact(),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
@@ -42,14 +43,23 @@ func sessionsOf(reader verify.Reader, commit git.Commit) ([]verify.Target, error
 	if err != nil {
 		return nil, err
 	}
-	ids, err := runsThatMade(reader.Store.Repo, commit, recent.runs)
+	ids, err := runsAtWork(reader.Store.Repo, commit, recent.unfinished)
 	if err != nil {
 		return nil, err
 	}
-	ids = slices.Concat(ids, capturesOf(reader, commit), recent.checks, checksOfContent(reader, commit))
+	makers, err := reader.Makers(recent.tips, []git.Commit{commit}, verify.Inquiry{Later: recent.checkpoints})
+	if err != nil {
+		return nil, err
+	}
+	for _, tie := range makers.Of[commit.ID].Ties {
+		if tie.Link > verify.LinkNamed {
+			ids = append(ids, tie.ID)
+		}
+	}
+	ids = slices.Concat(ids, recent.checks, checksOfContent(reader, commit))
 	if len(ids) == 0 {
 		// Damage matters only if it may be the reason why nothing was found.
-		return nil, recent.damage
+		return nil, cmp.Or(recent.damage, makers.Damage)
 	}
 	slices.Sort(ids)
 	var found []verify.Target
@@ -66,20 +76,13 @@ func sessionsOf(reader verify.Reader, commit git.Commit) ([]verify.Target, error
 	return found, nil
 }
 
-// capturesOf finds the captures of a commit by its tree. Damage is left for the
-// search of recent sessions to report.
-func capturesOf(reader verify.Reader, commit git.Commit) (ids []objects.SessionID) {
-	_, key := objects.CaptureKey(commit.Tree)
-	evidence, _, err := reader.KeyNow(key, key.Shard())
-	if err != nil {
-		return nil
+// Checkpoints lists the checkpoints of the runs whose commands may have made a commit.
+func Checkpoints(reader verify.Reader, commit git.Commit) ([]string, error) {
+	if len(commit.Message.Sessions()) > 0 {
+		return nil, nil
 	}
-	for _, s := range evidence.Sessions {
-		if s.Receipt != nil && s.Receipt.Repository.Head == commit.ID {
-			ids = append(ids, s.ID)
-		}
-	}
-	return ids
+	recent, err := sessionsSince(reader, commit)
+	return recent.checkpoints, err
 }
 
 // rank orders a commit's sessions: its run or capture, then checks that did not pass, then
@@ -105,7 +108,10 @@ type runSpan struct {
 
 // candidates are the sessions that may have to do with a commit.
 type candidates struct {
-	runs []runSpan
+	tips refs.Tips
+	// checkpoints are those of the runs that have one. The other runs are unfinished, or have failed.
+	checkpoints []string
+	unfinished  []runSpan
 	// checks were started on the commit itself.
 	checks []objects.SessionID
 	// damage is set if a part of the ledger cannot be read.
@@ -123,25 +129,24 @@ func (c *candidates) add(s *verify.Session, commit git.Commit) {
 			c.checks = append(c.checks, s.ID)
 		}
 	case objects.Run:
-		// After a rollback, the command's commits are below the saved work.
-		end := s.Journal.Find(objects.RolledBack).Data.Commit
-		if end == "" && s.Receipt != nil {
-			end = s.Receipt.Repository.Head
-		}
-		if end == "" && ranAt(s, time.Unix(commit.Time, 0)) {
-			// Nothing records where this run left HEAD, so the date must do.
-			end = commit.ID
-		}
-		if s.Err == nil && end != "" && end != start {
-			c.runs = append(c.runs, runSpan{s.ID, start, end})
+		if checkpoint := s.Journal.Find(objects.CheckpointCommitted).Data.Commit; checkpoint != "" {
+			c.checkpoints = append(c.checkpoints, string(checkpoint))
+		} else if s.Err == nil && ranAt(s, time.Unix(commit.Authored, 0)) {
+			// After a rollback, the command's commits are below the saved work. Otherwise
+			// nothing records where the run left HEAD, so the date must do.
+			if saved := s.Journal.Find(objects.RolledBack).Data.Commit; saved != "" {
+				c.unfinished = append(c.unfinished, runSpan{s.ID, start, saved})
+			} else if s.Receipt == nil && !s.Isolated() {
+				c.unfinished = append(c.unfinished, runSpan{s.ID, start, commit.ID})
+			}
 		}
 	}
 }
 
-// ranAt reports whether a session's command was running in the user's work tree
-// during some second. It says no for an interrupted one, whose end is unknown.
+// ranAt reports whether a session's command was running during some second.
+// It says no for an interrupted one, whose end is unknown.
 func ranAt(s *verify.Session, second time.Time) bool {
-	if s.Isolated() || second.Before(s.StartedAt().Time().Truncate(time.Second)) {
+	if second.Before(s.StartedAt().Time().Truncate(time.Second)) {
 		return false
 	}
 	if status, outcome := s.Journal.Outcome(); status != "" {
@@ -156,8 +161,8 @@ const clockSlack = 24 * time.Hour
 // sessionsSince reads the sessions that ended after a commit was made. No index
 // leads from a commit to a session, and no earlier session can have met it.
 func sessionsSince(reader verify.Reader, commit git.Commit) (candidates, error) {
-	var found candidates
 	tips, err := reader.Store.Tips()
+	found := candidates{tips: tips}
 	if err != nil {
 		return found, err
 	}
@@ -173,14 +178,14 @@ func sessionsSince(reader verify.Reader, commit git.Commit) (candidates, error) 
 	if since.Before(time.Now()) && walk.Run(reader, tips) {
 		return found, nil
 	}
-	found = candidates{}
+	found = candidates{tips: tips}
 	found.damage = Scan(reader, tips, visit)
 	return found, nil
 }
 
-// runsThatMade picks the runs that started below the commit, and have it on the line of
-// first parents that leads to their end. What a run only merged in is not its own.
-func runsThatMade(repo *git.Repo, commit git.Commit, runs []runSpan) ([]objects.SessionID, error) {
+// runsAtWork picks the runs that started below the commit, and have it on the line of first
+// parents that leads to their end. Having no checkpoint, such a run is credited with nothing.
+func runsAtWork(repo *git.Repo, commit git.Commit, runs []runSpan) ([]objects.SessionID, error) {
 	if len(runs) == 0 {
 		return nil, nil
 	}

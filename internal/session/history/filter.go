@@ -21,15 +21,23 @@ type Filter struct {
 	IDs, DevelopmentIDs []string
 	// IDPrefixes match the start of a request's id.
 	IDPrefixes []string
-	// Since is the earliest start. A session whose start is unknown passes.
-	Since time.Time
+	// Period selects by the start. A session whose start is unknown passes.
+	Period
+}
+
+// A Period runs from Since up to, and without, Until. Either may be zero for no bound.
+type Period struct{ Since, Until time.Time }
+
+// Has reports whether a moment lies in the period.
+func (p Period) Has(t time.Time) bool {
+	return !t.Before(p.Since) && (p.Until.IsZero() || t.Before(p.Until))
 }
 
 func (f Filter) matches(r Row) bool {
 	return among(f.Statuses, Value(r.Status)) && among(f.Verdicts, r.Verdict) && among(f.Codes, Value(r.Code)) &&
 		among(f.Kinds, r.Kind) && among(f.IDs, Value(r.ID)) && among(f.DevelopmentIDs, Value(r.DevelopmentID)) &&
 		startsWithAny(f.IDPrefixes, Value(r.ID)) && named(f.Personas, r.Persona) && named(f.Humans, r.Human) &&
-		(r.StartedAt == nil || !r.StartedAt.Time().Before(f.Since))
+		(r.StartedAt == nil || f.Has(r.StartedAt.Time()))
 }
 
 func among[T comparable](wanted []T, value T) bool {

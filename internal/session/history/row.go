@@ -75,9 +75,9 @@ func NewRow(j verify.Judgement, s *verify.Session) Row {
 		row.ExitCode = new(outcome.Data.ExitCode)
 		row.Usage = outcome.Data.Usage
 		row.Model = known(outcome.Ext.Agent().Model)
-		if work := outcome.Data.Agent; work != nil && s.Receipt != nil {
+		if work := s.Journal.AgentWork(); len(work) > 0 && s.Receipt != nil {
 			// A capture shows the model that wrote most, and what all its agents used.
-			row.Model = known(work.Model)
+			row.Model = known(work[0].Model)
 			row.Usage = s.Receipt.Usage
 		}
 		row.FinishedAt = known(cmp.Or(s.Journal.Find(objects.WentDormant).At, outcome.At))

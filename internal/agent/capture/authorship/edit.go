@@ -10,13 +10,8 @@ type Author struct {
 	Earlier Owner
 }
 
-// share settles a line that is either its owner's or the author's.
-func (a Author) share(owner Owner) Owner {
-	if owner == a.Owner || owner == a.Earlier {
-		return a.Owner
-	}
-	return Person
-}
+// owns reports whether a line of this owner's is the author's in any case.
+func (a Author) owns(owner Owner) bool { return owner == a.Owner || owner == a.Earlier }
 
 // Follow returns the text after the person has changed it to lines.
 func (t Text) Follow(lines []Line) Text {
@@ -41,7 +36,7 @@ func Compare(old Text, lines []Line) Change {
 }
 
 // Removed holds the lines that one step took out of any file, with their owners.
-// An agent that moves or indents a line does not become its author.
+// Whoever moves a line does not become its author.
 type Removed map[Line]Owner
 
 // Add notes the lines that c takes out.
@@ -55,10 +50,10 @@ func (r Removed) Add(c Change) {
 func (r Removed) add(t Text, from, to int) {
 	for i := from; i < to; i++ {
 		owner := t.Owners[i]
-		if other, seen := r[t.Lines[i].words()]; seen && other != owner {
-			owner = Person
+		if other, seen := r[t.Lines[i]]; seen && other != owner {
+			owner = Unclear
 		}
-		r[t.Lines[i].words()] = owner
+		r[t.Lines[i]] = owner
 	}
 }
 
@@ -121,11 +116,29 @@ func (e edit) fill(g gap) {
 	copy(e.owners[g.start.new:], old[g.start.old:from.old])
 	copy(e.owners[to.new:], old[to.old:g.end.old])
 	e.credit(from, to)
+	rewritten := to.new - from.new - e.keepRewrapped(from, to)
 	if g.slack() > 0 {
 		e.doubtPlace(g)
-	} else if min(to.old-from.old, to.new-from.new) > 1 {
+	} else if min(to.old-from.old, rewritten) > 1 {
 		e.doubtBorder(g)
 	}
+}
+
+// keepRewrapped leaves their owners the lines in which only white space has changed, and counts them.
+func (e edit) keepRewrapped(from, to pair) (kept int) {
+	old := e.change.old
+	for _, r := range Rewraps(old.Lines[from.old:to.old], e.change.lines[from.new:to.new]) {
+		owners := old.Owners[from.old+r.Old.From : from.old+r.Old.To]
+		owner := owners[0]
+		if slices.Min(owners) != slices.Max(owners) {
+			owner = Unclear
+		}
+		for i := r.New.From; i < r.New.To; i++ {
+			e.owners[from.new+i] = owner
+			kept++
+		}
+	}
+	return kept
 }
 
 // carryEnd takes along with a moved line the lines that end its block.
@@ -141,13 +154,10 @@ func (e edit) carryEnd(moved pair) {
 
 // credit gives the author the added lines, except for those that only moved.
 func (e edit) credit(from, to pair) {
-	if e.author.Owner == Person {
-		return
-	}
 	added := e.change.lines[from.new:to.new]
 	hasMoved := slices.ContainsFunc(added, func(line Line) bool {
-		owner, moved := e.removed[line.words()]
-		return moved && line.wordy() && e.author.share(owner) == Person
+		owner, moved := e.removed[line]
+		return moved && line.wordy() && !e.author.owns(owner)
 	})
 	// A line without words can have come from afar only in the company of others.
 	nearby := e.removed
@@ -156,15 +166,17 @@ func (e edit) credit(from, to pair) {
 		nearby.add(e.change.old, from.old, to.old)
 	}
 	for i, line := range added {
-		owner, moved := e.removed[line.words()]
+		owner, moved := e.removed[line]
 		if !line.wordy() {
-			owner, moved = nearby[line.words()]
+			owner, moved = nearby[line]
 		}
-		if moved {
-			e.owners[from.new+i] = e.author.share(owner)
-		} else {
-			e.owners[from.new+i] = e.author.Owner
+		switch {
+		case !moved:
+			owner = e.author.Owner
+		case e.author.Owner == Person && owner != Person:
+			owner = Unclear // Much may happen between two looks, and the person may have typed it anew.
 		}
+		e.owners[from.new+i] = owner
 	}
 }
 
@@ -184,13 +196,13 @@ func (e edit) doubtPlace(g gap) {
 		switch {
 		case deleted > 0:
 			if e.owners[at.new] != old[at.old+deleted] {
-				e.owners[at.new] = Person
+				e.owners[at.new] = Unclear
 			}
 		case e.committed != nil && e.committed[at.old]:
 			// Git, too, takes the lower line for the added one.
-		case e.author.share(e.owners[at.new]) == Person:
-			e.owners[at.new] = Person
-			e.owners[at.new+added] = Person
+		case !e.author.owns(e.owners[at.new]):
+			e.owners[at.new] = Unclear
+			e.owners[at.new+added] = Unclear
 		}
 	}
 }
@@ -205,8 +217,8 @@ func (e edit) doubtBorder(g gap) {
 		e.owners[to.new:min(g.end.new, to.new+border)],
 	} {
 		for i, owner := range lines {
-			if e.author.share(owner) == Person {
-				lines[i] = Person
+			if !e.author.owns(owner) {
+				lines[i] = Unclear
 			}
 		}
 	}

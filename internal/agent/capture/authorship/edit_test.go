@@ -5,10 +5,10 @@ import (
 	"testing"
 )
 
-// Each character of a content is a line. In a list of owners, "." is the person.
+// Each character of a content is a line. In a list of owners, "." is the person, and "?" unclear.
 func lines(content string) (all []Line) {
 	for _, r := range content {
-		all = append(all, Digest([]byte(strings.NewReplacer("_", "", "É", " e", "È", "  e").Replace(string(r)))))
+		all = append(all, Digest([]byte(strings.NewReplacer("_", "", "É", " e", "È", "  e", "µ", "e f").Replace(string(r)))))
 	}
 	return all
 }
@@ -23,7 +23,7 @@ func text(content, owners string) Text {
 
 func ownersOf(t Text) (owners string) {
 	for _, owner := range t.Owners {
-		owners += ".AB"[owner : owner+1]
+		owners += map[Owner]string{Person: ".", 1: "A", 2: "B", Unclear: "?"}[owner]
 	}
 	return owners
 }
@@ -40,18 +40,23 @@ func TestChange(t *testing.T) {
 		{"the agent adds a block", "a}", "..", "", agent, "a}_x}", "..AAA"},
 		{"the person adds a block", "a}_", "AAA", "", Author{}, "a}_x}_", "AAA..."},
 		{"the person deletes a block", "a}b}", "..AA", "", Author{}, "a}", ".."},
-		{"the person replaces a block", "ab}c", "AAAA", "", Author{}, "xy}c", "...A"},
-		{"the agent replaces another's block", "ab}c", "BBBB", "", agent, "xy}c", "AA.B"},
+		{"the person replaces a block", "ab}c", "AAAA", "", Author{}, "xy}c", "..?A"},
+		{"the agent replaces another's block", "ab}c", "BBBB", "", agent, "xy}c", "AA?B"},
 		{"the agent replaces its own block", "ab}c", "AAA.", "", agent, "xy}c", "AAA."},
-		{"either of two like lines is the agent's", "ta", "..", "", agent, "txta", ".A.."},
+		{"either of two like lines is the agent's", "ta", "..", "", agent, "txta", "?A?."},
 		{"only one of two like lines is not committed", "at", "..", "at", agent, "atxt", "..AA"},
-		{"either of two like lines is the person's", "ta", "AA", "", Author{}, "txta", "...A"},
-		{"either of two like lines was deleted", "tatb", "AA..", "", Author{}, "tb", ".."},
+		{"either of two like lines is the person's", "ta", "AA", "", Author{}, "txta", "?.?A"},
+		{"either of two like lines was deleted", "tatb", "AA..", "", Author{}, "tb", "?."},
 		{"the agent moves the person's block", "a}bcd}", "..AAAA", "", agent, "bcd}a}", "AAAA.."},
 		{"the person moves the agent's block", "a}bcd}", "AA....", "", Author{}, "bcd}a}", "....AA"},
 		{"the agent moves a repeated line", "rarbc", ".....", "", agent, "rabcr", "....."},
 		{"the agent indents the person's line", "aÉb", "...", "", agent, "aÈb", "..."},
-		{"the person indents the agent's line", "aÉb", "AAA", "", Author{}, "aÈb", "A.A"},
+		{"the person indents the agent's line", "aÉb", "AAA", "", Author{}, "aÈb", "AAA"},
+		{"the person breaks the agent's line", "aµb", ".A.", "", Author{}, "aefb", ".AA."},
+		{"the agent joins the person's lines", "aefb", "A..A", "", agent, "aµb", "A.A"},
+		{"a line is broken among other changes", "aµb", "AAA", "", Author{}, "xefy", ".AA."},
+		{"lines of two authors are joined", "aefb", ".AB.", "", Author{}, "aµb", ".?."},
+		{"the same letters in another order are new", "aµb", ".A.", "", Author{}, "afeb", "...."},
 	} {
 		change := Compare(text(c.old, c.owners), lines(c.new))
 		removed := Removed{}

@@ -14,7 +14,7 @@ func (t Taken) Add(c Change) {
 		from, to := g.changed()
 		for i := from.old; i < to.old && len(t) < maxTaken; i++ {
 			if c.old.Owners[i] == Person {
-				t[c.old.Lines[i].words()] = true
+				t[c.old.Lines[i]] = true
 			}
 		}
 	}
@@ -28,19 +28,19 @@ func (t Taken) GiveBack(texts []Text) {
 	for _, text := range texts {
 		for i, line := range text.Lines {
 			if t.isHeld(text, i) {
-				written[line.words()]++
+				written[line]++
 			}
 		}
 	}
 	for _, text := range texts {
 		for i, line := range text.Lines {
-			if line.wordy() && t[line.words()] && written[line.words()] == 1 && t.isHeld(text, i) {
+			if line.wordy() && t[line] && written[line] == 1 && t.isHeld(text, i) {
 				t.giveBlockBack(text, i)
 			}
 		}
 	}
-	for words := range written {
-		t[words] = false
+	for line := range written {
+		t[line] = false
 	}
 }
 
@@ -49,7 +49,7 @@ func (t Taken) isHeld(text Text, i int) bool {
 	if i < 0 || i >= len(text.Lines) {
 		return false
 	}
-	_, taken := t[text.Lines[i].words()]
+	_, taken := t[text.Lines[i]]
 	return taken && text.Owners[i] != Person
 }
 

@@ -1,76 +1,25 @@
 // Package authorship follows who wrote each line of a file from one content to the
 // next. Where two accounts of a change would give a line different owners, the
-// line is the person's. The package reads no file, and imports only libraries.
+// line is unclear. The package reads no file, and imports only libraries.
 package authorship
 
-import (
-	"bytes"
-	"hash/fnv"
-	"slices"
-	"unicode"
-)
-
-// A Line stands for the text of a line, without its LF or CRLF. From the top, its
-// bits are two flags, a digest of its words, and one of its exact text.
-type Line uint64
-
-const (
-	// wordyBit is set if the line has a letter or a digit. Other lines, such as
-	// an empty one or a brace, say nothing about where they came from.
-	wordyBit Line = 1 << 63
-	// closingBit is set if the line is empty, or only ends a block.
-	closingBit Line = 1 << 62
-	flagBits        = 2
-	exactBits       = 20
-)
-
-// words is the same for two lines that differ only in white space.
-func (l Line) words() Line { return l >> exactBits }
-
-func (l Line) wordy() bool   { return l&wordyBit != 0 }
-func (l Line) closing() bool { return l&closingBit != 0 }
-
-// Digest returns what stands for one line of text.
-func Digest(text []byte) Line {
-	text = bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
-	var room [128]byte
-	words := room[:0]
-	for word := range bytes.FieldsSeq(text) {
-		words = append(words, word...)
-	}
-	wordSum := fnv.New64a()
-	wordSum.Write(words)
-	exactSum := fnv.New32a()
-	exactSum.Write(text)
-	line := Line(wordSum.Sum64())<<(exactBits+flagBits)>>flagBits | Line(exactSum.Sum32())&(1<<exactBits-1)
-	if bytes.ContainsFunc(words, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
-		line |= wordyBit
-	}
-	switch string(bytes.Trim(words, ")]};,")) {
-	case "", "end", "fi", "done", "esac":
-		line |= closingBit
-	}
-	return line
-}
-
-// Split digests each line of a file. It reports false for content that Git
-// would call binary.
-func Split(content []byte) (lines []Line, isText bool) {
-	const sniffed = 8000
-	if bytes.IndexByte(content[:min(len(content), sniffed)], 0) >= 0 {
-		return nil, false
-	}
-	for line := range bytes.Lines(bytes.TrimPrefix(content, []byte("\ufeff"))) {
-		lines = append(lines, Digest(line))
-	}
-	return lines, true
-}
+import "slices"
 
 // An Owner says who wrote a line. The caller numbers the agents.
 type Owner uint32
 
-// Person owns every line that is not known to be an agent's.
-const Person Owner = 0
+const (
+	// Person owns the lines that changed while no agent was at work.
+	Person Owner = 0
+	// Unclear owns the lines that anyone may have written.
+	Unclear Owner = 1 << 31
+)
+
+// OrPerson returns the owner of lines that either o or the person wrote.
+func (o Owner) OrPerson() Owner { return o | Unclear }
+
+// IsAgent reports whether o is an agent beyond doubt.
+func (o Owner) IsAgent() bool { return o != Person && o&Unclear == 0 }
 
 // A Text is a file's lines, and the owner of each.
 type Text struct {
@@ -81,7 +30,7 @@ type Text struct {
 // Plain returns a text that is all the person's.
 func Plain(lines []Line) Text { return Text{lines, make([]Owner, len(lines))} }
 
-// AgentLines counts the lines that are not the person's.
+// AgentLines counts the lines that are, or may be, an agent's.
 func (t Text) AgentLines() (n int) {
 	for _, owner := range t.Owners {
 		if owner != Person {
@@ -96,6 +45,23 @@ func (t Text) Reassign(from, to Owner) {
 	for i, owner := range t.Owners {
 		if owner == from {
 			t.Owners[i] = to
+		}
+	}
+}
+
+// Confirm gives to another owner those of one owner's lines that are among the held
+// ones. A line without words proves nothing alone, and goes with a neighbour.
+func (t Text) Confirm(from, to Owner, held map[Line]bool) {
+	waits := func(i int) bool { return 0 <= i && i < len(t.Lines) && t.Owners[i] == from && held[t.Lines[i]] }
+	for i, line := range t.Lines {
+		if !waits(i) || !line.wordy() {
+			continue
+		}
+		for before := i - 1; waits(before); before-- {
+			t.Owners[before] = to
+		}
+		for after := i; waits(after); after++ {
+			t.Owners[after] = to
 		}
 	}
 }
@@ -129,7 +95,7 @@ func (t Text) Recall(source Text, before []Line) {
 			continue
 		}
 		for i := start; i < end; i++ {
-			if t.Owners[i] == Person {
+			if !t.Owners[i].IsAgent() {
 				t.Owners[i] = recalled[i]
 			}
 		}

@@ -1,0 +1,122 @@
+package blame
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// maxNotedFiles bounds the cost of a note, for which Git blames each file.
+const maxNotedFiles = 1000
+
+// Note says who wrote the lines that a change of several commits adds, so that a squash
+// of it has the same authors. It returns nil if no session has a line in the change.
+func Note(reader verify.Reader, tips refs.Tips, span git.Span, patch objects.ID) (*objects.PatchNote, error) {
+	repo := reader.Store.Repo
+	added, err := repo.AddedLines([]git.Span{span})
+	if err != nil {
+		return nil, err
+	}
+	files := added[span.Tip]
+	files = files[:min(len(files), maxNotedFiles)]
+	blamed, err := blameAdded(repo, span, files)
+	if err != nil {
+		return nil, err
+	}
+	lines, err := (&tracer{reader: reader, tips: tips, tip: span.Tip}).trace(blamed)
+	if err != nil {
+		return nil, err
+	}
+	commits, err := repo.RevList([]string{string(span.Tip), "^" + string(span.Base)})
+	if err != nil {
+		return nil, err
+	}
+	note := &objects.PatchNote{ID: patch, Commit: span.Tip}
+	for i, line := range lines {
+		if !slices.Contains(commits, line.Commit) {
+			lines[i].Origin = unrecorded // Only its white space is new.
+		} else if line.Session != "" && !slices.Contains(note.Sessions, line.Session) {
+			note.Sessions = append(note.Sessions, line.Session)
+		}
+	}
+	for _, file := range files {
+		note.Files = append(note.Files, objects.PatchFile{Path: text.Name(file.Path), Stretches: stretches(lines[:len(file.Lines)])})
+		lines = lines[len(file.Lines):]
+	}
+	slices.Sort(note.Sessions)
+	slices.SortFunc(note.Files, func(a, b objects.PatchFile) int { return cmp.Compare(a.Path, b.Path) })
+	if len(note.Sessions) == 0 {
+		return nil, nil
+	}
+	return note, nil
+}
+
+// blameAdded blames the added lines of each file, in their order.
+func blameAdded(repo *git.Repo, span git.Span, files []git.AddedFile) ([]git.BlamedLine, error) {
+	blamed := make([][]git.BlamedLine, len(files))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range files {
+		group.Go(func() error {
+			all, err := repo.Blame(span, file.Path, nil)
+			if err != nil {
+				return err
+			}
+			for _, line := range file.Lines {
+				blamed[i] = append(blamed[i], all[line.Number-1])
+			}
+			return nil
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(blamed...), err
+}
+
+func stretches(lines []Line) (all []objects.Stretch) {
+	for i, line := range lines {
+		if i == 0 || line.Origin != lines[i-1].Origin {
+			if objects.CheckField("", line.Human.String()) != nil {
+				line.Human = objects.Identity{} // A commit's author may be any bytes.
+			}
+			all = append(all, objects.Stretch{
+				Basis: line.Basis, Human: line.Human, Model: line.Model, Persona: line.Persona, Session: line.Session,
+			})
+		}
+		all[len(all)-1].Lines++
+	}
+	return all
+}
+
+// noted reads the origins of a file's added lines off the commit's note. A note
+// gives an agent a line only in the name of a session that counts.
+func (c *authorship) noted(file git.AddedFile) (origins []*Origin) {
+	unknown := slices.Repeat([]*Origin{&unclear}, len(file.Lines))
+	byPath := func(f objects.PatchFile, path string) int { return cmp.Compare(f.Path, path) }
+	i, found := slices.BinarySearchFunc(c.Note.Files, text.Name(file.Path), byPath)
+	if !found {
+		return unknown
+	}
+	for _, s := range c.Note.Files[i].Stretches {
+		origin := &Origin{Persona: s.Persona, Human: s.Human, Model: s.Model, Session: s.Session, Basis: s.Basis}
+		vouches := func(tie verify.Tie) bool { return tie.ID == s.Session && tie.Link != verify.LinkUnproven }
+		if s.Basis == objects.Exact && s.Persona.ID != "" && !slices.ContainsFunc(c.Ties, vouches) {
+			origin = &unclear
+		}
+		if len(origins)+s.Lines > len(file.Lines) {
+			return unknown
+		}
+		origins = append(origins, slices.Repeat([]*Origin{origin}, s.Lines)...)
+	}
+	if len(origins) < len(file.Lines) {
+		return unknown
+	}
+	return origins
+}

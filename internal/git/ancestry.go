@@ -1,0 +1,97 @@
+package git
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/objects"
+)
+
+// An Ancestry is a part of the history.
+type Ancestry map[objects.ID]Ancestor
+
+// An Ancestor is a commit's place in the history.
+type Ancestor struct {
+	Parents []objects.ID
+	// Sessions counts the trailers that name one.
+	Sessions int
+}
+
+// clockSlack allows for commits that were dated by clocks which disagree.
+const clockSlack = 24 * 60 * 60
+
+// notBefore is the option that ends a walk at a committer's date, in seconds since 1970.
+func notBefore(since int64) string { return fmt.Sprint("--max-age=", max(since-clockSlack, 0)) }
+
+// Ancestry returns the commits that revs select, back to a date.
+func (r *Repo) Ancestry(revs []string, since int64) (Ancestry, error) {
+	const format = "--format=%H %P,%(trailers:key=PNCC-Session,keyonly,separator=%x20)"
+	out, err := r.sealed("rev-list", "--no-commit-header", "--encoding=UTF-8", "--ignore-missing", format,
+		notBefore(since), "--stdin").input(strings.Join(revs, "\n") + "\n").output()
+	history := Ancestry{}
+	for line := range strings.Lines(string(out)) {
+		commits, trailers, _ := strings.Cut(line, ",")
+		if ids := parseIDs(commits); len(ids) > 0 {
+			history[ids[0]] = Ancestor{ids[1:], len(strings.Fields(trailers))}
+		}
+	}
+	return history, err
+}
+
+// Follows reports whether one of the earlier commits comes before the commit.
+func (a Ancestry) Follows(commit objects.ID, earlier []objects.ID) bool {
+	isKnown := func(id objects.ID) bool { return id != commit && a[id].Parents != nil }
+	if !slices.ContainsFunc(earlier, isKnown) {
+		return false
+	}
+	seen := map[objects.ID]bool{}
+	for queue := slices.Clone(a[commit].Parents); len(queue) > 0; queue = queue[1:] {
+		if !seen[queue[0]] {
+			seen[queue[0]] = true
+			queue = append(queue, a[queue[0]].Parents...)
+		}
+	}
+	return slices.ContainsFunc(earlier, func(id objects.ID) bool { return seen[id] })
+}
+
+// Lookalikes lists commits, back to a date, among which are all the ancestors of
+// the given ones that have the same patch as one of them. It compares no file.
+func (r *Repo) Lookalikes(commits []objects.ID, since int64) ([]objects.ID, error) {
+	var revs strings.Builder
+	given := map[objects.ID]bool{}
+	for _, id := range commits {
+		revs.WriteString(string(id) + "\n")
+		given[id] = true
+	}
+	changed, err := r.sealed("diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-renames").input(revs.String()).fields()
+	if err != nil {
+		return nil, err
+	}
+	// The same patch changes the same files, so one file of each commit will do.
+	var paths []string
+	for i := 1; i < len(changed); i++ {
+		if given[objects.ID(changed[i-1])] {
+			paths = append(paths, changed[i])
+		}
+	}
+	var found []objects.ID
+	const pathsAtOnce = 500
+	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(paths))), pathsAtOnce) {
+		options := []string{"rev-list", "--full-history", "--no-merges", notBefore(since), "--stdin", "--"}
+		out, err := r.sealed(append(options, some...)...).environ("GIT_LITERAL_PATHSPECS=1").input(revs.String()).output()
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, parseIDs(string(out))...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(found))), nil
+}
+
+// Span is the commit's change against its first parent.
+func (c Commit) Span() Span {
+	if len(c.Parents) == 0 {
+		return Span{Tip: c.ID}
+	}
+	return Span{Base: c.Parents[0], Tip: c.ID}
+}

@@ -1,0 +1,139 @@
+package session
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+// maxMoves bounds what is read of HEAD's log, and so the commits that a run lists.
+const maxMoves = 2000
+
+// journalCheckpoint records a run's checkpoint, and which of the commits before it are the run's own.
+func (s *Session) journalCheckpoint(end git.Commit, patch *objects.Patch, adopted bool) error {
+	saved := s.Journal.Saved
+	_, outcome := saved.Journal.Outcome()
+	from, to := saved.StartedAt().Time().Unix(), outcome.At.Time().Unix()
+	made, err := madeCommits(s.Workspace.Tree, s.Journal.Request.StartHead, end, from, to)
+	if err != nil {
+		return err
+	}
+	data := objects.EventData{Commit: end.ID, Tree: end.Tree, Patch: patch, Adopted: adopted}
+	s.Journal.AddWithExt(objects.CheckpointCommitted, data, objects.AuthorshipExt{Made: made}.Ext())
+	keepNotes(s.Host.Store, s.ID, end.ID, patch, made)
+	return nil
+}
+
+// madeCommits tells the commits that a run made from those that its command only brought in.
+// It returns nil if HEAD's log does not tell. The command ran from one second to another.
+func madeCommits(repo *git.Repo, start objects.ID, end git.Commit, from, to int64) (*objects.MadeCommits, error) {
+	if slices.Equal(end.Parents, []objects.ID{start}) {
+		return &objects.MadeCommits{}, nil
+	}
+	log, err := repo.Moves("HEAD", maxMoves)
+	if err != nil || len(log) == 0 || log[0].To != end.ID {
+		return nil, err
+	}
+	// Git may have dropped a commit that the log has.
+	written, err := commitsOf(repo, asRevs(writtenCommits(log, start, from, to)), "--no-walk", "--ignore-missing")
+	if err != nil {
+		return nil, err
+	}
+	added, err := commitsOf(repo, []string{string(end.ID), "^" + string(start)})
+	if err != nil {
+		return nil, err
+	}
+	isWritten := map[lineage]bool{}
+	for _, commit := range written {
+		isWritten[lineageOf(commit)] = true
+	}
+	var own []git.Span
+	for _, commit := range added {
+		if commit.ID == end.ID || isWritten[lineageOf(commit)] {
+			own = append(own, commit.Span())
+		}
+	}
+	patches, err := repo.PatchIDs(own)
+	made := &objects.MadeCommits{Brought: len(added) - len(own)}
+	for _, span := range own[:min(len(own), maxMoves)] {
+		commit := objects.OwnCommit{ID: span.Tip}
+		// A merge's patch has the lines of all that it merges.
+		if i := slices.IndexFunc(added, func(c git.Commit) bool { return c.ID == span.Tip }); len(added[i].Parents) == 1 {
+			commit.Patch = patches[span.Tip]
+		}
+		made.Own = append(made.Own, commit)
+	}
+	return made, err
+}
+
+// A lineage is what a commit keeps through a rebase or a cherry-pick.
+type lineage struct {
+	author   objects.Identity
+	authored int64
+	subject  string
+}
+
+func lineageOf(c git.Commit) lineage {
+	subject, _, _ := strings.Cut(string(c.Message), "\n")
+	return lineage{c.Author, c.Authored, subject}
+}
+
+// writtenCommits picks from HEAD's log, newest first, the commits that were written anew
+// between two seconds. The log does not show where in the first of them the run began, so
+// it is taken to be the last time that HEAD came to the run's start.
+func writtenCommits(log []git.Move, start objects.ID, from, to int64) (written []objects.ID) {
+	if i := slices.IndexFunc(log, func(m git.Move) bool { return m.Time() < from || m.Time() == from && m.To == start }); i >= 0 {
+		log = log[:i]
+	}
+	at := start
+	for _, move := range slices.Backward(log) {
+		isNew := slices.Contains([]string{"commit", "commit (merge)", "revert"}, move.Action)
+		amendsOwn := move.Action == "commit (amend)" && slices.Contains(written, at)
+		if (isNew || amendsOwn) && move.Time() <= to {
+			written = append(written, move.To)
+		}
+		at = move.To
+	}
+	return written
+}
+
+func commitsOf(repo *git.Repo, revs []string, options ...string) ([]git.Commit, error) {
+	if len(revs) == 0 {
+		return nil, nil
+	}
+	ids, err := repo.RevList(revs, options...)
+	if err != nil {
+		return nil, err
+	}
+	return repo.Commits(ids)
+}
+
+func asRevs(ids []objects.ID) (revs []string) {
+	for _, id := range ids {
+		revs = append(revs, string(id))
+	}
+	return revs
+}
+
+// keepNotes lets a run be found by its whole change, and by each commit that it made.
+func keepNotes(store *refs.Store, id objects.SessionID, end objects.ID, whole *objects.Patch, made *objects.MadeCommits) {
+	patches := map[objects.ID]objects.ID{}
+	if made != nil {
+		for _, own := range made.Own {
+			if own.Patch != "" {
+				patches[own.Patch] = own.ID
+			}
+		}
+	}
+	// A run that only pulled has the very patch of what it pulled.
+	if whole != nil && (made == nil && whole.Commits == 1 || made != nil && made.Brought == 0 || len(patches) > 0) {
+		patches[whole.ID] = end
+	}
+	for patch, commit := range patches {
+		// A run must not lose its receipt over a note.
+		_ = store.KeepNote(objects.PatchNote{ID: patch, Commit: commit, Sessions: []objects.SessionID{id}})
+	}
+}

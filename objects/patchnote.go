@@ -1,0 +1,83 @@
+package objects
+
+// A PatchNote leads from a patch id to the sessions that made the change. It finds
+// them for a commit whose message no longer names them.
+type PatchNote struct {
+	// Commit ended the change as it was made.
+	Commit ID `json:"commit"`
+	// Files says who wrote the lines of a change of several commits. Without it,
+	// the note only points at a session, whose own records must have the patch.
+	Files    []PatchFile `json:"files,omitempty"`
+	ID       ID          `json:"id"`
+	Sessions []SessionID `json:"sessions"`
+}
+
+// A PatchFile lists, in order, who wrote the lines that a patch adds to a file.
+// It has no line numbers, because those change when the patch is applied elsewhere.
+type PatchFile struct {
+	Path      string    `json:"path"`
+	Stretches []Stretch `json:"stretches"`
+}
+
+// A Stretch is some added lines in a row that have the same origin.
+type Stretch struct {
+	Basis   Basis     `json:"basis"`
+	Human   Identity  `json:"human,omitzero"`
+	Lines   int       `json:"lines"`
+	Model   string    `json:"model,omitzero"`
+	Persona Identity  `json:"persona,omitzero"`
+	Session SessionID `json:"session,omitzero"`
+}
+
+// A Basis says on what evidence a line or a commit is credited to someone.
+type Basis string
+
+const (
+	// Exact means that a record shows that the line is an agent's, or that it is not.
+	Exact Basis = "exact"
+	// Named means that a session is in question, and nothing shows more.
+	Named Basis = "named"
+	// Declared means that there is no record, and that the commit gives an agent as an author.
+	Declared Basis = "declared"
+	// Unrecorded means that there is no record.
+	Unrecorded Basis = "unrecorded"
+)
+
+// PatchKey returns the key that holds all the notes on a patch.
+func PatchKey(patch ID) Key { return Key(Sum(labelKeyPatch, patch)) }
+
+// Mark returns the mark that states n, without its author and time.
+func (n PatchNote) Mark() Mark {
+	key := PatchKey(n.ID)
+	return Mark{Type: PatchNoted, Patch: &n, Key: key, Session: NewSessionID(key)}
+}
+
+// Valid reports whether a mark can hold n.
+func (n *PatchNote) Valid() bool {
+	for i, id := range n.Sessions {
+		if !id.Valid() || i > 0 && id <= n.Sessions[i-1] {
+			return false
+		}
+	}
+	for i, file := range n.Files {
+		if !file.valid() || i > 0 && file.Path <= n.Files[i-1].Path {
+			return false
+		}
+	}
+	return n.ID.Valid() && n.Commit.Valid() && len(n.Sessions) > 0
+}
+
+func (f PatchFile) valid() bool {
+	for _, s := range f.Stretches {
+		if !s.valid() {
+			return false
+		}
+	}
+	return f.Path != "" && len(f.Stretches) > 0
+}
+
+func (s Stretch) valid() bool {
+	hasBasis := s.Basis == Exact || s.Basis == Named || s.Basis == Declared || s.Basis == Unrecorded
+	hasText := validFields(s.Human.ID, s.Human.Name, s.Persona.ID, s.Persona.Name, s.Model)
+	return hasBasis && hasText && 1 <= s.Lines && s.Lines <= MaxLine && (s.Session == "" || s.Session.Valid())
+}

@@ -1,0 +1,283 @@
+package verify
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+// A Link says how firmly a commit is tied to a session. A greater one is firmer.
+type Link int
+
+const (
+	// LinkUnproven means that the message names a session which has no receipt that counts.
+	LinkUnproven Link = iota
+	// LinkNamed means that the session is in question, and nothing shows more.
+	LinkNamed
+	// LinkSquashed means that the commit has the patch of a branch or a task with the session's work in it.
+	LinkSquashed
+	// LinkCopied means that the commit has a patch that the session made. No gate goes by it.
+	LinkCopied
+	// LinkRebased means that the commit is the session's, rebased or reworded.
+	LinkRebased
+	// LinkMade means that the session made this very commit.
+	LinkMade
+)
+
+// A Tie links a commit to a run or a capture.
+type Tie struct {
+	ID objects.SessionID
+	// Session may be nil if the link is unproven.
+	Session *Session
+	Link    Link
+	// Uncompared is set if a shallow clone lacks the commits that might show a firmer link.
+	Uncompared bool
+}
+
+// IsExact reports whether a record shows that the commit has the session's work.
+func (t Tie) IsExact() bool {
+	if t.Link < LinkSquashed {
+		return false
+	}
+	isSure := func(work objects.AgentWork) bool { return work.Doubt == "" }
+	return t.Session.Kind() == objects.Run || slices.ContainsFunc(t.Session.Journal.AgentWork(), isSure)
+}
+
+// A Making is what the records say about one commit.
+type Making struct {
+	git.Commit
+	// Ties begins with the sessions that the message names, in its order.
+	Ties []Tie
+	// Note says who wrote which lines, if the ties are those of a squash.
+	Note *objects.PatchNote
+	// Cut is set if a shallow clone lacks the commit's parents.
+	Cut bool
+}
+
+// tie adds a tie, or makes firmer the one that there is.
+func (m *Making) tie(s *Session, link Link) {
+	if i := slices.IndexFunc(m.Ties, func(t Tie) bool { return t.ID == s.ID }); i >= 0 {
+		m.Ties[i].Link = max(m.Ties[i].Link, link)
+	} else {
+		m.Ties = append(m.Ties, Tie{ID: s.ID, Session: s, Link: link})
+	}
+}
+
+// isSettled reports whether one session answers for the commit's whole change.
+func (m *Making) isSettled() bool {
+	return slices.ContainsFunc(m.Ties, func(t Tie) bool { return t.Link >= LinkCopied })
+}
+
+// A Depth says how far an inquiry goes.
+type Depth int
+
+const (
+	// ByAllRecords also finds the sessions that a message does not name.
+	ByAllRecords Depth = iota
+	// ByNameAndPatch compares each commit with the sessions that it names.
+	ByNameAndPatch
+	// ByName compares no patch, so a rebased commit is only named.
+	ByName
+)
+
+// An Inquiry says where to look for the makers of commits.
+type Inquiry struct {
+	Depth Depth
+	// Later selects the history in which the commits of a run's command lead up to its checkpoint.
+	Later []string
+}
+
+// Makings is the answer to an inquiry.
+type Makings struct {
+	Of map[objects.ID]*Making
+	// Damage is set if a part of the ledger that was needed cannot be read.
+	Damage error
+}
+
+// Makers says which sessions made each of the commits. It is the one answer to that
+// question, and it reads only the ledger entries that the commits lead to.
+func (r Reader) Makers(tips refs.Tips, commits []git.Commit, inquiry Inquiry) (Makings, error) {
+	q := &makerSearch{
+		Reader: r, Makings: Makings{Of: map[objects.ID]*Making{}}, repo: r.Store.Repo,
+		tips:     refs.Tips{Ledger: tips.Ledger, Captures: tips.Captures},
+		sessions: map[objects.SessionID]*Session{}, byTree: map[objects.ID][]*Session{}, patches: map[objects.ID]objects.ID{},
+	}
+	var err error
+	if q.cut, err = q.repo.ShallowCommits(); err != nil {
+		return Makings{}, err
+	}
+	asked := q.add(commits)
+	switch inquiry.Depth {
+	case ByAllRecords:
+		err = q.searchAllRecords(asked, inquiry.Later)
+	case ByNameAndPatch:
+		q.tieByName(asked, nil)
+		err = q.compareNamed(asked)
+	case ByName:
+		q.tieByName(asked, nil)
+	}
+	return q.Makings, err
+}
+
+// A makerSearch is one inquiry under way.
+type makerSearch struct {
+	Reader
+	Makings
+	repo *git.Repo
+	tips refs.Tips
+	cut  map[objects.ID]bool
+	// sessions holds all that have been read, and byTree the captures among them that count.
+	sessions map[objects.SessionID]*Session
+	byTree   map[objects.ID][]*Session
+	// patches has the patch id of each commit whose id has been asked for.
+	patches map[objects.ID]objects.ID
+}
+
+func (q *makerSearch) add(commits []git.Commit) (added []*Making) {
+	for _, commit := range commits {
+		if q.Of[commit.ID] == nil {
+			q.Of[commit.ID] = &Making{Commit: commit, Cut: q.cut[commit.ID]}
+			added = append(added, q.Of[commit.ID])
+		}
+	}
+	return added
+}
+
+func (q *makerSearch) searchAllRecords(asked []*Making, later []string) error {
+	inner, err := q.findInner(asked, later)
+	if err != nil {
+		return err
+	}
+	checkpoints, err := q.repo.Commits(sortedSet(mapped(inner, func(c innerCommit) objects.ID { return c.checkpoint })))
+	if err != nil {
+		return err
+	}
+	borrowed := q.add(checkpoints)
+	all := slices.Concat(asked, borrowed)
+	q.tieByName(all, mapped(asked, func(m *Making) string {
+		_, key := objects.CaptureKey(m.Tree)
+		return key.Prefix()
+	}))
+	for _, m := range asked {
+		q.tieByTree(m)
+	}
+	if err := q.identifyPatches(unsettled(all)); err != nil {
+		return err
+	}
+	if err := q.compareNamed(all); err != nil {
+		return err
+	}
+	for _, c := range inner {
+		q.tieInner(c)
+	}
+	for _, m := range borrowed {
+		delete(q.Of, m.ID)
+	}
+	return q.tieByPatch(unsettled(asked))
+}
+
+func unsettled(all []*Making) []*Making {
+	return slices.DeleteFunc(slices.Clone(all), (*Making).isSettled)
+}
+
+// read proves the sessions of the keys with these prefixes.
+func (q *makerSearch) read(prefixes []string) {
+	if len(prefixes) == 0 {
+		return
+	}
+	err := q.Each(q.tips, prefixes, func(e *Evidence) {
+		for _, s := range e.Sessions {
+			if q.sessions[s.ID] == nil && s.madeCommit() && s.Kind() == objects.Capture {
+				tree := s.Request.Semantics.Tree
+				q.byTree[tree] = append(q.byTree[tree], s)
+			}
+			q.sessions[s.ID] = cmp.Or(q.sessions[s.ID], s)
+		}
+	})
+	q.Damage = cmp.Or(q.Damage, err)
+}
+
+// madeCommit reports whether s is a run or a capture that counts, and has a commit.
+func (s *Session) madeCommit() bool {
+	counts := s != nil && s.Untrusted == nil && (s.Verdict() == Bound || s.Verdict() == Draft)
+	return counts && s.Journal.Has(objects.CheckpointCommitted)
+}
+
+// tieByName ties commits to the sessions that they name. It reads the further prefixes in the same go.
+func (q *makerSearch) tieByName(all []*Making, prefixes []string) {
+	for _, m := range all {
+		named := map[objects.SessionID]bool{}
+		for _, id := range m.Message.Sessions() {
+			if !named[id] {
+				named[id] = true
+				m.Ties = append(m.Ties, Tie{ID: id})
+				prefixes = append(prefixes, id.Prefix())
+			}
+		}
+	}
+	q.read(prefixes)
+	for _, m := range all {
+		for i, tie := range m.Ties {
+			s := q.sessions[tie.ID]
+			m.Ties[i].Session = s
+			switch {
+			case !s.madeCommit():
+			case s.Receipt.Repository.Head == m.ID:
+				m.Ties[i].Link = LinkMade
+			default:
+				m.Ties[i].Link = LinkNamed
+			}
+		}
+	}
+}
+
+// tieByTree finds a commit's own capture. Failing that, it takes the latest one of the
+// same tree on the same parent, as after a rewording. From another parent, a person
+// may well reach the same tree again.
+func (q *makerSearch) tieByTree(m *Making) {
+	captures := q.byTree[m.Tree]
+	for _, s := range captures {
+		if s.Receipt.Repository.Head == m.ID {
+			m.tie(s, LinkMade)
+		}
+	}
+	for _, s := range slices.SortedFunc(slices.Values(captures), LatestFirst) {
+		if !m.isSettled() && s.Request.StartHead == m.Span().Base {
+			m.tie(s, LinkCopied)
+		}
+	}
+}
+
+// LatestFirst orders sessions that have receipts.
+func LatestFirst(a, b *Session) int {
+	return cmp.Or(cmp.Compare(b.Receipt.FinishedAt, a.Receipt.FinishedAt), cmp.Compare(a.ID, b.ID))
+}
+
+// Unproven lists the sessions that the commits name, and that have no receipt that counts.
+func (m Makings) Unproven() []objects.SessionID {
+	found := map[objects.SessionID]bool{}
+	for _, making := range m.Of {
+		for _, tie := range making.Ties {
+			if tie.Link == LinkUnproven {
+				found[tie.ID] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+func mapped[T, U any](items []T, f func(T) U) []U {
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = f(item)
+	}
+	return out
+}
+
+func sortedSet[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}

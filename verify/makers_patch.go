@@ -1,0 +1,185 @@
+package verify
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+)
+
+// PatchNotes returns the ledger's notes on some patches, oldest first. A note that says who
+// wrote which lines must be a signer's. Any other is checked against the session that it names.
+func (r Reader) PatchNotes(ledger refs.Shards, patches []objects.ID) (map[objects.ID][]objects.PatchNote, error) {
+	dirs, errs := r.Store.Find(ledger, mapped(patches, func(id objects.ID) string { return string(objects.PatchKey(id)) })...)
+	var marks []*objects.Mark
+	for batch := range r.Store.ReadInBatches(dirs) {
+		for _, dir := range batch {
+			errs = append(errs, dir.Err)
+			for _, stored := range dir.Marks {
+				m, err := proveMark(dir.Key, stored)
+				switch {
+				case err != nil || m.mark.Patch == nil: // verify reports an invalid mark, and it credits nobody.
+				case m.mark.Patch.Files == nil || r.Policy.signersOfCheck("").refuse(m.signature, m.mark.At) == nil:
+					marks = append(marks, m.mark)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(marks, func(a, b *objects.Mark) int { return cmp.Compare(a.At, b.At) })
+	notes := map[objects.ID][]objects.PatchNote{}
+	for _, mark := range marks {
+		notes[mark.Patch.ID] = append(notes[mark.Patch.ID], *mark.Patch)
+	}
+	return notes, cmp.Or(errs...)
+}
+
+// tieByPatch ties commits to the sessions that the notes on their patches lead to.
+func (q *makerSearch) tieByPatch(open []*Making) error {
+	open = slices.DeleteFunc(open, func(m *Making) bool { return q.patches[m.ID] == "" || len(m.Parents) > 1 })
+	patches := sortedSet(mapped(open, func(m *Making) objects.ID { return q.patches[m.ID] }))
+	notes, damage := q.PatchNotes(q.tips.Ledger, patches)
+	q.Damage = cmp.Or(q.Damage, damage)
+	var prefixes []string
+	for _, patch := range patches {
+		notes[patch] = append(notes[patch], q.Store.KeptNotes(patch)...)
+		for _, note := range notes[patch] {
+			prefixes = append(prefixes, mapped(note.Sessions, objects.SessionID.Prefix)...)
+		}
+	}
+	q.read(prefixes)
+
+	matches := map[objects.ID][]match{}
+	for _, m := range open {
+		for _, note := range notes[q.patches[m.ID]] {
+			if found := matchNote(m.Commit, note, q.sessions); len(found.ties) > 0 {
+				matches[m.ID] = append(matches[m.ID], found)
+			}
+		}
+	}
+	repeated, err := q.findRepeats(matches)
+	for id, found := range matches {
+		q.Of[id].settle(found, repeated[id])
+	}
+	return err
+}
+
+// A match is a note on a commit's patch, and the ties that follow from it.
+type match struct {
+	note objects.PatchNote
+	ties []Tie
+}
+
+// matchNote ties a commit to the note's sessions that count, unless it is older than one of them.
+func matchNote(commit git.Commit, note objects.PatchNote, sessions map[objects.SessionID]*Session) match {
+	found := match{note: note}
+	for _, id := range note.Sessions {
+		s := sessions[id]
+		link := LinkSquashed
+		switch {
+		case !s.madeCommit():
+			continue
+		case s.listsCommit(commit.ID):
+			link = LinkMade
+		case commit.Time < s.Receipt.StartedAt.Time().Unix():
+			return match{}
+		case note.Files == nil:
+			link = s.linkTo(note.ID)
+		}
+		if link != LinkUnproven {
+			found.ties = append(found.ties, Tie{ID: id, Session: s, Link: link})
+		}
+	}
+	return found
+}
+
+// settle picks among the matches of a commit. If the patch repeats an earlier one of
+// the history, or the matches credit different personas, none of them shows who wrote it.
+func (m *Making) settle(matches []match, repeated bool) {
+	best := matches[0]
+	for _, other := range matches {
+		if other.rank() >= best.rank() {
+			best = other
+		}
+	}
+	disagrees := func(other match) bool { return !slices.Equal(other.personas(), best.personas()) }
+	if best.rank() < LinkMade && (repeated || slices.ContainsFunc(matches, disagrees)) {
+		for _, other := range matches {
+			for _, tie := range other.ties {
+				m.tie(tie.Session, LinkNamed)
+			}
+		}
+		return
+	}
+	for _, tie := range best.ties {
+		m.tie(tie.Session, tie.Link)
+	}
+	if best.note.Files != nil {
+		m.Note = &best.note
+	}
+}
+
+func (m match) rank() Link { return m.ties[0].Link }
+
+func (m match) personas() []string {
+	return sortedSet(mapped(m.ties, func(t Tie) string { return t.Session.Receipt.Attribution.Persona.ID }))
+}
+
+// findRepeats finds the commits whose history already has their patch. Someone has
+// undone that change and made it again, and may have typed it.
+func (q *makerSearch) findRepeats(matches map[objects.ID][]match) (map[objects.ID]bool, error) {
+	if len(matches) == 0 {
+		return nil, nil
+	}
+	var ids []objects.ID
+	since := int64(math.MaxInt64)
+	earlier := map[objects.ID][]objects.ID{}
+	for id, found := range matches {
+		ids = append(ids, id)
+		for _, one := range found {
+			since = min(since, one.ties[0].Session.Receipt.StartedAt.Time().Unix())
+			if whole := one.ties[0].Session.Receipt.Patch; one.note.Files != nil || whole != nil && whole.Commits > 1 {
+				// The change may be there as several commits, none of which has its patch.
+				earlier[id] = append(earlier[id], one.note.Commit)
+			}
+		}
+	}
+	twins, err := q.lookalikesByPatch(ids, since)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		if same := twins[q.patches[id]]; len(same) > 1 {
+			earlier[id] = append(earlier[id], same...)
+		}
+	}
+	if len(earlier) == 0 {
+		return nil, nil
+	}
+	history, err := q.repo.Ancestry(mapped(ids, func(id objects.ID) string { return string(id) }), since)
+	repeated := map[objects.ID]bool{}
+	for id, others := range earlier {
+		repeated[id] = history.Follows(id, others)
+	}
+	return repeated, err
+}
+
+// lookalikesByPatch groups by their patches the commits and those of their ancestors that may have the same.
+func (q *makerSearch) lookalikesByPatch(ids []objects.ID, since int64) (map[objects.ID][]objects.ID, error) {
+	ids, err := q.repo.Lookalikes(ids, since)
+	if err != nil {
+		return nil, err
+	}
+	commits, err := q.repo.Commits(slices.DeleteFunc(slices.Clone(ids), func(id objects.ID) bool { return q.patches[id] != "" }))
+	if err != nil {
+		return nil, err
+	}
+	err = q.identifyPatches(mapped(commits, func(c git.Commit) *Making { return &Making{Commit: c, Cut: q.cut[c.ID]} }))
+	byPatch := map[objects.ID][]objects.ID{}
+	for _, id := range ids {
+		byPatch[q.patches[id]] = append(byPatch[q.patches[id]], id)
+	}
+	return byPatch, err
+}

@@ -1,0 +1,97 @@
+package verify
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
+)
+
+// identifyPatches learns the patch ids that are not known yet.
+func (q *makerSearch) identifyPatches(commits []*Making) error {
+	var spans []git.Span
+	for _, m := range commits {
+		if _, known := q.patches[m.ID]; !known && len(m.Parents) > 0 && !m.Cut {
+			q.patches[m.ID] = ""
+			spans = append(spans, m.Span())
+		}
+	}
+	if len(spans) == 0 {
+		return nil
+	}
+	ids, err := q.repo.PatchIDs(spans)
+	maps.Copy(q.patches, ids)
+	return err
+}
+
+// toCompare returns the tie whose change the commit may be, or nil. Of several
+// sessions that it names, only the first that has a patch can match.
+func (m *Making) toCompare() *Tie {
+	for i, tie := range m.Ties {
+		if LinkNamed <= tie.Link && tie.Link < LinkRebased && tie.Session.Receipt.Patch != nil && len(m.Parents) > 0 {
+			return &m.Ties[i]
+		}
+	}
+	return nil
+}
+
+// compareNamed finds the commits that still end the same change as the session
+// that they name, over as many commits.
+func (q *makerSearch) compareNamed(all []*Making) error {
+	moved := slices.DeleteFunc(slices.Clone(all), func(m *Making) bool { return m.toCompare() == nil })
+	if err := q.identifyPatches(moved); err != nil {
+		return err
+	}
+	recorded := map[git.Span]objects.ID{}
+	for _, m := range moved {
+		tie := m.toCompare()
+		patch := tie.Session.Receipt.Patch
+		if patch.Commits == 1 && q.patches[m.ID] == patch.ID {
+			tie.Link = LinkRebased
+			continue
+		}
+		tie.Link = max(tie.Link, tie.Session.linkTo(q.patches[m.ID]))
+		// An early release's patch ids may have to be computed in other ways.
+		mayBeEarly := tie.Session.Kind() == objects.Run && tie.Session.madeCommits() == nil
+		if patch.Commits == 1 && !mayBeEarly && !m.Cut {
+			continue
+		}
+		if base, present := q.repo.Lookup(string(m.ID) + "~" + strconv.Itoa(patch.Commits)); present {
+			recorded[git.Span{Base: base.ID, Tip: m.ID}] = patch.ID
+		} else {
+			tie.Uncompared = q.repo.Shallow
+		}
+	}
+	matches, err := q.repo.MatchPatches(recorded)
+	for span, matched := range matches {
+		if matched {
+			q.Of[span.Tip].toCompare().Link = LinkRebased
+		}
+	}
+	return err
+}
+
+// madeCommits says which commits are a run's own. It is nil if the run does not say.
+func (s *Session) madeCommits() *objects.MadeCommits {
+	return s.Journal.Find(objects.CheckpointCommitted).Ext.Authorship().Made
+}
+
+// linkTo says what it shows that a commit has this patch. The whole change of a run is
+// not all its work if the run has brought in other commits, or may have.
+func (s *Session) linkTo(patch objects.ID) Link {
+	whole, made := s.Receipt.Patch, s.madeCommits()
+	hasPatch := func(c objects.OwnCommit) bool { return c.Patch == patch }
+	switch {
+	case patch == "":
+		return LinkUnproven
+	case made != nil && slices.ContainsFunc(made.Own, hasPatch):
+		return LinkCopied
+	case whole == nil || whole.ID != patch:
+		return LinkUnproven
+	case made == nil && whole.Commits == 1, made != nil && made.Brought == 0:
+		return LinkCopied
+	}
+	return LinkNamed
+}
