@@ -88,16 +88,15 @@ func (g *pushGate) judge(ctx context.Context, u update, tip git.Commit) (verify.
 	if err := g.fetchPolicies(ctx, u.Name); err != nil {
 		return verify.Report{}, err
 	}
+	request := g.receiver.Push(u.Name, tip)
+	var err error
 	if !u.movesBranch() {
-		main, err := g.receiver.DefaultPolicy(g.repo)
-		if err != nil {
-			main = verify.NoPolicy() // The error is met again if the tag is judged.
-		}
-		if vouched, err := g.receiver.Vouches(g.repo, main, tip.ID); vouched || err != nil {
-			return verify.Report{}, err
-		}
+		request, err = g.tagRequest(ctx, u.Name, tip)
 	}
-	terms, err := gate.Terms(g.repo, g.receiver.Push(u.Name, tip))
+	var terms verify.Terms
+	if err == nil {
+		terms, err = gate.Terms(g.repo, request)
+	}
 	if err != nil {
 		return verify.Report{}, wayOut(err,
 			"judge the fix by a valid policy with git pncc verify --rev FIX --policy REV, then git push --no-verify")

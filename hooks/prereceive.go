@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"strings"
 
@@ -107,31 +106,35 @@ func (g *receiveGate) judgeBranch(receiver gate.Receiver, u update) (verify.Repo
 	if err != nil {
 		return verify.Report{}, err
 	}
-	return g.applyGate(receiver, u, tip)
+	return g.applyGate(receiver.Push(u.Name, tip))
 }
 
 // judgeTag applies the gate to a tag of a commit, if the default branch has a policy.
 func (g *receiveGate) judgeTag(receiver gate.Receiver, u update) (verify.Report, error) {
-	repo := g.store.Repo
-	main, err := receiver.DefaultPolicy(repo)
-	if err != nil && !errors.Is(err, objects.PolicyInvalid) {
-		return verify.Report{}, err
-	}
-	tip, notCommit := repo.Resolve(string(u.New))
-	if isJudged := err == nil && notCommit == nil && main.Commit != ""; !isJudged {
+	commit, notCommit := g.store.Repo.Resolve(string(u.New))
+	if isCommit := notCommit == nil; !isCommit {
 		return verify.Report{}, nil
 	}
-	if vouched, err := receiver.Vouches(repo, main, tip.ID); vouched || err != nil {
+	tag, err := receiver.Tag(g.store.Repo, u.Name, commit)
+	if err != nil || tag.Main.Commit == "" {
+		return verify.Report{}, g.wayOut(err, u.Name)
+	}
+	request, err := tag.Request(g.store, g.ledger)
+	if err != nil {
 		return verify.Report{}, err
 	}
-	return g.applyGate(receiver, u, tip)
+	return g.applyGate(request)
 }
 
-func (g *receiveGate) applyGate(receiver gate.Receiver, u update, tip git.Commit) (verify.Report, error) {
-	terms, err := gate.Terms(g.store.Repo, receiver.Push(u.Name, tip))
+func (g *receiveGate) wayOut(err error, ref string) error {
+	const advice = "an administrator brings in the fix on the server, where a fetch runs no hook: git fetch URL FIX:"
+	return wayOut(err, advice+gate.TrustedRef(g.ours, ref))
+}
+
+func (g *receiveGate) applyGate(request gate.Request) (verify.Report, error) {
+	terms, err := gate.Terms(g.store.Repo, request)
 	if err != nil {
-		return verify.Report{}, wayOut(err,
-			"an administrator brings in the fix on the server, where a fetch runs no hook: git fetch URL FIX:"+gate.TrustedRef(g.ours, u.Name))
+		return verify.Report{}, g.wayOut(err, request.Ref)
 	}
 	assessment, err := terms.Assess(g.store, g.ledger)
 	assessment.OfferWaivers()

@@ -34,6 +34,23 @@ func (g *pushGate) fetchFor(ctx context.Context, terms ...verify.Terms) {
 	}
 }
 
+// tagRequest asks about a tag, once it has the remote's approvals of the commit's policy.
+func (g *pushGate) tagRequest(ctx context.Context, ref string, commit git.Commit) (gate.Request, error) {
+	tag, err := g.receiver.Tag(g.repo, ref, commit)
+	if err != nil {
+		return gate.Request{}, err
+	}
+	judge := func(store *refs.Store, ledger refs.Shards) { _, _ = tag.Request(store, ledger) }
+	if err := g.remote.fetchFor(ctx, tag.Main, judge); err != nil {
+		g.warn("the remote's approvals are not fetched", err)
+	}
+	tips, err := g.engine.Store.Tips()
+	if err != nil {
+		return gate.Request{}, err
+	}
+	return tag.Request(g.engine.Store, tips.Ledger)
+}
+
 // A pullRequest is what the default branch will ask of a pushed branch.
 type pullRequest struct {
 	terms verify.Terms

@@ -1,5 +1,7 @@
 package objects
 
+import "github.com/go-json-experiment/json"
+
 // An Approval allows a change from one policy to another. It may also waive one
 // check for one tree.
 type Approval struct {
@@ -36,4 +38,26 @@ func (a Approval) valid() bool {
 	plain := a.Waive == "" && a.Tree == ""
 	waiver := a.Waive != "" && validFields(a.Waive) && a.Tree.Valid()
 	return a.From.valid() && a.To.valid() && (plain || waiver)
+}
+
+// An ApprovalExt is the ext of an approval's mark.
+type ApprovalExt struct {
+	// Trusted is the commit that had the trusted policy. Only what has happened
+	// since can spend the approval.
+	Trusted ID `json:"trusted"`
+}
+
+// Ext returns a in the form that a record stores.
+func (a ApprovalExt) Ext() Ext {
+	data, _ := json.Marshal(a) // An id always marshals.
+	return Ext(data)
+}
+
+// Approval returns what e says about an approval, or nothing if that is malformed.
+func (e Ext) Approval() ApprovalExt {
+	var a ApprovalExt
+	if json.Unmarshal([]byte(e), &a) != nil || !a.Trusted.Valid() {
+		return ApprovalExt{}
+	}
+	return a
 }

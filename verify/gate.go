@@ -130,12 +130,16 @@ func (t Terms) Assess(store *refs.Store, ledger refs.Shards) (Assessment, error)
 		return Assessment{}, err
 	}
 	if t.needsApproval() {
-		allowsOwn := func(s *Session) bool { return s.Approval.Approval.To == t.Own.digest }
-		if i := slices.IndexFunc(approvals, allowsOwn); i >= 0 {
-			a.Approval = approvals[i]
+		unspent, err := g.UnspentApprovals(g.tips, t.Own, t.Change.Branch != "")
+		if err != nil {
+			return Assessment{}, err
+		}
+		if len(unspent) > 0 {
+			a.Approval = unspent[0]
 			g.record.addApproval(a.Approval, "")
 		} else {
-			a.Unapproved = t.approvalMissing()
+			allowsOwn := func(s *Session) bool { return s.Approval.Approval.To == t.Own.digest }
+			a.Unapproved = t.approvalMissing(slices.ContainsFunc(approvals, allowsOwn))
 		}
 	}
 	if t.WantsAttribution() {

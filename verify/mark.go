@@ -73,7 +73,12 @@ func (s *Session) findApproval(fits func(provenMark) bool) (provenMark, bool) {
 // to the policy with this digest, oldest first. Each is a session whose Approval
 // is set, is signed by someone who may approve it, and is not revoked.
 func (r Reader) Approvals(tips refs.Tips, to objects.Digest) ([]*Session, error) {
-	evidence, err := r.Key(tips, objects.Approval{From: r.Policy.Digest(), To: to}.Key())
+	return r.ApprovalsBetween(tips, r.Policy.Digest(), to)
+}
+
+// ApprovalsBetween is [Reader.Approvals] for any two policies. The reader's says who may approve.
+func (r Reader) ApprovalsBetween(tips refs.Tips, from, to objects.Digest) ([]*Session, error) {
+	evidence, err := r.Key(tips, objects.Approval{From: from, To: to}.Key())
 	if err != nil {
 		return nil, err
 	}

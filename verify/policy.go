@@ -20,6 +20,8 @@ type Policy struct {
 	// Rules and Commit are both empty if the commit has no .pncc.toml.
 	Rules  policy.Policy
 	Commit objects.ID
+	// SignersCommit is set if the signers and the admins are those of another commit.
+	SignersCommit objects.ID
 
 	digest  objects.Digest
 	signers *trust.Signers

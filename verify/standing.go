@@ -165,9 +165,13 @@ func (f *Finding) OfferBranch(remote string, commit objects.ID, ref string) {
 	f.Refusal = f.Then("%s", advice)
 }
 
-func (t Terms) approvalMissing() *objects.Refusal {
-	return objects.Refuse(objects.ApprovalMissing, "commit %s changes the policy or its signers, and no admin has approved that", t.Change.Tip.ID.Short()).
-		Then("%s", t.approveCommand(""))
+func (t Terms) approvalMissing(isSpent bool) *objects.Refusal {
+	why := "no admin has approved that"
+	if isSpent {
+		why = "the approval of that is spent, since the change was undone"
+	}
+	const cause = "commit %s changes the policy or its signers, and %s"
+	return objects.Refuse(objects.ApprovalMissing, cause, t.Change.Tip.ID.Short(), why).Then("%s", t.approveCommand(""))
 }
 
 // checkCommand says who must type what to run a demand's check.

@@ -141,6 +141,9 @@ func (t Terms) Keys() []objects.Key {
 	for _, to := range t.approvalTargets() {
 		keys = append(keys, objects.Approval{From: t.Trusted.digest, To: to}.Key())
 	}
+	if t.needsApproval() {
+		keys = append(keys, objects.Approval{From: t.Own.digest, To: t.Trusted.digest}.Key())
+	}
 	return keys
 }
 

@@ -28,6 +28,7 @@ const ChildCommand = "check--child"
 type order struct {
 	Check          string
 	Commit, Policy objects.ID
+	Signers        objects.ID
 	Uncommitted    bool
 	Attempts       attempt.Attempts
 	By             objects.Attribution
@@ -71,6 +72,7 @@ func (s *schedule) ask(ctx context.Context, j *job) (Reply, error) {
 	wait := s.host.Waiter.Wait
 	encoded, err := json.Marshal(order{
 		Check: j.check.Name, Commit: s.request.Commit.ID, Policy: s.request.Policy.Commit, Uncommitted: s.request.Uncommitted,
+		Signers:  s.request.Policy.SignersCommit,
 		Attempts: s.request.Attempts, By: s.by, Signer: s.host.Author.Signer, NeverWait: wait.Never, WaitNanos: int64(wait.Timeout),
 		Request: s.request.id, SnapshotDir: s.host.Store.Repo.SnapshotDir(),
 	}, jsontext.AllowInvalidUTF8(true))
@@ -108,11 +110,8 @@ func carryOut(ctx context.Context, host session.Host, encoded string) (session.R
 	host.Author = journal.Author{Human: o.By.Human, Signer: o.Signer}
 	host.Waiter = lease.Waiter{Registry: lease.In(repo), Wait: lease.Wait{Never: o.NeverWait, Timeout: time.Duration(o.WaitNanos)}}
 	request := Request{Attempts: o.Attempts, Uncommitted: o.Uncommitted, id: o.Request}
-	trusted, err := repo.Resolve(string(o.Policy))
-	if err != nil {
-		return session.Result{}, err
-	}
-	if request.Policy, err = verify.LoadPolicy(repo, trusted); err != nil {
+	var err error
+	if request.Policy, err = verify.ReloadPolicy(repo, o.Policy, o.Signers); err != nil {
 		return session.Result{}, err
 	}
 	if request.Commit, err = repo.Resolve(string(o.Commit)); err != nil {

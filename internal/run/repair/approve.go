@@ -3,6 +3,7 @@ package repair
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -39,11 +40,16 @@ func Approve(ctx context.Context, host session.Host, remote *exchange.Remote, a 
 	if err != nil {
 		return nil, err
 	}
-	approval, err := a.statement(host.Store.Repo, trusted)
+	own, err := verify.LoadPolicy(host.Store.Repo, a.Commit)
+	if err != nil {
+		return nil, err
+	}
+	approval, err := a.statement(host.Store.Repo, trusted, own)
 	if err != nil {
 		return nil, err
 	}
 	mark := approval.Mark(host.Author.Human, a.Reason, clock.Now())
+	mark.Ext = objects.ApprovalExt{Trusted: a.Trusted.ID}.Ext()
 	signed, err := host.Author.Mark(host.Store, mark)
 	if err != nil {
 		return nil, err
@@ -51,7 +57,7 @@ func Approve(ctx context.Context, host session.Host, remote *exchange.Remote, a 
 	if err := needApprover(trusted, approval, signed); err != nil {
 		return nil, err
 	}
-	counting, err := findApproval(host.Store, trusted, approval)
+	counting, err := findApproval(host.Store, trusted, own, approval)
 	if err != nil {
 		return nil, err
 	}
@@ -66,11 +72,7 @@ func Approve(ctx context.Context, host session.Host, remote *exchange.Remote, a 
 }
 
 // statement says what is approved. It refuses what no gate would ever look for.
-func (a Approval) statement(repo *git.Repo, trusted *verify.Policy) (objects.Approval, error) {
-	own, err := verify.LoadPolicy(repo, a.Commit)
-	if err != nil {
-		return objects.Approval{}, err
-	}
+func (a Approval) statement(repo *git.Repo, trusted, own *verify.Policy) (objects.Approval, error) {
 	approval := objects.Approval{From: trusted.Digest(), To: own.Digest()}
 	switch {
 	case trusted.Commit == "":
@@ -100,12 +102,19 @@ func (a Approval) statement(repo *git.Repo, trusted *verify.Policy) (objects.App
 	return approval, own.CheckAdmins(clock.Now())
 }
 
-func findApproval(store *refs.Store, trusted *verify.Policy, approval objects.Approval) (*objects.Mark, error) {
-	tips, err := store.Tips(approval.Key().Shard())
+// findApproval returns nil unless the same approval counts, and is known not to be spent.
+func findApproval(store *refs.Store, trusted, own *verify.Policy, approval objects.Approval) (*objects.Mark, error) {
+	tips, err := store.Tips()
 	if err != nil {
 		return nil, err
 	}
-	found, err := verify.Reader{Store: store, Policy: trusted}.Approvals(tips, approval.To)
+	if approval.To == approval.From {
+		own = trusted
+	}
+	found, err := verify.Reader{Store: store, Policy: trusted}.UnspentApprovals(tips, own, true)
+	if errors.Is(err, objects.ShallowHistory) {
+		return nil, nil
+	}
 	if i := slices.IndexFunc(found, func(s *verify.Session) bool { return *s.Approval.Approval == approval }); i >= 0 {
 		return found[i].Approval, nil
 	}

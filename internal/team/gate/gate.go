@@ -43,6 +43,10 @@ type Request struct {
 	TipOnly bool
 	// Require names checks beyond those that the policy requires.
 	Require []string
+
+	// Only a [Tag] sets these. With ownGate, the tip's own [gate] judges it, under the
+	// trusted signers. An exempt tip is asked nothing.
+	ownGate, exempt bool
 }
 
 // Range asks about the commits base..tip, and trusts the policy of base.
@@ -95,7 +99,15 @@ func Decide(repo *git.Repo, r Request) (Needs, error) {
 	if needs.Policy, needs.Change.BranchRules, err = r.judgingPolicy(repo); err != nil {
 		return Needs{}, err
 	}
-	if needs.Policy.Commit == "" {
+	switch {
+	case r.exempt:
+	case r.ownGate:
+		own, err := verify.LoadPolicy(repo, r.Tip)
+		if err != nil {
+			return Needs{}, err
+		}
+		needs.Policy = own.UnderSignersOf(needs.Policy)
+	case needs.Policy.Commit == "":
 		if needs.Policy, err = verify.LoadPolicy(repo, r.Tip); err != nil {
 			return Needs{}, err
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -29,8 +28,7 @@ func (r Request) inheritsPolicy(repo *git.Repo, needs Needs) (bool, error) {
 		return false, nil
 	}
 	// The judging policy may name another signers file than the tip's does.
-	paths := []string{policy.File, own.Rules.Signers.Pattern, judging.Rules.Signers.Pattern}
-	paths = slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+	paths := verify.PolicyFiles(own, judging)
 	trusted := slices.Compact([]objects.ID{judging.Commit, r.Trusted})
 	for _, from := range trusted {
 		same, err := sameAsAtFork(repo, from, r.Tip, paths)
@@ -62,7 +60,7 @@ func leftAlone(repo *git.Repo, tip git.Commit, known []objects.ID, paths []strin
 		if len(commit.Parents) != 1 {
 			continue // A rebase drops merges, and a root can only add files.
 		}
-		if same, err := sameEntries(repo, commit.Parents[0], commit, paths); !same {
+		if same, err := repo.SameFiles(commit.Parents[0], commit, paths); !same {
 			return false, err
 		}
 	}
@@ -77,28 +75,9 @@ func sameAsAtFork(repo *git.Repo, other objects.ID, tip git.Commit, paths []stri
 		return false, err
 	}
 	for _, base := range bases {
-		if same, err := sameEntries(repo, base, tip, paths); !same {
+		if same, err := repo.SameFiles(base, tip, paths); !same {
 			return false, err
 		}
 	}
 	return len(bases) > 0, nil
-}
-
-// sameEntries reports whether a commit has the paths as an earlier one does.
-func sameEntries(repo *git.Repo, earlier objects.ID, commit git.Commit, paths []string) (bool, error) {
-	before, err := repo.Resolve(string(earlier))
-	if err != nil {
-		return false, err
-	}
-	for _, path := range paths {
-		old, err := repo.Entry(before.Tree, path)
-		if err != nil {
-			return false, err
-		}
-		now, err := repo.Entry(commit.Tree, path)
-		if err != nil || now.ID != old.ID {
-			return false, err
-		}
-	}
-	return true, nil
 }

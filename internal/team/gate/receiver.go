@@ -1,11 +1,7 @@
 package gate
 
 import (
-	"slices"
-	"strings"
-
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -34,6 +30,8 @@ func (r Receiver) destination(ref string) Destination {
 	return to
 }
 
+func (r Receiver) defaultBranch() string { return r.destination("").DefaultBranch }
+
 // PullRequest asks about merging tip into the default branch. It returns false if
 // ref is that branch, or if there is none.
 func (r Receiver) PullRequest(ref string, tip git.Commit) (Request, bool) {
@@ -48,31 +46,6 @@ func (r Receiver) PullRequest(ref string, tip git.Commit) (Request, bool) {
 // DefaultPolicy reads the policy of the receiver's default branch.
 func (r Receiver) DefaultPolicy(repo *git.Repo) (*verify.Policy, error) {
 	return trustedPolicy(repo, r.Refs[DefaultRef(r.Refs)])
-}
-
-// Vouches reports whether a tag on the commit needs no judging, because a branch
-// that requires as much as the [gate] of the default policy has the commit.
-func (r Receiver) Vouches(repo *git.Repo, main *verify.Policy, commit objects.ID) (bool, error) {
-	asked, _ := main.Rules.RuleFor("")
-	revs := []string{string(commit)}
-	for _, tips := range []git.Refs{r.Refs, r.Arriving} {
-		for ref, id := range tips {
-			name, isBranch := strings.CutPrefix(ref, git.BranchPrefix)
-			if rule, _ := main.Rules.RuleFor(name); isBranch && id != "" && covers(rule, asked) {
-				revs = append(revs, "^"+string(id))
-			}
-		}
-	}
-	unreached, err := repo.RevList(revs, "--ignore-missing", "--max-count=1")
-	return err == nil && len(unreached) == 0, err
-}
-
-// covers reports whether rule asks for all that other does.
-func covers(rule, other policy.Rule) bool {
-	levels := []policy.Level{policy.Off, policy.Named, policy.Exact}
-	isLeftOut := func(name string) bool { return !slices.Contains(rule.Require, name) }
-	return !slices.ContainsFunc(other.Require, isLeftOut) &&
-		slices.Index(levels, rule.Attribution) >= slices.Index(levels, other.Attribution)
 }
 
 // CheckDeletion refuses to delete a default branch whose policy has admins.
