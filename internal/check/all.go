@@ -33,6 +33,9 @@ type Request struct {
 	Waived []string
 	// FailFast cancels the other checks as soon as one does not pass.
 	FailFast bool
+	// AskRemotes fetches teammates' passes before anything runs, from the remotes that
+	// are meant to have receipts and whose branches have moved. It never prompts.
+	AskRemotes bool
 
 	// id tells this request from all others.
 	id string
@@ -53,6 +56,8 @@ type Result struct {
 	// Unseen says, of a check that failed and does not see every file, how to give it
 	// one that it misses. It is a sentence about the check, without its subject.
 	Unseen string
+	// Tallied is set if the tally of its check's members says all about it.
+	Tallied bool
 }
 
 // Defined is the name that the policy gives the check, which all its members share.
@@ -70,11 +75,13 @@ type Crew struct {
 	Program string
 	// Jobs is the most that run at once.
 	Jobs int
-	// Started is told of a check that starts beside others.
-	Started func(name string)
+	// Started is told of a check that starts beside others, and of its member if it has one.
+	Started func(name, member string)
 	// Ended is told of each result. If the check ran beside others, output has
 	// all that it printed, and otherwise it is nil.
 	Ended func(result Result, output io.Reader)
+	// Summed is told of each check with several members, after the last of them.
+	Summed func(Tally)
 }
 
 // All gives each check's result: that of its receipt for the content, or else

@@ -16,6 +16,8 @@ type job struct {
 	needs, neededBy []*job
 	state           state
 	work            *work
+	// tally is nil unless other members of its check are among the jobs.
+	tally *Tally
 	// result is final once the job has ended.
 	result Result
 	// output has what the check printed, if it ran in a child process.
@@ -79,6 +81,8 @@ func (j *job) decide(stopped error) step {
 	case j.state == answered: // Even --fail-fast leaves it its result.
 	case stopped != nil:
 		j.result.Err = stopped
+	case j.tally != nil && j.tally.setupFailure != nil: // It would run the same setup on the same files.
+		j.result.Err = j.tally.setupFailure
 	default:
 		return startJob
 	}

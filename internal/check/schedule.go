@@ -31,7 +31,12 @@ func (s *schedule) run(ctx context.Context) {
 	ctx, s.stop = context.WithCancelCause(ctx)
 	defer s.stop(nil)
 	s.describe()
-	if len(s.unanswered()) > 1 {
+	tallies := assignTallies(s.jobs)
+	sources := s.sources()
+	if len(s.unanswered()) > 1 || len(sources) > 0 {
+		s.replayAll()
+	}
+	if len(s.unanswered()) > 0 && s.fetchPasses(ctx, sources) {
 		s.replayAll()
 	}
 	if len(s.unanswered()) > 1 && s.maySpread() {
@@ -41,6 +46,11 @@ func (s *schedule) run(ctx context.Context) {
 		s.sideBySide(ctx)
 	} else {
 		s.oneByOne(ctx)
+	}
+	for _, tally := range tallies {
+		if wasCutShort := tally.open > 0; wasCutShort {
+			s.sum(tally)
+		}
 	}
 }
 
@@ -126,7 +136,7 @@ func (s *schedule) sideBySide(ctx context.Context) {
 			case startJob:
 				q.start(j)
 				if s.crew.Started != nil {
-					s.crew.Started(j.check.Name)
+					s.crew.Started(j.check.Name, j.check.Folder)
 				}
 				go func() {
 					s.runInChild(ctx, j)
@@ -157,6 +167,7 @@ func (s *schedule) end(j *job) {
 		s.stop(errFailFast)
 	}
 	j.result.Unseen = unseen(s.host.Store.Repo, j.check, j.result)
+	j.result.Tallied = j.tally != nil && j.tally.add(j.result)
 	var output io.Reader
 	if j.output != nil {
 		defer j.output.Close()
@@ -164,5 +175,14 @@ func (s *schedule) end(j *job) {
 	}
 	if s.crew.Ended != nil {
 		s.crew.Ended(j.result, output)
+	}
+	if j.tally != nil && j.tally.open == 0 {
+		s.sum(j.tally)
+	}
+}
+
+func (s *schedule) sum(tally *Tally) {
+	if s.crew.Summed != nil {
+		s.crew.Summed(*tally)
 	}
 }

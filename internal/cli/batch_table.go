@@ -185,15 +185,9 @@ func remarks(results []batch.Result) string {
 		}
 		tasks[explanation] = append(tasks[explanation], r.Name)
 	}
-	const most = 5
 	var out strings.Builder
 	for _, explanation := range explanations {
-		names := tasks[explanation]
-		heading := strings.Join(names[:min(len(names), most)], ", ")
-		if len(names) > most {
-			heading += fmt.Sprintf(" and %d more", len(names)-most)
-		}
-		fmt.Fprintf(&out, "\n%s: %s", text.Line(heading), explanation)
+		fmt.Fprintf(&out, "\n%s: %s", text.Line(text.Some(tasks[explanation])), explanation)
 	}
 	return out.String()
 }

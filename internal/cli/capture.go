@@ -88,7 +88,7 @@ func checkTurn(out *output, store *refs.Store, event agent.Event, ended capture.
 		}
 		engine.Stdout, engine.Stderr = printed, printed
 		engine.Notice = nil
-		engine.Crew.Started = nil
+		engine.Crew.Started, engine.Crew.Summed = nil, nil
 		engine.Crew.Ended = func(r check.Result, output io.Reader) {
 			if output != nil && !r.Met() {
 				_, _ = io.Copy(printed, output) // It is needed only where no log is kept.

@@ -36,6 +36,7 @@ func (o *checkOptions) runForGate(ctx context.Context, out *output, store *refs.
 	run := func(ctx context.Context, checks replay.Checks) []replay.CheckResult {
 		checks.Attempts = o.attempts
 		checks.FailFast = o.failFast
+		checks.AskRemotes = o.remote == ""
 		return engine.Checks(ctx, checks)
 	}
 	machine := supply.Machine{Store: store, Signer: engine.Signer, Checks: run}

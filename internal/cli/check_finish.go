@@ -19,7 +19,13 @@ func summarize(out *output, results []replay.CheckResult) {
 	var ran, replayed int
 	var saved time.Duration
 	var moments []time.Time
+	var failed []string
+	hasMembers := false
 	for _, r := range results {
+		hasMembers = hasMembers || r.Member != ""
+		if r.Err == nil && r.Status == objects.Failed && r.Error.Code != objects.Cancelled {
+			failed = append(failed, r.Name)
+		}
 		switch {
 		case r.Replayed:
 			replayed++
@@ -39,6 +45,10 @@ func summarize(out *output, results []replay.CheckResult) {
 	}
 	if len(parts) > 0 {
 		out.say("%s: %s", text.Count(len(results), "check"), strings.Join(parts, ", "))
+	}
+	// Among the members of a workspace, their own lines may have left the screen.
+	if hasMembers && len(failed) > 0 {
+		out.say("%d failed: %s", len(failed), text.Some(failed))
 	}
 }
 

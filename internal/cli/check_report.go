@@ -4,15 +4,19 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"runtime"
 	"strconv"
+	"strings"
 
 	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
@@ -32,8 +36,25 @@ func newCrew(out *output, repo *git.Repo, jobs int) check.Crew {
 	return check.Crew{
 		Program: program,
 		Jobs:    jobs,
-		Started: func(name string) { out.showJob("check "+name, "running") },
+		Started: announcer(out),
 		Ended:   func(r check.Result, printed io.Reader) { reportCheck(out, repo, r, printed) },
+		Summed:  func(t check.Tally) { reportTally(out, t) },
+	}
+}
+
+// announcer says which checks start. Where each line stays, as in a job's log, it
+// names only the first few members of a check.
+func announcer(out *output) func(name, member string) {
+	const few = 5
+	started := map[string]int{}
+	return func(name, member string) {
+		defined := plan.Defined(name, member)
+		started[defined]++
+		if member == "" || started[defined] <= few || out.stderr.IsTerminal() {
+			out.showJob("check "+name, "running")
+		} else if started[defined] == few+1 {
+			out.say("check %s: running more members", defined)
+		}
 	}
 }
 
@@ -51,6 +72,9 @@ func runChild(ctx context.Context, out *output, store *refs.Store, args operands
 func reportCheck(out *output, repo *git.Repo, r replay.CheckResult, output io.Reader) {
 	label := "check " + r.Name
 	out.endJob(label)
+	if r.Tallied {
+		return
+	}
 	if r.Status == objects.Skipped {
 		out.say("%s: %s: %s", label, objects.Skipped, r.Skipped)
 		return
@@ -62,6 +86,29 @@ func reportCheck(out *output, repo *git.Repo, r replay.CheckResult, output io.Re
 	reportWithLog(out, repo, label+": ", r.Result, r.Err)
 	if r.Unseen != "" {
 		out.say("%s %s", label, r.Unseen)
+	}
+}
+
+// reportTally gives one line to all the members of a check that have passed.
+func reportTally(out *output, t check.Tally) {
+	var how []string
+	if t.Replayed > 0 {
+		how = append(how, fmt.Sprintf("%d replayed", t.Replayed))
+	}
+	if len(t.Ran) > 0 {
+		how = append(how, fmt.Sprintf("%d ran: %s", len(t.Ran), text.Some(t.Ran)))
+	}
+	if passed := t.Replayed + len(t.Ran); passed > 0 {
+		out.say("check %s: %s for %s, %s", t.Name, objects.Succeeded, text.Count(passed, "member"), strings.Join(how, ", "))
+	}
+	if t.Skipped > 0 {
+		out.say("check %s: %s for %s: %s", t.Name, objects.Skipped, text.Count(t.Skipped, "member"), t.Reason)
+	}
+	for _, repeat := range t.Repeats {
+		if count := len(repeat.Names); count > 0 {
+			out.say("check %s: %s %s for %s: %s",
+				t.Name, refused, repeat.Code, text.Count(count, "more member"), text.Some(repeat.Names))
+		}
 	}
 }
 

@@ -36,6 +36,7 @@ func (o *checkOptions) requests(
 	for _, commit := range commits {
 		r := checkRequest{Checks: replay.Checks{Commit: commit, Attempts: o.attempts, Named: args, FailFast: o.failFast}}
 		r.Uncommitted = (o.worktree || o.staged) && commit.ID != head.ID
+		r.AskRemotes = o.remote == ""
 		if o.policy == "" {
 			trusted = commit
 		}

@@ -72,7 +72,7 @@ func renderChecks(o *overview.Overview, s screen) string {
 	}
 	colours := map[verify.CheckState]colour{verify.StatePassed: green, verify.StateFailed: red, verify.StateRunning: cyan, verify.StateMissing: yellow}
 	t := &table{columns: []column{{title: "CHECK"}, {title: "HEAD"}, {title: "WORK TREE"}, {title: "GATE"}}}
-	for _, check := range o.Checks {
+	for _, check := range overview.Rows(o.Checks) {
 		var head, worktree, gate cell
 		if o.Head != "" {
 			head = cell{string(check.Head), colours[check.Head]}

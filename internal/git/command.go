@@ -30,6 +30,8 @@ type command struct {
 	ctx context.Context
 	// detached keeps even such a command out of our process group.
 	detached bool
+	// endsGroup ends with it all that it has started, such as an ssh that hangs.
+	endsGroup bool
 }
 
 // asUser starts a call that all of the user's settings apply to. It is for work
@@ -123,13 +125,26 @@ func (c *command) detachedWithoutTerminal() *command {
 	return c
 }
 
+// withoutPrompts takes the terminal from an attended command, and from the ssh or
+// the credential helper that it starts. It also tells them to open no window.
+func (c *command) withoutPrompts() *command {
+	c.detached, c.endsGroup = true, true
+	return c.config("credential.interactive=false").
+		environ("GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never")
+}
+
 func (c *command) build() *exec.Cmd {
 	// A receipt names real objects, which a replace ref would hide.
 	args := slices.Concat([]string{"--no-replace-objects"}, c.options, c.args)
 	var cmd *exec.Cmd
 	if c.ctx != nil {
 		cmd = exec.CommandContext(c.ctx, c.repo.program, args...)
-		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+		cmd.Cancel = func() error {
+			if c.endsGroup {
+				return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
+			}
+			return cmd.Process.Signal(syscall.SIGTERM)
+		}
 	} else {
 		cmd = exec.Command(c.repo.program, args...)
 	}

@@ -46,6 +46,12 @@ func (r *Repo) Refs(names ...string) (Refs, error) {
 	return refs, r.checkRefDirs(names)
 }
 
+// IsUnder reports whether the history of a ref under prefix has the commit.
+func (r *Repo) IsUnder(commit objects.ID, prefix string) bool {
+	found, _ := r.sealed("for-each-ref", "--count=1", "--contains="+string(commit), prefix).output()
+	return len(found) > 0
+}
+
 func covers(names []string, ref string) bool {
 	for _, name := range names {
 		if ref == name || strings.HasPrefix(ref, strings.TrimSuffix(name, "/")+"/") {

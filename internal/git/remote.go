@@ -23,7 +23,8 @@ type Remote struct {
 	address    string
 	// settings define the alias. They are passed in the environment, to keep a
 	// password off our command lines.
-	settings []Setting
+	settings     []Setting
+	neverPrompts bool
 }
 
 // alias is the name under which we reach a remote. It has none of the remote's
@@ -139,8 +140,15 @@ func (m *Remote) PushesApart() bool {
 
 // asUser starts a call that can reach the remote under its alias.
 func (m *Remote) asUser(ctx context.Context, args ...string) *command {
-	return m.repo.asUser(args...).attended(ctx).setting(m.settings...)
+	c := m.repo.asUser(args...).attended(ctx).setting(m.settings...)
+	if m.neverPrompts {
+		return c.withoutPrompts()
+	}
+	return c
 }
+
+// NeverPrompt makes a call fail where it would have to ask the user for a login.
+func (m *Remote) NeverPrompt() { m.neverPrompts = true }
 
 // redact removes the remote's credentials from what Git said, and its warning
 // about an option of ours that matches nothing in a clone with no ledger yet.

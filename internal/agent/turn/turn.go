@@ -5,6 +5,7 @@ package turn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session/explain"
 	"example.com/git-pncc/internal/sys/process"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -29,6 +31,8 @@ const maxSentBack = 3
 const (
 	tailLines = 40
 	tailBytes = 16 << 10
+	// maxLogs is for how many checks. One edit may fail hundreds of members.
+	maxLogs = 8
 )
 
 // A Reply is a hook's answer at the end of a turn. All three agents read it alike.
@@ -62,7 +66,8 @@ func Check(ctx context.Context, store *refs.Store, event agent.Event, turn captu
 	var failures []check.Result
 	var names []string
 	for _, r := range results {
-		if r.Err != nil {
+		// A manifest that the agent has broken is the agent's to mend.
+		if r.Err != nil && !errors.Is(r.Err, objects.MembersInvalid) {
 			err = cmp.Or(err, fmt.Errorf("check %s: %w", r.Name, r.Err))
 		} else if !r.Met() {
 			failures = append(failures, r)
@@ -73,7 +78,7 @@ func Check(ctx context.Context, store *refs.Store, event agent.Event, turn captu
 	case len(failures) > 0 && turn.SentBack >= maxSentBack:
 		const said = "git pncc: after %d tries these checks still fail: %s. " +
 			"git pncc check --worktree --policy HEAD shows why."
-		return Reply{SystemMessage: fmt.Sprintf(said, maxSentBack, strings.Join(names, ", "))}, nil
+		return Reply{SystemMessage: fmt.Sprintf(said, maxSentBack, text.Some(names))}, nil
 	case len(failures) > 0:
 		// The count comes first, since without it nothing would end the loop.
 		if err := capture.SendBack(store, event); err != nil {
@@ -102,6 +107,7 @@ func requiredChecks(ctx context.Context, repo *git.Repo) (request check.Request,
 	}
 	snapshot, err := repo.SnapshotWorktree(ctx)
 	request.Commit = snapshot.Commit
+	request.AskRemotes = true
 	request.Uncommitted = snapshot.Commit.ID != head.ID
 	return request, err
 }
@@ -111,13 +117,28 @@ func feedback(repo *git.Repo, failures []check.Result, printed *os.File) string 
 	var out strings.Builder
 	out.WriteString("The files as you left them do not pass this project's required checks. Make them pass.\n")
 	lacksLog := false
-	for _, r := range failures {
+	var unshown []string
+	for i, r := range failures {
+		if i >= maxLogs {
+			unshown = append(unshown, r.Name)
+			continue
+		}
+		if refusal := objects.AsRefusal(r.Err); refusal != nil {
+			fmt.Fprintf(&out, "\n--- The check %q cannot run: %s; %s.\n", r.Name, refusal.Cause, refusal.Next)
+			continue
+		}
 		fmt.Fprintf(&out, "\n--- The check %q: %s.", r.Name, explain.Outcome(r.Status, r.ExitCode, r.Error))
+		if r.Unseen != "" {
+			fmt.Fprintf(&out, " It %s.", r.Unseen)
+		}
 		if end, err := logEnd(repo, r.Session); err == nil {
 			fmt.Fprintf(&out, " Its output ends with:\n%s", end)
 		} else {
 			lacksLog = true
 		}
+	}
+	if len(unshown) > 0 {
+		fmt.Fprintf(&out, "\n--- These fail too: %s.\n", text.Some(unshown))
 	}
 	end, _ := process.ReadEnd(printed, tailBytes) // Without it, the checks' names must do.
 	if lacksLog && len(end) > 0 {

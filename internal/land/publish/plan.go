@@ -7,6 +7,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/plan"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -76,10 +77,10 @@ func (w *publisher) journaledPolicy(ctx context.Context, record *objects.Gate) (
 func (p readbackPlan) summary() string {
 	summary := "a fresh clone verifies"
 	if len(p.run) > 0 {
-		summary += ", and passes " + strings.Join(p.run, ", ")
+		summary += ", and passes " + text.Some(p.run)
 	}
 	if len(p.notRun) > 0 {
-		return summary + "; not run, as waived or for another platform: " + strings.Join(p.notRun, ", ")
+		return summary + "; not run, as waived or for another platform: " + text.Some(p.notRun)
 	}
 	if len(p.run) == 0 {
 		return summary + "; no checks were required"

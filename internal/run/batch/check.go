@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/sys/crew"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
@@ -104,7 +104,7 @@ func judgeChecks(names []string, a answer, err error) (v verdict) {
 	}
 	switch {
 	case v.fixable():
-		why := objects.Refuse(objects.CheckFailed, "its commit does not pass %s", strings.Join(failed, ", "))
+		why := objects.Refuse(objects.CheckFailed, "its commit does not pass %s", text.Some(failed))
 		v.end = outcome{CheckFailed, why.Then("git pncc inspect --output %s", v.failures[0].Session)}
 	case refusal != nil:
 		v.end = outcome{CheckFailed, refusal}

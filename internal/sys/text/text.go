@@ -81,6 +81,16 @@ func List(items []string) string {
 	return strings.Join(lines, "\n")
 }
 
+// Some joins the first five items with commas, and counts the others.
+func Some(items []string) string {
+	const most = 5
+	some := strings.Join(items[:min(len(items), most)], ", ")
+	if len(items) > most {
+		some += fmt.Sprintf(" and %d more", len(items)-most)
+	}
+	return some
+}
+
 // Count gives "1 session" or "2 sessions".
 func Count(n int, noun string) string {
 	if n != 1 {

@@ -1,0 +1,67 @@
+package doctor
+
+import (
+	"fmt"
+	"strings"
+
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/members"
+	"example.com/git-pncc/internal/policy/plan"
+	"example.com/git-pncc/internal/sys/text"
+)
+
+// members says what makes the checks of a workspace run more often than an edit
+// needs, or in another order than their author may think.
+func (e *exam) members() error {
+	if !e.hasPolicy() {
+		return nil
+	}
+	checks := e.policy.Plan(e.repo, e.head)
+	var found []string
+	seen := map[policy.Each]bool{}
+	for _, check := range e.policy.Rules.Checks {
+		if check.Each == "" {
+			continue
+		}
+		workspace, invalid := checks.Workspace(check.Each)
+		if invalid != nil {
+			continue // The policy's own finding has that.
+		}
+		if plan.SeesAllMembers(check) && len(workspace.Members) > 1 {
+			e.say(Note, "check %q has a setup and no setup_paths, so any edit runs its setup and all its %d members again",
+				check.Name, len(workspace.Members)).then("list in setup_paths the files that setup reads")
+		}
+		if !seen[check.Each] {
+			seen[check.Each] = true
+			e.dependencies(workspace)
+			found = append(found, fmt.Sprintf("each = %q finds %s", check.Each, text.Count(len(workspace.Members), "member")))
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	return e.otherwise("%s", strings.Join(found, ", and "))
+}
+
+func (e *exam) dependencies(w *members.Workspace) {
+	folders := func(indexes []int) (folders []string) {
+		for _, i := range indexes {
+			folders = append(folders, w.Members[i].Folder)
+		}
+		return folders
+	}
+	var cycles []string
+	for _, group := range w.Groups {
+		if len(group) > 1 {
+			cycles = append(cycles, text.Some(folders(group)))
+		}
+	}
+	if len(cycles) > 0 {
+		e.say(Note, `these members depend on each other in a cycle, so an edit of one runs all, and "^" does not order them`).
+			with(text.List(cycles))
+	}
+	if len(w.TopDeps) > 0 {
+		e.say(Note, "the top's package.json depends on these members, so an edit of one runs every member").
+			with(text.List(folders(w.TopDeps)))
+	}
+}
