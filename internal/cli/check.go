@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/check/fix"
 	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
@@ -21,6 +22,7 @@ type checkOptions struct {
 	policy   string
 	attempts attempt.Attempts
 	failFast bool
+	fix      bool
 	engine   engineOptions
 
 	remote     string
@@ -54,6 +56,9 @@ func checkCommand() command {
 					"run up to `N` checks at once (default: the number of cores)").setting().originIn(&o.jobsOrigin),
 				boolFlag(&o.failFast, "fail-fast", "cancel the other checks as soon as one does not pass"),
 				stringFlag(&o.remote, "remote", "replay the passes that `REMOTE` has, and send it new ones").setting(),
+			),
+			under("What it leaves",
+				boolFlag(&o.fix, "fix", "with --worktree, change your files as the checks changed theirs, and check again"),
 			),
 			under("Waiting", o.engine.wait.flags()...),
 			under("Who did the work", o.engine.who.flags()...),
@@ -92,6 +97,16 @@ func (o *checkOptions) run(ctx context.Context, out *output, store *refs.Store, 
 	}
 	sharePasses()
 	summarize(out, all)
+	if o.fix && ctx.Err() == nil {
+		fixed, err := fix.Apply(ctx, store.Repo, requests[0].Commit, all, out.notices())
+		if err != nil {
+			rows = slices.Insert(rows, 0, out.report("", replay.Result{}, err))
+		}
+		if fixed {
+			o.fix, o.attempts = false, attempt.Attempts{}
+			return o.run(ctx, out, store, args)
+		}
+	}
 	if o.span != "" {
 		nameFailedCommits(out, rows)
 	}
@@ -105,6 +120,9 @@ func (o *checkOptions) validate() error {
 	subjects := []bool{o.worktree, o.staged, o.rev != "", o.span != ""}
 	if first := slices.Index(subjects, true); first >= 0 && slices.Contains(subjects[first+1:], true) {
 		return usage("give only one of --worktree, --staged, --rev and --range")
+	}
+	if o.fix && !o.worktree {
+		return usage("--fix changes the work tree, so it is only for --worktree")
 	}
 	if o.branch != "" && o.base == "" {
 		return usage("--branch is only for --base")

@@ -27,7 +27,7 @@ func forgetCommand() command {
 		flags: []*option{
 			durationFlag(&o.olderThan, "older-than",
 				"forget them for every session that began more than `AGE` ago").originIn(&o.olderThanOrigin),
-			boolFlag(&o.cache, "cache", "remove this repository's checkouts and logs from the cache directory"),
+			boolFlag(&o.cache, "cache", "remove this repository's checkouts, outputs and logs from the cache directory"),
 			o.engine.remoteFlag("delete them on `REMOTE` too"),
 		},
 	}

@@ -23,16 +23,31 @@ type File struct {
 // A Comparison holds some files of a private work tree as they are, beside what
 // they were. It lasts until that work tree is next written or compared.
 type Comparison struct {
-	// Paths are those that differ.
+	// Paths are those that differ, in order.
 	Paths []string
 
-	private Private
-	before  string
+	private  Private
+	settings []Setting
+	before   string
 }
 
 // Compare reads the files that were as given, and some that are new.
 func (p Private) Compare(ctx context.Context, given []File, added []string) (Comparison, error) {
-	c := Comparison{private: p}
+	// Git LFS stores each file that it reads. The user's store needs only those in the patch.
+	storage := filepath.Join(p.Scratch, "lfs")
+	c, err := p.compare(ctx, given, added, Setting{"lfs.storage", storage})
+	if _, unused := os.Stat(storage); err != nil || unused != nil || len(c.Paths) == 0 {
+		return c, err
+	}
+	isSame := func(file File) bool {
+		_, differs := slices.BinarySearch(c.Paths, file.Path)
+		return !differs
+	}
+	return p.compare(ctx, slices.DeleteFunc(slices.Clone(given), isSame), added)
+}
+
+func (p Private) compare(ctx context.Context, given []File, added []string, settings ...Setting) (Comparison, error) {
+	c := Comparison{private: p, settings: settings}
 	if err := p.resetScratch(); err != nil {
 		return c, err
 	}
@@ -58,7 +73,8 @@ func (p Private) Compare(ctx context.Context, given []File, added []string) (Com
 }
 
 func (c Comparison) git(args ...string) *command {
-	return c.private.converting(args...).environ("GIT_INDEX_FILE=" + filepath.Join(c.private.Scratch, "index"))
+	index := filepath.Join(c.private.Scratch, "index")
+	return c.private.converting(args...).setting(c.settings...).environ("GIT_INDEX_FILE=" + index)
 }
 
 func (c Comparison) feed(ctx context.Context, lines []string, args ...string) error {

@@ -3,7 +3,9 @@
 package saved
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -56,6 +58,35 @@ func Copies(commonDir, top string, paths []string) (string, error) {
 		return err
 	})
 	return dir, errors.Join(err, git.Sync(written...))
+}
+
+// Restore puts back below top each of the Copies in dir that differs from what is
+// there. If all are back, it removes dir.
+func Restore(dir, top string, paths []string) (err error) {
+	for _, path := range paths {
+		from, to := filepath.Join(dir, path), filepath.Join(top, path)
+		if !areSame(from, to) {
+			_ = os.Remove(to) // If it stays, the copy says so.
+			err = errors.Join(err, copyFile(from, to))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(dir)
+}
+
+func areSame(a, b string) bool {
+	describe := func(path string) string {
+		info, err := os.Lstat(path)
+		if err != nil {
+			return ""
+		}
+		target, _ := os.Readlink(path)
+		content, _ := os.ReadFile(path)
+		return fmt.Sprint(info.Mode()&(fs.ModeType|0o100), target, sha256.Sum256(content))
+	}
+	return describe(a) == describe(b)
 }
 
 // makeDir does not bring a repository back that has been deleted.
