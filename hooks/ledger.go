@@ -13,17 +13,18 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-// judgeLedger lets a push only add valid records to the ledger. It leaves g.ledger
-// as the push would.
+// judgeLedger lets a push only add valid records to the ledger, unless an admin
+// prunes it. It leaves g.ledger as the push would.
 func (g *receiveGate) judgeLedger(updates []update) error {
 	changes := map[objects.Shard][]refs.Change{}
+	pruners := verify.ServerPruners(g.store.Repo, g.ours[gate.DefaultRef(g.ours)])
 	for _, u := range updates {
 		name, inLedger := strings.CutPrefix(u.Name+"/", refs.LedgerPrefix)
 		shard := objects.Shard(strings.TrimSuffix(name, "/"))
 		if !inLedger || !shard.Valid() && u.New == "" {
 			continue
 		}
-		added, err := g.additions(shard, u)
+		added, err := g.additions(shard, u, pruners)
 		switch {
 		case err != nil:
 			u.note(&g.report, verify.Report{}, err)
@@ -62,8 +63,8 @@ func (g *receiveGate) judgeLedger(updates []update) error {
 const onlyAdd = "send receipts with git pncc push, which only ever adds"
 
 // additions returns what an update changes in a shard. It refuses one that does
-// anything but add, unless it repairs a shard that cannot be used.
-func (g *receiveGate) additions(shard objects.Shard, u update) ([]refs.Change, error) {
+// anything but add, unless it prunes, or repairs a shard that cannot be used.
+func (g *receiveGate) additions(shard objects.Shard, u update, pruners verify.Pruners) ([]refs.Change, error) {
 	old, notCommit := g.store.Repo.Resolve(string(u.Old))
 	hasHistory := u.Old != "" && notCommit == nil
 	if u.New == "" {
@@ -79,7 +80,9 @@ func (g *receiveGate) additions(shard objects.Shard, u update) ([]refs.Change, e
 	if err := g.current(u); err != nil {
 		return nil, err
 	}
-	if hasHistory {
+	// Only a prune may put a commit without parents in place of a history.
+	restarted := hasHistory && len(tip.Parents) == 0 && tip.ID != old.ID
+	if hasHistory && !restarted {
 		if err := g.requireDescent(old.ID, tip); err != nil {
 			return nil, err
 		}
@@ -88,17 +91,23 @@ func (g *receiveGate) additions(shard objects.Shard, u update) ([]refs.Change, e
 	if err := g.store.CheckShard(shard, "", u.New); err != nil {
 		return nil, err
 	}
+	before := verify.Shard{Store: g.store, Name: shard, Tip: u.Old}
+	prunes := verify.Shard{Store: g.store, Name: shard, Tip: u.New}.Prunes(pruners)
 	changes, err := g.store.Diff(u.Old, u.New)
+	if refusal := objects.AsRefusal(prunes.Admit(before.Prunes(pruners), changes, restarted)); refusal != nil {
+		return nil, refusal.Then("%s", cmp.Or(refusal.Next, onlyAdd))
+	}
+	changes = prunes.Unexcused(changes)
 	onlyAdds := err == nil && !slices.ContainsFunc(changes, func(c refs.Change) bool { return c.Old.ID != "" })
 	switch {
 	case onlyAdds:
 		return changes, nil
-	case g.isUnusable(shard, u.Old):
-		return g.repairs(shard, u.New)
+	case !restarted && g.isUnusable(shard, u.Old):
+		return g.repairs(prunes, u.New)
 	case err != nil:
 		return nil, err
 	}
-	return changes, refuseLosses(verify.Shard{Store: g.store, Name: shard, Tip: u.Old}.Losses(changes))
+	return changes, refuseLosses(before.Losses(changes))
 }
 
 // isUnusable reports whether a shard's value is one that this hook would not let
@@ -109,8 +118,8 @@ func (g *receiveGate) isUnusable(shard objects.Shard, id objects.ID) bool {
 
 // repairs returns all that tip holds, because nothing can be compared with the
 // value that it replaces. It must hold every proven record of its history.
-func (g *receiveGate) repairs(shard objects.Shard, tip objects.ID) ([]refs.Change, error) {
-	losses, err := verify.Shard{Store: g.store, Name: shard, Tip: tip}.EverLost(tip)
+func (g *receiveGate) repairs(prunes *verify.Prunes, tip objects.ID) ([]refs.Change, error) {
+	losses, err := prunes.EverLost(tip)
 	if err := cmp.Or(err, refuseLosses(losses)); err != nil {
 		return nil, err
 	}

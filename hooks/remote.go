@@ -10,6 +10,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
@@ -33,7 +34,11 @@ type pushRemote struct {
 func openPushRemote(store *refs.Store, push Push) (*pushRemote, error) {
 	config := store.Repo.Config
 	remote, err := exchange.Open(store, push.destination(config))
-	return &pushRemote{Remote: remote, push: push, config: config}, err
+	if err != nil {
+		return nil, err
+	}
+	remote.Notice = notice.Sink{Lines: push.Say}
+	return &pushRemote{Remote: remote, push: push, config: config}, nil
 }
 
 // destination is the remote's name, which brings its settings along, unless the

@@ -91,28 +91,50 @@ func (m Message) HasPersona() bool {
 
 // Differs names the first trailer whose value in m is not the one in a. It
 // returns "" if they all agree.
+func (m Message) Differs(a Attribution) string {
+	given := m.trailerValues()
+	for i, want := range a.trailers() {
+		if given[i] != strings.TrimSpace(want.value) {
+			return want.name
+		}
+	}
+	return ""
+}
+
+// SumTrailers digests the values that a commit's trailers must have.
+func (a Attribution) SumTrailers() Digest {
+	var values []string
+	for _, t := range a.trailers() {
+		values = append(values, strings.TrimSpace(t.value))
+	}
+	return Sum(labelTrailers, values...)
+}
+
+// SumTrailers equals that of an attribution from which m does not differ.
+func (m Message) SumTrailers() Digest { return Sum(labelTrailers, m.trailerValues()...) }
+
+// trailerValues returns what m gives for each trailer of an attribution.
 //
 // It reads from the last paragraph that names a session to the end. The text
 // before that is the author's own, and hooks may have added trailers after it.
-func (m Message) Differs(a Attribution) string {
+func (m Message) trailerValues() []string {
 	paragraphs := strings.Split(string(m), "\n\n")
 	first := len(paragraphs) - 1
 	for first > 0 && len(Message(paragraphs[first]).Sessions()) == 0 {
 		first--
 	}
 	lines := strings.Split(strings.Join(paragraphs[first:], "\n"), "\n")
-	for _, want := range a.trailers() {
+	var given []string
+	for _, want := range (Attribution{}).trailers() {
 		var values []string
 		for _, line := range lines {
 			if name, value := splitTrailer(line); strings.EqualFold(name, want.name) {
 				values = append(values, value)
 			}
 		}
-		if strings.Join(values, "\n") != strings.TrimSpace(want.value) {
-			return want.name
-		}
+		given = append(given, strings.Join(values, "\n"))
 	}
-	return ""
+	return given
 }
 
 func splitTrailer(line string) (name, value string) {

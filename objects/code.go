@@ -88,6 +88,7 @@ const (
 	NoReceipts          Code = "NO_RECEIPTS"
 	ObjectCorrupt       Code = "OBJECT_CORRUPT"
 	PolicyInvalid       Code = "POLICY_INVALID"
+	Pruned              Code = "PRUNED"
 	ReceiptMismatch     Code = "RECEIPT_MISMATCH"
 	RecordInvalid       Code = "RECORD_INVALID"
 	RepositoryMismatch  Code = "REPOSITORY_MISMATCH"

@@ -54,6 +54,7 @@ const (
 	labelKeyID        Label = "pncc.key.id/1"
 	labelKeyPatch     Label = "pncc.key.patch/1"
 	labelLine         Label = "pncc.line/1"
+	labelTrailers     Label = "pncc.trailers/1"
 	labelWholeGate    Label = "pncc.gate/2"
 )
 

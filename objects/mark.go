@@ -10,13 +10,17 @@ const (
 	Revoked    MarkType = "REVOKED"
 	Approved   MarkType = "APPROVED"
 	PatchNoted MarkType = "PATCH"
+	// Tombstone stands in for a session that was pruned.
+	Tombstone MarkType = "PRUNED"
+	// Restarted is the type of a prune record.
+	Restarted MarkType = "RESTARTED"
 )
 
 // A Mark is a statement about a session that is stored beside the session.
 // Only a claim has Attempt, Fingerprint, Owner and Supersedes.
 //
-// An approval is a mark with no session beside it. It has a session id all the
-// same, by which people inspect and revoke it.
+// An approval and a prune record are marks with no session beside them. Each has
+// a session id all the same, by which people inspect and revoke it.
 type Mark struct {
 	Approval    *Approval   `json:"approval,omitzero"`
 	At          Time        `json:"at"`
@@ -27,7 +31,9 @@ type Mark struct {
 	Key         Key         `json:"key"`
 	Owner       string      `json:"owner,omitzero"`
 	Patch       *PatchNote  `json:"patch,omitzero"`
+	Prune       *Prune      `json:"prune,omitzero"`
 	Reason      string      `json:"reason,omitzero"`
+	Remains     *Remains    `json:"remains,omitzero"`
 	Schema      Schema      `json:"schema"`
 	Session     SessionID   `json:"session"`
 	Supersedes  []SessionID `json:"supersedes,omitempty"`
@@ -38,7 +44,7 @@ func (m *Mark) schema() Schema {
 	switch m.Type {
 	case Approved:
 		return MarkSchema2
-	case PatchNoted:
+	case PatchNoted, Tombstone, Restarted:
 		return MarkSchema3
 	}
 	return MarkSchema
@@ -52,23 +58,35 @@ func (m *Mark) fault() string {
 		rule{"by", m.By.valid()},
 		rule{"reason", validFields(m.Reason)},
 		rule{"type", m.fitsType()},
-		rule{"patch", (m.Patch != nil) == (m.Type == PatchNoted)},
 	)
 }
 
 // fitsType requires the fields that belong to the type, and no others.
 func (m *Mark) fitsType() bool {
-	noClaim := m.Attempt == 0 && m.Fingerprint == "" && m.Owner == "" && len(m.Supersedes) == 0
+	hasClaim := m.Attempt != 0 || m.Fingerprint != "" || m.Owner != "" || len(m.Supersedes) > 0
+	present := [...]struct {
+		has  bool
+		only MarkType
+	}{
+		{hasClaim, Claimed}, {m.Approval != nil, Approved}, {m.Patch != nil, PatchNoted},
+		{m.Remains != nil, Tombstone}, {m.Prune != nil, Restarted},
+	}
+	for _, field := range present {
+		if field.has != (m.Type == field.only) {
+			return false
+		}
+	}
 	switch m.Type {
 	case Claimed:
-		return m.Approval == nil && m.Fingerprint.valid() && validFields(m.Owner) &&
-			validAttempt(m.Key, m.Session, m.Attempt, m.Supersedes)
-	case Abandoned, Revoked:
-		return noClaim && m.Approval == nil
-	case PatchNoted:
-		return noClaim && m.Approval == nil && m.Patch != nil && m.Patch.Valid() && PatchKey(m.Patch.ID) == m.Key
+		return m.Fingerprint.valid() && validFields(m.Owner) && validAttempt(m.Key, m.Session, m.Attempt, m.Supersedes)
 	case Approved:
-		return noClaim && m.Approval != nil && m.Approval.valid() && m.Approval.Key() == m.Key && m.Reason != ""
+		return m.Approval.valid() && m.Approval.Key() == m.Key && m.Reason != ""
+	case PatchNoted:
+		return m.Patch.Valid() && PatchKey(m.Patch.ID) == m.Key
+	case Tombstone:
+		return m.Remains.valid(m.Key, m.Session) && m.Reason == ""
+	case Restarted:
+		return m.Key.Valid() && m.Key == m.Key.Shard().PruneKey() && m.Prune.valid(m.Key.Shard())
 	}
-	return false
+	return m.Type == Abandoned || m.Type == Revoked
 }

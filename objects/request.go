@@ -12,9 +12,12 @@ const (
 	Capture Kind = "capture"
 )
 
-// Approve is the kind that is shown for an approval. An approval is only a mark,
-// so no request has this kind.
-const Approve Kind = "approve"
+// The kinds that are shown for an approval and for a prune record. Those are only
+// marks, so no request has these kinds.
+const (
+	Approve Kind = "approve"
+	Pruning Kind = "prune"
+)
 
 // A Request is what one session was asked to do.
 type Request struct {

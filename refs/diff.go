@@ -18,6 +18,9 @@ type Change struct {
 	Err error
 }
 
+// Reversed is the change that undoes c.
+func (c Change) Reversed() Change { return Change{c.Path, c.New, c.Old, c.Err} }
+
 // A treePair is two trees of one shard. Either may be empty.
 type treePair struct{ Old, New objects.ID }
 

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-git/go-git/v5/plumbing/filemode"
-
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 )
@@ -25,6 +23,19 @@ type Addition struct {
 // edits maps paths to their new entries. The zero entry removes one.
 type edits map[Path]objects.Entry
 
+// addMarks files marks under a key, and returns their blobs.
+func (e edits) addMarks(key objects.Key, marks []*Mark) (blobs []objects.Object) {
+	for _, m := range marks {
+		for suffix, blob := range map[string]objects.Object{".json": m.Record, ".sig": m.Signature} {
+			if blob.ID != "" {
+				blobs = append(blobs, blob)
+				e[keyPath(key).join(marksDir).join(markName(m.Record.Data)+suffix)] = blob.Entry("")
+			}
+		}
+	}
+	return blobs
+}
+
 // encodeAddition encodes the commit that makes the addition on top of tip, which may
 // be empty. The commit is the last of the objects.
 func (s *Store) encodeAddition(tip objects.ID, add Addition) ([]objects.Object, error) {
@@ -35,14 +46,7 @@ func (s *Store) encodeAddition(tip objects.ID, add Addition) ([]objects.Object, 
 		batch = append(batch, fresh...)
 		changes[keyPath(add.Key).join(string(d.ID))] = tree.Entry("")
 	}
-	for _, m := range add.Marks {
-		for suffix, blob := range map[string]objects.Object{".json": m.Record, ".sig": m.Signature} {
-			if blob.ID != "" {
-				batch = append(batch, blob)
-				changes[keyPath(add.Key).join(marksDir).join(markName(m.Record.Data)+suffix)] = blob.Entry("")
-			}
-		}
-	}
+	batch = append(batch, changes.addMarks(add.Key, add.Marks)...)
 	parent, err := s.commit(tip)
 	if err != nil {
 		return nil, damaged(Ledger(add.Key.Shard()), err)
@@ -54,9 +58,13 @@ func (s *Store) encodeAddition(tip objects.ID, add Addition) ([]objects.Object, 
 	return append(batch, s.newCommit(root, add.Subject, map[objects.ID]objects.Commit{tip: parent})), nil
 }
 
-// newCommit is never older than its parents, whatever the clocks say, so that
-// a walk by time meets children first.
 func (s *Store) newCommit(tree objects.ID, subject objects.Message, parents map[objects.ID]objects.Commit) objects.Object {
+	return s.Repo.Format.Commit(commitOn(tree, subject, parents))
+}
+
+// commitOn is never older than its parents, whatever the clocks say, so that
+// a walk by time meets children first.
+func commitOn(tree objects.ID, subject objects.Message, parents map[objects.ID]objects.Commit) objects.Commit {
 	commit := objects.Commit{Tree: tree, Time: time.Now().Unix(), Message: subject}
 	for _, id := range slices.Sorted(maps.Keys(parents)) {
 		if id != "" {
@@ -64,7 +72,7 @@ func (s *Store) newCommit(tree objects.ID, subject objects.Message, parents map[
 			commit.Time = max(commit.Time, parents[id].Time)
 		}
 	}
-	return s.Repo.Format.Commit(commit)
+	return commit
 }
 
 // edit applies changes to a tree, and appends the trees that result to batch.
@@ -73,6 +81,13 @@ func (s *Store) edit(id objects.ID, changes edits, batch *[]objects.Object) (obj
 	if err != nil {
 		return "", err
 	}
+	tree, err := s.editTree(old, changes, batch)
+	*batch = append(*batch, tree)
+	return tree.ID, err
+}
+
+// editTree returns the changed tree, and appends the trees below it to batch.
+func (s *Store) editTree(old objects.Tree, changes edits, batch *[]objects.Object) (objects.Object, error) {
 	entries := make(map[string]objects.Entry, len(old))
 	for _, entry := range old {
 		entries[entry.Name] = entry
@@ -92,21 +107,30 @@ func (s *Store) edit(id objects.ID, changes edits, batch *[]objects.Object) (obj
 			entries[name] = entry
 		}
 	}
-	for name, inner := range below {
-		folder := entries[name]
-		if !folder.IsDir() {
-			folder = objects.Entry{Mode: filemode.Dir, Name: name}
-		}
-		if folder.ID, err = s.edit(folder.ID, inner, batch); err != nil {
-			return "", err
-		}
-		if entries[name] = folder; folder.ID == s.Repo.Format.Tree(nil).ID {
-			delete(entries, name)
+	folders := map[string]objects.ID{}
+	for name := range below {
+		if entries[name].IsDir() {
+			folders[name] = entries[name].ID
 		}
 	}
-	tree := s.Repo.Format.Tree(slices.Collect(maps.Values(entries)))
-	*batch = append(*batch, tree)
-	return tree.ID, nil
+	trees := s.trees(slices.Collect(maps.Values(folders)))
+	for name, inner := range below {
+		was := trees[folders[name]]
+		if was.err != nil {
+			return objects.Object{}, was.err
+		}
+		folder, err := s.editTree(was.value, inner, batch)
+		if err != nil {
+			return objects.Object{}, err
+		}
+		if len(folder.Data) == 0 {
+			delete(entries, name)
+			continue
+		}
+		*batch = append(*batch, folder)
+		entries[name] = folder.Entry(name)
+	}
+	return s.Repo.Format.Tree(slices.Collect(maps.Values(entries))), nil
 }
 
 // Propose writes the commit that would make the addition on top of tip, and

@@ -2,28 +2,44 @@ package refs
 
 import (
 	"cmp"
+	"slices"
 
 	"example.com/git-pncc/objects"
 )
+
+// A Cut is what a union leaves out because of prunes.
+type Cut struct {
+	// Ours and Theirs are the pruned entries that each side holds.
+	Ours, Theirs []Path
+	// OurHistory and TheirHistory keep the result from descending from that side.
+	OurHistory, TheirHistory bool
+}
 
 // Union merges two commits of a shard. Either may be empty. It returns the
 // result, and the objects that must be written before a ref may name it.
 //
 // The result is theirs if that lacks nothing. Otherwise it descends from theirs,
 // so that it can be pushed without force. Entries outside any key's directory
-// are left out.
+// are left out, and so is all that cut names.
 //
 // Damage or a copied repository can make the two hold different things at one
 // path. Then choose picks one.
-func (s *Store) Union(shard objects.Shard, ours, theirs objects.ID,
+func (s *Store) Union(shard objects.Shard, ours, theirs objects.ID, cut Cut,
 	choose func(Change) objects.Entry) (objects.ID, []objects.Object, error) {
 	changes, err := s.Diff(theirs, ours)
 	if err != nil {
 		return "", nil, err
 	}
 	toTheirs := edits{}
-	sameAsOurs := true
-	for _, change := range byPath(changes) {
+	sameAsOurs := len(cut.Ours) == 0
+	differing := byPath(changes)
+	for _, path := range cut.Theirs {
+		toTheirs[path] = objects.Entry{}
+	}
+	for _, path := range slices.Concat(cut.Ours, cut.Theirs) {
+		delete(differing, path)
+	}
+	for _, change := range differing {
 		their := change.Old
 		our := change.New
 		keep := our
@@ -40,10 +56,10 @@ func (s *Store) Union(shard objects.Shard, ours, theirs objects.ID,
 		}
 		sameAsOurs = sameAsOurs && keep == our
 	}
-	if len(toTheirs) == 0 && theirs != "" {
+	if len(toTheirs) == 0 && theirs != "" && !cut.TheirHistory {
 		return theirs, nil, nil
 	}
-	if sameAsOurs && s.descends(ours, theirs) {
+	if sameAsOurs && !cut.OurHistory && (cut.TheirHistory || s.descends(ours, theirs)) {
 		return ours, nil, nil
 	}
 	commits := s.commits([]objects.ID{ours, theirs})
@@ -53,7 +69,12 @@ func (s *Store) Union(shard objects.Shard, ours, theirs objects.ID,
 		return "", nil, err
 	}
 	parents := map[objects.ID]objects.Commit{ours: commits[ours].value, theirs: commits[theirs].value}
-	merge := s.newCommit(root, "Merge shard "+objects.Message(shard), parents)
+	// The commit is no older than the sessions in it, whichever parents it keeps.
+	commit := commitOn(root, "Merge shard "+objects.Message(shard), parents)
+	commit.Parents = slices.DeleteFunc(commit.Parents, func(id objects.ID) bool {
+		return id == ours && cut.OurHistory || id == theirs && cut.TheirHistory
+	})
+	merge := s.Repo.Format.Commit(commit)
 	return merge.ID, append(batch, merge), nil
 }
 

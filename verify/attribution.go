@@ -39,7 +39,7 @@ func (g *gate) requireAttribution(ids []objects.ID, level policy.Level) error {
 			}
 			if refusal := checkTie(commit, tie, level); refusal != nil {
 				g.report.fail(tie.ID, refusal)
-			} else {
+			} else if tie.Session.Tombstone == nil {
 				g.record.addReceipt(tie.Session)
 			}
 		}
@@ -61,14 +61,19 @@ func checkTie(commit git.Commit, tie Tie, level policy.Level) *objects.Refusal {
 		return mismatch(commit, names+", which is revoked").Then("git pncc inspect %s", id)
 	case s != nil && (s.Err != nil || s.Untrusted != nil):
 		return s.Refusal()
+	case s != nil && s.Tombstone != nil && s.prunedCheckpoint() == nil:
+		return mismatch(commit, names+", which was pruned, and had been withdrawn or made no commit").
+			Then("git pncc inspect %s", id)
+	case s != nil && s.Tombstone != nil:
 	case s == nil || s.Receipt == nil:
 		return mismatch(commit, names+", which has no receipt here").Then("git pncc push where it ran, and git pncc fetch here")
 	case !s.Journal.Has(objects.CheckpointCommitted):
 		return mismatch(commit, names+", which made no commit").Then("git pncc inspect %s", id)
-	case level != policy.Exact:
+	}
+	if level != policy.Exact {
 		return nil
 	}
-	if trailer := commit.Message.Differs(s.Receipt.Attribution); trailer != "" {
+	if trailer := s.differingTrailer(commit.Message); trailer != "" {
 		return mismatch(commit, names+", and its "+trailer+" differs from the receipt's").Then("git pncc inspect %s", id)
 	}
 	if tie.Link < LinkRebased {
@@ -77,4 +82,16 @@ func checkTie(commit git.Commit, tie Tie, level policy.Level) *objects.Refusal {
 				`or set attribution = "named"`)
 	}
 	return nil
+}
+
+// differingTrailer names what in a message is not as the session attributed its work.
+func (s *Session) differingTrailer(message objects.Message) string {
+	pruned := s.prunedCheckpoint()
+	if pruned == nil {
+		return message.Differs(s.Receipt.Attribution)
+	}
+	if message.SumTrailers() != pruned.TrailersSHA256 {
+		return "attribution" // The digest does not tell which trailer.
+	}
+	return ""
 }

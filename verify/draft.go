@@ -54,5 +54,5 @@ func (j Judgement) hasVerdict() bool {
 	if j.Verdict == Bound || j.Verdict == Unbound {
 		return j.Session.Decisive()
 	}
-	return slices.Contains([]Verdict{Invalid, Conflict, Active}, j.Verdict)
+	return slices.Contains([]Verdict{Invalid, Conflict, Active, Pruned}, j.Verdict)
 }

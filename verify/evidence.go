@@ -17,6 +17,8 @@ type Evidence struct {
 	Sessions []*Session
 	// Tip is the commit of the shard that the evidence was read from.
 	Tip objects.ID
+
+	marks []storedMark
 }
 
 // A Reader gathers evidence from a store.
@@ -38,6 +40,7 @@ func (r Reader) Key(tips refs.Tips, key objects.Key) (*Evidence, error) {
 	evidence := &Evidence{Key: key, Tip: tips.Ledger[key.Shard()]}
 	for _, e := range found {
 		evidence.Sessions = append(evidence.Sessions, e.Sessions...)
+		evidence.marks = append(evidence.marks, e.marks...)
 	}
 	return evidence, nil
 }
@@ -91,21 +94,32 @@ func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
 		}
 		return byID[id]
 	}
-	// Approvals come first, because they decide who may revoke them.
-	var marks []provenMark
+	// Approvals come first, because they decide who may revoke them. A tombstone
+	// replaces all that is known of its session, other than the marks that follow.
+	var tombstones, marks []provenMark
 	for _, stored := range dir.Marks {
 		m, err := proveMark(dir.Key, stored)
-		switch {
-		case err != nil:
+		if err != nil {
 			session(stored.ID).Err = objects.AsRefusal(err)
-		case m.mark.Type == objects.PatchNoted: // It is about a patch, and no session of this key.
-		case m.mark.Type == objects.Approved:
+			continue
+		}
+		e.marks = append(e.marks, storedMark{stored.ID, m.mark})
+		switch m.mark.Type {
+		case objects.PatchNoted: // It is about a patch, and no session of this key.
+		case objects.Approved:
 			session(m.mark.Session).putApproval(m, r.Policy)
+		case objects.Restarted:
+			session(m.mark.Session).putPruneRecord(m, r.Policy)
+		case objects.Tombstone:
+			tombstones = append(tombstones, m)
 		default:
 			marks = append(marks, m)
 		}
 	}
-	signers := r.Policy.signersOfCheck(e.checkName())
+	for _, m := range tombstones {
+		session(m.mark.Session).putTombstone(m, r.Policy)
+	}
+	signers := r.Policy.signersOfCheck(e.CheckName())
 	abandoned := map[objects.SessionID]bool{}
 	for _, m := range marks {
 		id := m.mark.Session
@@ -133,9 +147,9 @@ func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
 	return e
 }
 
-// checkName returns the name of the check that the key belongs to, or "". The
+// CheckName returns the name of the check that the key belongs to, or "". The
 // name is part of the key, so every proven request has the same one.
-func (e *Evidence) checkName() string {
+func (e *Evidence) CheckName() string {
 	for _, s := range e.Sessions {
 		if s.Request != nil && s.Request.Key == e.Key {
 			return s.Request.Semantics.Name
@@ -152,11 +166,13 @@ func (e *Evidence) Session(id objects.SessionID) *Session {
 	return nil
 }
 
-// asked returns what the session's request, or else its claim, says of it.
+// asked returns what the session's request, or else its tombstone or its claim, says of it.
 func (s *Session) asked() (attempt int, fingerprint objects.Digest, supersedes []objects.SessionID) {
 	switch {
 	case s.Request != nil:
 		return s.Request.Attempt, s.Request.Fingerprint, s.Request.Supersedes
+	case s.remains != nil:
+		return s.remains.Attempt, s.remains.Fingerprint, s.remains.Supersedes
 	case s.Claim != nil:
 		return s.Claim.Attempt, s.Claim.Fingerprint, s.Claim.Supersedes
 	}
@@ -180,20 +196,24 @@ func (s *Session) StartedAt() objects.Time {
 	if len(s.Journal) > 0 {
 		return s.Journal[0].At
 	}
-	if mark := cmp.Or(s.Approval, s.Claim, s.Abandonment, s.Revocation); mark != nil {
+	if mark := cmp.Or(s.Approval, s.PruneRecord, s.Tombstone, s.Claim, s.Abandonment, s.Revocation); mark != nil {
 		return mark.At
 	}
 	return ""
 }
 
-// Kind is that of the session's request. A session without a request is an
-// approval or else a run, because only a run is ever claimed.
+// Kind is that of the session's request, or of the mark in its place. Any other
+// session is a run, because only a run is ever claimed.
 func (s *Session) Kind() objects.Kind {
-	if s.Request != nil {
+	switch {
+	case s.Request != nil:
 		return s.Request.Kind
-	}
-	if s.Approval != nil {
+	case s.Approval != nil:
 		return objects.Approve
+	case s.PruneRecord != nil:
+		return objects.Pruning
+	case s.Tombstone != nil:
+		return s.Tombstone.Remains.Kind
 	}
 	return objects.Run
 }

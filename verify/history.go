@@ -129,7 +129,7 @@ func (r Reader) Additions(tips refs.Shards, changes map[objects.Shard][]refs.Cha
 }
 
 // proveHistory proves that each shard still holds all that it, or a remote as
-// we saw it, ever held.
+// we saw it, ever held, other than what was pruned.
 func (r Reader) proveHistory(tips refs.Tips, report *Report) {
 	past, err := r.Store.Repo.Refs(refs.RemotesPrefix)
 	if err != nil {
@@ -148,25 +148,20 @@ func (r Reader) proveHistory(tips refs.Tips, report *Report) {
 		}
 	}
 	var mu sync.Mutex
+	pruners := PrunersOf(r.Store.Repo)
 	inParallel(r, slices.Sorted(maps.Keys(seen)), func(r Reader, shard objects.Shard) {
-		losses, err := Shard{r.Store, shard, tips.Ledger[shard]}.EverLost(seen[shard]...)
+		prunes := Shard{r.Store, shard, tips.Ledger[shard]}.Prunes(pruners)
+		var found Report
+		prunes.prove(r, &found)
+		losses, err := prunes.EverLost(seen[shard]...)
 		mu.Lock()
 		defer mu.Unlock()
+		report.Add(found)
 		if err != nil {
 			report.fail("", err)
 		}
 		for _, loss := range losses {
-			report.fail(loss.Session, loss.Refusal(refs.Ledger(shard)))
+			report.fail(loss.Session, prunes.Refusal(loss, refs.Ledger(shard)))
 		}
 	})
-}
-
-// EverLost lists what is proven in any commit that the past ones reach, and is
-// not in this one. The past includes this commit.
-func (sh Shard) EverLost(past ...objects.ID) ([]Loss, error) {
-	gone, err := sh.Store.EverGone(sh.Tip, past)
-	if err != nil {
-		return nil, err
-	}
-	return sh.Losses(gone), nil
 }

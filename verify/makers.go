@@ -106,6 +106,7 @@ func (r Reader) Makers(tips refs.Tips, commits []git.Commit, inquiry Inquiry) (M
 		tips:     refs.Tips{Ledger: tips.Ledger, Captures: tips.Captures},
 		sessions: map[objects.SessionID]*Session{}, byTree: map[objects.ID][]*Session{}, patches: map[objects.ID]objects.ID{},
 	}
+	q.forGate = inquiry.Depth != ByAllRecords
 	var err error
 	if q.cut, err = q.repo.ShallowCommits(); err != nil {
 		return Makings{}, err
@@ -130,6 +131,8 @@ type makerSearch struct {
 	repo *git.Repo
 	tips refs.Tips
 	cut  map[objects.ID]bool
+	// forGate lets tombstones link commits. They keep what a gate asks, but not who the author was.
+	forGate bool
 	// sessions holds all that have been read, and byTree the captures among them that count.
 	sessions map[objects.SessionID]*Session
 	byTree   map[objects.ID][]*Session
@@ -224,9 +227,10 @@ func (q *makerSearch) tieByName(all []*Making, prefixes []string) {
 		for i, tie := range m.Ties {
 			s := q.sessions[tie.ID]
 			m.Ties[i].Session = s
+			counts := s.madeCommit() || q.forGate && s.prunedCheckpoint() != nil
 			switch {
-			case !s.madeCommit():
-			case s.Receipt.Repository.Head == m.ID:
+			case !counts:
+			case s.commit() == m.ID:
 				m.Ties[i].Link = LinkMade
 			default:
 				m.Ties[i].Link = LinkNamed

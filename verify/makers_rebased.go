@@ -30,7 +30,7 @@ func (q *makerSearch) identifyPatches(commits []*Making) error {
 // sessions that it names, only the first that has a patch can match.
 func (m *Making) toCompare() *Tie {
 	for i, tie := range m.Ties {
-		if LinkNamed <= tie.Link && tie.Link < LinkRebased && tie.Session.Receipt.Patch != nil && len(m.Parents) > 0 {
+		if LinkNamed <= tie.Link && tie.Link < LinkRebased && tie.Session.patch() != nil && len(m.Parents) > 0 {
 			return &m.Ties[i]
 		}
 	}
@@ -47,7 +47,7 @@ func (q *makerSearch) compareNamed(all []*Making) error {
 	recorded := map[git.Span]objects.ID{}
 	for _, m := range moved {
 		tie := m.toCompare()
-		patch := tie.Session.Receipt.Patch
+		patch := tie.Session.patch()
 		if patch.Commits == 1 && q.patches[m.ID] == patch.ID {
 			tie.Link = LinkRebased
 			continue
@@ -81,7 +81,7 @@ func (s *Session) madeCommits() *objects.MadeCommits {
 // linkTo says what it shows that a commit has this patch. The whole change of a run is
 // not all its work if the run has brought in other commits, or may have.
 func (s *Session) linkTo(patch objects.ID) Link {
-	whole, made := s.Receipt.Patch, s.madeCommits()
+	whole, made := s.patch(), s.madeCommits()
 	hasPatch := func(c objects.OwnCommit) bool { return c.Patch == patch }
 	switch {
 	case patch == "":

@@ -17,21 +17,34 @@ type provenMark struct {
 }
 
 func proveMark(key objects.Key, stored *refs.Mark) (provenMark, error) {
-	if stored.Err != nil {
-		return provenMark{}, stored.Err
-	}
-	proven := provenMark{mark: new(objects.Mark), blob: stored.Record}
-	if err := objects.Decode(stored.Record.Data, proven.mark); err != nil {
+	mark, err := decodeMark(key, stored)
+	if err != nil {
 		return provenMark{}, err
 	}
-	if proven.mark.Key != key {
-		return provenMark{}, objects.Refuse(objects.RecordInvalid, "a mark belongs to key %s", proven.mark.Key)
+	signature, err := signatureOf(stored)
+	return provenMark{mark: mark, blob: stored.Record, signature: signature}, err
+}
+
+func decodeMark(key objects.Key, stored *refs.Mark) (*objects.Mark, error) {
+	if stored.Err != nil {
+		return nil, stored.Err
 	}
-	var err error
-	if stored.Signature.ID != "" {
-		proven.signature, err = trust.Verify(stored.Record.Data, stored.Signature.Data)
+	mark := new(objects.Mark)
+	if err := objects.Decode(stored.Record.Data, mark); err != nil {
+		return nil, err
 	}
-	return proven, err
+	if mark.Key != key {
+		return nil, objects.Refuse(objects.RecordInvalid, "a mark belongs to key %s", mark.Key)
+	}
+	return mark, nil
+}
+
+// signatureOf checks a mark's signature. It returns nil if there is none.
+func signatureOf(stored *refs.Mark) (*trust.Signature, error) {
+	if stored.Signature.ID == "" {
+		return nil, nil
+	}
+	return trust.Verify(stored.Record.Data, stored.Signature.Data)
 }
 
 // put keeps the earliest claim, abandonment and revocation.

@@ -7,48 +7,55 @@ import (
 	"example.com/git-pncc/refs"
 )
 
-// reliedOn returns the proven sessions that a gate relied on, in its order.
-func (r Reader) reliedOn(tips refs.Tips, gate *objects.Gate) ([]*Session, error) {
+// A ProvenGate is what a publication's gate relied on.
+type ProvenGate struct {
+	// Sessions are in the gate's order.
+	Sessions []*Session
+	// Pruned lists those that have been pruned since. If there are any, the gate
+	// could not be computed again.
+	Pruned []objects.SessionID
+
+	policySeen bool
+}
+
+// reliedOn finds the sessions that a gate names.
+func (r Reader) reliedOn(tips refs.Tips, gate *objects.Gate) (relied ProvenGate, err error) {
 	var prefixes []string
 	for _, receipt := range gate.Receipts {
 		prefixes = append(prefixes, receipt.Session.Prefix())
 	}
 	byID, err := r.sessions(tips, prefixes)
 	if err != nil {
-		return nil, err
+		return relied, err
 	}
-	var sessions []*Session
 	for _, receipt := range gate.Receipts {
-		s := byID[receipt.Session]
-		if s == nil || s.Receipt == nil || s.Receipt.Status != objects.Succeeded || gateReceiptOf(s) != receipt {
-			return nil, objects.Refuse(objects.GateMismatch, "the gate relied on session %s, whose passing receipt is not here", receipt.Session).
-				Then("git pncc fetch")
+		switch s := byID[receipt.Session]; {
+		case s != nil && s.Receipt != nil && s.Receipt.Status == objects.Succeeded && gateReceiptOf(s) == receipt:
+			relied.Sessions = append(relied.Sessions, s)
+		case r.wasPruned(tips, receipt.Session):
+			relied.Pruned = append(relied.Pruned, receipt.Session)
+		default:
+			return relied, objects.Refuse(objects.GateMismatch,
+				"the gate relied on session %s, whose passing receipt is not here", receipt.Session).Then("git pncc fetch")
 		}
-		sessions = append(sessions, s)
 	}
-	return sessions, nil
+	return relied, nil
 }
 
 // ProveGate recomputes a publication's gate_sha256 from the ledger, and its
-// policy's digest from the commit that held the policy, if this repository has
-// that. It returns the proven sessions that the gate relied on, in its order.
-func (r Reader) ProveGate(tips refs.Tips, publication *Session) ([]*Session, error) {
-	sessions, _, err := r.proveGate(tips, publication)
-	return sessions, err
-}
-
-func (r Reader) proveGate(tips refs.Tips, publication *Session) (sessions []*Session, policySeen bool, err error) {
+// policy's digest from the commit that held the policy, if this repository has that.
+func (r Reader) ProveGate(tips refs.Tips, publication *Session) (ProvenGate, error) {
 	gate := publication.Journal.Find(objects.GatePassed).Data.Gate
-	sessions, err = r.reliedOn(tips, gate)
+	proven, err := r.reliedOn(tips, gate)
 	if err != nil {
-		return nil, false, err
+		return proven, err
 	}
 	approvals, err := r.ApprovalsOf(tips, gate)
-	if err != nil {
-		return nil, false, err
+	if err != nil || len(proven.Pruned) > 0 {
+		return proven, err
 	}
-	policySeen, err = r.gateFollows(publication, gate, sessions, approvals)
-	return sessions, policySeen, err
+	proven.policySeen, err = r.gateFollows(publication, gate, proven.Sessions, approvals)
+	return proven, err
 }
 
 func gateMismatch(publication *Session, format string, args ...any) error {
@@ -98,9 +105,13 @@ func (r Reader) gateFollows(publication *Session, gate *objects.Gate, sessions [
 }
 
 func (r Reader) recomputeGate(tips refs.Tips, publication *Session, report *Report) {
-	if _, policySeen, err := r.proveGate(tips, publication); err != nil {
+	switch proven, err := r.ProveGate(tips, publication); {
+	case err != nil:
 		report.fail(publication.ID, err)
-	} else if !policySeen {
+	case len(proven.Pruned) > 0:
+		report.warn(publication.ID, objects.Refuse(objects.Pruned,
+			"session %s: its gate cannot be computed again, because session %s was pruned", publication.ID, proven.Pruned[0]))
+	case !proven.policySeen:
 		report.warn(publication.ID, objects.Refuse(objects.ShallowHistory,
 			"session %s: its gate adds up, but this clone lacks the commit that held its policy", publication.ID))
 	}

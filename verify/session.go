@@ -40,15 +40,20 @@ type Session struct {
 	Claim, Abandonment, Revocation *objects.Mark
 	// Approval is set if the session is an approval. It then has nothing but marks.
 	Approval *objects.Mark
-	// Untrusted says why the policy's signers do not accept the receipt or the approval.
+	// PruneRecord is set if the session is the record of a prune, which is a mark too.
+	PruneRecord *objects.Mark
+	// Tombstone is set if the session was pruned. It then has no other records.
+	Tombstone *objects.Mark
+	// Untrusted says why the policy's signers do not accept the receipt, or the mark in its place.
 	Untrusted *objects.Refusal
 	// Live is set while a process holds the session's lock.
 	Live bool
 
 	receipt   *objects.Receipt
 	signature *trust.Signature
-	approvals []provenMark // all that have this session id
-	proven    int          // how many of the proofs hold
+	remains   *objects.Remains // the tombstone's, if a pruner signed it
+	approvals []provenMark     // all that have this session id
+	proven    int              // how many of the proofs hold
 }
 
 // A proof is one step of Prove. It applies only if the session has the records

@@ -19,10 +19,12 @@ const (
 	Queued      Verdict = "QUEUED" // a publication that waits to be resumed
 	Interrupted Verdict = "INTERRUPTED"
 	Unproven    Verdict = "UNPROVEN"
+	Pruned      Verdict = "PRUNED" // a tombstone has taken its place
 	Unbound     Verdict = "UNBOUND"
 	Bound       Verdict = "BOUND"
-	Approved    Verdict = "APPROVED" // an approval, which has no receipt
-	Draft       Verdict = "DRAFT"    // a receipt that has stayed out of the ledger
+	Approved    Verdict = "APPROVED"  // an approval, which has no receipt
+	Restarted   Verdict = "RESTARTED" // the record of a prune
+	Draft       Verdict = "DRAFT"     // a receipt that has stayed out of the ledger
 	Revoked     Verdict = "REVOKED"
 	Abandoned   Verdict = "ABANDONED"
 )
@@ -31,6 +33,8 @@ const (
 func (s *Session) Verdict() Verdict {
 	status, _ := s.Journal.Outcome()
 	switch {
+	case s.Tombstone != nil:
+		return Pruned
 	case s.Revocation != nil:
 		return Revoked
 	case s.Err != nil:
@@ -41,6 +45,8 @@ func (s *Session) Verdict() Verdict {
 		return Draft
 	case s.Approval != nil:
 		return Approved
+	case s.PruneRecord != nil:
+		return Restarted
 	case s.Live:
 		return Active
 	case s.Receipt != nil:
@@ -134,13 +140,16 @@ func judgeSessions(sessions []*Session) Judgement {
 			}
 		}
 	}
-	var untrusted *Session
+	var untrusted, withdrawn *Session
 	by := map[Verdict][]*Session{}
 	for _, s := range sessions {
 		switch verdict := s.Verdict(); {
 		case supersededBy[s.ID] > s.Attempt():
 			j.superseded[s.ID] = true
-		case s.Untrusted != nil && verdict != Revoked:
+		case verdict == Pruned && s.isWithdrawn():
+			j.Current = append(j.Current, s)
+			withdrawn = s
+		case s.Untrusted != nil && verdict != Revoked && verdict != Pruned:
 			untrusted = cmp.Or(untrusted, s)
 		default:
 			j.Current = append(j.Current, s)
@@ -152,7 +161,7 @@ func judgeSessions(sessions []*Session) Judgement {
 	if slices.ContainsFunc(receipts, func(s *Session) bool { return !agree(receipts[0], s) }) {
 		by[Conflict] = receipts
 	}
-	for _, verdict := range []Verdict{Invalid, Conflict, Active, Claimed, Queued, Interrupted, Unproven, Unbound, Bound, Approved} {
+	for _, verdict := range []Verdict{Invalid, Conflict, Active, Claimed, Queued, Interrupted, Unproven, Pruned, Unbound, Bound, Approved} {
 		if len(by[verdict]) > 0 {
 			j.Verdict = verdict
 			j.Session = slices.MinFunc(by[verdict], earlier)
@@ -165,7 +174,7 @@ func judgeSessions(sessions []*Session) Judgement {
 		j.Verdict = Invalid
 		j.Session = untrusted
 	} else if len(j.Current) > 0 {
-		j.Session = j.Current[len(j.Current)-1]
+		j.Session = cmp.Or(withdrawn, j.Current[len(j.Current)-1])
 		j.Verdict = j.Session.Verdict()
 	}
 	return j

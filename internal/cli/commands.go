@@ -37,6 +37,7 @@ func groups() []group {
 			abandonCommand(),
 			revokeCommand(),
 			forgetCommand(),
+			pruneCommand(),
 		}},
 		{title: "Share and gate", commands: []command{
 			fetchCommand(),

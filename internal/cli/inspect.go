@@ -57,7 +57,8 @@ func inspection(d history.Detail, s screen) string {
 		title string
 		*table
 	}{
-		{"Request", requestOf(d)}, {"Approval", approvalOf(d)}, {"Receipt", receiptOf(d)}, {"Proofs", proofsOf(d)}, {"Marks", marksOf(d)},
+		{"Request", requestOf(d)}, {"Approval", approvalOf(d)}, {"Prune", pruneOf(d)},
+		{"Receipt", receiptOf(d)}, {"Proofs", proofsOf(d)}, {"Marks", marksOf(d)},
 		{"Side refs", sideRefsOf(d)}, {"Other attempts", attemptsOf(d)}, {"Journal", timeline(d.Journal)},
 		{"Other sessions of this commit", relatedOf(d)},
 	} {
@@ -176,6 +177,19 @@ func approvalOf(d history.Detail) *table {
 			fact(t, "waives check", a.Waive)
 			fact(t, "for tree", a.Tree)
 			fact(t, "signed by", history.Value(d.Signer))
+		}
+	}
+	return t
+}
+
+func pruneOf(d history.Detail) *table {
+	t := list(2)
+	for _, m := range d.Marks {
+		if m.Prune != nil {
+			fact(t, "signed by", history.Value(d.Signer))
+			for _, id := range m.Prune.Taken {
+				fact(t, "took", id)
+			}
 		}
 	}
 	return t

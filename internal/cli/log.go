@@ -61,13 +61,14 @@ func logCommand() command {
 func statuses() []objects.Status { return []objects.Status{objects.Succeeded, objects.Failed} }
 
 func kinds() []objects.Kind {
-	return []objects.Kind{objects.Run, objects.Check, objects.Publish, objects.Capture, objects.Approve}
+	return []objects.Kind{objects.Run, objects.Check, objects.Publish, objects.Capture, objects.Approve, objects.Pruning}
 }
 
 func verdicts() []verify.Verdict {
 	return []verify.Verdict{
 		verify.Bound, verify.Draft, verify.Approved, verify.Unbound, verify.Active, verify.Claimed, verify.Queued,
 		verify.Interrupted, verify.Unproven, verify.Abandoned, verify.Revoked, verify.Conflict, verify.Invalid,
+		verify.Pruned, verify.Restarted,
 	}
 }
 

@@ -78,7 +78,7 @@ func verdictCell(verdict verify.Verdict) cell {
 		return cell{string(verdict), red}
 	case verify.Active, verify.Claimed, verify.Queued:
 		return cell{string(verdict), cyan}
-	case verify.Abandoned, verify.Revoked:
+	case verify.Abandoned, verify.Revoked, verify.Pruned, verify.Restarted:
 		return cell{string(verdict), dim}
 	}
 	return cell{string(verdict), yellow}

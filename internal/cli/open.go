@@ -36,6 +36,7 @@ func openRemote(out *output, store *refs.Store, name string) (*exchange.Remote, 
 	remote, err := exchange.Open(store, cmp.Or(name, settings.Remote(store.Repo)))
 	if err == nil {
 		remote.Progress = out.progress
+		remote.Notice = out.notices()
 	}
 	return remote, err
 }

@@ -7,24 +7,30 @@ import (
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
 )
 
-type syncOptions struct{ plan exchange.Plan }
+type syncOptions struct {
+	plan   exchange.Plan
+	policy string
+}
 
 func fetchCommand() command {
+	o := &syncOptions{plan: exchange.Plan{Fetch: true}}
 	return command{
 		name: "fetch", operands: "[REMOTE]", max: 1, traps: true,
-		action:  (&syncOptions{exchange.Plan{Fetch: true}}).run,
+		action:  o.run,
 		summary: "merge a remote's receipts into this ledger",
 		about:   "The ledger is where receipts are stored, under refs/pncc/. Each new session is proven. An invalid one is reported, and blocks only its own request.",
 		example: "git pncc fetch origin",
+		flags:   []*option{stringFlag(&o.policy, "policy", "also follow the prunes that the policy in `REV` allows")},
 	}
 }
 
 func pushCommand() command {
 	return command{
 		name: "push", operands: "[REMOTE]", max: 1, traps: true,
-		action:  (&syncOptions{exchange.Plan{Push: true}}).run,
+		action:  (&syncOptions{plan: exchange.Plan{Push: true}}).run,
 		summary: "add this ledger's receipts to a remote's",
 		about:   "It pushes only the parts of the ledger that changed, never by force, and sends no project code.",
 		example: "git pncc push origin",
@@ -32,7 +38,7 @@ func pushCommand() command {
 }
 
 func syncCommand() command {
-	o := &syncOptions{exchange.Plan{Fetch: true, Push: true}}
+	o := &syncOptions{plan: exchange.Plan{Fetch: true, Push: true}}
 	return command{
 		name: "sync", operands: "[REMOTE]", max: 1, traps: true,
 		action:  o.run,
@@ -50,6 +56,17 @@ func (o *syncOptions) run(ctx context.Context, out *output, store *refs.Store, a
 		return err
 	}
 	remote.Policy = openViewer(out, store).Policy
+	if o.policy != "" {
+		commit, err := resolve(store.Repo, o.policy)
+		if err != nil {
+			return err
+		}
+		earlier, err := verify.LoadPolicy(store.Repo, commit)
+		if err != nil {
+			return err
+		}
+		remote.Pruners = remote.Pruners.And(earlier)
+	}
 	summary, err := remote.Sync(ctx, o.plan)
 	for _, session := range summary.Shared {
 		out.say("sent the checkpoint and kept refs of session %s to %s, as an earlier --share asked",

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/git-pncc/objects"
@@ -118,6 +119,19 @@ func (r *Repo) Root(commit Commit, memo string) (objects.ID, error) {
 		}
 	}
 	return root, nil
+}
+
+// DiskUsage returns the bytes that all that the commits reach takes on this disk.
+func (r *Repo) DiskUsage(tips []objects.ID) (int64, error) {
+	var request strings.Builder
+	for _, tip := range tips {
+		request.WriteString(string(tip) + "\n")
+	}
+	out, err := r.sealed("rev-list", "--objects", "--disk-usage", "--missing=allow-any", "--stdin").input(request.String()).line()
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(out, 10, 64)
 }
 
 // Fsck runs "git fsck --strict".

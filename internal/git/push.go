@@ -41,11 +41,16 @@ func (m *Remote) Push(ctx context.Context, refs Refs) (Push, error) {
 	return m.push(ctx, m.asUser(ctx, "push", "--no-verify", "--recurse-submodules=no", alias), refs)
 }
 
-// Replace forces one ref to its new value, but only if it still has the old one.
+// Replace forces each ref to its new value, but only if it still has the old one.
 // An empty new value deletes it. The error is only ever the context's.
-func (m *Remote) Replace(ctx context.Context, u Update) (Push, error) {
-	lease := "--force-with-lease=" + u.Name + ":" + string(u.Old)
-	return m.push(ctx, m.asUser(ctx, "push", "--no-verify", "--recurse-submodules=no", lease, alias), Refs{u.Name: u.New})
+func (m *Remote) Replace(ctx context.Context, updates ...Update) (Push, error) {
+	args := []string{"push", "--no-verify", "--recurse-submodules=no"}
+	refs := Refs{}
+	for _, u := range updates {
+		args = append(args, "--force-with-lease="+u.Name+":"+string(u.Old))
+		refs[u.Name] = u.New
+	}
+	return m.push(ctx, m.asUser(ctx, append(args, alias)...), refs)
 }
 
 // PushAtomic sets all the refs or none. It is the user's own push: it runs

@@ -114,6 +114,7 @@ func (e *exam) checks() []check {
 		{name: "sessions", run: e.sessions, needsRepository: true},
 		{name: "locks", run: e.locks, needsRepository: true},
 		{name: "refs", run: e.refsReadable, needsRepository: true},
+		{name: "ledger", run: e.ledgerSize, needsRepository: true},
 		{name: "refspecs", run: e.refspecs, needsRepository: true},
 		{name: "sharing", run: e.sharing, needsRepository: true},
 	}

@@ -23,6 +23,8 @@ type Publication struct {
 	Runs []Session `json:"runs"`
 	// Revoked lists those of the sessions above that were withdrawn afterwards.
 	Revoked []objects.SessionID `json:"revoked"`
+	// Pruned lists the sessions that the gate relied on and that are gone.
+	Pruned []objects.SessionID `json:"pruned,omitempty"`
 	// Delays are what held the publication up, in order.
 	Delays []objects.Code `json:"delays"`
 }
@@ -48,18 +50,18 @@ const (
 
 // publicationOf proves the gate of s again, and gathers what it relied on.
 func publicationOf(r verify.Reader, tips refs.Tips, s *verify.Session) (*Publication, error) {
-	satisfiers, err := r.ProveGate(tips, s)
+	proven, err := r.ProveGate(tips, s)
 	if err != nil {
 		return nil, err
 	}
 	asked := s.Request.Semantics
 	gate := s.Journal.Find(objects.GatePassed).Data.Gate
-	p := &Publication{Session: sessionOf(s), Remote: asked.Remote, Ref: asked.Ref, Gate: gate}
+	p := &Publication{Session: sessionOf(s), Remote: asked.Remote, Ref: asked.Ref, Gate: gate, Pruned: proven.Pruned}
 	if p.Approvals, err = approvalsOf(r, tips, gate); err != nil {
 		return nil, err
 	}
 	var checks []*verify.Session
-	for _, satisfier := range satisfiers {
+	for _, satisfier := range proven.Sessions {
 		if satisfier.Revocation != nil {
 			p.Revoked = append(p.Revoked, satisfier.ID)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 
@@ -111,10 +112,10 @@ func (pub *Publication) findings() (verified, unverified []markup) {
 			unverified = append(unverified, no)
 		}
 	}
-	verified = []markup{
+	note(len(pub.Pruned) == 0,
 		"The gate held, and its SHA-256 follows from the policy's digest, the commit and the receipts.",
-		"The remote took the commit and the ledger, without force.",
-	}
+		markupf("That the gate held: %s that it relied on went in a prune.", markup(text.Count(len(pub.Pruned), "receipt"))))
+	verified = append(verified, "The remote took the commit and the ledger, without force.")
 	note(pub.Receipt.Status == objects.Succeeded || pub.ranAnyCheck(),
 		"A fresh clone had this commit and tree, and passed `git pncc verify --strict`.",
 		"That a fresh clone is whole: the readback failed before it reached any check.")

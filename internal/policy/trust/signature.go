@@ -44,6 +44,23 @@ func Verify(message, armored []byte) (*Signature, error) {
 // Fingerprint returns the signing key's fingerprint as ssh-keygen -l prints it.
 func (s *Signature) Fingerprint() string { return ssh.FingerprintSHA256(plainKey(s.key)) }
 
+// Key returns the signing key in base64.
+func (s *Signature) Key() string { return base64.StdEncoding.EncodeToString(s.key.Marshal()) }
+
+// Attested stands in for a signature by this key that is gone, on the word of
+// someone who checked it. It returns nil for text that Key did not give.
+func Attested(key string) *Signature {
+	wire, _ := base64.StdEncoding.DecodeString(key) // What is left after an error is no key.
+	parsed, err := ssh.ParsePublicKey(wire)
+	if err != nil {
+		return nil
+	}
+	if cert, ok := parsed.(*ssh.Certificate); ok && checkIssue(cert) != nil {
+		return nil
+	}
+	return &Signature{key: parsed}
+}
+
 // check is Verify for any armoring. Its errors hold no unquoted input.
 func check(message, armored []byte) (*sshsig.Signature, error) {
 	sig, err := sshsig.Unarmor(armored)

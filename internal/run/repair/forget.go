@@ -24,7 +24,8 @@ type Forgotten struct {
 	Logs         int
 }
 
-// Forget deletes side refs, here and on the remote, and drafts and logs. It takes
+// Forget deletes side refs, here and on the remote, and drafts, logs and what
+// this clone holds from before a prune. It takes
 // those of the session that ref names or, with an empty ref, of every closed
 // session that began more than age ago. A request's id names all its attempts.
 func Forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref string, age time.Duration) (Forgotten, error) {
@@ -37,8 +38,12 @@ func Forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref
 		}
 		chosen.named = namedBy(target)
 	}
+	return forget(ctx, store, remote, chosen)
+}
+
+func forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, chosen choice) (Forgotten, error) {
 	forgotten, err := forgetSides(ctx, store, remote, chosen)
-	if err != nil {
+	if err != nil || chosen.dryRun {
 		return forgotten, err
 	}
 	if dir, absent := settings.Cache(store.Repo); absent == nil {
@@ -48,6 +53,11 @@ func Forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref
 	}
 	drafts, err := store.DropDrafts(chosen.includes)
 	forgotten.Here = append(forgotten.Here, drafts...)
+	if err != nil {
+		return forgotten, err
+	}
+	held, err := store.DropHeld(func(held refs.Held) bool { return chosen.includesHeld(store, held) })
+	forgotten.Here = append(forgotten.Here, held...)
 	return forgotten, err
 }
 
@@ -58,12 +68,28 @@ type choice struct {
 	// named is nil if sessions are chosen by age alone.
 	named sessionsByID
 	age   time.Duration
+	// dryRun only lists the side refs.
+	dryRun bool
 }
 
 // includes reports whether a session that dates from when is chosen.
 func (c choice) includes(id objects.SessionID, when time.Time) bool {
 	isNamed := c.named == nil || c.named[id] != nil
 	return isNamed && (c.age == 0 || time.Since(when) > c.age)
+}
+
+// includesHeld reports whether a shard from before a prune is old enough, and has
+// the key of a chosen session.
+func (c choice) includesHeld(store *refs.Store, held refs.Held) bool {
+	if c.named == nil {
+		return c.includes("", held.Since)
+	}
+	for id := range c.named {
+		if found, _ := store.Find(refs.Shards{held.Shard: held.Tip}, id.Prefix()); len(found) > 0 {
+			return c.includes(id, held.Since)
+		}
+	}
+	return false
 }
 
 // namedBy returns the session that a target names, or all the attempts of a
@@ -111,6 +137,9 @@ func forgetSides(ctx context.Context, store *refs.Store, remote *exchange.Remote
 		return names
 	}
 	forgotten := Forgotten{Here: due(here), Remote: due(there)}
+	if chosen.dryRun {
+		return forgotten, nil
+	}
 	var updates []git.Update
 	for _, name := range forgotten.Here {
 		if here[name] != "" {
@@ -149,7 +178,7 @@ func ownersInLedger(ctx context.Context, store *refs.Store, remote *exchange.Rem
 	sessions := sessionsByID{}
 	err = session.Reader(store, nil).Each(tips, prefixes, func(evidence *verify.Evidence) {
 		for _, s := range evidence.Sessions {
-			if s.InLedger() {
+			if s.InLedger() || s.Tombstone != nil {
 				sessions[s.ID] = s
 			}
 		}

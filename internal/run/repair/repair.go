@@ -1,6 +1,7 @@
 // Package repair has the commands that finish, give up or withdraw a session
 // that the lifecycle left behind: recover, checkpoint, abandon, revoke and
-// forget. It also has approve, which only writes a mark. None of them starts a
+// forget. It also has approve, which only writes a mark, and the front of prune.
+// None of them starts a
 // request's command.
 package repair
 

@@ -27,7 +27,7 @@ func Revoke(ctx context.Context, host session.Host, remote *exchange.Remote, ref
 	s := target.Named
 	key := target.Evidence.Key
 	switch verdict := s.Verdict(); {
-	case verdict == verify.Revoked:
+	case s.Revocation != nil:
 		return s.ID, finishRevoking(ctx, host, remote, s)
 	case target.Request && verdict != verify.Invalid && len(receipted(target.Current)) > 1:
 		return "", objects.Refuse(objects.RefAmbiguous, "%q has several current receipts", ref).
@@ -56,7 +56,8 @@ func Revoke(ctx context.Context, host session.Host, remote *exchange.Remote, ref
 
 // isRevocable leaves out even a damaged draft, since the ledger must not learn of one.
 func isRevocable(s *verify.Session) bool {
-	return !s.IsDraft() && slices.Contains([]verify.Verdict{verify.Bound, verify.Unbound, verify.Approved, verify.Invalid}, s.Verdict())
+	revocable := []verify.Verdict{verify.Bound, verify.Unbound, verify.Approved, verify.Invalid, verify.Pruned, verify.Restarted}
+	return !s.IsDraft() && slices.Contains(revocable, s.Verdict())
 }
 
 // needRevoker refuses a revocation that only an admin, or one of a check's own

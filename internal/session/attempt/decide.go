@@ -44,6 +44,7 @@ const (
 	refuseInvalid    step = "refuse: the evidence is invalid"
 	refuseConflict   step = "refuse: the receipts disagree"
 	refuseMismatch   step = "refuse: the id belongs to another request"
+	refusePruned     step = "refuse: the session was pruned"
 	refuseUnfinished step = "refuse: the session never closed"
 )
 
@@ -60,6 +61,8 @@ func decide(s situation) step {
 		return startAttempt
 	case verdict == verify.Invalid:
 		return refuseInvalid
+	case verdict == verify.Pruned:
+		return refusePruned
 	}
 	mismatch := s.asksSomethingElse()
 	isRunning := verdict == verify.Active || verdict == verify.Claimed

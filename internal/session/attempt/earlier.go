@@ -85,6 +85,8 @@ func (f *lookup) requestOfCheckpoint(force bool) (*identity, error) {
 		s := evidence.Session(id)
 		switch {
 		case s == nil || !Counts(verify.Judge(evidence).Verdict):
+		case s.Tombstone != nil:
+			return f.identityOfPruned(evidence, s, force)
 		case s.Err != nil || s.Request == nil:
 			return f.identityBehind(id)
 		case f.isAtCheckpointOf(s, force):
@@ -92,6 +94,22 @@ func (f *lookup) requestOfCheckpoint(force bool) (*identity, error) {
 		}
 	}
 	return nil, nil
+}
+
+// identityOfPruned is for a session whose tombstone has neither its id nor its
+// starting head. One that had an id is adopted only in order to be refused.
+func (f *lookup) identityOfPruned(evidence *verify.Evidence, s *verify.Session, force bool) (*identity, error) {
+	remains := s.Tombstone.Remains
+	if remains.Checkpoint != nil && remains.Checkpoint.Commit != f.ask.Head.ID {
+		return nil, nil
+	}
+	if earlier, err := f.identityBehind(s.ID); earlier != nil || err != nil {
+		return earlier, err
+	}
+	if force || remains.Fingerprint != f.ask.Request.Fingerprint || verify.Judge(evidence).Verdict != verify.Pruned {
+		return nil, nil
+	}
+	return &identity{key: evidence.Key}, nil
 }
 
 // isAtCheckpointOf leaves out a request that has an id under --force. Only a

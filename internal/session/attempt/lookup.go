@@ -184,6 +184,8 @@ func (f *lookup) refusal(step step) error {
 		return explain.Conflict(f.judgement.Current)
 	case refuseMismatch:
 		return f.mismatch()
+	case refusePruned:
+		return explain.Pruned(s)
 	case refuseUnfinished:
 		return explain.Unfinished(s)
 	}

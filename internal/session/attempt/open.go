@@ -125,7 +125,7 @@ func (c *lifecycle) abandonDead(found *lookup, next *objects.Request) (objects.I
 
 func needsAbandoning(s *verify.Session) bool {
 	switch {
-	case s.Receipt != nil || s.Revocation != nil:
+	case s.Receipt != nil || s.Revocation != nil || s.Tombstone != nil:
 		return false
 	case s.IsOpen():
 		return true

@@ -37,6 +37,8 @@ func Verdict(t verify.Target, remote string) *objects.Refusal {
 		return lease.RefuseClaimed(s.Claim, remote)
 	case verify.Queued:
 		return objects.Refuse(objects.SessionInterrupted, "the publication of session %s is queued", s.ID).Then("git pncc publish")
+	case verify.Pruned:
+		return Pruned(s)
 	case verify.Interrupted, verify.Unproven:
 		return Unfinished(s)
 	}
@@ -53,6 +55,12 @@ func Conflict(current []*verify.Session) *objects.Refusal {
 	}
 	return objects.Refuse(objects.ReceiptConflict, "the request has run in several clones, and the receipts disagree").With(text.List(lines)).
 		Then("repeat it with --retry, or withdraw the wrong receipt: git pncc revoke SESSION")
+}
+
+// Pruned is the refusal of a request whose session has left only a tombstone.
+func Pruned(s *verify.Session) *objects.Refusal {
+	return objects.Refuse(objects.Pruned, "session %s was pruned by %q at %s, so its result is gone", s.ID, s.Tombstone.By.ID, s.Tombstone.At).
+		Then("to do its work a second time, repeat the request with --force")
 }
 
 // Unfinished is the refusal of a dead session that has no receipt.

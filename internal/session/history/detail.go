@@ -65,7 +65,7 @@ func Inspect(reader verify.Reader, ref string) (Detail, error) {
 	if s.Request != nil && s.Request.Kind == objects.Run {
 		d.Arguments = reader.Store.KeptArgs(s.ID, s.Request.Semantics.Arguments)
 	}
-	for _, mark := range []*objects.Mark{s.Approval, s.Claim, s.Abandonment, s.Revocation} {
+	for _, mark := range []*objects.Mark{s.Approval, s.PruneRecord, s.Tombstone, s.Claim, s.Abandonment, s.Revocation} {
 		if mark != nil {
 			d.Marks = append(d.Marks, mark)
 		}
@@ -105,7 +105,7 @@ func Next(t verify.Target) string {
 	again, retry := howToRepeat(s.Kind())
 	givenUp := verdict == verify.Abandoned || verdict == verify.Revoked
 	switch {
-	case s.Approval != nil:
+	case s.Approval != nil || s.PruneRecord != nil:
 		return ""
 	case verdict != verify.Invalid && (t.Superseded(s) || givenUp) && t.Session != nil && t.Session != s:
 		return fmt.Sprintf("git pncc inspect %s, the attempt that counts", t.Session.ID)

@@ -34,6 +34,10 @@ func (p Period) Has(t time.Time) bool {
 }
 
 func (f Filter) matches(r Row) bool {
+	// One prune leaves a record in each of up to 256 shards.
+	if r.Verdict == verify.Restarted && len(f.Kinds)+len(f.Verdicts) == 0 {
+		return false
+	}
 	return among(f.Statuses, Value(r.Status)) && among(f.Verdicts, r.Verdict) && among(f.Codes, Value(r.Code)) &&
 		among(f.Kinds, r.Kind) && among(f.IDs, Value(r.ID)) && among(f.DevelopmentIDs, Value(r.DevelopmentID)) &&
 		startsWithAny(f.IDPrefixes, Value(r.ID)) && named(f.Personas, r.Persona) && named(f.Humans, r.Human) &&

@@ -9,7 +9,7 @@ func NeedsPerson(t verify.Target) bool {
 	switch t.VerdictOf(t.Named) {
 	case verify.Invalid:
 		return true
-	case verify.Active, verify.Abandoned, verify.Revoked:
+	case verify.Active, verify.Abandoned, verify.Revoked, verify.Pruned:
 		return false
 	}
 	return !t.Superseded(t.Named) && !t.Named.Kind().Repeatable()

@@ -64,6 +64,9 @@ func NewRow(j verify.Judgement, s *verify.Session) Row {
 		row.Human = known(a.By)
 		row.Name = known(a.Approval.Waive)
 		row.Title = known(a.Reason)
+	} else if record := s.PruneRecord; record != nil {
+		row.Human = known(record.By)
+		row.Title = known(record.Reason)
 	}
 	if s.Err != nil {
 		row.Code = known(s.Err.Code)

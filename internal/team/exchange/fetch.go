@@ -47,6 +47,7 @@ func (r *Remote) fetch(ctx context.Context, t *transfer, shards []objects.Shard)
 		// A session of this clone has just ended.
 		v, err = r.look(shards)
 	}
+	r.expireHeld(v)
 	return err
 }
 

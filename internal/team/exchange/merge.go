@@ -21,6 +21,8 @@ type transfer struct {
 	prove bool
 	// optional gives up at the first push that the remote does not answer.
 	optional bool
+	// pruning is set if this clone has made the prune that it follows, and so holds nothing back.
+	pruning bool
 
 	report  verify.Report
 	updated []objects.Shard
@@ -71,12 +73,13 @@ func (t *transfer) warn(warning *objects.Refusal) {
 // have seen is merged again before any push.
 func (r *Remote) merge(t *transfer, v view, theirs refs.Shards, updates ...git.Update) error {
 	var batch []objects.Object
+	var pruned followed
 	merged := refs.Shards{}
 	for _, shard := range shardsIn(v.ours, v.seen, theirs) {
 		if t.isRefused(shard) {
 			continue
 		}
-		tip, fresh, err := r.mergeShard(shard, v, theirs[shard], t.repair)
+		tip, fresh, err := r.mergeShard(shard, v, theirs[shard], t.repair, &pruned)
 		if err != nil {
 			t.refuse(shard, err)
 			continue
@@ -102,9 +105,13 @@ func (r *Remote) merge(t *transfer, v view, theirs refs.Shards, updates ...git.U
 			return err
 		}
 	}
+	if err := r.prepareToFollow(t, pruned); err != nil {
+		return err
+	}
 	if err := r.store.Update(updates...); err != nil {
 		return err
 	}
+	r.sayFollowed(t, pruned)
 	maps.Copy(v.ours, merged)
 	report.Sessions += t.report.Sessions
 	t.report.Add(report)
@@ -126,8 +133,10 @@ func (r *Remote) prove(before, after refs.Shards) (verify.Report, error) {
 }
 
 // mergeShard returns the union of our shard and theirs, and the objects that
-// must be written for it.
-func (r *Remote) mergeShard(shard objects.Shard, v view, theirs objects.ID, repair bool) (objects.ID, []objects.Object, error) {
+// must be written for it. It notes in pruned what the union leaves out.
+func (r *Remote) mergeShard(
+	shard objects.Shard, v view, theirs objects.ID, repair bool, pruned *followed,
+) (objects.ID, []objects.Object, error) {
 	ours := v.ours[shard]
 	seen := v.seen[shard]
 	switch {
@@ -141,16 +150,27 @@ func (r *Remote) mergeShard(shard objects.Shard, v view, theirs objects.ID, repa
 			return "", nil, r.onRemote(err)
 		}
 	}
+	if theirs == seen && theirs == ours {
+		return ours, nil, nil
+	}
+	prunes := r.prunesIn(shard, theirs)
 	if theirs != seen && seen != "" && !repair {
-		if err := r.requireNoLoss(shard, seen, theirs); err != nil {
+		if err := r.requireNoLoss(shard, seen, theirs, prunes); err != nil {
 			return "", nil, err
 		}
 	}
 	if ours == theirs {
 		return ours, nil, nil
 	}
+	following, err := prunes.Follow(r.prunesIn(shard, ours))
+	if err != nil {
+		return "", nil, err
+	}
+	if following.Doubt != nil && !repair {
+		return "", nil, prunes.Refusal(*following.Doubt, r.Name)
+	}
 	var rewritten error
-	tip, fresh, err := r.store.Union(shard, ours, theirs, func(c refs.Change) objects.Entry {
+	tip, fresh, err := r.store.Union(shard, ours, theirs, following.Cut, func(c refs.Change) objects.Entry {
 		better, rivals := verify.Shard{Store: r.store, Name: shard, Tip: ours}.Better(c)
 		if !rivals {
 			return better
@@ -160,18 +180,23 @@ func (r *Remote) mergeShard(shard objects.Shard, v view, theirs objects.ID, repa
 		}
 		return c.Old
 	})
-	return tip, fresh, errors.Join(err, rewritten)
+	if err := errors.Join(err, rewritten); err != nil {
+		return "", nil, err
+	}
+	pruned.add(shard, ours, following)
+	return tip, fresh, nil
 }
 
-// requireNoLoss refuses a shard that has dropped or changed a record since we saw it.
-func (r *Remote) requireNoLoss(shard objects.Shard, seen, theirs objects.ID) error {
+// requireNoLoss refuses a shard that has dropped or changed a record since we
+// saw it, unless its prunes say so.
+func (r *Remote) requireNoLoss(shard objects.Shard, seen, theirs objects.ID, prunes *verify.Prunes) error {
 	changes, err := r.store.Diff(seen, theirs)
 	if err != nil {
 		return err
 	}
-	losses := verify.Shard{Store: r.store, Name: shard, Tip: seen}.Losses(changes)
+	losses := verify.Shard{Store: r.store, Name: shard, Tip: seen}.Losses(prunes.Unexcused(changes))
 	if len(losses) > 0 {
-		return losses[0].Refusal(r.Name)
+		return prunes.Refusal(losses[0], r.Name)
 	}
 	return nil
 }

@@ -63,22 +63,26 @@ func (r *Remote) Unpushed(shards ...objects.Shard) (refs.Shards, error) {
 }
 
 func (r *Remote) unpushed(t *transfer, shards []objects.Shard) (pending, seen refs.Shards, err error) {
+	v, err := r.mergeSeen(t, shards)
+	if err != nil {
+		return nil, nil, err
+	}
+	maps.DeleteFunc(v.ours, func(shard objects.Shard, id objects.ID) bool {
+		return id == v.seen[shard] || t.isRefused(shard)
+	})
+	return v.ours, v.seen, nil
+}
+
+// mergeSeen merges what we have seen of the remote, and returns the view after that.
+func (r *Remote) mergeSeen(t *transfer, shards []objects.Shard) (view, error) {
 	for {
 		v, err := r.look(shards)
-		if err != nil {
-			return nil, nil, err
+		if err == nil {
+			err = r.merge(t, v, v.seen)
 		}
-		err = r.merge(t, v, v.seen)
-		if errors.Is(err, refs.ErrMoved) {
-			continue
+		if !errors.Is(err, refs.ErrMoved) {
+			return v, err
 		}
-		if err != nil {
-			return nil, nil, err
-		}
-		maps.DeleteFunc(v.ours, func(shard objects.Shard, id objects.ID) bool {
-			return id == v.seen[shard] || t.isRefused(shard)
-		})
-		return v.ours, v.seen, nil
 	}
 }
 
@@ -191,7 +195,7 @@ func (r *Remote) fault(shard objects.Shard, seen, tip objects.ID, failure git.Pu
 	if below, _ := r.store.Repo.Refs(r.stagingRef(shard) + "/"); len(below) > 0 {
 		return r.onRemote(objects.Refuse(objects.RecordInvalid, "other refs are in the way of %s", refs.Ledger(shard)))
 	}
-	if err := r.store.CheckShard(shard, seen, tip); err != nil {
+	if err := cmp.Or(r.store.CheckShard(shard, seen, tip), r.missedPrune(shard, seen, tip)); err != nil {
 		return err
 	}
 	report, err := r.prove(refs.Shards{shard: seen}, refs.Shards{shard: tip})

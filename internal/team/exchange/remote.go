@@ -1,6 +1,8 @@
 // Package exchange shares the ledger through a Git remote: it fetches, merges
 // by union and pushes without force, and lets the server arbitrate claims.
 //
+// Only a prune or a repair ever forces a ref.
+//
 // Only the ledger's shards travel, and the side refs that a user asks to share.
 // Open sessions and drafts are never sent or fetched. A shard that cannot be
 // exchanged is refused by itself, and the others go on.
@@ -14,6 +16,7 @@ import (
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/sys/clock"
 	"example.com/git-pncc/internal/sys/lock"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -24,11 +27,16 @@ type Remote struct {
 	*git.Remote
 	// Policy says whose revocations excuse an invalid session.
 	Policy *verify.Policy
+	// Pruners say whose prunes this clone follows, and Notice is told when it does.
+	Pruners verify.Pruners
+	Notice  notice.Sink
 	// Progress, if set, is told what is going on.
 	Progress func(string)
 
 	store *refs.Store
 	id    string
+	// saidReturned is set once the user knows that the remote has pruned records.
+	saidReturned bool
 }
 
 // Open returns the remote that has this name, or else this URL or path.
@@ -42,7 +50,8 @@ func Open(store *refs.Store, name string) (*Remote, error) {
 
 // over returns the ledger that remote holds, as seen from store.
 func over(store *refs.Store, remote *git.Remote) *Remote {
-	return &Remote{Remote: remote, store: store, id: objects.Sum(objects.LabelRemote, remote.URL).Short()}
+	id := objects.Sum(objects.LabelRemote, remote.URL).Short()
+	return &Remote{Remote: remote, Pruners: verify.PrunersOf(store.Repo), store: store, id: id}
 }
 
 // seenPrefix holds the remote's shards as we last fetched or pushed them.

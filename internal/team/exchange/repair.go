@@ -148,7 +148,7 @@ func setAside(fault error, unusable objects.ID) *objects.Refusal {
 func (r *Remote) restoreLost(shard objects.Shard, tip objects.ID) (objects.ID, error) {
 	// A mark's signature can be proven only once the mark is back, so it takes a second pass.
 	for range 2 {
-		losses, err := verify.Shard{Store: r.store, Name: shard, Tip: tip}.EverLost(tip)
+		losses, err := r.prunesIn(shard, tip).EverLost(tip)
 		if err != nil {
 			return "", err
 		}
@@ -164,7 +164,7 @@ func (r *Remote) restoreLost(shard objects.Shard, tip objects.ID) (objects.ID, e
 		}
 	}
 	// A union leaves strays out.
-	tip, fresh, err := r.store.Union(shard, "", tip, nil)
+	tip, fresh, err := r.store.Union(shard, "", tip, refs.Cut{}, nil)
 	if err != nil {
 		return "", err
 	}

@@ -3,6 +3,7 @@ package exchange
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -91,6 +92,20 @@ func (r *Remote) shareAllPending(ctx context.Context) (sent []objects.SessionID,
 		}
 	}
 	return sent, failure
+}
+
+// cancelShares keeps a failed Share of these sessions, to any remote, from being tried again.
+func (r *Remote) cancelShares(sessions []objects.SessionID) error {
+	local := r.store.LocalPath("")
+	pending, _ := fs.Glob(os.DirFS(local), "share-*/"+string(sharePending)+"/*") // The pattern is valid.
+	for _, name := range pending {
+		if slices.Contains(sessions, objects.SessionID(filepath.Base(name))) {
+			if err := os.RemoveAll(filepath.Join(local, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // set pushes refs that nobody races for.

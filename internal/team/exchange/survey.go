@@ -55,8 +55,11 @@ func (r *Remote) listAndLook(ctx context.Context, patterns ...string) (git.Refs,
 		looked <- err
 	}()
 	listed, listErr := r.List(ctx, patterns...)
-	lookErr := <-looked
-	return listed, v, cmp.Or(listErr, lookErr)
+	if err := cmp.Or(listErr, <-looked); err != nil {
+		return nil, v, err
+	}
+	r.expireHeld(v)
+	return listed, v, nil
 }
 
 // HasLedger reports whether the remote holds any shard.

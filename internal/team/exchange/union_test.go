@@ -29,7 +29,7 @@ func TestMergingIsAUnion(t *testing.T) {
 			if ours != "" {
 				v.ours[testShard] = ours
 			}
-			tip, fresh, err := r.mergeShard(testShard, v, theirs, false)
+			tip, fresh, err := r.mergeShard(testShard, v, theirs, false, new(followed))
 			must(t, err)
 			must(t, r.store.Write(fresh))
 			return tip

@@ -17,12 +17,15 @@ type view struct {
 	seen refs.Shards
 	// staged is what has been fetched and is not yet merged.
 	staged refs.Shards
+	// held has what this clone keeps of any shard from before a prune.
+	held []refs.Held
 }
 
 // look lists the given shards, or all if there are none.
 func (r *Remote) look(shards []objects.Shard) (view, error) {
-	listed, err := r.store.Repo.Refs(r.localRefs(shards)...)
+	listed, err := r.store.Repo.Refs(append(r.localRefs(shards), refs.HeldPrefix)...)
 	return view{
+		held:   refs.HeldAmong(listed),
 		ours:   refs.ShardsOf(listed, refs.LedgerPrefix),
 		seen:   refs.ShardsOf(listed, r.seenPrefix()),
 		staged: refs.ShardsOf(listed, r.stagingPrefix()),

@@ -1,0 +1,219 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/internal/session/attempt"
+	"example.com/git-pncc/internal/sys/clock"
+	"example.com/git-pncc/internal/team/exchange"
+	"example.com/git-pncc/internal/team/prune"
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// A Pruning asks for records to be taken out of the ledger. With neither Ref nor
+// Before, it takes only what an earlier prune took and has come back.
+type Pruning struct {
+	// Ref names a session, or a request with all its attempts.
+	Ref string
+	// Before takes the checks that are older.
+	Before   time.Time
+	Reason   string
+	DryRun   bool
+	Progress func(string)
+}
+
+// Pruned is what a prune took, or would take.
+type Pruned struct {
+	prune.Result
+	// Forgotten has the side refs and logs of a session that was named.
+	Forgotten
+	// Commits are those of the project that still hold its title.
+	Commits []objects.ID
+}
+
+// Prune changes the remote first, and this clone only then. With an error, the
+// result still says what has gone.
+func Prune(ctx context.Context, host session.Host, remote *exchange.Remote, p Pruning) (Pruned, error) {
+	if err := objects.CheckField("--reason", p.Reason); err != nil {
+		return Pruned{}, err
+	}
+	store := host.Store
+	team, err := findTeam(ctx, store.Repo, remote)
+	if err != nil {
+		return Pruned{}, err
+	}
+	pruner := prune.Pruner{
+		Reader: session.Reader(store, team.policy), Remote: remote, Policy: team.commit,
+		Reason: p.Reason, DryRun: p.DryRun, Progress: p.Progress,
+		Sign: func(mark objects.Mark) (*refs.Mark, error) { return team.sign(host, mark) },
+	}
+	if p.Ref != "" {
+		return pruneNamed(ctx, pruner, p.Ref)
+	}
+	if remote != nil {
+		if err := remote.FetchAll(ctx); err != nil {
+			return Pruned{}, err
+		}
+	}
+	var choice prune.Choice
+	if !p.Before.IsZero() {
+		choice.Before = objects.At(p.Before)
+		p.Progress("finding the checks of branches and tags")
+		if choice.Keep, err = prune.KeysOfTips(ctx, store.Repo, remote, team.policy); err != nil {
+			return Pruned{}, err
+		}
+	}
+	result, err := pruner.Prune(ctx, choice)
+	return Pruned{Result: result}, err
+}
+
+// A team has the policies that must allow a prune.
+type team struct {
+	// policy is that of the remote's default branch, which is at commit.
+	policy *verify.Policy
+	commit objects.ID
+	// known is the one by which this clone follows a prune, its own included.
+	known *verify.Policy
+}
+
+func findTeam(ctx context.Context, repo *git.Repo, remote *exchange.Remote) (team, error) {
+	known, commit, err := verify.PrunersOf(repo).Policy()
+	t := team{policy: known, commit: commit, known: known}
+	if err != nil || remote == nil {
+		return t, err
+	}
+	main, err := remote.Branch(ctx, "HEAD")
+	if err != nil || main.Trusted == "" {
+		return t, err
+	}
+	tip, err := repo.Resolve(string(main.Trusted))
+	if err != nil {
+		return t, err
+	}
+	t.commit = tip.ID
+	t.policy, err = verify.LoadPolicy(repo, tip)
+	return t, err
+}
+
+// sign refuses a mark that clones would not follow.
+func (t team) sign(host session.Host, mark objects.Mark) (*refs.Mark, error) {
+	signed, err := host.Author.Mark(host.Store, mark)
+	if err != nil {
+		return nil, err
+	}
+	needPruner := func(policy *verify.Policy) error {
+		return needCounting(policy, signed, func() error {
+			return policy.AcceptsForPrune(signed.Record.Data, signed.Signature.Data, clock.Now())
+		})
+	}
+	if err := needPruner(t.policy); err != nil {
+		return nil, err
+	}
+	if err := needPruner(t.known); err != nil {
+		return nil, objects.AsRefusal(err).Then("git fetch: the default branch allows you to prune, but not as this clone knows it")
+	}
+	return signed, nil
+}
+
+// pruneNamed can be repeated after a crash: a tombstone still leads to what is left.
+func pruneNamed(ctx context.Context, pruner prune.Pruner, ref string) (pruned Pruned, err error) {
+	store := pruner.Reader.Store
+	target, err := attempt.ResolveBy(ctx, store, pruner.Remote, pruner.Reader.Policy, ref)
+	if err != nil {
+		return pruned, err
+	}
+	// A check's draft stands for its key, which the ledger may have.
+	inLedger := target.Evidence.CheckName() != "" && slices.ContainsFunc(target.Evidence.Sessions, (*verify.Session).InLedger)
+	if target.Named.IsDraft() && !inLedger {
+		return pruned, wrongState(target.Named, "")
+	}
+	wanted := prune.Choice{Key: target.Evidence.Key}
+	if wanted.Key == "" {
+		return pruned, target.Named.Refusal()
+	}
+	target.Request = target.Request || target.Evidence.CheckName() != ""
+	if !target.Request {
+		wanted.Session = target.Named.ID
+	}
+	named := namedBy(target)
+	if pruned.Commits, err = commitsThatQuote(store.Repo, named); err != nil {
+		return pruned, err
+	}
+	if pruned.Result, err = pruner.Prune(ctx, wanted); err != nil {
+		return pruned, err
+	}
+	for _, taken := range pruned.Sessions { // An attempt may have arrived meanwhile.
+		named[taken.Session] = cmp.Or(named[taken.Session], &verify.Session{ID: taken.Session})
+	}
+	chosen := choice{named: named, dryRun: pruner.DryRun}
+	pruned.Forgotten, err = forgetPruned(ctx, store, pruner.Remote, chosen)
+	return pruned, err
+}
+
+// forgetPruned deletes all else that this clone and the remote have of the sessions.
+func forgetPruned(ctx context.Context, store *refs.Store, remote *exchange.Remote, chosen choice) (Forgotten, error) {
+	forgotten, err := forget(ctx, store, remote, chosen)
+	if err != nil || chosen.dryRun {
+		return forgotten, err
+	}
+	tips, err := store.Tips()
+	if err != nil {
+		return forgotten, err
+	}
+	// An open ref can stay beside a session that has entered the ledger, or was revoked.
+	for _, open := range store.OpenSessions(tips, func(id objects.SessionID) bool { return chosen.named[id] != nil }) {
+		if err := store.Drop(open); err != nil && !errors.Is(err, refs.ErrMoved) {
+			return forgotten, err
+		}
+	}
+	return forgotten, nil
+}
+
+// commitsThatQuote finds the project's commits that were made since a session
+// began, and whose messages have its title or name it.
+func commitsThatQuote(repo *git.Repo, sessions sessionsByID) ([]objects.ID, error) {
+	var texts []string
+	since := time.Now()
+	for id, s := range sessions {
+		texts = append(texts, string(id))
+		if s.Request == nil {
+			since = time.Unix(0, 0) // Nobody knows any more when it began.
+			continue
+		}
+		if s.Request.Title != "" {
+			texts = append(texts, s.Request.Title)
+		}
+		if started := s.StartedAt().Time(); started.Before(since) {
+			since = started
+		}
+	}
+	const clockSkew = 24 * time.Hour
+	ids, err := repo.RevList([]string{"HEAD"}, "--ignore-missing", "--branches", "--tags", "--remotes",
+		"--max-age="+strconv.FormatInt(max(since.Add(-clockSkew).Unix(), 0), 10))
+	if err != nil {
+		return nil, err
+	}
+	var quoting []objects.ID
+	for chunk := range slices.Chunk(ids, 1000) {
+		commits, err := repo.Commits(chunk)
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range commits {
+			if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(string(commit.Message), text) }) {
+				quoting = append(quoting, commit.ID)
+			}
+		}
+	}
+	return quoting, nil
+}

@@ -1,0 +1,150 @@
+package prune
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
+)
+
+// A cut is what goes of one shard.
+type cut struct {
+	pick
+	// earlier are the shard's records of earlier prunes.
+	earlier *verify.Prunes
+	// record is the blob of the new prune record, or of one of them, once written.
+	record objects.ID
+}
+
+type cuts map[objects.Shard]*cut
+
+// plan finds the shards that must be started anew, and what goes of each.
+func (p Pruner) plan(choice Choice, ours, seen refs.Shards) (cuts, error) {
+	store := p.Reader.Store
+	pruners := verify.PrunersOf(store.Repo)
+	all := cuts{}
+	for shard, tip := range ours {
+		all[shard] = &cut{earlier: verify.Shard{Store: store, Name: shard, Tip: tip}.Prunes(pruners)}
+	}
+	if err := p.choose(choice, ours, all); err != nil {
+		return nil, err
+	}
+	for shard, c := range all {
+		slices.Sort(c.ids)
+		c.ids = slices.Compact(c.ids)
+		if len(c.ids) > 0 {
+			continue
+		}
+		returned, err := c.earlier.Returned(ours[shard], seen[shard])
+		if err != nil {
+			return nil, err
+		}
+		if len(returned) == 0 {
+			delete(all, shard)
+		}
+	}
+	return all, nil
+}
+
+// choose proves the keys that the choice may take, and adds its picks to the cuts.
+func (p Pruner) choose(choice Choice, ours refs.Shards, all cuts) error {
+	tips, err := p.Reader.Store.Tips(choice.shards()...)
+	if err != nil {
+		return err
+	}
+	tips.Ledger = ours
+	var refusal error
+	consider := func(e *verify.Evidence) {
+		picked, err := choice.from(e)
+		refusal = cmp.Or(refusal, err)
+		// A key that has only drafts or open sessions may have no shard.
+		if len(picked.sessions) > 0 && all[e.Key.Shard()] != nil {
+			c := all[e.Key.Shard()]
+			c.sessions = append(c.sessions, picked.sessions...)
+			c.ids = append(c.ids, picked.ids...)
+			c.tombstones = append(c.tombstones, picked.tombstones...)
+		}
+	}
+	switch {
+	case choice.Key != "":
+		err = p.Reader.Each(tips, []string{string(choice.Key)}, consider)
+	case choice.Before != "":
+		err = cmp.Or(p.Reader.Scan(tips, func(batch []*verify.Evidence, done float64) {
+			for _, e := range batch {
+				consider(e)
+			}
+			p.Progress(fmt.Sprintf("looking for old checks: %.0f%%", 100*done))
+		})...)
+	}
+	return cmp.Or(err, refusal)
+}
+
+// write stores the commit that starts each shard anew, and points no ref at it.
+func (p Pruner) write(ctx context.Context, all cuts, ours refs.Shards) (refs.Shards, error) {
+	store := p.Reader.Store
+	restarts := refs.Shards{}
+	var batch []objects.Object
+	for _, shard := range slices.Sorted(maps.Keys(all)) {
+		p.Progress(fmt.Sprintf("starting refs anew: %d/%d", len(restarts), len(all)))
+		c := all[shard]
+		marks, err := p.sign(shard, c)
+		if err := cmp.Or(context.Cause(ctx), err); err != nil {
+			return nil, err
+		}
+		c.record = marks[shard.PruneKey()][0].Record.ID
+		fresh, err := store.Restart(shard, ours[shard], c.takes, marks)
+		if err != nil {
+			return nil, err
+		}
+		restarts[shard] = fresh[len(fresh)-1].ID
+		batch = append(batch, fresh...)
+	}
+	return restarts, store.Write(batch)
+}
+
+func (c *cut) takes(id objects.SessionID) bool {
+	_, isNew := slices.BinarySearch(c.ids, id)
+	return isNew || c.earlier.Take(id)
+}
+
+// sign makes a shard's tombstones and prune records, and returns them by key.
+func (p Pruner) sign(shard objects.Shard, c *cut) (map[objects.Key][]*refs.Mark, error) {
+	marks := map[objects.Key][]*refs.Mark{}
+	add := func(mark objects.Mark) (objects.SessionID, error) {
+		signed, err := p.Sign(mark)
+		if err != nil {
+			return "", err
+		}
+		marks[mark.Key] = append(marks[mark.Key], signed)
+		return refs.MarkID(mark.Key, signed), nil
+	}
+	lists := slices.Collect(slices.Chunk(c.ids, objects.MaxPruned))
+	if len(lists) == 0 {
+		lists = append(lists, nil) // Clones know a new start by its record, even if nothing new goes.
+	}
+	key := shard.PruneKey()
+	for _, taken := range lists {
+		prune := &objects.Prune{Policy: p.Policy, Taken: taken}
+		for _, tombstone := range c.tombstones {
+			if !prune.Takes(tombstone.Session) {
+				continue
+			}
+			id, err := add(tombstone)
+			if err != nil {
+				return nil, err
+			}
+			prune.Tombstones = append(prune.Tombstones, id)
+		}
+		slices.Sort(prune.Tombstones)
+		record := objects.Mark{Type: objects.Restarted, Key: key, Session: objects.NewSessionID(key), Prune: prune, Reason: p.Reason}
+		if _, err := add(record); err != nil {
+			return nil, err
+		}
+	}
+	return marks, nil
+}

@@ -1,0 +1,138 @@
+package verify
+
+import (
+	"example.com/git-pncc/internal/policy/trust"
+	"example.com/git-pncc/objects"
+)
+
+// Remains returns what a tombstone must keep of the session, so that every
+// verdict and every gate that depends on it comes out as before.
+func (s *Session) Remains() *objects.Remains {
+	verdict := s.Verdict()
+	remains := &objects.Remains{Kind: s.Kind(), Withdrawn: verdict == Revoked || verdict == Abandoned}
+	if s.Err != nil {
+		return remains
+	}
+	remains.Attempt, remains.Fingerprint, remains.Supersedes = s.asked()
+	if s.Receipt == nil {
+		return remains
+	}
+	remains.FinishedAt = s.Receipt.FinishedAt
+	if s.signature != nil {
+		remains.Signer = s.signature.Key()
+	}
+	if s.Journal.Has(objects.CheckpointCommitted) && !remains.Withdrawn {
+		remains.Checkpoint = &objects.PrunedCheckpoint{
+			Commit:         s.Receipt.Repository.Head,
+			Patch:          s.Receipt.Patch,
+			TrailersSHA256: s.Receipt.Attribution.SumTrailers(),
+		}
+	}
+	return remains
+}
+
+// putTombstone puts a tombstone in the session's place. Anyone can write one, so
+// one that no approver signed replaces nothing, and nothing that it says is believed.
+func (s *Session) putTombstone(m provenMark, p *Policy) {
+	remains := m.mark.Remains
+	untrusted := p.pruners().refuse(m.signature, m.mark.At)
+	switch {
+	case untrusted != nil && (s.Stored != nil || s.Err != nil || s.Tombstone != nil):
+		return
+	case untrusted != nil:
+		*s = Session{ID: s.ID, Tombstone: m.mark, Untrusted: untrusted}
+		return
+	case s.remains != nil && s.remains.Withdrawn:
+		return // The session was pruned twice, and only the other pruner knew that it was withdrawn.
+	}
+	*s = Session{ID: s.ID, Tombstone: m.mark, remains: remains}
+	if remains.FinishedAt != "" {
+		s.signature = trust.Attested(remains.Signer)
+		s.Untrusted = p.anySigner().refuse(s.signature, remains.FinishedAt)
+	}
+}
+
+// prunedCheckpoint returns what a tombstone that counts says of its session's commit, or nil.
+func (s *Session) prunedCheckpoint() *objects.PrunedCheckpoint {
+	if s == nil || s.remains == nil || s.Untrusted != nil || s.Revocation != nil {
+		return nil
+	}
+	return s.remains.Checkpoint
+}
+
+// commit returns the checkpoint of a session that made one, be it pruned or not.
+func (s *Session) commit() objects.ID {
+	if pruned := s.prunedCheckpoint(); pruned != nil {
+		return pruned.Commit
+	}
+	return s.Receipt.Repository.Head
+}
+
+// patch is to a session's whole change as commit is to its checkpoint.
+func (s *Session) patch() *objects.Patch {
+	if pruned := s.prunedCheckpoint(); pruned != nil {
+		return pruned.Patch
+	}
+	return s.Receipt.Patch
+}
+
+func (s *Session) putPruneRecord(m provenMark, p *Policy) {
+	s.PruneRecord = m.mark
+	s.signature = m.signature
+	s.Untrusted = p.pruners().refuse(m.signature, m.mark.At)
+}
+
+// isWithdrawn reports whether a pruned session is known to be revoked or abandoned.
+func (s *Session) isWithdrawn() bool {
+	return s.Revocation != nil || s.remains != nil && s.remains.Withdrawn
+}
+
+// A storedMark is a mark in a key's directory, whether or not it counts.
+type storedMark struct {
+	id objects.SessionID
+	*objects.Mark
+}
+
+// MarksOn lists the marks that name the session, under the ids that a prune
+// record uses. It leaves out tombstones, which are never taken.
+func (e *Evidence) MarksOn(session objects.SessionID) []objects.SessionID {
+	var ids []objects.SessionID
+	for _, m := range e.marks {
+		if m.Session == session && m.Type != objects.Tombstone {
+			ids = append(ids, m.id)
+		}
+	}
+	return ids
+}
+
+// Mentioned lists every session and mark that the ledger's records under the key
+// are, or name. One that is only named may still be open in some clone, and
+// must not count there once the record that withdrew it has gone.
+func (e *Evidence) Mentioned() []objects.SessionID {
+	var ids []objects.SessionID
+	for _, s := range e.Sessions {
+		if _, _, supersedes := s.asked(); !s.IsDraft() && !s.IsOpen() && s.Tombstone == nil {
+			ids = append(append(ids, s.ID), supersedes...)
+		}
+	}
+	for _, m := range e.marks {
+		if m.Type != objects.Tombstone {
+			ids = append(ids, m.id, m.Session)
+		}
+	}
+	return ids
+}
+
+// LastWritten is the latest time that the ledger's records under the key give.
+func (e *Evidence) LastWritten() objects.Time {
+	var last objects.Time
+	for _, s := range e.Sessions {
+		if s.InLedger() {
+			last = max(last, s.Journal.Last().At)
+		}
+	}
+	for _, m := range e.marks {
+		last = max(last, m.At)
+	}
+	return last
+}
