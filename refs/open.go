@@ -8,6 +8,9 @@ import "example.com/git-pncc/internal/git"
 // The store keeps Git processes running until the caller closes it.
 func Open(dir string) (*Store, error) {
 	repo, err := git.OpenAt(dir)
+	if err == nil {
+		repo, err = repo.AsLinkedTree()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -100,12 +100,30 @@ func (s *Store) SaveSalvage(session objects.SessionID, start objects.ID, head gi
 		parents = append(parents, index.ID)
 	}
 	commit := format.Commit(objects.Commit{Tree: files, Parents: parents, Time: now, Message: objects.Message("Partial work of session " + session)})
-	if err := s.Write(append(batch, commit)); err != nil {
-		return "", err
+	return commit.ID, s.setSalvage(session, start, append(batch, commit))
+}
+
+// SalvageRefs adds commits to a session's salvage, as further parents of a commit that has
+// the files of top. The description says what they are.
+func (s *Store) SalvageRefs(session objects.SessionID, start objects.ID, top git.Commit, commits []objects.ID, description string) error {
+	slices.Sort(commits)
+	others := slices.DeleteFunc(slices.Compact(commits), func(id objects.ID) bool { return id == top.ID })
+	commit := s.Repo.Format.Commit(objects.Commit{
+		Tree: top.Tree, Parents: append([]objects.ID{top.ID}, others...), Time: time.Now().Unix(),
+		Message: objects.Message("Refs of session " + string(session) + "\n\n" + description),
+	})
+	return s.setSalvage(session, start, []objects.Object{commit})
+}
+
+// setSalvage stores a batch, and makes its last object the session's salvage.
+func (s *Store) setSalvage(session objects.SessionID, start objects.ID, batch []objects.Object) error {
+	commit := batch[len(batch)-1].ID
+	if err := s.Write(batch); err != nil {
+		return err
 	}
 	// Nobody has synced the commits that the command made itself.
-	if err := s.Repo.SyncCommits(start, commit.ID); err != nil {
-		return "", err
+	if err := s.Repo.SyncCommits(start, commit); err != nil {
+		return err
 	}
-	return commit.ID, s.SetSide(Salvage, session, commit.ID)
+	return s.SetSide(Salvage, session, commit)
 }

@@ -28,7 +28,7 @@ func (o *hooksOptions) captureHook(out *output, name hooks.Hook, arg string) fun
 	case hooks.CommitMsg:
 		return messageHook(arg, func(m capture.Message) bool { return m.Edited || !m.NamesSession() })
 	case hooks.PostCommit:
-		return func() error { return withStore(capture.AfterCommit) }
+		return func() error { return withOwnStore(capture.AfterCommit) }
 	}
 	return nil
 }
@@ -38,7 +38,7 @@ func (o *hooksOptions) captureHook(out *output, name hooks.Hook, arg string) fun
 func runQuietly(name hooks.Hook, hook func() error) {
 	report := func(err error) {
 		// Outside a repository there is nowhere to keep it.
-		_ = withStore(func(store *refs.Store) error {
+		_ = withOwnStore(func(store *refs.Store) error {
 			capture.Report(store.Repo, fmt.Errorf("the %s hook failed: %w", name, err))
 			return nil
 		})
@@ -59,7 +59,7 @@ func messageHook(file string, applies func(capture.Message) bool) func() error {
 		if err != nil || !applies(m) {
 			return err
 		}
-		return withStore(func(store *refs.Store) error { return capture.AddTrailers(store, m) })
+		return withOwnStore(func(store *refs.Store) error { return capture.AddTrailers(store, m) })
 	}
 }
 
@@ -69,7 +69,7 @@ func (o *hooksOptions) agentHook(out *output, name agent.Name) error {
 		return err
 	}
 	_ = os.Chdir(event.Dir) // If that folder is gone, the one that the hook was started in must do.
-	return withStore(func(store *refs.Store) error {
+	return withOwnStore(func(store *refs.Store) error {
 		current, err := capture.Handle(store, event)
 		if o.check && current.Ended && current.Changed {
 			return errors.Join(err, checkTurn(out, store, event, current))

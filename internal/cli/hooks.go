@@ -51,7 +51,7 @@ func (o *hooksOptions) run(out *output, args operands) error {
 	case verb != "install" && verb != "uninstall", len(args) > 1, o.check, o.agent != "" && o.server:
 		return usage(hooksUsage)
 	}
-	return withStore(func(store *refs.Store) error {
+	return withOwnStore(func(store *refs.Store) error {
 		statuses, err := o.change(store, out.notices(), args.at(0))
 		if err != nil {
 			return err

@@ -15,6 +15,9 @@ import (
 // openStore opens the repository that Git finds from here.
 func openStore() (*refs.Store, error) {
 	repo, err := git.Open()
+	if err == nil {
+		repo, err = repo.AsLinkedTree() // An isolated run has no ledger of its own.
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -27,6 +30,17 @@ func withStore(work func(*refs.Store) error) error {
 	if err != nil {
 		return err
 	}
+	defer store.Close()
+	return work(store)
+}
+
+// withOwnStore is withStore that stays in an isolated run's own repository, for work on its hooks.
+func withOwnStore(work func(*refs.Store) error) error {
+	repo, err := git.Open()
+	if err != nil {
+		return err
+	}
+	store := refs.NewStore(repo)
 	defer store.Close()
 	return work(store)
 }

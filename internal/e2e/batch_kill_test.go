@@ -11,10 +11,13 @@ import (
 	"time"
 )
 
-// killedAgent logs its start, and then that its work is written. A task fails
-// for good, or meets a rate limit once, if its name says so.
+// killedAgent logs its start, and then that its work, a stash and a tag are written. A task
+// fails for good, or meets a rate limit once, if its name says so.
 const killedAgent = `read -r task
 echo "$task $PNCC_SESSION $CLONE" >>"$WORK/starts"
+echo "$PNCC_SESSION" >stashed
+git stash -qu
+git tag "tag-$PNCC_SESSION"
 echo "$PNCC_SESSION" >work
 touch "$WORK/wrote-$PNCC_SESSION"
 sleep 0.05
@@ -149,8 +152,8 @@ func requireBatchEnd(clone place, end ending, tasks []string) {
 		end.has(fmt.Sprintf("tasks.%d.state=done", i), fmt.Sprintf("tasks.%d.commit=%s", i, clone.git("rev-parse", "pncc/tasks/"+task)))
 		recipeEqual(clone.t, "the parent of "+task, clone.git("rev-parse", "pncc/tasks/"+task+"~"), clone.git("rev-parse", "HEAD"))
 	}
-	const leftovers = `find .git -name '*.lock' -o -path '.git/worktrees/*' -o -path '.git/pncc/session-*' -o -path '.git/pncc/owner-*'
-		git for-each-ref refs/pncc/open
+	const leftovers = `find .git -name '*.lock' -o -path '.git/pncc/pncc-*' -o -path '.git/pncc/session-*' -o -path '.git/pncc/owner-*'
+		git for-each-ref refs/pncc/open refs/pncc/pin
 		git status --porcelain`
 	recipeEqual(clone.t, "leftovers", clone.sh(leftovers), "")
 	clone.pncc("log", "--json", "--verdict=active,claimed,interrupted,unproven,unbound,conflict").has("total.sessions=0")
@@ -192,6 +195,8 @@ func requireOnceAndNothingLost(repo place) (cutOff int) {
 		}
 		if written, _ := filepath.Glob(filepath.Join(repo.root, "wrote-"+session)); written != nil {
 			recipeEqual(t, "the work in "+holder, clone.git("show", holder+":work"), session)
+			clone.sh("git log -p refs/pncc/salvage/" + session + " | grep -x +" + session + " && git log refs/pncc/salvage/" +
+				session + " | grep -F 'stash@{0} was at'")
 		}
 	}
 	return cutOff

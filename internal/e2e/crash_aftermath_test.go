@@ -51,17 +51,10 @@ func crashAftermath(repo place, s crashScenario, before crashReceipts, end endin
 		}
 	}
 	// A replay changes nothing, so it leaves a dead session's temporary tree alone.
-	if trees := os.DirFS(filepath.Join(repo.dir, ".git/worktrees")); crashHoldsFiles(trees) {
+	if isolateLeftovers(repo) != "" {
 		repo.pncc("recover").exits(0)
-		if crashHoldsFiles(trees) {
-			repo.t.Fatal("a temporary work tree is left for good")
-		}
+		isolateLeftNoTree(repo)
 	}
-}
-
-func crashHoldsFiles(dir fs.FS) bool {
-	entries, _ := fs.ReadDir(dir, ".") // absent if it never did
-	return len(entries) > 0
 }
 
 // crashRequireClear requires of a process that lived to answer either the right

@@ -28,6 +28,9 @@ type crashScenario struct {
 const (
 	crashCount = `echo $PNCC_SESSION >>"$WORK/count"`
 	crashWork  = crashCount + `; : >work-$PNCC_SESSION`
+	// crashOwnRefs leaves more work on a branch, in a stash and in an ignored file.
+	crashOwnRefs = `s=$PNCC_SESSION; git switch -qc side-$s; : >branch-$s; git add .; git commit -qm Side; git switch -qd HEAD~
+		: >stash-$s; git stash -qu; echo ignored-$s >>"$(git rev-parse --git-path info/exclude)"; : >ignored-$s; `
 )
 
 func crashRun(script string, flags ...string) []string {
@@ -43,6 +46,8 @@ func crashScenarios() []crashScenario {
 		{name: "rollback", request: crashRun(crashWork+"; rm README; exit 3", "--id", "job", "--rollback"), exit: 3, check: crashUnchanged},
 		{name: "isolate", request: crashRun(crashWork, "--id", "job", "--isolate"), check: crashCommittedOn("HEAD")},
 		{name: "branch", request: crashRun(crashWork, "--id", "job", "--isolate", "--branch", "topic"), check: crashCommittedOn("topic")},
+		{name: "own-refs", request: crashRun(crashOwnRefs+crashWork, "--id", "job", "--branch", "topic"), check: crashKeptRefs},
+		{name: "own-refs-failure", request: crashRun(crashOwnRefs+crashWork+"; exit 3", "--id", "job", "--isolate"), exit: 3, check: crashKeptRefs},
 		{name: "remote", prepare: crashAddRemote, request: remote, check: func(repo place) {
 			crashCommittedOn("HEAD")(repo)
 			repo.at("other").pncc(remote...).exits(0).has("replayed=true")
@@ -153,6 +158,17 @@ func crashCommittedOn(rev string) func(place) {
 		if got := strings.Fields(repo.git("log", "--format=", "--name-only", "--always", rev)); !slices.Equal(got, want) || repo.git("rev-list", "--count", rev) != "2" {
 			repo.t.Fatalf("want two commits that add %q, but:\n%s", want, repo.git("log", "--stat", rev))
 		}
+	}
+}
+
+// crashKeptRefs requires all that crashOwnRefs has left in each execution, and no stash of the user's.
+func crashKeptRefs(repo place) {
+	repo.t.Helper()
+	repo.pncc("recover")
+	for _, session := range crashExecutions(repo) {
+		repo.with("s=" + session).sh(`git log --all -m --format= --name-only >../kept
+			grep branch-$s ../kept; grep stash-$s ../kept; find "$HOME" -name ignored-$s | grep .
+			test -z "$(git stash list)"; git fsck --no-dangling`)
 	}
 }
 

@@ -6,9 +6,16 @@ import (
 	"testing"
 )
 
+// isolateLeftovers lists the trees, Git directories and pins of isolated runs.
+func isolateLeftovers(p place) string {
+	p.t.Helper()
+	return p.sh(`git for-each-ref refs/pncc/pin
+		ls "$TMPDIR" .git/pncc .git/worktrees 2>/dev/null | grep 'pncc-[0-9a-f]*-' | grep -v result || true`)
+}
+
 func isolateLeftNoTree(p place) {
 	p.t.Helper()
-	if left := p.sh(`ls "$TMPDIR" .git/worktrees 2>/dev/null | grep 'pncc-[0-9a-f]*-' | grep -v result || true`); left != "" {
+	if left := isolateLeftovers(p); left != "" {
 		p.t.Fatalf("left behind: %s", left)
 	}
 }
@@ -93,4 +100,33 @@ func TestIsolateDuplicatesLandOnce(t *testing.T) {
 	}
 	repo.ran(1)
 	isolateLeftNoTree(repo)
+}
+
+// The second release gave an isolated session a linked work tree, and noted no more than this.
+func TestIsolateFinishesASessionOfTheSecondRelease(t *testing.T) {
+	t.Parallel()
+	const asLinkedTree = `top=$(cd "$TMPDIR"/pncc-* && pwd); name=${top##*/}; id=${name#pncc-}
+		rm -rf "$top" ".git/pncc/$name"; git update-ref -d "refs/pncc/pin/$id"
+		git worktree add -q --detach "$top"
+		printf '{"CommonDir":"%s","GitDir":"%s","Top":"%s","Isolated":true,"Home":"%s","LandOn":"refs/heads/main"}' \
+			"$PWD/.git" "$PWD/.git/worktrees/$name" "$top" "$PWD" >".git/pncc/session-$id"
+		cd "$top"; echo committed >a; git add a; git commit -qnm A; echo loose >b; touch "$WORK/allow"
+		`
+	const salvage = "$(git for-each-ref --format='%(refname)' refs/pncc/salvage)"
+	for name, c := range map[string]struct{ meanwhile, command, holder, saved string }{
+		"checkpoint": {"", "checkpoint", "HEAD", "committed\nloose"},
+		"abandon":    {"", "abandon", salvage, "committed\nloose"},
+		"reboot":     {`rm -rf "$top"`, "abandon", salvage, "committed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repo := newRepo(t)
+			repo.sh(workRefusingHook)
+			repo.runScript("touch b", "--isolate").exits(125).has("code=CHECKPOINT_FAILED")
+			repo.sh(asLinkedTree + c.meanwhile)
+			repo.pncc(c.command, "job").exits(0)
+			recipeEqual(t, "the work", repo.sh("git grep -h . "+c.holder+" -- a b"), c.saved)
+			isolateLeftNoTree(repo)
+		})
+	}
 }

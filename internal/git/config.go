@@ -14,9 +14,9 @@ type Setting struct{ Key, Value string }
 // Config is the whole configuration, in the order that Git reads it.
 type Config []Setting
 
-// readConfig lists the settings that a call sees. The call has no arguments yet.
+// readConfig lists the settings that a call sees. Its only arguments so far are options of git config.
 func readConfig(call *command) (Config, error) {
-	call.args = []string{"config", "--list", "-z"}
+	call.args = append([]string{"config", "--list", "-z"}, call.args...)
 	entries, err := call.unlocalized().fields()
 	config := make(Config, len(entries))
 	for i, entry := range entries {
@@ -114,4 +114,18 @@ func ParseBool(value string) (truth, ok bool) {
 		return false, true
 	}
 	return false, false
+}
+
+// text writes c as a config file.
+func (c Config) text() string {
+	var text strings.Builder
+	for _, s := range c {
+		dot := strings.LastIndexByte(s.Key, '.')
+		section, subsection, nested := strings.Cut(s.Key[:dot], ".")
+		if nested {
+			section += " " + doubleQuoted(subsection)
+		}
+		text.WriteString("[" + section + "]\n\t" + s.Key[dot+1:] + " = " + doubleQuoted(s.Value) + "\n")
+	}
+	return text.String()
 }

@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // This file decides what the files of a work tree of ours look like. Those of a
@@ -69,35 +68,11 @@ func (r *Repo) filtersAtHome() []Setting {
 // that folder in each work tree's own Git directory.
 const gitCrypt = "git-crypt"
 
-// shareFilterState lets the filters of a new linked work tree find the state
-// that they keep in r's Git directory, in a folder named after them.
-func (r *Repo) shareFilterState(tree *Repo) error {
-	for _, s := range r.Config {
-		driver, isFilter := strings.CutPrefix(strings.TrimSuffix(s.Key, ".smudge"), "filter.")
-		if !isFilter || !strings.HasSuffix(s.Key, ".smudge") {
-			continue
-		}
-		if strings.HasPrefix(driver, gitCrypt+"-") { // Each named key has a filter of its own.
-			driver = gitCrypt
-		}
-		state := filepath.Join(r.GitDir, driver)
-		if info, err := os.Stat(state); err != nil || !info.IsDir() || filepath.Dir(state) != r.GitDir {
-			continue
-		}
-		if err := os.Symlink(state, filepath.Join(tree.GitDir, driver)); err != nil && !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-	}
-	return nil
-}
-
-// copyFilterKeys is shareFilterState for a private work tree. A check may ruin what
-// it finds in .git, so it gets a copy, and only of the keys: another filter's folder
-// may hold every large file.
-func (p Private) copyFilterKeys() error {
-	keys := filepath.Join(p.Source.GitDir, gitCrypt)
+// copyFilterKeys gives another Git directory a copy of r's keys, which it may then ruin.
+func (r *Repo) copyFilterKeys(gitDir string) error {
+	keys := filepath.Join(r.GitDir, gitCrypt)
 	if _, err := os.Stat(keys); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return os.CopyFS(filepath.Join(p.gitDir(), gitCrypt), os.DirFS(keys))
+	return os.CopyFS(filepath.Join(gitDir, gitCrypt), os.DirFS(keys))
 }

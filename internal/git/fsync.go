@@ -73,9 +73,10 @@ func reftableFiles(gitDir string) []string {
 	return paths
 }
 
-// SyncCommits makes durable each object that tip reaches and base does not, whoever wrote it.
-func (r *Repo) SyncCommits(base, tip objects.ID) error {
-	out, err := r.sealed("rev-list", "--objects", "--no-object-names", "--missing=allow-promisor", string(tip), "^"+string(base)).output()
+// SyncCommits makes durable each object that the tips reach and base does not, whoever wrote it.
+func (r *Repo) SyncCommits(base objects.ID, tips ...objects.ID) error {
+	list := r.sealed("rev-list", "--objects", "--no-object-names", "--missing=allow-promisor", "--stdin")
+	out, err := list.input(strings.Join(revisions(tips, base), "\n") + "\n").output()
 	if err != nil {
 		return err
 	}

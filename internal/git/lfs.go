@@ -17,12 +17,16 @@ func (r *Repo) HasLFSFiles() bool {
 	if len(r.Config.only(func(s Setting) bool { return s.isAmong("filter.lfs.") })) == 0 {
 		return false
 	}
-	storage := cmp.Or(r.Config.Get("lfs.storage"), "lfs")
-	if !filepath.IsAbs(storage) {
-		storage = filepath.Join(r.CommonDir, storage)
-	}
-	entries, _ := os.ReadDir(filepath.Join(storage, "objects")) // It is absent until there is content.
+	entries, _ := os.ReadDir(filepath.Join(r.lfsStorageDir(), "objects")) // It is absent until there is content.
 	return len(entries) > 0
+}
+
+func (r *Repo) lfsStorageDir() string {
+	storage := cmp.Or(r.Config.Get("lfs.storage"), "lfs")
+	if filepath.IsAbs(storage) {
+		return storage
+	}
+	return filepath.Join(r.CommonDir, storage)
 }
 
 // UploadLFS does the work of Git LFS's pre-push hook for these updates of the

@@ -50,7 +50,7 @@ func (p Private) Init(history History) error {
 		files[OriginPrefix+"HEAD"] = "ref: " + OriginPrefix + history.Default + "\n"
 	}
 	folders := []string{"hooks", "info", "objects/pack", "refs/heads", "refs/tags", OriginPrefix}
-	if err := errors.Join(p.makeGitDir(p.gitDir(), folders, files), p.copyFilterKeys()); err != nil {
+	if err := errors.Join(p.makeGitDir(p.gitDir(), folders, files), p.Source.copyFilterKeys(p.gitDir())); err != nil {
 		return err
 	}
 	if len(history.Own) == 0 {
@@ -200,20 +200,15 @@ func (p Private) ShareIndex() error { return copyFile(p.Index, filepath.Join(p.g
 // privateConfig has the source's filters, so that "git diff" finds no change
 // in a private work tree, and none of its remotes, hooks or logins.
 func (r *Repo) privateConfig() string {
-	settings := Config{{"core.repositoryformatversion", "0"}}
-	if r.Format != objects.SHA1 {
-		settings = Config{{"core.repositoryformatversion", "1"}, {"extensions.objectformat", string(r.Format)}}
+	return slices.Concat(r.formatSettings(), strangersSettings(), r.conversionSettings()).text()
+}
+
+// formatSettings are those of a new repository that can borrow r's objects.
+func (r *Repo) formatSettings() Config {
+	if r.Format == objects.SHA1 {
+		return Config{{"core.repositoryformatversion", "0"}}
 	}
-	var text strings.Builder
-	for _, s := range slices.Concat(settings, strangersSettings(), r.conversionSettings()) {
-		dot := strings.LastIndexByte(s.Key, '.')
-		section, subsection, nested := strings.Cut(s.Key[:dot], ".")
-		if nested {
-			section += " " + doubleQuoted(subsection)
-		}
-		fmt.Fprintf(&text, "[%s]\n\t%s = %s\n", section, s.Key[dot+1:], doubleQuoted(s.Value))
-	}
-	return text.String()
+	return Config{{"core.repositoryformatversion", "1"}, {"extensions.objectformat", string(r.Format)}}
 }
 
 // lendObjects lets the object directory at dir read r's objects, and those of its snapshots.

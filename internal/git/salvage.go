@@ -22,9 +22,10 @@ type Position struct {
 //
 // What a commit cannot hold stays where it is: changes inside submodules, nested
 // repositories, and names that Git forbids. So do ignored files that are not in
-// start's way. Only discard removes files; Git is never told to overwrite one.
-func (r *Repo) RollBack(now Status, start Position, save func(files, staged objects.ID) error) error {
-	staged, err := r.stagedTree(now)
+// start's way, and the files that were ignored at the start, which are not saved
+// either. Only discard removes files; Git is never told to overwrite one.
+func (r *Repo) RollBack(now Status, start Position, ignored Ignored, save func(files, staged objects.ID) error) error {
+	staged, err := r.stagedTree(now, ignored, start.Head)
 	if err != nil {
 		return err
 	}
@@ -40,7 +41,10 @@ func (r *Repo) RollBack(now Status, start Position, save func(files, staged obje
 		}
 		return save(objects.ID(tree), staged)
 	}
-	if err := index.addAll(now.own.hidden); err != nil {
+	if _, err := unstage(index.stage, ignored, string(start.Head)); err != nil {
+		return err
+	}
+	if err := index.addAll(now.own.hidden, ignored); err != nil {
 		return err
 	}
 	if err := snapshot(); err != nil {
@@ -56,11 +60,12 @@ func (r *Repo) RollBack(now Status, start Position, save func(files, staged obje
 	if err := r.restoreTracked(discard); err != nil {
 		return err
 	}
-	return r.removeUntracked(discard)
+	return r.removeUntracked(discard, ignored)
 }
 
-// stagedTree stores the index as a tree, less any conflicts, which no tree can hold.
-func (r *Repo) stagedTree(now Status) (objects.ID, error) {
+// stagedTree stores the index as a tree, less any conflicts, which no tree can hold, and
+// less the ignored files that start lacks.
+func (r *Repo) stagedTree(now Status, ignored Ignored, start objects.ID) (objects.ID, error) {
 	index, err := r.scratchCopyOf(filepath.Join(r.GitDir, "index"))
 	if err != nil {
 		return "", err
@@ -72,17 +77,18 @@ func (r *Repo) stagedTree(now Status) (objects.ID, error) {
 			conflicts = append(conflicts, change.path)
 		}
 	}
-	if len(conflicts) > 0 {
-		if err := index.stage("update-index", "--force-remove", "-z", "--stdin").input(nulJoined(conflicts)).run(); err != nil {
-			return "", err
-		}
+	if err := dropFromIndex(index.stage, conflicts); err != nil {
+		return "", err
+	}
+	if _, err := unstage(index.stage, ignored, string(start)); err != nil {
+		return "", err
 	}
 	tree, err := index.stage("write-tree").line()
 	return objects.ID(tree), err
 }
 
 // addAll brings the index up to date with all files but the ignored ones.
-func (s scratchIndex) addAll(hidden []string) error {
+func (s scratchIndex) addAll(hidden []string, ignored Ignored) error {
 	if err := watchAgain(s.stage, hidden); err != nil {
 		return err
 	}
@@ -93,7 +99,7 @@ func (s scratchIndex) addAll(hidden []string) error {
 	if err != nil {
 		return err
 	}
-	return s.add(untracked.files)
+	return s.add(slices.DeleteFunc(untracked.files, ignored.Covers))
 }
 
 // untracked lists what is neither in the index nor ignored.
@@ -202,13 +208,13 @@ func (r *Repo) removeEmptyDirs(root string) {
 const maxRounds = 32
 
 // removeUntracked works in rounds, because removing a .gitignore uncovers more files.
-func (r *Repo) removeUntracked(discard discarder) error {
+func (r *Repo) removeUntracked(discard discarder, ignored Ignored) error {
 	for range maxRounds {
 		untracked, err := r.untracked()
 		if err != nil {
 			return err
 		}
-		removed, err := discard(untracked.files)
+		removed, err := discard(slices.DeleteFunc(untracked.files, ignored.Covers))
 		if err != nil || len(removed) == 0 {
 			return err
 		}

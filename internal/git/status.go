@@ -22,6 +22,8 @@ type Status struct {
 	Hidden []string
 	// Operation names a merge, rebase, cherry-pick or revert under way.
 	Operation string
+	// Ignored has the files and folders that the ignore rules match, in submodules too.
+	Ignored Ignored
 
 	own ownStatus
 }
@@ -117,8 +119,9 @@ func (r *Repo) readChanges(status *Status, descend bool) error {
 	if descend {
 		ignore = "--ignore-submodules=dirty"
 	}
-	lines, err := r.asUser("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", ignore).
-		noticingEdits().environ("GIT_OPTIONAL_LOCKS=0").fields()
+	lines, err := r.asUser("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--ignored=matching", ignore).noticingEdits().environ("GIT_OPTIONAL_LOCKS=0").fields()
+	status.Ignored = Ignored{}
 	var suspects []string
 	fieldsBeforePath := map[byte]int{'1': 8, 'u': 10, '?': 1}
 	for _, line := range lines {
@@ -126,6 +129,8 @@ func (r *Repo) readChanges(status *Status, descend bool) error {
 			status.Head = objects.ID(id)
 		} else if name, ok := strings.CutPrefix(line, "# branch.head "); ok && name != "(detached)" {
 			status.Branch = BranchPrefix + name
+		} else if ignored, ok := strings.CutPrefix(line, "! "); ok {
+			status.Ignored[strings.TrimSuffix(ignored, "/")] = true
 		} else if line[0] != '#' {
 			fields := strings.SplitN(line, " ", fieldsBeforePath[line[0]]+1)
 			status.Changed = append(status.Changed, fields[len(fields)-1])
@@ -197,6 +202,9 @@ func (r *Repo) addSubmodules(status *Status, paths []string) error {
 		}
 		for _, p := range sub.Hidden {
 			status.Hidden = append(status.Hidden, path.Join(paths[i], p))
+		}
+		for p := range sub.Ignored {
+			status.Ignored[path.Join(paths[i], p)] = true
 		}
 		if sub.Operation != "" {
 			status.Operation = sub.Operation + " in " + paths[i]

@@ -173,10 +173,6 @@ func (w *runner) isolate(ctx context.Context, s *session.Session) error {
 	if err := ws.Isolate(ctx, func(dir string) error { return s.Setup(ctx, dir, w.request.Setup, nil) }); err != nil {
 		return err
 	}
-	if err := ws.HoldsWork(); err != nil {
-		return err
-	}
-	ws.WarnOfMissingHooks()
 	return w.inputs.checkSameIn(ws.Tree.Top, w.store.Repo.Prefix)
 }
 
@@ -195,14 +191,12 @@ func (w *runner) Settle(ctx context.Context, s *session.Session) (git.Commit, er
 	}
 	ws := s.Workspace
 	if (w.request.Rollback || w.request.Isolate) && ws.Changed(status) {
-		salvage, err := ws.RollBack(status)
+		salvage, after, err := ws.RollBack(status)
 		if err != nil {
 			return git.Commit{}, err
 		}
 		s.Journal.Add(objects.RolledBack, objects.EventData{Commit: salvage})
-		if status, err = ws.Tree.Status(); err != nil {
-			return git.Commit{}, err
-		}
+		status = after
 	}
 	return ws.CleanAt(status, ws.Start().Head)
 }

@@ -12,6 +12,10 @@ import (
 // already the session's checkpoint.
 func (s *Session) Checkpoint(ctx context.Context, status git.Status, committed bool) (git.Commit, error) {
 	w := s.Workspace
+	status, err := w.KeepIgnored(status)
+	if err != nil {
+		return git.Commit{}, err
+	}
 	if start := s.Journal.Request.StartHead; status.IsAt(start) {
 		s.unlanded = w.Land(ctx, s.Host.Waiter, start)
 		return w.CleanAt(status, start)

@@ -146,10 +146,7 @@ func undo(host session.Host, l *lease.Lease, dead *verify.Session) error {
 			return err
 		}
 	}
-	if _, err := ws.RollBack(status); err != nil {
-		return err
-	}
-	if status, err = ws.Tree.Status(); err != nil {
+	if _, status, err = ws.RollBack(status); err != nil {
 		return err
 	}
 	if refusal := verify.CleanAt(status, start.Head); refusal != nil {

@@ -82,13 +82,12 @@ func needAwaitingCheckpoint(repo *git.Repo, s *verify.Session) error {
 }
 
 func finishCheckpoint(ctx context.Context, host session.Host, s *session.Session, l *lease.Lease) (session.Result, error) {
-	repo := host.Store.Repo
 	open := s.Journal.Saved
 	status, err := s.Workspace.Reenter(l, open.Isolated())
 	if err != nil {
 		return session.Result{}, err
 	}
-	committed, err := headIsCheckpoint(repo, open, status.Head)
+	committed, err := headIsCheckpoint(s.Workspace.Tree, open, status.Head)
 	if err != nil {
 		return session.Result{}, err
 	}

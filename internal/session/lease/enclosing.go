@@ -43,6 +43,10 @@ func (r Registry) RefuseNested(tree *git.Repo) error {
 			return nested(id, "this work tree")
 		}
 	}
+	if tree.StandsIn() {
+		return objects.Refuse(objects.NestedRun, "this is the temporary tree of an isolated run").
+			Then("run the command without git pncc here, or with --branch NAME")
+	}
 	return nil
 }
 

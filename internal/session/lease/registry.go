@@ -18,8 +18,8 @@ import (
 // A Registry is the folder that has one repository's lock files.
 type Registry struct{ dir string }
 
-// In returns the registry that all work trees of repo share.
-func In(repo *git.Repo) Registry { return Registry{filepath.Join(repo.CommonDir, "pncc")} }
+// In returns the registry that all work trees of repo share, with the repositories of its isolated runs.
+func In(repo *git.Repo) Registry { return Registry{filepath.Join(repo.SourceDir(), "pncc")} }
 
 const sitePrefix = "session-"
 

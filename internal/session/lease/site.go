@@ -3,6 +3,7 @@ package lease
 import (
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -36,6 +37,10 @@ type Site struct {
 	Message string
 	// Share names the remote that gets the checkpoint and the kept output, if any does.
 	Share string `json:",omitzero"`
+	// Ignored has the paths that Git ignored when the command started, as text.Name writes them.
+	Ignored []string `json:",omitzero"`
+	// Started is when a temporary tree was handed to the command.
+	Started time.Time `json:",omitzero"`
 	// Work is what the command left to commit.
 	Work Work `json:",omitzero"`
 }
@@ -73,5 +78,5 @@ func (s Site) Worktree() string {
 
 // IsIn reports whether tree is the session's work tree, wherever the repository is now.
 func (s Site) IsIn(tree *git.Repo) bool {
-	return s.Worktree() != "" && filepath.Join(tree.CommonDir, s.Worktree()) == tree.GitDir
+	return s.Worktree() != "" && filepath.Join(tree.SourceDir(), s.Worktree()) == tree.GitDir
 }

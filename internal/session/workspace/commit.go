@@ -43,6 +43,9 @@ func (w *Workspace) CheckCommittable(status git.Status) error {
 		refusal := verify.CleanAt(git.Status{Head: w.start, Hidden: status.Hidden}, w.start)
 		return refusal.With(refusal.Detail + "\nNo commit takes such an edit: undo it, or clear the flag with git update-index.")
 	}
+	if err := w.checkIgnored(status); err != nil {
+		return err
+	}
 	return w.checkLinks(status)
 }
 
@@ -97,6 +100,9 @@ func (w *Workspace) Seal(branch string) (git.Commit, *objects.Patch, error) {
 		return end, nil, objects.Refuse(objects.CheckpointFailed, "the commit %s has lost the trailers of session %s", end.ID.Short(), w.id).
 			Then("make the commit-msg hook keep trailers, then git pncc checkpoint %s", w.id)
 	}
+	if err := w.checkCommitsLackIgnored(end.ID); err != nil { // A hook may have added one.
+		return end, nil, err
+	}
 	var status git.Status
 	var patch *objects.Patch
 	var group errgroup.Group
@@ -118,11 +124,16 @@ func (w *Workspace) Seal(branch string) (git.Commit, *objects.Patch, error) {
 
 // keep makes a checkpoint and its branch survive a power cut, and git gc.
 func (w *Workspace) keep(checkpoint objects.ID, branch string) error {
+	if err := w.fetch(checkpoint); err != nil {
+		return err
+	}
 	if err := w.store.Repo.SyncCommits(w.start, checkpoint); err != nil {
 		return err
 	}
-	if err := w.Tree.SyncBranch(branch); err != nil {
-		return err
+	if !w.site.Isolated {
+		if err := w.Tree.SyncBranch(branch); err != nil {
+			return err
+		}
 	}
 	return w.store.SetSide(refs.Checkpoint, w.id, checkpoint)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"time"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/sys/lock"
@@ -13,9 +14,8 @@ import (
 
 func temporaryName(id objects.SessionID) string { return git.TemporaryPrefix + string(id) }
 
-// Isolate gives the session a temporary linked work tree of its starting commit,
-// and calls setup there. Until HoldsWork is called, the tree may be removed
-// with all that is in it.
+// Isolate gives the session a temporary repository of its own, with its starting
+// commit checked out, and calls setup there.
 func (w *Workspace) Isolate(ctx context.Context, setup func(dir string) error) error {
 	Sweep(w.store, w.notice)
 	dir, err := filepath.Abs(filepath.Join(os.TempDir(), temporaryName(w.id)))
@@ -33,7 +33,12 @@ func (w *Workspace) Isolate(ctx context.Context, setup func(dir string) error) e
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return objects.Refuse(objects.WriteFailed, "a temporary work tree cannot be made: %w", err).Then("set TMPDIR to a writable directory")
 	}
-	tree, err := w.store.Repo.AddWorktree(ctx, dir, w.start)
+	start, err := w.store.Repo.Resolve(string(w.start))
+	if err != nil {
+		return err
+	}
+	pin := func(commits []objects.ID) error { return w.store.SetPin(w.id, start, commits) }
+	tree, err := w.store.Repo.Isolate(ctx, dir, w.start, pin)
 	if err != nil {
 		return err
 	}
@@ -57,22 +62,35 @@ func (w *Workspace) Isolate(ctx context.Context, setup func(dir string) error) e
 		return objects.Refuse(objects.SetupFailed, "after checkout and setup, the temporary tree is not clean at %s", w.start.Short()).
 			With(refusal.Detail).About(refusal.Paths()...).Then("make setup write only files that Git ignores")
 	}
-	return nil
+	return w.handOver(status)
 }
 
-// HoldsWork says that from now on, what is in the temporary tree must be saved
+// clockTick is the most by which the time of a file lags behind the clock.
+const clockTick = 10 * time.Millisecond
+
+// handOver notes that from now on, what is in the temporary tree must be saved
 // before the tree is removed.
-func (w *Workspace) HoldsWork() error {
+func (w *Workspace) handOver(status git.Status) error {
+	w.noteIgnored(w.Tree, status)
+	w.site.Started = time.Now()
+	if len(w.site.Ignored) > 0 {
+		time.Sleep(clockTick) // A change to one of those files must seem later than the start.
+	}
 	w.site.Disposable = false
 	return w.hold.Write(w.site)
 }
 
-// WarnOfMissingHooks tells of hooks that are ignored files, as husky's are. The
-// temporary tree lacks them, and Git skips a missing hook without a word.
-func (w *Workspace) WarnOfMissingHooks() {
-	repo := w.store.Repo
-	hooks := repo.Config.Get("core.hookspath")
-	if hooks != "" && !filepath.IsAbs(hooks) && exists(filepath.Join(repo.Top, hooks)) && !exists(filepath.Join(w.Tree.Top, hooks)) {
-		w.notice.Warnf("core.hooksPath is %q, which the temporary tree lacks, so no commit hook will run; install the hooks with --setup", hooks)
+// Untouched reports whether the command of an isolated session has changed no file,
+// ignored or not, and no ref.
+func (w *Workspace) Untouched() (bool, error) {
+	status, err := w.Tree.Status()
+	if err != nil || w.Changed(status) {
+		return false, err
 	}
+	changes, err := w.Tree.RefChanges()
+	if err != nil || len(changes) > 0 {
+		return false, err
+	}
+	written, err := w.written(status.Ignored)
+	return err == nil && len(written) == 0, err
 }

@@ -50,8 +50,9 @@ func branchExists(ref string) error {
 		Then("give --branch a name that is not that one, nor above or below it")
 }
 
-// Land puts an isolated session's checkpoint on its branch. If it cannot, the
-// session should still close: the checkpoint ref keeps the work.
+// Land puts an isolated session's checkpoint on its branch, and brings its new
+// branches and tags back. If it cannot, the session should still close: the
+// checkpoint ref keeps the work.
 func (w *Workspace) Land(ctx context.Context, waiter lease.Waiter, checkpoint objects.ID) error {
 	var err error
 	switch {
@@ -63,6 +64,9 @@ func (w *Workspace) Land(ctx context.Context, waiter lease.Waiter, checkpoint ob
 		err = AdvanceBranch(w.store, w.site.LandOn, git.Span{Base: w.start, Tip: checkpoint})
 	default:
 		err = w.fastForwardHome(ctx, waiter, checkpoint)
+	}
+	if err := w.returnRefs(); err != nil {
+		w.notice.Warn("the command's new branches and tags do not come back", err)
 	}
 	if err == nil {
 		return nil

@@ -45,7 +45,7 @@ func (w *Workspace) followMove() error {
 	if !old.Isolated || old.GitDir == "" || exists(old.GitDir) || !exists(gitDir) || !exists(filepath.Join(old.Top, ".git")) {
 		return nil
 	}
-	if err := repo.ReconnectWorktree(old.Top, old.GitDir); err != nil {
+	if err := repo.Reconnect(old.Top, old.GitDir, gitDir); err != nil {
 		return err
 	}
 	w.site.CommonDir = repo.CommonDir
@@ -58,9 +58,9 @@ func (w *Workspace) followMove() error {
 
 func (w *Workspace) reopenTemporary() error {
 	if tree, err := git.OpenAt(w.site.Top); err == nil {
-		if tree.CommonDir == w.store.Repo.CommonDir && w.site.IsIn(tree) {
+		if tree.SourceDir() == w.store.Repo.CommonDir && w.site.IsIn(tree) {
 			w.Tree = tree
-			return nil
+			return w.store.Repo.Refresh(tree)
 		}
 		tree.Close()
 	}

@@ -13,27 +13,24 @@ import (
 // Start is the commit and the branch that the session began at.
 func (w *Workspace) Start() git.Position { return git.Position{Head: w.start, Branch: w.site.Branch} }
 
-// RollBack returns the tree, whose state is now, to the session's start. It
-// returns the salvage commit, which saves what was in the tree.
-func (w *Workspace) RollBack(now git.Status) (salvage objects.ID, err error) {
+// RollBack returns the tree, whose state is now, to the session's start. It returns
+// the salvage commit, which saves what was in the tree, and the tree's new state.
+func (w *Workspace) RollBack(now git.Status) (salvage objects.ID, after git.Status, err error) {
 	return w.rollBack(now, w.Start())
 }
 
-func (w *Workspace) rollBack(now git.Status, to git.Position) (salvage objects.ID, err error) {
+func (w *Workspace) rollBack(now git.Status, to git.Position) (salvage objects.ID, after git.Status, err error) {
 	repo := w.store.Repo
-	head, err := repo.Resolve(string(cmp.Or(now.Head, to.Head)))
-	if err != nil {
-		return "", err
-	}
+	head := cmp.Or(now.Head, to.Head)
 	resetFrom := now.Head
 	if to.Branch != "" && to.Branch != now.Branch {
 		resetFrom = repo.Objects.Resolve(to.Branch)
 		if err := w.needBranchFree(to.Branch); err != nil {
-			return "", err
+			return "", after, err
 		}
 	}
 	var saved objects.ID
-	err = w.Tree.RollBack(now, to, func(files, staged objects.ID) (err error) {
+	err = w.Tree.RollBack(now, to, w.ignored(), func(files, staged objects.ID) (err error) {
 		if files != saved {
 			saved = files
 			salvage, err = w.salvage(to, head, files, staged)
@@ -46,7 +43,13 @@ func (w *Workspace) rollBack(now git.Status, to git.Position) (salvage objects.I
 	if salvage != "" {
 		w.noticeSalvage()
 	}
-	return salvage, err
+	if err == nil {
+		after, err = w.Tree.Status()
+	}
+	if err == nil {
+		after, err = w.KeepIgnored(after) // The rules that the command changed may be in no commit.
+	}
+	return salvage, after, err
 }
 
 // needBranchFree refuses to reset a branch that another work tree has checked out.
@@ -77,20 +80,33 @@ func describeBranch(branch string) string {
 	return "the branch " + strings.TrimPrefix(branch, git.BranchPrefix)
 }
 
-// salvage saves files on top of head. It also keeps every commit that going back
-// would orphan: an earlier salvage, and those on the branch that is reset.
-func (w *Workspace) salvage(to git.Position, head git.Commit, files, staged objects.ID) (objects.ID, error) {
+// salvage saves files, or with none head's own, on top of head. It also keeps every commit
+// that going back would orphan: an earlier salvage, and those on the branch that is reset.
+func (w *Workspace) salvage(to git.Position, head, files, staged objects.ID) (objects.ID, error) {
 	reader := w.store.Repo.Objects
 	var branch objects.ID
 	if to.Branch != "" {
 		branch = reader.Resolve(to.Branch)
 	}
+	head, headErr := w.withoutIgnored(head)
+	branch, branchErr := w.withoutIgnored(branch)
+	if err := cmp.Or(headErr, branchErr); err != nil {
+		return "", err
+	}
+	parent, err := w.Tree.Resolve(string(head))
+	if err != nil {
+		return "", err
+	}
+	files = cmp.Or(files, parent.Tree)
 	earlier := reader.Resolve(refs.Salvage.Ref(w.id))
-	atStart := head.ID == to.Head && cmp.Or(branch, head.ID) == head.ID
-	if earlier != "" && atStart && files == head.Tree && cmp.Or(staged, files) == files {
+	atStart := head == to.Head && cmp.Or(branch, head) == head
+	if earlier != "" && atStart && files == parent.Tree && cmp.Or(staged, files) == files {
 		return earlier, nil // A repeated rollback must not bury the work under an empty commit.
 	}
-	return w.store.SaveSalvage(w.id, to.Head, head, files, staged, earlier, branch)
+	if err := w.fetch(head, files, staged); err != nil {
+		return "", err
+	}
+	return w.store.SaveSalvage(w.id, to.Head, parent, files, staged, earlier, branch)
 }
 
 func (w *Workspace) noticeSalvage() {

@@ -9,6 +9,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/lease"
+	"example.com/git-pncc/internal/sys/disk"
 	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
@@ -56,21 +57,30 @@ func (w *Workspace) removeTemporary(stage Stage) bool {
 	if w.Tree != nil {
 		defer w.Tree.Close()
 	}
-	// The path comes from a file, and is about to be deleted with all in it.
-	if filepath.Base(w.site.Top) != temporaryName(w.id) {
+	if !w.hasTemporary() {
 		return true
 	}
 	if stage == AwaitingCheckpoint && exists(w.site.Top) {
 		return false
 	}
-	err := w.salvageTemporary()
-	if err == nil {
-		err = w.store.Repo.RemoveWorktree(w.site.Top)
-	}
-	if err != nil {
+	if err := w.salvageTemporary(); err != nil {
 		w.notice.Warn("the temporary work tree "+text.Shell(w.site.Top)+" is kept, so that no work is lost", err)
+		return false
+	}
+	// The tree goes last, since we may have been called in it.
+	err := errors.Join(w.removeRepository(), disk.RemoveAll(w.site.Top))
+	if err != nil {
+		w.notice.Warn("the temporary repository of session "+string(w.id)+" stays until git pncc recover", err)
 	}
 	return err == nil
+}
+
+// hasTemporary checks the tree's path, which comes from a file and is about to be deleted with all in it.
+func (w *Workspace) hasTemporary() bool { return filepath.Base(w.site.Top) == temporaryName(w.id) }
+
+// removeRepository deletes the temporary tree's Git directory, and lets go of what that has borrowed.
+func (w *Workspace) removeRepository() error {
+	return errors.Join(w.store.SetSide(refs.Pin, w.id, ""), w.store.Repo.RemoveTemporaryGitDir(w.site.Top))
 }
 
 // isForeign reports whether the temporary tree belongs to another repository,
@@ -83,38 +93,59 @@ func (w *Workspace) isForeign() bool {
 	if exists(filepath.Join(w.site.Top, ".git")) {
 		if tree, err := git.OpenAt(w.site.Top); err == nil {
 			defer tree.Close()
-			return tree.CommonDir != ours
+			return tree.SourceDir() != ours
 		}
 	}
 	return exists(w.site.CommonDir) // A tree that is half made cannot tell us.
 }
 
-// salvageTemporary makes sure that removing the temporary tree loses nothing
-// but files that Git ignores.
-func (w *Workspace) salvageTemporary() (err error) {
+// salvageTemporary makes sure that removing the temporary tree and its repository loses nothing.
+func (w *Workspace) salvageTemporary() error {
 	if w.site.Disposable || w.start == "" {
 		return nil
 	}
-	repo := w.store.Repo
-	end := cmp.Or(repo.Objects.Resolve(refs.Checkpoint.Ref(w.id)), w.start)
+	end := cmp.Or(w.store.Repo.Objects.Resolve(refs.Checkpoint.Ref(w.id)), w.start)
+	salvage := w.salvageTree
 	if !exists(filepath.Join(w.site.Top, ".git")) {
-		return w.salvageRemains(end)
+		salvage = w.salvageRemains
 	}
+	if err := salvage(end); err != nil {
+		return err
+	}
+	// From here on, a half-removed tree must not be taken for work.
+	w.site.Disposable = true
+	return w.hold.Write(w.site)
+}
+
+// salvageTree saves whatever the temporary tree has beyond end.
+func (w *Workspace) salvageTree(end objects.ID) (err error) {
 	if w.Tree == nil {
 		if w.Tree, err = git.OpenAt(w.site.Top); err != nil {
 			return err
 		}
 		defer w.Tree.Close()
 	}
-	if err := w.returnTo(end); err != nil {
+	// A command may have put a repository of its own in the place of ours.
+	if !w.site.IsIn(w.Tree) {
+		return objects.Refuse(objects.DirtyWorktree, "its .git was replaced; take what you need from it, then delete it")
+	}
+	status, err := w.Tree.Status()
+	if err == nil && !status.IsAt(end) {
+		_, status, err = w.rollBack(status, git.Position{Head: end})
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := w.CleanAt(status, end); err != nil {
 		return err
 	}
 	if err := w.needAllHeld(end); err != nil {
 		return err
 	}
-	// From here on, a half-removed tree must not be taken for work.
-	w.site.Disposable = true
-	return w.hold.Write(w.site)
+	if err := w.salvageRefs(end); err != nil {
+		return err
+	}
+	return w.keepWritten(status.Ignored)
 }
 
 // needAllHeld refuses a tree that is clean at end, and still has more than end holds.
@@ -137,35 +168,23 @@ func (w *Workspace) needAllHeld(end objects.ID) error {
 	return nil
 }
 
-// returnTo saves whatever the tree has beyond commit, and proves it clean there.
-func (w *Workspace) returnTo(commit objects.ID) error {
-	status, err := w.Tree.Status()
-	if err != nil || status.IsAt(commit) {
-		return err
-	}
-	if _, err := w.rollBack(status, git.Position{Head: commit}); err != nil {
-		return err
-	}
-	if status, err = w.Tree.Status(); err != nil {
-		return err
-	}
-	_, err = w.CleanAt(status, commit)
-	return err
-}
-
 // salvageRemains saves the commits of a temporary tree that a reboot has taken.
 // Files that are no longer a work tree cannot be saved, and so must stay.
 func (w *Workspace) salvageRemains(end objects.ID) error {
 	if files, _ := os.ReadDir(w.site.Top); len(files) > 0 {
 		return objects.Refuse(objects.DirtyWorktree, "it has lost its .git file; take what you need from it, then delete it")
 	}
-	repo := w.store.Repo
-	head, gone := repo.Resolve(string(cmp.Or(repo.WorktreeHead(w.site.Top), end)))
-	if gone == nil && head.ID != end {
-		if _, err := w.salvage(git.Position{Head: end}, head, head.Tree, ""); err != nil {
+	remains, err := w.store.Repo.OpenRemains(w.site.Top)
+	if remains == nil {
+		return err
+	}
+	defer remains.Close()
+	w.Tree = remains
+	if head, unborn := remains.Head(); unborn == nil && head.ID != end {
+		if _, err := w.salvage(git.Position{Head: end}, head.ID, "", ""); err != nil {
 			return err
 		}
 		w.noticeSalvage()
 	}
-	return nil
+	return w.salvageRefs(end)
 }

@@ -63,6 +63,7 @@ func (w *Workspace) UseInPlace(u *UserTree) error {
 	if err != nil {
 		return err
 	}
+	w.noteIgnored(u.store.Repo, status)
 	return w.Use(u.store.Repo, status.Branch)
 }
 

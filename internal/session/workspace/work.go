@@ -64,6 +64,7 @@ func (w *Workspace) LacksWork(ctx context.Context, status git.Status) (bool, err
 	if len(work.Paths) == 0 {
 		return false, nil
 	}
+	defer w.Tree.DropSnapshots()
 	now, err := w.Tree.SnapshotWorktree(ctx)
 	if err != nil {
 		return false, err

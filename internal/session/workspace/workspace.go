@@ -12,6 +12,7 @@ import (
 	"example.com/git-pncc/internal/sys/disk"
 	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/internal/sys/process"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -60,7 +61,7 @@ func (w *Workspace) ShareWith(remote string) { w.site.Share = remote }
 // Use makes tree, which is on branch, the session's work tree.
 func (w *Workspace) Use(tree *git.Repo, branch string) error {
 	w.Tree = tree
-	w.site.CommonDir = tree.CommonDir
+	w.site.CommonDir = w.store.Repo.CommonDir
 	w.site.GitDir = tree.GitDir
 	w.site.Top = tree.Top
 	w.site.Branch = branch
@@ -123,6 +124,9 @@ func StageOf(open *verify.Session) Stage {
 // Release ends this process's hold. It keeps whatever a later command will need.
 func (w *Workspace) Release(stage Stage) {
 	if w.site.Isolated && w.isForeign() {
+		if w.hasTemporary() && exists(w.site.GitDir) {
+			_ = w.removeRepository() // Ours is only a copy of that one.
+		}
 		w.hold.Remove()
 		return
 	}
@@ -134,6 +138,11 @@ func (w *Workspace) Release(stage Stage) {
 	} else {
 		w.hold.Remove()
 	}
+}
+
+// warnOf warns of some files or refs.
+func (w *Workspace) warnOf(items []string, warning string) {
+	w.notice.Pass(notice.Warning{Text: warning, Detail: text.List(items)})
 }
 
 func exists(path string) bool {

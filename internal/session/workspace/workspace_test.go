@@ -1,9 +1,11 @@
 package workspace
 
 import (
+	"slices"
 	"testing"
 
 	"example.com/git-pncc/internal/e2e/gittest"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
@@ -28,7 +30,7 @@ func TestARepeatedRollbackKeepsTheWorkOnTop(t *testing.T) {
 	for range 2 {
 		status, err := w.Tree.Status()
 		gittest.Must(t, err)
-		salvage, err := w.RollBack(status)
+		salvage, _, err := w.RollBack(status)
 		gittest.Must(t, err)
 		gittest.Sh(t, w.Tree.Top, "grep hello README; test ! -e new; git cat-file -e "+string(salvage)+":new")
 	}
@@ -39,7 +41,6 @@ func TestReleaseSavesATemporaryTreeUnlessItIsAwaited(t *testing.T) {
 	for stage, want := range map[Stage]string{Open: saved, Finished: saved, AwaitingCheckpoint: "test -e ../pncc-*/work"} {
 		w := acquire(t)
 		gittest.Must(t, w.Isolate(t.Context(), func(string) error { return nil }))
-		gittest.Must(t, w.HoldsWork())
 		gittest.Sh(t, w.Tree.Top, "touch work")
 		w.Release(stage)
 		gittest.Sh(t, w.store.Repo.Top, want)
@@ -55,5 +56,23 @@ func TestWorkIsKnownByPathOrContent(t *testing.T) {
 	}
 	if !belongsTo(work, "renamed", "1") {
 		t.Error("a renamed file is not known")
+	}
+}
+
+func TestOnlyFreeNamesComeBack(t *testing.T) {
+	existing := git.Refs{"refs/heads/a": "1", "refs/heads/b/c": "1"}
+	for name, want := range map[string]bool{
+		"heads/a": false, "heads/a/x": false, "heads/b": false, "heads/b/d": true, "heads/ab": true, "tags/a": true,
+	} {
+		if free := withFreeNames([]git.RefChange{{Name: "refs/" + name}}, existing); (len(free) == 1) != want {
+			t.Errorf("%s: got %v", name, free)
+		}
+	}
+}
+
+func TestTheSmallestFilesAreKept(t *testing.T) {
+	fit, rest := smallestFirst([]writtenFile{{"large", 7}, {"huge", 20}, {"small", 1}, {"fits", 5}}, 6)
+	if !slices.Equal(fit, []string{"small", "fits"}) || !slices.Equal(rest, []string{"huge", "large"}) {
+		t.Errorf("got %v and %v", fit, rest)
 	}
 }

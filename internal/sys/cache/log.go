@@ -152,18 +152,18 @@ func (d Dir) SavePatch(session objects.SessionID, kind PatchKind, write func(io.
 	return d.save(logsName, d.PatchPath(session, kind), write)
 }
 
-// RemoveLogs deletes and counts the logs that remove accepts, and deletes their
-// patches. It is given the time at which each was last written.
+// RemoveLogs deletes and counts the logs that remove accepts, and deletes what is
+// kept beside them. It is given the time at which each was last written.
 func (d Dir) RemoveLogs(remove func(session objects.SessionID, written time.Time) bool) (removed int, err error) {
 	for _, path := range list(filepath.Join(d.path, logsName)) {
-		session, _, isPatch := strings.Cut(filepath.Base(path), ".")
+		session, _, isBeside := strings.Cut(filepath.Base(path), ".")
 		if !remove(objects.SessionID(session), modified(path)) {
 			continue
 		}
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.RemoveAll(path); err != nil {
 			return removed, Unusable(err)
 		}
-		if !isPatch {
+		if !isBeside {
 			removed++
 		}
 	}

@@ -84,7 +84,8 @@ type item struct {
 func (d Dir) items(now time.Time) (items []item) {
 	for _, path := range slices.Concat(list(filepath.Join(d.path, logsName)), list(filepath.Join(d.path, outputsName))) {
 		isHeld := strings.HasSuffix(path, lockSuffix) && lock.Held(path)
-		if info, err := os.Lstat(path); err == nil && !isHeld {
+		// A folder has a run's ignored files, which cannot be made again. Only their age removes them.
+		if info, err := os.Lstat(path); err == nil && !isHeld && !info.IsDir() {
 			items = append(items, item{path: path, size: roomOf(info), used: info.ModTime()})
 		}
 	}

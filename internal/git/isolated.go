@@ -1,0 +1,312 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/git-pncc/internal/sys/disk"
+	"example.com/git-pncc/objects"
+)
+
+// An isolated repository is a temporary one, in which a command can do anything
+// with Git and leave its source as it was. It borrows the source's objects, shares
+// its LFS store, and has copies of the rest.
+//
+// Its Git directory lies inside the source's, where its commits outlive a reboot
+// that empties the temporary folder.
+
+// TemporaryPrefix starts the name of an isolated repository's work tree and Git directory.
+const TemporaryPrefix = "pncc-"
+
+// whole makes Git disregard the patterns of a sparse checkout.
+const whole = "core.sparseCheckout=false"
+
+// A Pinner keeps commits from being pruned, for as long as they are borrowed.
+type Pinner func(commits []objects.ID) error
+
+func (r *Repo) isolatedDir(top string) string {
+	return filepath.Join(r.CommonDir, "pncc", filepath.Base(top))
+}
+
+// SourceDir is CommonDir, but for an isolated repository that of its source.
+func (r *Repo) SourceDir() string {
+	if r.isIsolated() {
+		return filepath.Dir(filepath.Dir(r.CommonDir))
+	}
+	return r.CommonDir
+}
+
+func (r *Repo) isIsolated() bool {
+	return strings.HasPrefix(filepath.Base(r.CommonDir), TemporaryPrefix) && exists(r.copied(copiedConfig))
+}
+
+// copiedPrefix starts the names of the files in which an isolated repository notes what it was given.
+const copiedPrefix = "pncc-copied-"
+
+func (r *Repo) copied(name string) string { return filepath.Join(r.CommonDir, copiedPrefix+name) }
+
+// Isolate makes an isolated repository of r in the empty folder top, with commit
+// and its submodules checked out whole.
+func (r *Repo) Isolate(ctx context.Context, top string, commit objects.ID, pin Pinner) (*Repo, error) {
+	tree, err := newRepo(top, Environ())
+	if err != nil {
+		return nil, err
+	}
+	tree.Top = tree.dir
+	tree.GitDir = r.isolatedDir(top)
+	tree.CommonDir = tree.GitDir
+	tree.objectDir = filepath.Join(tree.GitDir, "objects")
+	tree.Format = r.Format
+	tree.Shallow = r.Shallow
+	if err := r.makeIsolatedDir(tree, commit); err != nil {
+		return nil, fileFailed("a temporary repository cannot be made", err)
+	}
+	var group errgroup.Group
+	group.Go(func() error { return r.lendRefs(tree.GitDir, pin) })
+	group.Go(func() error { return r.fillIsolated(ctx, tree) })
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if err := adviseOnSubmodules(tree.initSubmodules(ctx)); err != nil {
+		return nil, err
+	}
+	tree.checkedOut = time.Now()
+	return tree, nil
+}
+
+func (r *Repo) makeIsolatedDir(tree *Repo, commit objects.ID) error {
+	for _, dir := range []string{"refs", "objects/pack"} {
+		if err := os.MkdirAll(filepath.Join(tree.GitDir, dir), 0o777); err != nil {
+			return err
+		}
+	}
+	return errors.Join(
+		os.WriteFile(filepath.Join(tree.GitDir, "HEAD"), []byte(commit+"\n"), 0o666),
+		os.WriteFile(tree.copied(copiedHead), []byte(commit), 0o666),
+		r.connect(tree.Top, tree.GitDir),
+		r.copyInto(tree.GitDir, "shallow", "info/exclude", "info/attributes", "info/grafts"),
+		r.lendFilterState(tree.GitDir),
+		r.copyHooks(tree),
+	)
+}
+
+// connect ties a temporary tree to its Git directory, and that to r's objects.
+func (r *Repo) connect(top, gitDir string) error {
+	if gitDir == r.isolatedDir(top) {
+		if err := r.lendObjects(filepath.Join(gitDir, "objects")); err != nil {
+			return err
+		}
+	}
+	return writeGitFile(top, gitDir)
+}
+
+func writeGitFile(top, gitDir string) error {
+	return os.WriteFile(filepath.Join(top, ".git"), []byte("gitdir: "+gitDir+"\n"), 0o666)
+}
+
+// copyInto copies those of the named files that r's Git directory has.
+func (r *Repo) copyInto(gitDir string, names ...string) error {
+	for _, name := range names {
+		from, to := filepath.Join(r.CommonDir, name), filepath.Join(gitDir, name)
+		if !exists(from) {
+			continue
+		}
+		if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), copyFile(from, to)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lendFilterState lets the filters of another Git directory find the state that they
+// keep in r's, in a folder named after them. It is linked, since it may hold every large file.
+func (r *Repo) lendFilterState(gitDir string) error {
+	if err := r.copyFilterKeys(gitDir); err != nil {
+		return err
+	}
+	for _, s := range r.Config {
+		driver, isFilter := strings.CutPrefix(strings.TrimSuffix(s.Key, ".smudge"), "filter.")
+		state, link := filepath.Join(r.GitDir, driver), filepath.Join(gitDir, driver)
+		if !isFilter || filepath.Dir(state) != r.GitDir || !exists(state) || exists(link) {
+			continue
+		}
+		if err := linkRelative(state, link); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// linkRelative makes a symbolic link that still works once the repository has moved.
+func linkRelative(target, link string) error {
+	relative, err := filepath.Rel(filepath.Dir(link), target)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(relative, link)
+}
+
+func (r *Repo) fillIsolated(ctx context.Context, tree *Repo) error {
+	if err := r.copyConfig(tree, nil); err != nil {
+		return err
+	}
+	checkOut := tree.asUser("read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+	if err := checkOut.attended(ctx).withoutHooks().config(whole).run(); err != nil {
+		return err
+	}
+	return r.copyUntrackedHooks(tree)
+}
+
+// adviseOnSubmodules gives the likely reason why a new work tree got no submodules.
+func adviseOnSubmodules(err error) error {
+	if !errors.Is(err, objects.GitFailed) {
+		return err
+	}
+	return objects.AsRefusal(err).
+		Then("a temporary work tree fetches each submodule from its remote, so commit and push your work in it")
+}
+
+// Refresh gives an isolated repository of r the config and the hooks that r has now,
+// as after the user has mended them. What was added there stays.
+func (r *Repo) Refresh(tree *Repo) error {
+	if !tree.isIsolated() {
+		return nil
+	}
+	added, err := tree.addedConfig()
+	if err != nil {
+		return err
+	}
+	return errors.Join(r.copyConfig(tree, added), tree.removeCopiedHooks(), r.copyHooks(tree))
+}
+
+// Reconnect mends the temporary tree at top after r has been moved, which has taken
+// that tree's Git directory from one path to another.
+func (r *Repo) Reconnect(top, from, to string) error {
+	if err := r.connect(top, to); err != nil {
+		return err
+	}
+	tree, err := OpenAt(top)
+	if err != nil {
+		return err
+	}
+	defer tree.Close()
+	return tree.reconnectSubmodules(from, to)
+}
+
+func (r *Repo) reconnectSubmodules(from, to string) error {
+	flags, err := r.readIndexFlags(true)
+	if err != nil {
+		return err
+	}
+	for _, dir := range flags.submodules {
+		sub, checkedOut := r.submodule(dir)
+		if !checkedOut {
+			continue
+		}
+		if below, moved := strings.CutPrefix(sub.GitDir, from+"/"); moved {
+			sub.GitDir = filepath.Join(to, below)
+			setTop := r.asUser("config", "--file", filepath.Join(sub.GitDir, "config"), "core.worktree", sub.Top)
+			if err := errors.Join(setTop.run(), writeGitFile(sub.Top, sub.GitDir)); err != nil {
+				return err
+			}
+		}
+		if err := sub.reconnectSubmodules(from, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// temporaryGitDirs lists where the Git directory of the temporary tree at top may be.
+// In a session that the second release left open, that tree is a linked one.
+func (r *Repo) temporaryGitDirs(top string) []string {
+	return []string{r.isolatedDir(top), filepath.Join(r.CommonDir, "worktrees", filepath.Base(top))}
+}
+
+// OpenRemains opens the repository of a temporary tree that is gone. It returns nil
+// if that is gone too.
+func (r *Repo) OpenRemains(top string) (*Repo, error) {
+	for _, dir := range r.temporaryGitDirs(top) {
+		if !exists(dir) {
+			continue
+		}
+		if dir == r.isolatedDir(top) { // r may have moved.
+			if err := r.lendObjects(filepath.Join(dir, "objects")); err != nil {
+				return nil, err
+			}
+		}
+		return openGitDir(dir)
+	}
+	return nil, nil
+}
+
+// RemoveTemporaryGitDir deletes what r holds of the temporary tree at top, however far
+// its making or an earlier removal got.
+func (r *Repo) RemoveTemporaryGitDir(top string) (err error) {
+	for _, dir := range r.temporaryGitDirs(top) {
+		err = errors.Join(err, disk.RemoveAll(dir))
+	}
+	return err
+}
+
+// scratchRoot is where r's short-lived folders go, or "" for the system's place.
+// Those of a temporary tree are removed with it, so a crash leaves none.
+func (r *Repo) scratchRoot() string {
+	if r.isIsolated() {
+		return r.GitDir
+	}
+	return ""
+}
+
+// TakeObjects copies into r, durably, what these commits or trees of an isolated
+// repository need. All that base reaches must be here already.
+func (r *Repo) TakeObjects(tree *Repo, base objects.ID, tips ...objects.ID) error {
+	if !tree.isIsolated() {
+		return nil
+	}
+	return r.unpackFrom(tree.packOwn(revisions(tips, base)))
+}
+
+// packOwn starts the command that packs what revs reach, apart from what is borrowed.
+func (r *Repo) packOwn(revs []string) *command {
+	pack := r.asUser("pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0", "--missing=allow-promisor")
+	return pack.input(strings.Join(revs, "\n") + "\n")
+}
+
+func (r *Repo) unpackFrom(pack *command) error {
+	unpack := r.asUser("unpack-objects", "-q")
+	if r.Partial() { // A commit that was fetched there lacks its blobs, which Git accepts only of such a pack.
+		unpack = r.asUser("index-pack", "--stdin", "--promisor")
+	}
+	if _, err := pack.pipeTo(unpack.durable()); err != nil {
+		return writeFailed("Git could not copy the objects of the temporary repository", err)
+	}
+	return nil
+}
+
+// revisions selects what the tips reach and the bases do not. It leaves out empty ids.
+func revisions(tips []objects.ID, bases ...objects.ID) (revs []string) {
+	for _, id := range tips {
+		if id != "" {
+			revs = append(revs, string(id))
+		}
+	}
+	for _, id := range bases {
+		if id != "" {
+			revs = append(revs, "^"+string(id))
+		}
+	}
+	return revs
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
