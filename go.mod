@@ -26,6 +26,7 @@ require (
 	golang.org/x/term v0.49.0
 	golang.org/x/tools v0.54.0
 	google.golang.org/protobuf v1.36.11
+	mvdan.cc/sh/v3 v3.15.0
 	pgregory.net/rapid v1.3.0
 )
 

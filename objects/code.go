@@ -38,6 +38,7 @@ const (
 	DependencyUnmet      Code = "DEPENDENCY_UNMET"
 	DirtyWorktree        Code = "DIRTY_WORKTREE"
 	FilesUnusable        Code = "FILES_UNUSABLE"
+	EnvMissing           Code = "ENV_MISSING"
 	FingerprintMismatch  Code = "FINGERPRINT_MISMATCH"
 	GitFailed            Code = "GIT_FAILED"
 	HeadMoved            Code = "HEAD_MOVED"

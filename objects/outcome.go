@@ -21,6 +21,13 @@ type Failure struct {
 	Retryable bool `json:"retryable"`
 }
 
+// WasKilled reports whether an exit code is that of a command which SIGKILL or SIGTERM
+// ended. Those come from outside it, as when the system is short of memory.
+func WasKilled(exitCode int) bool {
+	const bySIGKILL, bySIGTERM = 128 + 9, 128 + 15
+	return exitCode == bySIGKILL || exitCode == bySIGTERM
+}
+
 // Usage is what an agent reported that it consumed. InputTokens counts all
 // input, the cached part included.
 type Usage struct {

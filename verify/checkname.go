@@ -1,9 +1,11 @@
 package verify
 
 import (
+	"maps"
 	"slices"
 
 	"example.com/git-pncc/internal/policy/plan"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -37,6 +39,11 @@ func (r Reader) resolveCheck(name string) (Target, error) {
 	return found[0], nil
 }
 
+// IsCheck reports whether s is a session of the check with this full name.
+func (s *Session) IsCheck(name string) bool {
+	return s.Kind() == objects.Check && s.Request != nil && s.Request.Semantics.Name == name
+}
+
 // LaterDraft returns the latest draft of the same check as s, if that is later
 // than s and for other content. It is nil if there is none, or none can be read.
 func (r Reader) LaterDraft(s *Session) *Session {
@@ -51,14 +58,44 @@ func (r Reader) LaterDraft(s *Session) *Session {
 	return latest
 }
 
+// LastFailure returns the latest session of the check with this name, or of one of its
+// members, if that is a draft that failed. It is nil otherwise, or if none can be read.
+func (r Reader) LastFailure(name string) *Session {
+	tips, err := r.Store.Tips()
+	if err != nil {
+		return nil
+	}
+	latest := r.latestChecks(refs.Tips{Drafts: tips.Drafts}, name)
+	for _, s := range slices.Backward(slices.SortedFunc(maps.Values(latest), earlier)) {
+		if s.Receipt == nil || s.Receipt.Status != objects.Failed {
+			continue
+		}
+		atHead, err := r.resolveCheck(s.Request.Semantics.Name)
+		if err == nil && (atHead.Named == nil || earlier(atHead.Named, s) <= 0) {
+			return s
+		}
+	}
+	return nil
+}
+
 // latestCheck returns the last session of the check with this name, or nil.
-func (r Reader) latestCheck(tips refs.Tips, name string) (latest *Session) {
+func (r Reader) latestCheck(tips refs.Tips, name string) *Session {
+	return r.latestChecks(tips, name)[name]
+}
+
+// latestChecks has the last session of each check that the name stands for, by its full name.
+func (r Reader) latestChecks(tips refs.Tips, name string) map[string]*Session {
+	latest := map[string]*Session{}
 	r.Scan(tips, func(batch []*Evidence, _ float64) { // What cannot be read is reported by verify.
 		for _, e := range batch {
 			for _, s := range e.Sessions {
-				isNamed := s.Kind() == objects.Check && s.Request.Semantics.IsNamed(name)
-				if isNamed && (latest == nil || earlier(latest, s) < 0) {
-					latest = s
+				if s.Kind() != objects.Check || s.Request == nil {
+					continue
+				}
+				check := s.Request.Semantics
+				isNamed := check.Name == name || plan.Defined(check.Name, text.Unname(check.Member)) == name
+				if known := latest[check.Name]; isNamed && (known == nil || earlier(known, s) < 0) {
+					latest[check.Name] = s
 				}
 			}
 		}

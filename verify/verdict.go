@@ -194,13 +194,13 @@ func (s *Session) countsAsAttempt() bool {
 }
 
 // Decisive reports whether a check's session says if the content passes. It does
-// not if the check was stopped, or if the shell could not start a program.
+// not if the check was stopped or killed, or if the shell could not start a program.
 func (s *Session) Decisive() bool {
 	if s.Receipt == nil {
 		return false
 	}
 	stopped := s.Receipt.Code() == objects.TimedOut || s.Receipt.Code() == objects.Cancelled
-	return !stopped && !s.LackedProgram()
+	return !stopped && !objects.WasKilled(s.Receipt.ExitCode) && !s.LackedProgram()
 }
 
 // LackedProgram reports whether a check ended as the shell does when it cannot

@@ -36,6 +36,8 @@ type Request struct {
 	// AskRemotes fetches teammates' passes before anything runs, from the remotes that
 	// are meant to have receipts and whose branches have moved. It never prompts.
 	AskRemotes bool
+	// Whose says, for a name that two policies define differently, whose definition this is.
+	Whose map[string]string
 
 	// id tells this request from all others.
 	id string
@@ -46,6 +48,8 @@ type Result struct {
 	Name string
 	// Member is its member's folder, which Name ends in. A plain check has none.
 	Member string
+	// Whose is what the request's Whose has for it.
+	Whose string
 	session.Result
 	Err error
 	// Started and Took are zero unless this call ran the check, or tried to.
@@ -63,6 +67,16 @@ type Result struct {
 // Defined is the name that the policy gives the check, which all its members share.
 func (r Result) Defined() string { return plan.Defined(r.Name, r.Member) }
 
+// Label is how a message names the check.
+func (r Result) Label() string { return labelOf(r.Name, r.Whose) }
+
+func labelOf(name, whose string) string {
+	if whose == "" {
+		return "check " + name
+	}
+	return "check " + name + " (" + whose + ")"
+}
+
 // Met reports whether the check passed or was skipped, so that those which need it may run.
 func (r Result) Met() bool {
 	return r.Err == nil && (r.Status == objects.Succeeded || r.Status == objects.Skipped)
@@ -75,8 +89,8 @@ type Crew struct {
 	Program string
 	// Jobs is the most that run at once.
 	Jobs int
-	// Started is told of a check that starts beside others, and of its member if it has one.
-	Started func(name, member string)
+	// Started is told of a check that starts beside others, and why it runs. The result has only its names.
+	Started func(check Result, activity string)
 	// Ended is told of each result. If the check ran beside others, output has
 	// all that it printed, and otherwise it is nil.
 	Ended func(result Result, output io.Reader)

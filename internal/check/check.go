@@ -4,6 +4,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/git-pncc/internal/check/checkout"
@@ -25,6 +26,7 @@ import (
 type work struct {
 	site   Site
 	check  *plan.Check
+	label  string
 	ask    attempt.Ask
 	notice notice.Sink
 
@@ -36,8 +38,8 @@ type work struct {
 // newWork describes one of the request's checks.
 func newWork(host session.Host, by objects.Attribution, request Request, check *plan.Check) (*work, error) {
 	repo := host.Store.Repo
-	if check.Err != nil {
-		return nil, check.Err
+	if err := cmp.Or(check.Err, requireVariables(check.Check)); err != nil {
+		return nil, err
 	}
 	asked := objects.Request{Kind: objects.Check, Program: "sh", Semantics: check.Semantics(), Attribution: by}
 	ask, err := attempt.NewAsk(asked, request.Commit, request.Policy)
@@ -46,7 +48,8 @@ func newWork(host session.Host, by objects.Attribution, request Request, check *
 	}
 	ask.Uncommitted = request.Uncommitted
 	ask.Drafts = draftRule{check: check.Check, policy: request.Policy, author: host.Author, uncommitted: request.Uncommitted}
-	return &work{site: request.site(repo), check: check, ask: ask, notice: host.Notice}, nil
+	label := labelOf(check.Name, request.Whose[check.Name])
+	return &work{site: request.site(repo), check: check, label: label, ask: ask, notice: host.Notice}, nil
 }
 
 // do replays the check, or runs it in this process.
@@ -95,7 +98,7 @@ func (w *work) Prepare(ctx context.Context, _ *workspace.UserTree, s *session.Se
 	if w.site.Cache, err = settings.Cache(w.site.Repo); err != nil {
 		return err
 	}
-	w.notice.Say("check %s: running", w.check.Name)
+	w.notice.Say("%s: %s", w.label, w.announce())
 	if w.checkout, err = CommandsOf(s, w.check).Checkout(ctx, w.site); err != nil {
 		return err
 	}

@@ -4,12 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"golang.org/x/term"
+
+	"example.com/git-pncc/internal/check/checkout"
+	"example.com/git-pncc/internal/check/environ"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/plan"
+	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
@@ -18,32 +24,103 @@ import (
 // Commands runs the commands that a policy gives for one check. A check's
 // own session does so, and a publication does so again in a fresh clone.
 type Commands struct {
+	host  session.Host
+	check *plan.Check
+	// session is nil where nothing is recorded.
 	session *session.Session
-	check   *plan.Check
-	env     []string
 }
 
 // CommandsOf returns the commands of check, to be run as part of s.
 func CommandsOf(s *session.Session, check *plan.Check) Commands {
-	c := Commands{session: s, check: check}
-	for _, name := range slices.Sorted(maps.Keys(check.Env)) {
-		c.env = append(c.env, name+"="+check.Env[name])
-	}
-	return c
+	return Commands{host: s.Host, check: check, session: s}
 }
 
-// setup runs the check's setup in dir, if it has one.
-func (c Commands) setup(ctx context.Context, dir string) error {
-	return c.session.Setup(ctx, dir, c.check.Setup, c.env)
+// steps returns the commands that prepare a checkout.
+func (c Commands) steps(co *checkout.Checkout) (steps checkout.Steps) {
+	if c.check.Setup != "" {
+		steps.Setup = func(ctx context.Context) error { return c.setup(ctx, co) }
+	}
+	if len(c.check.Tools) > 0 {
+		steps.Tools = func(ctx context.Context) (string, error) { return c.askTools(ctx, co) }
+	}
+	return steps
+}
+
+// command returns the process that runs shell text in dir, with the check's variables and then ours.
+func (c Commands) command(text, dir string, env environ.Environment, ours []string) process.Command {
+	variables := process.Environ(env.Variables, append(ours, "PWD="+dir)...)
+	command := process.Shell(text, dir, variables, c.host.Stdout, c.host.Stderr)
+	command.Timeout = c.check.Timeout
+	command.Contained = true // The next check will use the same folder.
+	return command
+}
+
+// runCommand is command for the check's run, or for what takes its place.
+func (c Commands) runCommand(text string, co *checkout.Checkout, env environ.Environment) process.Command {
+	return c.command(text, filepath.Join(co.Dir, c.check.Folder), env, slices.Concat(c.check.RunEnv, co.Env()))
+}
+
+func (c Commands) start(ctx context.Context, command process.Command) (process.End, error) {
+	if c.session != nil {
+		return c.session.Start(ctx, command)
+	}
+	command.Spare = c.host.Store.PIDs()
+	return process.Run(ctx, command)
+}
+
+// watch has a command's output show the work tree's path in place of the checkout's, and
+// keeps its end. A user who keeps no log wants the terminal itself.
+func (c Commands) watch(command *process.Command, co *checkout.Checkout) *process.Tail {
+	repo := c.host.Store.Repo
+	output := new(process.Tail)
+	keepsLog, _ := settings.Bool(repo.Config, "keep-log", true) // A session has refused a bad value.
+	if !keepsLog && term.IsTerminal(int(command.Stdout.Fd())) {
+		return output
+	}
+	command.WatchOut, command.WatchErr = output, output
+	if repo.Top != "" {
+		command.Replace = process.Replacement{Old: co.Dir, New: repo.Top}
+	}
+	return output
+}
+
+// setup runs the check's setup. What it prints goes to stderr, because it is no result.
+func (c Commands) setup(ctx context.Context, co *checkout.Checkout) error {
+	setup, text, err := prepareScript(c.check.Setup, c.check.SetupPlace, co)
+	if err != nil {
+		return err
+	}
+	env, err := c.environment(co)
+	if err != nil {
+		return err
+	}
+	command := c.command(text, co.Dir, env, co.SetupEnv())
+	command.Stdout = c.host.Stderr
+	output := c.watch(&command, co)
+	end, err := c.start(ctx, command)
+	if err := cmp.Or(err, context.Cause(ctx)); err != nil || end.Failure == nil {
+		return err
+	}
+	if end.Failure.Code == objects.TimedOut {
+		return objects.Refuse(objects.SetupFailed, "the setup command did not end within %v", c.check.Timeout).
+			Then("try again, or give the check a longer timeout in %s", policy.File)
+	}
+	refusal := objects.Refuse(objects.SetupFailed, "the setup command exited with %d", end.ExitCode).
+		With(stoppedAt(setup, "setup", co)).Then("mend it, and try again")
+	if hint, isDue := c.hint(env.Withheld, output.Bytes(), c.check.SetupFiles); isDue {
+		return refusal.With(refusal.Detail+hint.Cause).Then("%s", hint.Next)
+	}
+	return refusal
 }
 
 // maxToolOutput bounds what is read of a tool's answer.
 const maxToolOutput = 1 << 20
 
 // askTools refuses other tools than the check's policy names, and returns all that they printed.
-func (c Commands) askTools(ctx context.Context, dir string) (answers string, err error) {
-	if len(c.check.Tools) == 0 {
-		return "", nil
+func (c Commands) askTools(ctx context.Context, co *checkout.Checkout) (answers string, err error) {
+	env, err := c.environment(co)
+	if err != nil {
+		return "", err
 	}
 	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	if err != nil {
@@ -52,29 +129,60 @@ func (c Commands) askTools(ctx context.Context, dir string) (answers string, err
 	defer null.Close()
 	for _, tool := range c.check.Tools {
 		output := process.NewCapture(maxToolOutput)
-		command := session.Shell("exec 2>&1\n"+tool.Command, dir, c.env, null, null) // Many tools print their version on stderr.
-		command.WatchOut = output
-		command.Timeout = c.check.Timeout
-		end, err := c.session.Start(ctx, command)
+		// Many tools print their version on stderr.
+		command := c.command("exec 2>&1\n"+tool.Command, co.Dir, env, co.Env())
+		command.Stdout, command.Stderr, command.WatchOut = null, null, output
+		end, err := c.start(ctx, command)
 		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 			return "", err
 		}
 		answer := bytes.TrimSpace(output.Bytes())
 		answers += string(answer) + "\x00"
 		if end.Failure != nil || !tool.Pattern.Match(answer) {
-			return "", objects.Refuse(objects.ToolMismatch, "check %q needs %q to succeed and to print a match for %s; it exited with %d",
-				c.check.Name, tool.Command, tool.Pattern, end.ExitCode).With(string(answer[:min(len(answer), 1000)])).
-				Then("install that version, or change tools in %s", policy.File)
+			const cause = "check %q needs %q to succeed and to print a match for %s; it exited with %d"
+			return "", objects.Refuse(objects.ToolMismatch, cause, c.check.Name, tool.Command, tool.Pattern, end.ExitCode).
+				With(string(answer[:min(len(answer), 1000)])).Then("install that version, or change tools in %s", policy.File)
 		}
 	}
 	return answers, nil
 }
 
-// run runs the check itself in dir.
-func (c Commands) run(ctx context.Context, dir string) (session.Outcome, error) {
-	host := c.session.Host
-	command := session.Shell(c.check.Run, dir, c.env, host.Stdout, host.Stderr)
-	command.Timeout = c.check.Timeout
-	command.EndJobs = true // The next check will use the same folder.
-	return c.session.Execute(ctx, command, func(end process.End) session.Outcome { return session.Outcome{End: end} })
+// run runs the check itself.
+func (c Commands) run(ctx context.Context, co *checkout.Checkout) (outcome session.Outcome, err error) {
+	run, text, err := prepareScript(c.check.Run, c.check.RunPlace, co)
+	if err != nil {
+		return outcome, err
+	}
+	env, err := c.environment(co)
+	if err != nil {
+		return outcome, err
+	}
+	command := c.runCommand(text, co, env)
+	output := c.watch(&command, co)
+	if c.session == nil {
+		outcome.End, err = c.start(ctx, command)
+	} else {
+		outcome, err = c.session.Execute(ctx, command, func(end process.End) session.Outcome { return session.Outcome{End: end} })
+	}
+	outcome.Check.PassedEnv = env.Passed
+	if err != nil || outcome.End.Failure == nil || ctx.Err() != nil {
+		return outcome, err
+	}
+	c.remark(stoppedAt(run, "run", co))
+	if hint, isDue := c.hint(env.Withheld, output.Bytes(), c.check.Files); isDue {
+		c.remark(hint.Cause + "\nnext: " + hint.Next + "\n")
+	}
+	return outcome, nil
+}
+
+// remark adds lines of ours to the check's output, so that they are in its log too.
+func (c Commands) remark(lines string) {
+	var remark string
+	for line := range strings.Lines(lines) {
+		remark += "pncc: " + line
+	}
+	_, _ = c.host.Stderr.WriteString(remark) // It changes no result.
+	if dir, err := settings.Cache(c.host.Store.Repo); err == nil && c.session != nil {
+		dir.AppendLog(c.session.ID, remark)
+	}
 }

@@ -1,10 +1,9 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
 
 	"example.com/git-pncc/internal/check/checkout"
 	"example.com/git-pncc/internal/git"
@@ -12,7 +11,6 @@ import (
 	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/sys/cache"
-	"example.com/git-pncc/objects"
 )
 
 // A Site is where the checks of one commit get their checkouts.
@@ -49,7 +47,7 @@ func (s Site) spec(check *plan.Check) (spec checkout.Spec, err error) {
 
 // poolOf lists what checks must have in common to share checkouts.
 func poolOf(check policy.Check) []string {
-	pool := []string{check.Setup, fmt.Sprintf("%q %q", check.Env, policy.Patterns(check.SetupPaths))}
+	pool := []string{check.Setup, fmt.Sprintf("%q %q %q", check.Env, check.PassEnv, policy.Patterns(check.SetupPaths))}
 	for _, tool := range check.Tools {
 		pool = append(pool, tool.Command, tool.Pattern.String())
 	}
@@ -62,23 +60,18 @@ func poolOf(check policy.Check) []string {
 
 // Checkout takes a private checkout from the cache, and readies it. The caller releases it.
 func (c Commands) Checkout(ctx context.Context, site Site) (*checkout.Checkout, error) {
+	if err := cmp.Or(RequireScripts(c.check.Check), requireVariables(c.check.Check)); err != nil {
+		return nil, err
+	}
 	spec, err := site.spec(c.check)
 	if err != nil {
 		return nil, err
 	}
-	co, err := checkout.Acquire(site.Repo, site.Cache, spec, c.session.Host.Notice)
+	co, err := checkout.Acquire(site.Repo, site.Cache, spec, c.host.Notice)
 	if err != nil {
 		return nil, err
 	}
-	c = c.inheriting(co.SearchPaths())
-	var steps checkout.Steps
-	if c.check.Setup != "" {
-		steps.Setup = func(ctx context.Context) error { return c.with(co.SetupEnv()).setup(ctx, co.Dir) }
-	}
-	if len(c.check.Tools) > 0 {
-		steps.Tools = func(ctx context.Context) (string, error) { return c.with(co.Env()).askTools(ctx, co.Dir) }
-	}
-	if err := co.Prepare(ctx, steps); err != nil {
+	if err := co.Prepare(ctx, c.steps(co)); err != nil {
 		co.Release()
 		return nil, err
 	}
@@ -92,27 +85,11 @@ func (c Commands) RunIn(ctx context.Context, co *checkout.Checkout) (session.Out
 	if err != nil {
 		return session.Outcome{}, checkout.Changes{}, err
 	}
-	dir := filepath.Join(co.Dir, c.check.Folder)
-	env := slices.Concat(co.Env(), c.check.RunEnv, []string{"PWD=" + dir})
-	outcome, err := c.inheriting(co.SearchPaths()).with(env).run(ctx, dir)
+	outcome, err := c.run(ctx, co)
 	leave()
 	if err != nil {
 		return outcome, checkout.Changes{}, err
 	}
 	changes := co.Changes(context.WithoutCancel(ctx))
-	failure := outcome.End.Failure
-	killed := outcome.End.Stopped || failure != nil && failure.Code == objects.CommandKilled
-	return outcome, changes, co.Finish(killed)
-}
-
-// inheriting returns the commands with variables that the check's own outrank.
-func (c Commands) inheriting(env []string) Commands {
-	c.env = slices.Concat(env, c.env)
-	return c
-}
-
-// with returns the commands with more variables.
-func (c Commands) with(env []string) Commands {
-	c.env = slices.Concat(c.env, env)
-	return c
+	return outcome, changes, co.Finish(outcome.End.WasKilled())
 }

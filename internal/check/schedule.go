@@ -67,6 +67,7 @@ func (s *schedule) describe() {
 	// Finding a reason may take a signature, and all members have the same one.
 	reasons := map[*policy.Check]string{}
 	for _, j := range s.jobs {
+		j.result.Whose = s.request.Whose[j.check.Name]
 		if definition := j.check.Definition; !named.Has(j.check) {
 			if _, isKnown := reasons[definition]; !isKnown {
 				reasons[definition] = ruledOut(*definition, s.request.Policy, s.host.Author)
@@ -136,7 +137,7 @@ func (s *schedule) sideBySide(ctx context.Context) {
 			case startJob:
 				q.start(j)
 				if s.crew.Started != nil {
-					s.crew.Started(j.check.Name, j.check.Folder)
+					s.crew.Started(j.result, j.work.announce())
 				}
 				go func() {
 					s.runInChild(ctx, j)

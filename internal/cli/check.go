@@ -19,6 +19,9 @@ type checkOptions struct {
 	// base, if set, asks for what the gate wants of a change that is going to branch.
 	base, branch string
 
+	// commandLine is what follows "--".
+	commandLine []string
+
 	policy   string
 	attempts attempt.Attempts
 	failFast bool
@@ -32,10 +35,12 @@ type checkOptions struct {
 func checkCommand() command {
 	o := new(checkOptions)
 	return command{
-		name: "check", operands: "[NAME...]", max: unlimited, wraps: true, traps: true, action: o.run,
+		name: "check", operands: "[NAME...] [-- COMMAND [ARG...]]", max: unlimited, wraps: true, traps: true,
+		commandLine: &o.commandLine, action: o.run,
 		summary: "run or replay the checks of .pncc.toml",
 		about: "A check runs once for the content of the files, and its result is replayed for as long as they are the same. " +
 			"So what passes under --worktree does not run again after the commit, or at the push.\n" +
+			"With NAME -- COMMAND, that command runs in the check's prepared checkout instead, and nothing is recorded.\n" +
 			"Exits as the first check that did not pass.",
 		example: "git pncc check --worktree test",
 		flags: slices.Concat(
@@ -69,6 +74,11 @@ func checkCommand() command {
 func (o *checkOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
 	if err := o.validate(); err != nil {
 		return err
+	}
+	if len(args) == 0 { // Then "--" only ends the flags.
+		args = o.commandLine
+	} else if len(o.commandLine) > 0 {
+		return o.enter(ctx, out, store, args)
 	}
 	if o.base != "" {
 		return o.runForGate(ctx, out, store, args)

@@ -13,7 +13,6 @@ import (
 
 	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/sys/text"
@@ -44,14 +43,14 @@ func newCrew(out *output, repo *git.Repo, jobs int) check.Crew {
 
 // announcer says which checks start. Where each line stays, as in a job's log, it
 // names only the first few members of a check.
-func announcer(out *output) func(name, member string) {
+func announcer(out *output) func(check.Result, string) {
 	const few = 5
 	started := map[string]int{}
-	return func(name, member string) {
-		defined := plan.Defined(name, member)
+	return func(r check.Result, activity string) {
+		defined := r.Defined()
 		started[defined]++
-		if member == "" || started[defined] <= few || out.stderr.IsTerminal() {
-			out.showJob("check "+name, "running")
+		if r.Member == "" || started[defined] <= few || out.stderr.IsTerminal() {
+			out.showJob(r.Label(), activity)
 		} else if started[defined] == few+1 {
 			out.say("check %s: running more members", defined)
 		}
@@ -70,7 +69,7 @@ func runChild(ctx context.Context, out *output, store *refs.Store, args operands
 
 // reportCheck says how a check ended. If it did not pass, that follows its output.
 func reportCheck(out *output, repo *git.Repo, r replay.CheckResult, output io.Reader) {
-	label := "check " + r.Name
+	label := r.Label()
 	out.endJob(label)
 	if r.Tallied {
 		return

@@ -211,6 +211,7 @@ func receiptOf(d history.Detail) *table {
 	if r.OutputSHA256 != "" {
 		fact(t, "output", "digest "+r.OutputSHA256.Short())
 	}
+	fact(t, "let through", strings.Join(r.Ext.Check().PassedEnv, " "))
 	fact(t, "signed by", history.Value(d.Signer))
 	switch {
 	case d.Untrusted && d.SignersUnknown:

@@ -41,7 +41,7 @@ func printLogEnd(out *output, repo *git.Repo, label string, id objects.SessionID
 func laterRun(out *output, store *refs.Store, ref string) objects.SessionID {
 	reader := openViewer(out, store).Reader
 	target, err := reader.Resolve(ref)
-	if err != nil || target.Named.Kind() != objects.Check || target.Named.Request.Semantics.Name != ref {
+	if err != nil || !target.Named.IsCheck(ref) {
 		return ""
 	}
 	if later := reader.LaterDraft(target.Named); later != nil {
@@ -64,7 +64,9 @@ func printLog(out *output, store *refs.Store, ref string) error {
 	if err != nil {
 		return err
 	}
-	defer mentionLaterRun(out, laterRun(out, store, ref), "inspect --output")
+	if later := laterRun(out, store, ref); later != target.Named.ID {
+		defer mentionLaterRun(out, later, "inspect --output")
+	}
 	dir, err := settings.Cache(store.Repo)
 	if err != nil {
 		return err

@@ -38,8 +38,8 @@ func checkHistory(t *testing.T, seed uint64, steps int) {
 [check.test]
 run = '''
 `+count+`
-test ! -e junk && test "$(cat README)" = hello && test "$(cat content)" != 0 && test ! -e "$WORK/broken"
-status=$?
+status=0
+test ! -e junk && test "$(cat README)" = hello && test "$(cat content)" != 0 && test ! -e "$WORK/broken" || status=$?
 touch junk; rm -rf .git
 test ! -e "$WORK/die" || kill -9 $PPID
 exit $status

@@ -131,7 +131,7 @@ func TestCheckCacheDeletedMeanwhile(t *testing.T) {
 	t.Parallel()
 	repo := newChecked(t, `
 [check.test]
-run = 'test -e "$WORK/go" || rm -rf "$PNCC_CACHE"; ! grep -q hello README'
+run = 'test -e "$WORK/go" || rm -rf "$WORK/cache"; ! grep -q hello README'
 `)
 	repo = repo.with("PNCC_CACHE=" + repo.root + "/cache")
 	repo.pncc("check").exits(125).says("WRITE_FAILED", "deleted while it was in use")
@@ -185,23 +185,24 @@ func TestCheckKilledOnContentThatNeverComesAgainIsTidied(t *testing.T) {
 	}
 }
 
-// The first check leaves a daemon that mends a file while the second one runs.
+// The first check kills git-pncc, and leaves a daemon that mends a file while the second one runs.
 func TestCheckIsNotPassedByWhatAnEarlierOneLeftRunning(t *testing.T) {
 	t.Parallel()
 	repo := newChecked(t, `[check.first]
 run = """
-$(command -v setsid) sh -c 'touch "$WORK/detached"
+bash -c 'for fd in $(seq 3 99); do eval "exec $fd>&-"; done; touch "$WORK/detached"
 for i in $(seq 600); do test -e "$WORK/started" && break; sleep 0.1; done
 echo good >state; touch "$WORK/mended"' >/dev/null 2>&1 &
 until test -e "$WORK/detached"; do sleep 0.1; done
+kill -KILL $PPID
 """
 [check.second]
 run = 'touch "$WORK/started"; until test -e "$WORK/mended"; do sleep 0.1; done; grep -q good state'
 timeout = "1m"
 `)
 	repo.sh("echo bad >state; git add state; git commit -qm Bad")
-	repo.pncc("check", "first").exits(0)
-	repo.pncc("check", "second").exits(1)
+	repo.pncc("check", "first").exits(-1)
+	repo.pncc("check", "second", "--json").exits(1).has("checks.0.code=COMMAND_FAILED")
 }
 
 func TestCheckDamagedDraftIsRefused(t *testing.T) {

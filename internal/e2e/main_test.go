@@ -52,7 +52,7 @@ func build(dir string, flags ...string) error {
 }
 
 // isolate makes root a home with a Git identity, and returns an environment
-// that has nothing of the machine's but its PATH.
+// that has nothing of the machine's but its PATH. Checks get $WORK, $PROJECT and $TEST_*.
 func isolate(root string) ([]string, error) {
 	home, tmp := filepath.Join(root, "home"), filepath.Join(root, "tmp")
 	for _, dir := range []string{home, tmp} {
@@ -60,7 +60,8 @@ func isolate(root string) ([]string, error) {
 			return nil, err
 		}
 	}
-	config := "[user]\n\tname = Dev\n\temail = dev@example.com\n[init]\n\tdefaultBranch = main\n[advice]\n\tdetachedHead = false\n"
+	config := "[user]\n\tname = Dev\n\temail = dev@example.com\n[init]\n\tdefaultBranch = main\n[advice]\n\tdetachedHead = false\n" +
+		"[pncc]\n\tpass-env = WORK PROJECT TEST_*\n"
 	env := []string{
 		"PATH=" + binDir + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + tmp,
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0", "GIT_CEILING_DIRECTORIES=" + root, "GIT_EDITOR=true", "LC_ALL=C",

@@ -27,7 +27,6 @@ func TestDropHookOptions(t *testing.T) {
 }
 
 func TestWhatCommandsInherit(t *testing.T) {
-	repo := newFixture(t).open()
 	for _, c := range []struct {
 		name, value    string
 		inRun, inCheck bool
@@ -43,7 +42,7 @@ func TestWhatCommandsInherit(t *testing.T) {
 	} {
 		t.Setenv(c.name, c.value)
 		entry := c.name + "=" + c.value
-		if slices.Contains(Environ(), entry) != c.inRun || slices.Contains(repo.CheckEnviron(), entry) != c.inCheck {
+		if slices.Contains(Environ(), entry) != c.inRun || slices.Contains(CheckEnviron(), entry) != c.inCheck {
 			t.Errorf("%s: want in a run %t, in a check %t", c.name, c.inRun, c.inCheck)
 		}
 	}

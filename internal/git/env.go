@@ -48,16 +48,9 @@ func Environ() []string {
 	return without(os.Environ(), slices.Concat(locationVariables(), oneCallVariables())...)
 }
 
-// CheckEnviron is the environment for a check and its setup in r. A pass is
-// shared with people who typed other options, so no option of Git's reaches it.
-func (r *Repo) CheckEnviron() []string {
-	env := without(Environ(), preferenceVariables()...)
-	// Otherwise the check's own Git would show it the replacement of the commit.
-	if replaced, err := r.Refs("refs/replace/"); err != nil || len(replaced) > 0 {
-		env = append(env, "GIT_NO_REPLACE_OBJECTS=1")
-	}
-	return env
-}
+// CheckEnviron is what a check's variables are chosen from. A pass is shared with
+// people who typed other options, so no option of Git's can reach it.
+func CheckEnviron() []string { return without(Environ(), preferenceVariables()...) }
 
 // DropHookOptions removes from this process's environment the options of the
 // Git command that started it as a hook. Of that command's "-c" settings it
@@ -126,4 +119,21 @@ func absolute(env []string, dir string) []string {
 		}
 	}
 	return env
+}
+
+// RealWorktrees is Worktrees without symbolic links. It starts no Git where there is only one.
+func (r *Repo) RealWorktrees() (tops []string, err error) {
+	if r.Top != "" {
+		tops = append(tops, r.Top)
+	}
+	if _, err := os.Lstat(filepath.Join(r.CommonDir, "worktrees")); err != nil {
+		return tops, nil
+	}
+	listed, err := r.Worktrees()
+	for _, top := range listed {
+		if real, err := filepath.EvalSymlinks(top); err == nil {
+			tops = append(tops, real)
+		}
+	}
+	return tops, err
 }

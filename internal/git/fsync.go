@@ -5,8 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,13 +27,32 @@ func syncPaths(paths []string) error {
 	crash.Point()
 	defer crash.Point()
 	slices.Sort(paths)
+	paths = slices.Compact(paths)
+	if runtime.GOOS != "darwin" || len(paths) < 2 {
+		return syncEach(paths, (*os.File).Sync)
+	}
+	// There Sync also flushes the drive's whole cache, which is slow and is needed only once.
+	toDrive := func(file *os.File) error { return syscall.Fsync(int(file.Fd())) }
+	if err := syncEach(paths, toDrive); err != nil {
+		return err
+	}
+	for _, path := range paths {
+		if _, err := os.Stat(path); err == nil {
+			return syncEach([]string{path}, (*os.File).Sync)
+		}
+	}
+	return nil
+}
+
+// syncEach passes over a path that is gone.
+func syncEach(paths []string, sync func(*os.File) error) error {
 	var group errgroup.Group
 	group.SetLimit(8)
-	for _, path := range slices.Compact(paths) {
+	for _, path := range paths {
 		group.Go(func() error {
 			file, err := os.Open(path)
 			if err == nil {
-				err = errors.Join(file.Sync(), file.Close())
+				err = errors.Join(sync(file), file.Close())
 			}
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return fileFailed("the repository cannot be synced to disk", err)

@@ -39,7 +39,7 @@ func (r *reader) readCheck(n *node) (Check, error) {
 	c := r.defaults
 	c.Name = n.key
 	fields := slices.Concat(
-		[]field{key("run", &c.Run, readCommand)},
+		[]field{script("run", &c.Run, &c.RunPlace, readCommand)},
 		r.inheritedFields(&c),
 		[]field{{key: "needs", read: func(*node) error { return nil }}}, // They are read once all checks are known.
 	)
@@ -70,9 +70,10 @@ func (r *reader) readDefaults(n *node) (Check, error) {
 // inheritedFields lists the keys of a check that [defaults] may also have.
 func (r *reader) inheritedFields(c *Check) []field {
 	return []field{
-		key("setup", &c.Setup, (*node).string),
+		script("setup", &c.Setup, &c.SetupPlace, (*node).string),
 		key("paths", &c.Paths, r.readPaths),
 		key("env", &c.Env, readEnv),
+		key("pass_env", &c.PassEnv, readPassEnv),
 		key("tools", &c.Tools, r.tools.readAll),
 		key("timeout", &c.Timeout, readTimeout),
 		key("setup_paths", &c.SetupPaths, readPatterns),
@@ -101,6 +102,14 @@ func nameFault(name string) string {
 	return ""
 }
 
+// script is key for shell text, which also notes where that stands.
+func script(name string, text, place *string, read func(*node) (string, error)) field {
+	return key(name, text, func(n *node) (string, error) {
+		*place = n.at.String()
+		return read(n)
+	})
+}
+
 func readCommand(n *node) (string, error) {
 	command, err := n.string()
 	if err != nil {
@@ -119,7 +128,7 @@ func readEnv(n *node) (map[string]string, error) {
 	}
 	env := make(map[string]string, len(entries))
 	for _, entry := range entries {
-		if !isEnvName(entry.key) {
+		if !IsEnvName(entry.key) {
 			return nil, entry.keyAt.refuse("%s is not the name of an environment variable", quote(entry.key)).
 				Then("use letters, digits and underscores, and do not start with a digit")
 		}
@@ -131,8 +140,22 @@ func readEnv(n *node) (map[string]string, error) {
 	return env, nil
 }
 
-// isEnvName reports whether every sh passes a variable of that name on.
-func isEnvName(name string) bool {
+func readPassEnv(n *node) ([]string, error) {
+	patterns, err := readEach(n, func(item *node) (string, error) {
+		if !IsEnvPattern(item.text) {
+			return "", item.at.refuse("%s is not the name of an environment variable", quote(item.text)).
+				Then(`write each name by itself, as in ["DATABASE_URL", "AWS_*"]; a value belongs under env`)
+		}
+		return item.text, nil
+	})
+	return distinct(patterns), err
+}
+
+// IsEnvPattern reports whether text is a variable's name, in which * may stand for any part.
+func IsEnvPattern(text string) bool { return IsEnvName(strings.ReplaceAll(text, "*", "_")) }
+
+// IsEnvName reports whether every sh passes a variable of that name on.
+func IsEnvName(name string) bool {
 	for i, r := range name {
 		letter := r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
 		if !letter && (i == 0 || r < '0' || r > '9') {

@@ -55,6 +55,8 @@ const (
 // may share their maps and slices, so callers must not change those.
 type Check struct {
 	Name, Run, Setup string
+	// RunPlace and SetupPlace say where those stand in the file.
+	RunPlace, SetupPlace string
 	// Paths select the files that decide the key. With none, the whole tree does.
 	// They are patterns in the syntax of .gitignore, as written.
 	Paths []Path
@@ -75,7 +77,7 @@ type Check struct {
 	Outputs []Path
 	// History makes the real commit the checkout's HEAD.
 	History bool
-	// PassEnv names the variables of the user's that it gets.
+	// PassEnv names the variables of the user's that it gets. A * stands for any text.
 	PassEnv []string
 	// Each is set if there is one check for each member of a workspace. EachPlace
 	// is where the policy says so.

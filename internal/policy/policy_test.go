@@ -58,6 +58,7 @@ func TestParseReadsEverySettingHoweverTheFileWasSaved(t *testing.T) {
 		Unversioned: true,
 		Checks: []policy.Check{{
 			Name: "test", Run: "go vet ./...\ngo test ./...\n", Setup: "go mod download\n",
+			RunPlace: ".pncc.toml:7:7", SetupPlace: ".pncc.toml:15:9",
 			IgnoredPaths: []policy.Path{
 				{Pattern: "./src/", Place: ".pncc.toml:12:10"},
 				{Pattern: "*.mod", Place: ".pncc.toml:12:20"},
@@ -70,7 +71,7 @@ func TestParseReadsEverySettingHoweverTheFileWasSaved(t *testing.T) {
 			},
 			Timeout: 90 * time.Minute,
 		}, {
-			Name: "docs build", Run: "make docs; echo 'é' # not a comment",
+			Name: "docs build", Run: "make docs; echo 'é' # not a comment", RunPlace: ".pncc.toml:21:7",
 		}},
 		Require:     []string{"test", "docs build"},
 		Attribution: policy.Exact,
@@ -106,7 +107,8 @@ func TestEveryWayToWriteATableReadsTheSame(t *testing.T) {
 	want := policy.Check{Name: "a", Run: "x", Env: map[string]string{"K": "v"}}
 	for _, text := range spellings {
 		p := mustParse(t, text)
-		if got, ok := p.Check("a"); !ok || !reflect.DeepEqual(got, want) {
+		got, ok := p.Check("a")
+		if want.RunPlace = got.RunPlace; !ok || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v", text, got)
 		}
 		if _, ok := p.Check("A"); ok {
@@ -151,6 +153,10 @@ var faults = []fault{
 	{head + "tools = { ' ' = 'x' }", "3:11", "not a command", ""},
 	{head + `tools = { "a\u0000" = 'x' }`, "3:11", "not a command", ""},
 	{head + "env = { 'A=B' = 'x' }", "3:9", "environment variable", ""},
+	{head + "pass_env = ['A', 'B=1']", "3:18", "environment variable", "under env"},
+	{head + "pass_env = ['A B']", "3:13", "environment variable", "by itself"},
+	{head + "pass_env = ['$A']", "3:13", "environment variable", ""},
+	{head + "pass_env = ['']", "3:13", "environment variable", ""},
 	{head + "env = { 1A = 'x' }", "3:9", "environment variable", ""},
 	{head + "env = { '' = 'x' }", "3:9", "environment variable", ""},
 	{head + `env = { A = "\u0000" }`, "3:13", "NUL", ""},

@@ -56,6 +56,7 @@ func TestVersion2ReadsEveryKey(t *testing.T) {
 	want := &policy.Policy{
 		Checks: []policy.Check{{
 			Name: "test", Run: "npm test", Setup: "npm ci",
+			RunPlace: ".pncc.toml:4:7", SetupPlace: ".pncc.toml:10:9",
 			Paths:      []policy.Path{{Pattern: "!/docs/", Place: ".pncc.toml:5:10"}, {Pattern: "!*.md", Place: ".pncc.toml:5:21"}},
 			SetupPaths: []policy.Path{{Pattern: "package.json", Place: ".pncc.toml:11:16"}},
 			Keep:       []policy.Path{{Pattern: ".cache", Place: ".pncc.toml:7:9"}, {Pattern: "target/debug", Place: ".pncc.toml:7:22"}},
@@ -63,6 +64,7 @@ func TestVersion2ReadsEveryKey(t *testing.T) {
 			Needs:      []string{"lint"}, Timeout: 10 * time.Minute, Exclusive: true,
 		}, {
 			Name: "lint", Run: "npm run lint",
+			RunPlace: ".pncc.toml:17:7", SetupPlace: ".pncc.toml:18:9",
 			Env: map[string]string{"B": "2"}, Timeout: 10 * time.Minute,
 			Platforms: []objects.Platform{"linux/amd64", "darwin/arm64"},
 			Signers:   []policy.Principal{{Name: "ci@example.com", Place: ".pncc.toml:23:12"}},

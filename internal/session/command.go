@@ -6,15 +6,20 @@ import (
 	"os"
 	"slices"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 )
 
-// Start runs a command as part of the session. The command's Env holds only
-// what is to be added to our own environment.
+// Start runs a command as part of the session. A run's command gets its Env on top of our
+// own variables. That of any other kind of session is a check's, and gets only its Env.
 func (s *Session) Start(ctx context.Context, c process.Command) (process.End, error) {
-	c.Env = process.Environ(s.environ(), slices.Concat(c.Env, lease.Variables(s.ID))...)
+	var inherited []string
+	if s.Journal.Request.Kind.Commits() {
+		inherited = git.Environ()
+	}
+	c.Env = process.Environ(inherited, slices.Concat(c.Env, lease.Variables(s.ID))...)
 	c.Spare = s.Workspace.PIDs()
 	if s.Spare != nil {
 		c.Spare = append(c.Spare, s.Spare()...)

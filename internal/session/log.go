@@ -28,12 +28,11 @@ func (s *Session) startLog(c *process.Command) (end func()) {
 		warn(err)
 		return func() {}
 	}
-	if c.WatchOut == nil && c.WatchErr == nil {
-		c.WatchOut = log
-		c.WatchErr = log
-	} else {
-		c.WatchOut = io.MultiWriter(log, cmp.Or(c.WatchOut, io.Discard))
-		c.WatchErr = io.MultiWriter(log, cmp.Or(c.WatchErr, io.Discard))
+	isOneWatcher := c.WatchOut == c.WatchErr
+	c.WatchOut = io.MultiWriter(log, cmp.Or(c.WatchOut, io.Discard))
+	c.WatchErr = io.MultiWriter(log, cmp.Or(c.WatchErr, io.Discard))
+	if isOneWatcher {
+		c.WatchErr = c.WatchOut // That lets the streams keep their order.
 	}
 	return func() { warn(log.Close()) }
 }

@@ -6,9 +6,7 @@ package session
 
 import (
 	"os"
-	"sync"
 
-	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/journal"
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/session/workspace"
@@ -43,8 +41,6 @@ type Session struct {
 	// Spare, if set, lists more processes of ours that are no part of any command.
 	Spare func() []int
 
-	// environ is what the session's commands start from.
-	environ  func() []string
 	keepsLog bool
 	// unlanded says why an isolated run's checkpoint is not on its branch.
 	unlanded error
@@ -70,11 +66,7 @@ func hold(host Host, j *journal.Journal) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{ID: id, Journal: j, Workspace: w, Host: host, environ: git.Environ}
-	if !j.Request.Kind.Commits() {
-		s.environ = sync.OnceValue(host.Store.Repo.CheckEnviron)
-	}
-	return s, nil
+	return &Session{ID: id, Journal: j, Workspace: w, Host: host}, nil
 }
 
 // Release ends this process's part in the session.

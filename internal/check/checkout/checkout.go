@@ -14,6 +14,7 @@
 //	module-*  a submodule's commit that the user's repository lacks
 //	kept      what each member keeps, while that member is not running
 //	aside     what setup wrote where the running check has outputs
+//	notes     what the running script notes about its lines
 //	born      a mark that is older than all of these
 //	settled   a mark of the time up to which every change is accounted for
 //	running   a mark that a check has started and not finished
@@ -144,6 +145,9 @@ func (c *Checkout) Env() []string {
 
 // SetupEnv lists what to add to the environment of setup.
 func (c *Checkout) SetupEnv() []string { return append(c.Env(), "PNCC_WORKTREE="+c.repo.Top) }
+
+// NotesDir is a path outside the checkout at which a running script may keep notes.
+func (c *Checkout) NotesDir() string { return c.path("notes") }
 
 // Occupy comes just before the check starts, and leave just after it has ended. A
 // process that the check leaves running then keeps the checkout from the next

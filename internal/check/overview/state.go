@@ -3,6 +3,7 @@ package overview
 import (
 	"slices"
 
+	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/objects"
@@ -38,7 +39,7 @@ func (o *Overview) standings(reader verify.Reader, tips refs.Tips, repo *git.Rep
 			name:     check.Name,
 			member:   check.Folder,
 			required: required.Has(check),
-			runnable: check.Err == nil && check.RunsOn(objects.ThisPlatform) && len(check.Signers) == 0,
+			runnable: isRunnable(check),
 			state:    worst(states),
 		}
 	}
@@ -82,4 +83,9 @@ func worst(states []verify.CheckState) verify.CheckState {
 		}
 	}
 	return verify.StateMissing
+}
+
+// isRunnable reports whether a plain "git pncc check" is sure to run the check here.
+func isRunnable(c *plan.Check) bool {
+	return c.Err == nil && check.CanRunHere(c.Check) && len(c.Signers) == 0
 }

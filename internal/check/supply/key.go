@@ -1,6 +1,7 @@
 package supply
 
 import (
+	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/policy/trust"
 	"example.com/git-pncc/internal/sys/clock"
 	"example.com/git-pncc/objects"
@@ -46,10 +47,11 @@ func (k *key) refusedBy(d verify.Demand) error {
 	return d.Policy.AcceptsForCheck(d.Check.Name, []byte(trust.TrialMessage), k.signature, clock.Now())
 }
 
-// rulesOut reports whether the check's own platforms or signers leave the demand
+// rulesOut reports whether the check's own platforms, pass_env or signers leave the demand
 // to another machine. Nothing is left to others by one that has no accepted key.
 func (k *key) rulesOut(d verify.Demand) bool {
-	return k.unknownTo(d.Policy) == nil && (!d.RunsHere() || k.refusedBy(d) != nil)
+	runsHere := d.RunsHere() && check.CanRunHere(d.Check.Check)
+	return k.unknownTo(d.Policy) == nil && (!runsHere || k.refusedBy(d) != nil)
 }
 
 // neededFor refuses a machine without an accepted key, if any pass is missing.

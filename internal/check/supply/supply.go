@@ -147,7 +147,7 @@ func (s *supplier) request(p *verify.Policy, standings []verify.Standing) check.
 		case standing.Pass != nil:
 			request.Checks = append(request.Checks, standing.Check.Check)
 			passed = append(passed, standing.Check)
-			if standing.RunsHere() {
+			if standing.RunsHere() && check.CanRunHere(standing.Check.Check) {
 				// It is shown as passed, and not as skipped, where only others may sign it.
 				request.Named = append(request.Named, standing.Check.Name)
 			}
@@ -179,6 +179,7 @@ func (s *supplier) runChecks(ctx context.Context, request check.Request) {
 	if len(request.Checks) == 0 {
 		return
 	}
+	request.Whose = whose(s.terms, request.Policy)
 	rows := map[string]check.Result{}
 	for _, row := range s.Checks(ctx, request) {
 		rows[row.Name] = row
@@ -189,6 +190,27 @@ func (s *supplier) runChecks(ctx context.Context, request check.Request) {
 			s.results[demandID{d.Policy, d.Key}] = row
 		}
 	}
+}
+
+// whose labels the checks of p that the other policy of the terms defines differently.
+func whose(terms verify.Terms, p *verify.Policy) map[string]string {
+	label := "as this change defines it"
+	if p == terms.Trusted {
+		label = "as the trusted policy defines it"
+	}
+	others := map[string]objects.Key{}
+	for _, d := range terms.Demands {
+		if d.Policy != p {
+			others[d.Check.Name] = d.Check.Key()
+		}
+	}
+	labels := map[string]string{}
+	for _, d := range terms.Demands {
+		if key, isInBoth := others[d.Check.Name]; isInBoth && d.Policy == p && key != d.Check.Key() {
+			labels[d.Check.Name] = label
+		}
+	}
+	return labels
 }
 
 // refusalOf returns what kept a check from giving a proven result, or nil.

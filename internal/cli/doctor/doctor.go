@@ -106,6 +106,7 @@ func (e *exam) checks() []check {
 		{name: "policy", run: e.loadPolicy, needsRepository: true},
 		{name: "paths", run: e.paths, needsRepository: true},
 		{name: "members", run: e.members, needsRepository: true},
+		{name: "commands", run: e.commands, needsRepository: true},
 		{name: "gate", run: e.openBranches, needsRepository: true},
 		{name: "signing", run: e.signing},
 		{name: "hooks", run: e.hook, needsRepository: true},

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/hooks"
+	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/cli/scaffold"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
@@ -116,6 +117,11 @@ func (s *initializer) run(ctx context.Context) (err error) {
 	if !rules.Written {
 		if err := s.fetch(ctx); err != nil {
 			return err
+		}
+	}
+	if head, unborn := s.repo.Head(); unborn == nil {
+		for _, hint := range check.Hints(s.repo, rules.Checks, head.Tree) {
+			s.notice.Say("%s", hint)
 		}
 	}
 	s.done.Next = append(s.done.Next, s.nextSteps(rules)...)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/sys/text"
@@ -38,13 +39,14 @@ func (w *publisher) planReadback(ctx context.Context, record *objects.Gate) (rea
 	return chosen, nil
 }
 
-// chooseChecks picks the checks that are not waived and that this platform can run.
+// chooseChecks picks the checks that are not waived and that this machine can run.
 func chooseChecks(demands []verify.Demand, record *objects.Gate) (p readbackPlan) {
 	planned := map[objects.Key]bool{}
 	runs := map[string]bool{}
 	for _, d := range demands {
 		waives := func(a objects.GateApproval) bool { return d.IsWaivedBy(a.Waived) }
-		if !slices.ContainsFunc(record.Approvals, waives) && d.RunsHere() && !planned[d.Key] {
+		runsHere := d.RunsHere() && check.CanRunHere(d.Check.Check)
+		if runsHere && !slices.ContainsFunc(record.Approvals, waives) && !planned[d.Key] {
 			planned[d.Key], runs[d.Check.Name] = true, true
 			p.checks = append(p.checks, d.Check)
 		}
@@ -80,7 +82,7 @@ func (p readbackPlan) summary() string {
 		summary += ", and passes " + text.Some(p.run)
 	}
 	if len(p.notRun) > 0 {
-		return summary + "; not run, as waived or for another platform: " + text.Some(p.notRun)
+		return summary + "; not run, as waived or for another machine: " + text.Some(p.notRun)
 	}
 	if len(p.run) == 0 {
 		return summary + "; no checks were required"

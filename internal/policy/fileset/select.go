@@ -18,6 +18,9 @@ type Selection struct {
 	Made []objects.Object
 }
 
+// Reader returns a reader of the selection's trees, and of all that base has.
+func (s Selection) Reader(base Reader) Reader { return newOverlay(base, s.Tree.Format(), s.Made) }
+
 // Select picks a check's files out of root. With no paths that is root itself,
 // and nothing is read. For the files that setup sees, give setup_paths as paths.
 func Select(reader Reader, root objects.ID, paths, setupPaths []string) (Selection, error) {

@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/sys/cache"
 	"example.com/git-pncc/objects"
 )
@@ -38,6 +40,23 @@ func Bool(config git.Config, name string, unset bool) (bool, error) {
 			source, value).Then("set it to true or false")
 	}
 	return truth, nil
+}
+
+// PassEnv returns the patterns of the variables that the user lets through to every check.
+// Each value in the config adds to them.
+func PassEnv(config git.Config) ([]string, error) {
+	value, source := Get(config, "pass-env")
+	if os.Getenv(source) == "" {
+		value = strings.Join(slices.Concat(config.All("pncc.passenv"), config.All("pncc.pass-env")), " ")
+	}
+	patterns := strings.Fields(strings.ReplaceAll(value, ",", " "))
+	for _, pattern := range patterns {
+		if !policy.IsEnvPattern(pattern) {
+			return nil, objects.Refuse(objects.BadUsage, "%s has %q, which is not the name of a variable", source, pattern).
+				Then("give only names, as in 'LICENSE_SERVER AWS_*'")
+		}
+	}
+	return patterns, nil
 }
 
 // Cache returns the repository's folder in the user's cache directory.

@@ -3,6 +3,7 @@ package batch
 import (
 	"slices"
 
+	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/plan"
@@ -29,7 +30,7 @@ type wanted struct {
 	keys []objects.Key
 }
 
-// newChecklist takes the checks that base requires and that this platform can
+// newChecklist takes the checks that base requires and that this machine can
 // run, and reads their passes for the commits that tasks have come to.
 func newChecklist(store *refs.Store, base git.Commit, commits []objects.Repository) (*checklist, error) {
 	trusted, err := verify.LoadPolicy(store.Repo, base)
@@ -40,7 +41,7 @@ func newChecklist(store *refs.Store, base git.Commit, commits []objects.Reposito
 	if err != nil {
 		return nil, err
 	}
-	checks = slices.DeleteFunc(checks, func(c policy.Check) bool { return !c.RunsOn(objects.ThisPlatform) })
+	checks = slices.DeleteFunc(checks, func(c policy.Check) bool { return !check.CanRunHere(c) })
 	if len(checks) == 0 {
 		return nil, objects.Refuse(objects.PolicyInvalid, "--check has nothing to check: commit %s requires no check that runs here", base.ID.Short()).
 			Then(`commit a %s with [gate] and require = ["NAME"], and begin the batch there; or leave out --check`, policy.File)

@@ -20,6 +20,12 @@ import (
 // Commands that change a session must not use it, because it picks among several.
 func Find(reader verify.Reader, ref string) (target verify.Target, others []verify.Target, err error) {
 	target, err = resolve(reader, ref)
+	// Who names a check that has just failed wants to see that failure, on whichever files it ran.
+	if errors.Is(err, objects.NotFound) || err == nil && target.Named.IsCheck(ref) {
+		if failure := reader.LastFailure(ref); failure != nil {
+			target, err = resolve(reader, string(failure.ID))
+		}
+	}
 	if !errors.Is(err, objects.NotFound) {
 		return target, nil, err
 	}

@@ -105,17 +105,17 @@ func TestTakePrefersTheLastSlot(t *testing.T) {
 	if a.Path == b.Path {
 		t.Fatal("two users hold one slot")
 	}
-	a.Lock.Release()
-	b.Lock.Release()
+	a.Release()
+	b.Release()
 	for user, want := range map[string]string{"a": a.Path, "b": b.Path, "c": min(a.Path, b.Path)} {
 		got := must(d.Take(pool, user))
-		got.Lock.Release()
+		got.Release()
 		if got.Path != want {
 			t.Errorf("%s got %s, not %s", user, got.Path, want)
 		}
 	}
 	other := must(d.Take([]string{"npm", "ci"}, "a"))
-	defer other.Lock.Release()
+	defer other.Release()
 	if other.Path == a.Path || other.Path == b.Path {
 		t.Error("two pools share a slot")
 	}
@@ -127,8 +127,8 @@ func TestTidy(t *testing.T) {
 	gone := must(Locate(root, filepath.Join(root, "gone")))
 	busy := must(live.Take(nil, "a"))
 	idle := must(live.Take(nil, "b"))
-	idle.Lock.Release()
-	must(gone.Take(nil, "a")).Lock.Release()
+	idle.Release()
+	must(gone.Take(nil, "a")).Release()
 	writeLog(t, live, "text")
 	writeLog(t, gone, "text")
 	foreign := Dir{filepath.Join(root, hash("foreign")), "/absent"}
@@ -149,7 +149,7 @@ func TestTidy(t *testing.T) {
 	if got := must(live.Remove(nothingToRescue)); got != (Removal{InUse: 1}) || !busy.Exists() {
 		t.Errorf("beside a slot in use, Remove gave %+v", got)
 	}
-	busy.Lock.Release()
+	busy.Release()
 	if got := must(live.Remove(nothingToRescue)); got != (Removal{Removed: 1}) || exists(live.path) {
 		t.Errorf("Remove gave %+v", got)
 	}

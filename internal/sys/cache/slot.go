@@ -17,7 +17,9 @@ import (
 const (
 	lockName = "lock"
 	// occupantsName is the lock that a command and all that it starts hold.
-	occupantsName  = "occupants"
+	occupantsName = "occupants"
+	// takenName marks a slot from Take to Release.
+	takenName      = "taken"
 	slotNameLength = 6
 )
 
@@ -55,7 +57,7 @@ func (d Dir) take(pool, note string) (Slot, error) {
 	for _, path := range paths {
 		// A slot that cannot be locked is passed over like one that is in use.
 		held, _ := tryLock(path)
-		if held != nil && poolOf(path) == pool {
+		if held != nil && poolOf(path) == pool && !wasAbandoned(path) {
 			return Slot{path, held}.noteUse(note)
 		}
 		held.Release()
@@ -104,6 +106,10 @@ func poolOf(slot string) string {
 	return string(pool)
 }
 
+// wasAbandoned reports whether the last holder of a free slot died. Nobody has then ended
+// what its commands left running, and a daemon could write there during a later check.
+func wasAbandoned(slot string) bool { return !modified(filepath.Join(slot, takenName)).IsZero() }
+
 // tryLock returns nil for a slot that is taken, or that still has occupants.
 func tryLock(slot string) (*lock.Lock, error) {
 	held, err := lock.Try(filepath.Join(slot, lockName), lock.Exclusive)
@@ -130,7 +136,7 @@ func (s Slot) Occupy() (leave func(), err error) {
 
 // noteUse dates the slot for Tidy, and the note for the same user's next Take.
 func (s Slot) noteUse(note string) (Slot, error) {
-	for _, name := range []string{lockName, note} {
+	for _, name := range []string{lockName, note, takenName} {
 		if err := touch(filepath.Join(s.Path, name), time.Now()); err != nil {
 			s.Lock.Release()
 			return Slot{}, err
@@ -143,6 +149,7 @@ func (s Slot) noteUse(note string) (Slot, error) {
 func (s Slot) Release() {
 	now := time.Now()
 	_ = os.Chtimes(filepath.Join(s.Path, lockName), now, now) // Its size may have changed until now.
+	_ = os.Remove(filepath.Join(s.Path, takenName))           // If this fails, it is only not used again.
 	s.Lock.Release()
 }
 

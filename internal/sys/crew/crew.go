@@ -15,6 +15,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"syscall"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -53,6 +54,7 @@ func Run[Answer any](ctx context.Context, c Child) (answer Answer, err error) {
 	var stdout bytes.Buffer
 	cmd := exec.CommandContext(ctx, c.Program, c.Args...)
 	cmd.Env = append(os.Environ(), childVariable+"=1")
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: process.Apart}
 	cmd.Stdout = &stdout
 	cmd.Stderr = c.Output
 	if c.Stdin != nil {

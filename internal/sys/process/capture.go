@@ -1,5 +1,7 @@
 package process
 
+import "sync"
+
 // A Capture keeps what is written to it, or nothing once that exceeds its limit.
 type Capture struct{ data []byte }
 
@@ -18,3 +20,25 @@ func (c *Capture) Write(p []byte) (int, error) {
 
 // Bytes returns all that was written, or nil if it was too much.
 func (c *Capture) Bytes() []byte { return c.data }
+
+// A Tail keeps the end of what is written to it: at least the last tailSize bytes.
+// It is safe for concurrent use.
+type Tail struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+const tailSize = 256 << 10
+
+func (t *Tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data, p[max(0, len(p)-tailSize):]...)
+	if len(t.data) > 2*tailSize {
+		t.data = append(t.data[:0], t.data[len(t.data)-tailSize:]...)
+	}
+	return len(p), nil
+}
+
+// Bytes returns what is kept, once nothing writes any more.
+func (t *Tail) Bytes() []byte { return t.data }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -102,5 +103,22 @@ func TestEnvironReplacesByWholeName(t *testing.T) {
 	got := Environ([]string{"A=1", "AB=2"}, "A=3", "C=4", "C=5")
 	if want := []string{"AB=2", "A=3", "C=5"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAReplacementHoldsHoweverTheStreamIsCut(t *testing.T) {
+	replacement := Replacement{Old: "/a/a", New: "/tree"}
+	for _, text := range []string{"", "at /a/a/x.go:1", "/a/a/a/a", "//a/a /a/ /a/a", "ends in /a/"} {
+		for size := 1; size <= max(1, len(text)); size++ {
+			r := replacer{Replacement: replacement}
+			var got []byte
+			for piece := range slices.Chunk([]byte(text), size) {
+				got = append(got, r.next(piece, false)...)
+			}
+			got = append(got, r.next(nil, true)...)
+			if want := strings.ReplaceAll(text, replacement.Old, replacement.New); string(got) != want {
+				t.Errorf("%q in pieces of %d gives %q, want %q", text, size, got, want)
+			}
+		}
 	}
 }

@@ -29,10 +29,10 @@ type relay struct {
 	watcher io.Writer
 }
 
-// newRelay returns a relay to destination. If there is no watcher, the command
-// writes to the destination directly.
-func newRelay(destination *os.File, watcher io.Writer) (*relay, error) {
-	if watcher == nil {
+// newRelay returns a relay to destination. If there is nothing to watch or to
+// replace, the command writes to the destination directly.
+func newRelay(destination *os.File, watcher io.Writer, replace Replacement) (*relay, error) {
+	if watcher == nil && replace.Old == "" {
 		return &relay{child: destination}, nil
 	}
 	pipe, child, err := os.Pipe()
@@ -44,12 +44,12 @@ func newRelay(destination *os.File, watcher io.Writer) (*relay, error) {
 	go func() {
 		// Closing gives the command SIGPIPE, as it would get without us.
 		defer pipe.Close()
-		r.whole <- r.copy(destination)
+		r.whole <- r.copy(destination, &replacer{Replacement: replace})
 	}()
 	return r, nil
 }
 
-func (r *relay) copy(to io.Writer) (whole bool) {
+func (r *relay) copy(to io.Writer, replacer *replacer) (whole bool) {
 	buffer := make([]byte, relayBuffer)
 	for {
 		n, err := r.pipe.Read(buffer)
@@ -57,8 +57,9 @@ func (r *relay) copy(to io.Writer) (whole bool) {
 			// What the command wrote before it ended is at most a pipe's worth.
 			n = r.readWithoutWaiting(buffer)
 		}
-		r.show(buffer[:n])
-		if _, writeErr := to.Write(buffer[:n]); writeErr != nil && n > 0 {
+		ready := replacer.next(buffer[:n], err != nil)
+		r.show(ready)
+		if _, writeErr := to.Write(ready); writeErr != nil && len(ready) > 0 {
 			return false
 		}
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"os/signal"
 	"slices"
 	"syscall"
 	"time"
@@ -28,9 +29,10 @@ type Command struct {
 	Timeout               time.Duration
 	// Spare lists children of ours that are no part of the command.
 	Spare []int
-	// EndJobs ends the background jobs that the command leaves running. A daemon,
-	// which has a session of its own, is no job.
-	EndJobs bool
+	// Contained ends all that the command leaves running, daemons too.
+	Contained bool
+	// Replace is applied to both streams, before any watcher sees them.
+	Replace Replacement
 }
 
 // Shell returns the command that runs script by "sh -c", with no input.
@@ -39,9 +41,9 @@ func Shell(script, dir string, env []string, stdout, stderr *os.File) Command {
 }
 
 // hasOneStream reports whether stdout and stderr go to the same file and the same
-// watcher. One pipe then carries both, which keeps their order.
+// watcher, if any. One pipe can then carry both, which keeps their order.
 func (c Command) hasOneStream() bool {
-	if c.WatchOut == nil || c.WatchOut != c.WatchErr {
+	if c.WatchOut != c.WatchErr {
 		return false
 	}
 	stdout, outErr := c.Stdout.Stat()
@@ -60,13 +62,18 @@ type End struct {
 	OutputCut bool
 }
 
+// WasKilled reports whether the command, or the last that its shell ran, was ended by a signal.
+func (e End) WasKilled() bool {
+	return e.Stopped || objects.WasKilled(e.ExitCode) || e.Failure != nil && e.Failure.Code == objects.CommandKilled
+}
+
 const exitTimedOut = 124
 
 // Run runs c to its end. An error means that it never started.
 //
 // The command stays in our process group, so that the terminal, job control
-// and a supervisor's kill treat it as they would without us. No other child
-// may be started or waited for meanwhile, since Run reaps them all.
+// and a supervisor's kill treat it as they would without us; but see Apart. No
+// other child may be started or waited for meanwhile, since Run reaps them all.
 func Run(ctx context.Context, c Command) (End, error) {
 	if ctx.Err() != nil {
 		return cancelled(ctx), nil
@@ -79,13 +86,13 @@ func Run(ctx context.Context, c Command) (End, error) {
 		defer null.Close()
 		c.Stdin = null
 	}
-	stdout, err := newRelay(c.Stdout, c.WatchOut)
+	stdout, err := newRelay(c.Stdout, c.WatchOut, c.Replace)
 	if err != nil {
 		return End{}, err
 	}
 	stderr := &relay{child: stdout.child}
 	if !c.hasOneStream() {
-		if stderr, err = newRelay(c.Stderr, c.WatchErr); err != nil {
+		if stderr, err = newRelay(c.Stderr, c.WatchErr, c.Replace); err != nil {
 			stdout.finish(ctx)
 			return End{}, err
 		}
@@ -94,9 +101,11 @@ func Run(ctx context.Context, c Command) (End, error) {
 	signals := listen()
 	defer signals.stop()
 	defer adoptOrphans()()
+	isApart := c.Contained && Apart
 	crash.Point()
 	pid, err := syscall.ForkExec(c.Path, c.Args, &syscall.ProcAttr{
 		Dir: c.Dir, Env: c.Env, Files: []uintptr{c.Stdin.Fd(), stdout.child.Fd(), stderr.child.Fd()},
+		Sys: &syscall.SysProcAttr{Setsid: isApart},
 	})
 	if err != nil {
 		stdout.finish(ctx)
@@ -104,12 +113,34 @@ func Run(ctx context.Context, c Command) (End, error) {
 		return End{}, cannotStart(c.Args[0], err)
 	}
 	crash.Point()
-	processes := tree{root: pid, born: birth(pid), spare: c.Spare}
+	processes := tree{root: pid, born: birth(pid), spare: c.Spare, isApart: isApart}
 	end := supervise(ctx, processes, signals, c.Timeout)
-	if c.EndJobs && knowsOrphans {
-		processes.stop(processes.jobs, syscall.SIGTERM)
+	if c.Contained {
+		processes.end(syscall.SIGTERM)
 	}
 	return drain(ctx, end, stdout, stderr), nil
+}
+
+// Attend runs a command for a person at the terminal, who may press Ctrl-C in it without
+// ending it. The command has the streams themselves and no time limit. All that it
+// leaves running is ended, as far as that can be told without setting it Apart.
+func Attend(c Command) (End, error) {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGTERM)
+	defer stop()
+	defer listen().stop()
+	defer adoptOrphans()()
+	pid, err := syscall.ForkExec(c.Path, c.Args, &syscall.ProcAttr{
+		Dir: c.Dir, Env: c.Env, Files: []uintptr{c.Stdin.Fd(), c.Stdout.Fd(), c.Stderr.Fd()},
+	})
+	if err != nil {
+		return End{}, cannotStart(c.Args[0], err)
+	}
+	processes := tree{root: pid, born: birth(pid), spare: c.Spare}
+	// An interactive shell ignores SIGTERM.
+	defer context.AfterFunc(ctx, func() { processes.end(syscall.SIGHUP) })()
+	end := ended(reap(pid))
+	processes.end(syscall.SIGTERM)
+	return end, nil
 }
 
 // drain passes on the last of the output. If our reader has stalled, we wait as
@@ -152,7 +183,7 @@ func supervise(ctx context.Context, processes tree, signals listener, timeout ti
 		return End{ExitCode: exitTimedOut, Failure: &objects.Failure{Code: objects.TimedOut, Retryable: true}, Stopped: true}
 	}
 	sig := SignalOf(ctx)
-	if fromKeyboard(sig) {
+	if !processes.isApart && fromKeyboard(sig) {
 		// The keyboard has sent it to the command too. A second one might make the
 		// command stop tidying up, so it gets some time first.
 		select {

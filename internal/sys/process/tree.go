@@ -5,8 +5,6 @@ import (
 	"slices"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // grace is how long a command has to end by itself before it is killed.
@@ -19,6 +17,8 @@ type tree struct {
 	// started us by exec, and are no part of the tree.
 	born  int64
 	spare []int
+	// isApart is set if the root leads a process group of its own.
+	isApart bool
 }
 
 // members lists the tree's living processes.
@@ -36,23 +36,10 @@ func (t tree) members() []int {
 	return found
 }
 
-// jobs lists the members that are in our session.
-func (t tree) jobs() []int {
-	ours, _ := unix.Getsid(0)
-	return slices.DeleteFunc(t.members(), func(pid int) bool {
-		session, _ := unix.Getsid(pid)
-		return session != ours
-	})
-}
-
-// end stops the whole tree.
-func (t tree) end(sig syscall.Signal) { t.stop(t.members, sig) }
-
-// stop ends the members that living lists. It sends the command sig and the others
-// SIGTERM, since a shell's background jobs ignore SIGINT. It kills what is left
-// after the grace.
-func (t tree) stop(living func() []int, sig syscall.Signal) {
-	first := living()
+// end stops the whole tree. It sends the command sig and the others SIGTERM, since
+// a shell's background jobs ignore SIGINT. It kills what is left after the grace.
+func (t tree) end(sig syscall.Signal) {
+	first := t.members()
 	if len(first) == 0 {
 		return
 	}
@@ -66,7 +53,7 @@ func (t tree) stop(living func() []int, sig syscall.Signal) {
 	}
 	// The second limit is for a process that we may not signal.
 	for start := time.Now(); time.Since(start) < 2*grace; time.Sleep(10 * time.Millisecond) {
-		left := living()
+		left := t.members()
 		if len(left) == 0 {
 			return
 		}

@@ -7,24 +7,29 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// knowsOrphans is false, because an orphan may be that of a check beside ours.
-const knowsOrphans = false
+// Apart is true, because only its process group says whose an orphan is. A session
+// gives the group no terminal, so a prompt there fails where it would hang.
+const Apart = true
 
 // adoptOrphans does nothing: on macOS every orphan goes to launchd.
 func adoptOrphans() (undo func()) { return func() {} }
 
 // parents maps each living process that is no older than the tree to its parent.
-// An orphan in our process group is taken to be the command's.
+// An orphan in the command's process group is taken to be the command's.
 func (t tree) parents() map[int]int {
 	const zombie = 5
 	all, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	if err != nil {
 		return map[int]int{t.root: os.Getpid()}
 	}
+	group := unix.Getpgrp()
+	if t.isApart {
+		group = t.root
+	}
 	parents := map[int]int{}
 	for _, p := range all {
 		parent := int(p.Eproc.Ppid)
-		if parent == 1 && int(p.Eproc.Pgid) == unix.Getpgrp() {
+		if parent == 1 && int(p.Eproc.Pgid) == group {
 			parent = os.Getpid()
 		}
 		if p.Proc.P_stat != zombie && p.Proc.P_starttime.Nano() >= t.born {

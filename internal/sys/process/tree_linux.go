@@ -8,8 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// knowsOrphans says whether an orphan in the tree is sure to be the command's.
-const knowsOrphans = true
+// Apart says whether work that runs beside other work needs a session of its own, so
+// that its processes can be told from the others'. Here adoptOrphans does that.
+const Apart = false
 
 // adoptOrphans makes us the parent of every descendant whose own parent ends,
 // so that not even a daemon leaves the tree. It returns a function that undoes this.

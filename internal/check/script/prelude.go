@@ -1,0 +1,65 @@
+package script
+
+import "strings"
+
+// functions are what a rewritten script calls.
+//
+// None of them exits. To stop the script one runs a command that fails, and leaves
+// the rest to -e. The shell ignores -e wherever a result is tested, also inside a
+// function that is called there, so in such a place they change nothing. Each keeps $?.
+//
+// Notes are written with 1<>, since a file that is truncated is flushed to the disk.
+const functions = `
+__pncc_status() { return "${1-$?}"; };
+__pncc_line() { set -- "$?" "$1"; echo "$2" 1<>"$__pncc_notes/` + lineFile + `"; return "$1"; };
+__pncc_lax() { set -- "$?"; set +e; return "$1"; };
+__pncc_watch() { set -- "$?" "$1"; trap "__pncc_note $2" EXIT; return "$1"; };
+__pncc_note() { set -- "$?" "$1"; [ "$1" = 141 ] || echo "$1" 1<>"$__pncc_notes/$2"; };
+__pncc_piped() {
+	set -- "$?" "$1" "$2";
+	IFS= read -r __pncc_noted <"$__pncc_notes/$2";
+	if [ "$__pncc_noted" != 0 ]; then __pncc_line "$3"; __pncc_status "$__pncc_noted"; fi;
+	return "$1";
+};
+`
+
+// jobFunctions make wait fail if any job that it waits for has failed. The shell's own
+// reports only the last that is named, and none if none is named. In that case a job
+// that ended by SIGTERM, as after kill, is no failure.
+//
+// A subshell has the variables of its parent, but not its jobs. __pncc_own_jobs
+// knows one by its process id, which $$ does not give.
+const jobFunctions = `
+__pncc_own_jobs() {
+	set -- "$(exec /bin/sh -c 'echo "$PPID"')";
+	[ "$1" = "${__pncc_shell-}" ] || __pncc_jobs=' ';
+	__pncc_shell=$1;
+};
+__pncc_job() { __pncc_own_jobs; __pncc_jobs="$__pncc_jobs$! "; };
+wait() {
+	__pncc_own_jobs;
+	__pncc_failed=0;
+	__pncc_excused=0;
+	if [ "$#" = 0 ]; then eval "set -- $__pncc_jobs"; __pncc_excused=143; fi;
+	for __pncc_pid do
+		__pncc_ended=0;
+		command wait "$__pncc_pid" || __pncc_ended=$?;
+		case $__pncc_ended in 0 | "$__pncc_excused") ;; *) __pncc_failed=$__pncc_ended ;; esac;
+		case $__pncc_jobs in *" $__pncc_pid "*)
+			__pncc_jobs="${__pncc_jobs% "$__pncc_pid" *} ${__pncc_jobs#* "$__pncc_pid" }" ;;
+		esac;
+	done;
+	[ "$__pncc_excused" = 0 ] || command wait;
+	return "$__pncc_failed";
+};
+`
+
+// prelude is the start of a rewritten script's first line.
+func prelude(notes string, hasJobs bool) string {
+	text := functions
+	if hasJobs {
+		text += jobFunctions
+	}
+	quoted := "'" + strings.ReplaceAll(notes, "'", `'\''`) + "'"
+	return "set -e; __pncc_notes=" + quoted + "; " + strings.Join(strings.Fields(text), " ") + " "
+}

@@ -1,0 +1,113 @@
+// Package script makes a check's run or setup stop at any failure that it does
+// not test for. It only reads and rewrites shell text, and starts nothing.
+//
+// No option of sh does that. "sh -e" goes on after a failing "a && b" or "! a",
+// and dash has no pipefail, which besides would turn "! a | b" into a pass.
+package script
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A Script is shell text that has been parsed and rewritten.
+type Script struct {
+	source string
+	// rewritten has the same lines as source, so that sh's own messages stay true.
+	rewritten string
+	pipelines int
+	hasJobs   bool
+}
+
+// A SyntaxError says where a script stops being POSIX shell.
+type SyntaxError struct {
+	Line, Column uint
+	Text         string
+}
+
+func (e *SyntaxError) Error() string {
+	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Text)
+}
+
+func errorAt(at syntax.Pos, text string) error { return &SyntaxError{at.Line(), at.Col(), text} }
+
+// Parse reads a script. Its error is a *SyntaxError.
+func Parse(source string) (*Script, error) {
+	file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(source), "")
+	if fault, ok := errors.AsType[syntax.ParseError](err); ok {
+		return nil, errorAt(fault.Pos, fault.Text)
+	}
+	if fault, ok := errors.AsType[syntax.LangError](err); ok {
+		return nil, errorAt(fault.Pos, "sh does not have "+fault.Feature)
+	}
+	if err != nil {
+		return nil, errorAt(file.End(), err.Error())
+	}
+	if err := checkFunctions(file); err != nil {
+		return nil, err
+	}
+	r := rewriter{source: source}
+	r.list(file.Stmts, context{namesLines: strings.Contains(strings.TrimSpace(source), "\n")})
+	return &Script{source: source, rewritten: r.result(), pipelines: r.pipelines, hasJobs: r.hasJobs}, nil
+}
+
+// checkFunctions refuses the definitions that the parser reads otherwise than sh does.
+func checkFunctions(file *syntax.File) error {
+	for node := range syntax.Preorder(file) {
+		function, isFunction := node.(*syntax.FuncDecl)
+		if !isFunction {
+			continue
+		}
+		if function.Name == nil {
+			return errorAt(function.Pos(), "a function needs a name")
+		}
+		if joined, isJoined := function.Body.Cmd.(*syntax.BinaryCmd); isJoined {
+			return errorAt(joined.OpPos, "a function's definition must end with ; or a new line")
+		}
+	}
+	return nil
+}
+
+// lineFile is where the running script notes the number of its line. Beside it is a
+// file for each pipeline, which has 0 until one of its commands fails.
+const lineFile = "line"
+
+// Prepare returns the text to give to "sh -c". The script will keep notes in the
+// folder dir, which is made anew.
+func (s *Script) Prepare(dir string) (string, error) {
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	if s.rewritten == s.source {
+		return "set -e; " + s.source, nil
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return "", err
+	}
+	// They are made now, so that a note which cannot be written or read is no success.
+	for pipeline := 1; pipeline <= s.pipelines; pipeline++ {
+		if err := os.WriteFile(filepath.Join(dir, strconv.Itoa(pipeline)), []byte("0\n"), 0o600); err != nil {
+			return "", err
+		}
+	}
+	return prelude(dir, s.hasJobs) + s.rewritten, nil
+}
+
+// StoppedAt returns the number and the text of the line that a run of the script has
+// come to. The number is 0 if the script is too short for that to be news.
+func (s *Script) StoppedAt(dir string) (number int, line string) {
+	noted, _ := os.ReadFile(filepath.Join(dir, lineFile))
+	first, _, _ := strings.Cut(string(noted), "\n")
+	number, _ = strconv.Atoi(first)
+	lines := strings.Split(s.source, "\n")
+	if number < 1 || number > len(lines) {
+		return 0, ""
+	}
+	return number, strings.TrimSpace(lines[number-1])
+}

@@ -1,0 +1,183 @@
+package script
+
+import (
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// shells lists /bin/sh and, if it is there, bash, which is sh on many systems.
+func shells() []string {
+	if bash, err := exec.LookPath("bash"); err == nil {
+		return []string{"/bin/sh", bash}
+	}
+	return []string{"/bin/sh"}
+}
+
+type result struct {
+	status, line int
+	stdout       string
+}
+
+func runText(t *testing.T, shell, dir, text string) result {
+	t.Helper()
+	cmd := exec.Command(shell, "-c", text)
+	cmd.Args[0] = "sh"
+	cmd.Dir = dir
+	stdout, err := cmd.Output()
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
+		t.Fatal(err)
+	}
+	return result{status: cmd.ProcessState.ExitCode(), stdout: string(stdout)}
+}
+
+func run(t *testing.T, shell, dir, source string) result {
+	t.Helper()
+	s, err := Parse(source)
+	if err != nil {
+		t.Fatalf("%s\n%v", source, err)
+	}
+	notes := filepath.Join(dir, "it's notes")
+	text, err := s.Prepare(notes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := runText(t, shell, dir, text)
+	r.line, _ = s.StoppedAt(notes)
+	return r
+}
+
+func TestNoFailureIsSwallowed(t *testing.T) {
+	dir := t.TempDir()
+	for source, status := range map[string]int{
+		"false\ntrue":                                         1,
+		"false | cat":                                         1,
+		"true | (exit 3) | cat; true":                         3,
+		"no-such-program | cat":                               127,
+		"exec false | cat":                                    1,
+		"{ trap : EXIT; false; } | cat":                       1,
+		"! true; true":                                        1,
+		"false && true; true":                                 1,
+		"false || ! true; true":                               1,
+		"false | cat && true":                                 1,
+		"{ false; true; } && true":                            1,
+		"f() { false; true; }; f && true":                     1,
+		"f() { false | cat; }; f; true":                       1,
+		"for i in 1 2; do [ $i = 2 ] && true; done":           1,
+		"x=$(false | cat)":                                    1,
+		"x=`false | cat`":                                     1,
+		"cat <<EOF | false | cat\nbody\nEOF\ntrue":            1,
+		"trap 'true' EXIT; false | cat":                       1,
+		"! (echo bad; exit 1) | grep bad":                     1,
+		"if seq 200000 | grep -q 7; then exit 4; fi":          4,
+		"f() { (echo bad; exit 1) | grep bad; }; ! f":         1,
+		`test -z "$(false; echo bad)"`:                        1,
+		`if [ -n "$(false; echo bad)" ]; then exit 4; fi`:     4,
+		"(exit 3) & true & wait":                              3,
+		"no-such-program & wait":                              127,
+		"false | cat & wait":                                  1,
+		"(exit 3) & a=$!; true & wait $a $!":                  3,
+		"seq 200000 | head -1":                                0,
+		"(seq 200000 | cat) | head -1":                        0,
+		"false || true":                                       0,
+		"false && true || true":                               0,
+		"false | cat || exit 4":                               0,
+		"! false":                                             0,
+		"if false | true; then true; else exit 4; fi":         0,
+		"f() { false && exit 4; true; }; if f; then true; fi": 0,
+		"set +e; false; false | cat; true":                    0,
+		"sleep 60 & kill $!; wait":                            0,
+		"false & wait $! || true; wait":                       0,
+		"true & (true & wait); wait":                          0,
+	} {
+		for _, shell := range shells() {
+			if got := run(t, shell, dir, source); got.status != status {
+				t.Errorf("%s: %s\nexits with %d, want %d", shell, source, got.status, status)
+			}
+		}
+	}
+}
+
+// sameAsInSh are scripts in which nothing fails untested.
+var sameAsInSh = []string{
+	"# only a comment\n",
+	"#!/bin/sh\necho a | cat # a comment\necho b",
+	"(exit 3) || echo $?\n(exit 4) || {\necho $? | cat\n}\n(exit 5) || echo \"$(echo $?)\"",
+	"cat <<A | tr a b && cat <<-'B'\na $(echo a | cat)\nA\n\t$x `y`\n\tB\necho end",
+	"echo a \\\n  | cat \\\n  && echo b\\\nc &&\n  echo d |\n cat",
+	"if true; then (echo a) fi\n{ (echo b) }\nfor i in 1; do { echo c; } done",
+	"case a in a) echo a | cat;; b) ! false;; esac\ncase b in (b) true &;; esac",
+	"echo \"`echo a | cat`\" `echo \\`echo b | cat\\`` $( (echo c) | cat) $()",
+	"x=$( (echo a) | cat) y=\"`echo b && echo c`\"\necho $x $y",
+	"set -- a 'b c'\ntrue && echo \"$#\" | cat\nset -u -C\nIFS=0\necho \"$2\" | cat",
+	"f() (echo a | cat)\ng() { return 3; }\nf\ng || echo $?",
+	"printf 'a\\nb\\n' | while read -r x; do echo \"<$x>\"; done >out && cat out",
+	"x=1 && cd / && echo é$x$PWD\nfor i in 1 2; do true && break; done; echo $i",
+	">out && <out cat | cat\n! >out false",
+}
+
+func TestAScriptDoesWhatItDidBefore(t *testing.T) {
+	for _, source := range sameAsInSh {
+		for _, shell := range shells() {
+			want, got := runText(t, shell, t.TempDir(), source), run(t, shell, t.TempDir(), source)
+			if want.status != 0 || got.status != 0 || got.stdout != want.stdout {
+				t.Errorf("%s: %s\ngives %+v, and unchanged %+v", shell, source, got, want)
+			}
+		}
+	}
+}
+
+func TestTheFailingLineIsKnown(t *testing.T) {
+	dir := t.TempDir()
+	for source, line := range map[string]int{
+		"false":                                      0,
+		"false | cat":                                1,
+		"true\n\nfalse\ntrue":                        3,
+		"true &&\n  false &&\n  true":                2,
+		"for i in 1; do\n  true\n  ! true\ndone":     3,
+		"f() {\n  true\n}\ntrap f EXIT\nfalse\ntrue": 5,
+	} {
+		if got := run(t, "/bin/sh", dir, source); got.line != line {
+			t.Errorf("%s\nstopped at line %d, want %d", source, got.line, line)
+		}
+	}
+}
+
+func TestLostNotesAreNoSuccess(t *testing.T) {
+	if got := run(t, "/bin/sh", t.TempDir(), "rm -r ./*notes; false | cat"); got.status == 0 {
+		t.Error("the script passed")
+	}
+}
+
+func TestWhatIsNotShIsRefusedWithItsPlace(t *testing.T) {
+	for source, want := range map[string]string{
+		"true\necho 'open":               "line 2, column 6",
+		"if true; then":                  "line 1, column 10",
+		"make &>/dev/null":               "line 1, column 6: sh does not have",
+		"if [[ -f x ]]; then exit 1; fi": "line 1, column 4: sh does not have",
+		"f() { true; } && false":         "line 1, column 15",
+		strings.Repeat("(", 1<<20):       "line 1",
+	} {
+		if _, err := Parse(source); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%.40s: got %v, want %s", source, err, want)
+		}
+	}
+}
+
+// FuzzRewrite requires that what could be parsed still can once it is rewritten.
+func FuzzRewrite(f *testing.F) {
+	for _, source := range sameAsInSh {
+		f.Add(source)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		s, err := Parse(source)
+		if err != nil {
+			return
+		}
+		if _, err := Parse(s.rewritten); err != nil {
+			t.Errorf("%q becomes %q: %v", source, s.rewritten, err)
+		}
+	})
+}

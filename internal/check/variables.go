@@ -1,0 +1,81 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/git-pncc/internal/check/checkout"
+	"example.com/git-pncc/internal/check/environ"
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/fileset"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/objects"
+)
+
+// rulesOf returns what the policy and the user say about a check's variables.
+func rulesOf(repo *git.Repo, check policy.Check) (environ.Rules, error) {
+	own, err := settings.PassEnv(repo.Config)
+	if err != nil {
+		return environ.Rules{}, err
+	}
+	workTrees, err := repo.RealWorktrees()
+	return environ.Rules{Set: check.Env, Pass: slices.Concat(check.PassEnv, own), WorkTrees: workTrees}, err
+}
+
+func (c Commands) environment(co *checkout.Checkout) (environ.Environment, error) {
+	rules, err := rulesOf(c.host.Store.Repo, c.check.Check)
+	rules.Checkout = co.Dir
+	return rules.Apply(git.CheckEnviron()), err
+}
+
+// requireVariables refuses a check that lacks a variable which its pass_env requires.
+func requireVariables(check policy.Check) error {
+	missing := environ.Missing(check)
+	if len(missing) == 0 {
+		return nil
+	}
+	return objects.Refuse(objects.EnvMissing, "%s", lacks(missing)).
+		Then("export %s=VALUE; or end the name with * in pass_env, if the check is sound without it", missing[0])
+}
+
+func lacks(missing []string) string {
+	return "its pass_env requires " + strings.Join(missing, " and ") + ", which is not set here"
+}
+
+// hint names the withheld variables that a failure's output, or the check's commands or files, mention.
+func (c Commands) hint(
+	withheld []string, output []byte, files func() (fileset.Selection, error),
+) (hint environ.Hint, isDue bool) {
+	search := environ.NewSearch(c.host.Store.Repo, withheld)
+	names := search.InText(output)
+	if selection, err := files(); err == nil {
+		names = environ.Union(names, search.In(c.check.Check, selection))
+	}
+	if len(names) == 0 {
+		return environ.Hint{}, false
+	}
+	return environ.HintFor(*c.check.Definition, names), true
+}
+
+// Hints names the variables that this process has, that a check does not get, and that its
+// commands or its files in the tree root mention. It leaves out what it cannot read, which
+// running the check reports.
+func Hints(repo *git.Repo, checks []policy.Check, root objects.ID) (hints []environ.Hint) {
+	common, err := rulesOf(repo, policy.Check{})
+	if err != nil {
+		return nil
+	}
+	search := environ.NewSearch(repo, common.Apply(git.CheckEnviron()).Withheld)
+	for _, check := range checks {
+		files, err := fileset.Select(repo, root, policy.Patterns(check.Paths), policy.Patterns(check.SetupPaths))
+		if err != nil {
+			continue
+		}
+		own := environ.Rules{Set: check.Env, Pass: check.PassEnv}
+		if names := slices.DeleteFunc(search.In(check, files), own.Gives); len(names) > 0 {
+			hints = append(hints, environ.HintFor(check, names))
+		}
+	}
+	return hints
+}

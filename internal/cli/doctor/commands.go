@@ -1,0 +1,28 @@
+package doctor
+
+import (
+	"strings"
+
+	checks "example.com/git-pncc/internal/check"
+	"example.com/git-pncc/internal/check/environ"
+	"example.com/git-pncc/internal/policy/settings"
+)
+
+// commands finds the checks whose scripts cannot be read, and those that may miss a variable.
+func (e *exam) commands() error {
+	if _, err := settings.PassEnv(e.repo.Config); err != nil || !e.hasPolicy() {
+		return err
+	}
+	for _, check := range e.policy.Rules.Checks {
+		if err := checks.RequireScripts(check); err != nil {
+			e.refused(Problem, err)
+		}
+		if missing := environ.Missing(check); len(missing) > 0 {
+			e.say(Note, "check %s is skipped here, since its pass_env requires %s", check.Name, strings.Join(missing, " and "))
+		}
+	}
+	for _, hint := range checks.Hints(e.repo, e.policy.Rules.Checks, e.head.Tree) {
+		e.say(Note, "%s", hint.Cause).then("%s", hint.Next)
+	}
+	return nil
+}
