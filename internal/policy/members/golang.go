@@ -3,6 +3,7 @@ package members
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type goModule struct {
 	work *goWork
 	// sources are the Go files of its packages.
 	sources []objects.ID
+	// replacements are the folders that its go.mod puts in place of modules.
+	replacements []string
 }
 
 // A goWork is a go.work file.
@@ -28,6 +31,8 @@ type goWork struct {
 	manifest *manifest
 	// uses has the folders of its modules, from the top.
 	uses map[string]bool
+	// replacements are as in a goModule.
+	replacements []string
 }
 
 // A goScope is the nearest go.mod and the nearest go.work, at a folder or above it.
@@ -110,6 +115,7 @@ func (s *goSearch) read(modules []*goModule) (err error) {
 		if err != nil {
 			return goSyntaxError(work.manifest, err)
 		}
+		work.replacements = foldersOf(work.folder, file.Replace)
 		work.uses = map[string]bool{}
 		for _, use := range file.Use {
 			used := path.Join(work.folder, use.Path)
@@ -133,7 +139,7 @@ func goSyntaxError(m *manifest, err error) error {
 
 // link works out which module depends on which.
 func (s *goSearch) link(modules []*goModule) (w *Workspace, err error) {
-	w = &Workspace{Manifests: s.manifests()}
+	w = new(Workspace)
 	index := newIndex()
 	for i, module := range modules {
 		// It is parsed again below, because all syntax trees together would be large.
@@ -158,17 +164,20 @@ func (s *goSearch) link(modules []*goModule) (w *Workspace, err error) {
 			return nil, err
 		}
 	}
+	w.Manifests = s.manifests()
 	return w, nil
 }
 
 func (m *goModule) isUsed() bool { return m.work != nil && m.work.uses[m.folder] }
 
 // addRequired adds the members that the module requires, also under another name.
+// It notes the replacements on the way.
 func (m *goModule) addRequired(deps *dependencies, index index) error {
 	file, err := modfile.Parse("", m.manifest.data, nil)
 	if err != nil {
 		return goSyntaxError(m.manifest, err)
 	}
+	m.replacements = foldersOf(m.folder, file.Replace)
 	required := map[string]bool{}
 	for _, require := range file.Require {
 		required[require.Mod.Path] = true
@@ -182,17 +191,29 @@ func (m *goModule) addRequired(deps *dependencies, index index) error {
 	return nil
 }
 
-// manifests lists the files that Go reads of a module that it does not build. It
-// reads them of all that a go.work uses, even of those that are no members.
+// foldersOf returns the folders among the replacements of a file in one folder.
+func foldersOf(from string, replacements []*modfile.Replace) (folders []string) {
+	for _, replace := range replacements {
+		if modfile.IsDirectoryPath(replace.New.Path) {
+			folders = append(folders, path.Join(from, replace.New.Path))
+		}
+	}
+	return folders
+}
+
+// manifests lists the files that Go may read of a module that it does not build: of all
+// that a go.work uses, even of those that are no members, and of any replacement. It reads
+// no other, so an upgrade in a module that stands alone need not run all the others.
 func (s *goSearch) manifests() (paths []string) {
-	add := func(folder string) { paths = append(paths, path.Join(folder, "go.mod"), path.Join(folder, "go.sum")) }
+	var folders []string
 	for _, module := range s.modules {
-		add(module.folder)
+		folders = append(folders, module.replacements...)
 	}
 	for _, work := range s.works {
-		for folder := range work.uses {
-			add(folder)
-		}
+		folders = slices.AppendSeq(append(folders, work.replacements...), maps.Keys(work.uses))
+	}
+	for _, folder := range folders {
+		paths = append(paths, path.Join(folder, "go.mod"), path.Join(folder, "go.sum"))
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)

@@ -156,6 +156,25 @@ func TestGo(t *testing.T) {
 	expect(t, "no package", policy.EachGo, files{"go.mod": "module m"}, "invalid: no folder has a go.mod and a package")
 }
 
+func TestGoManifestsAreThoseThatAnotherModuleReads(t *testing.T) {
+	source := gittest.NewMemory()
+	in := files{"a/go.mod": "module m/a", "a/a.go": "", "b/go.mod": "module m/b", "b/b.go": ""}
+	for _, c := range []struct {
+		changed files
+		want    string
+	}{
+		{nil, "[]"},
+		{files{"a/go.mod": "module m/a\nreplace m/b => ../b\nreplace x => y v1.0.0"}, "[b/go.mod b/go.sum]"},
+		{files{"go.work": "use ./a\nreplace x => ./c"}, "[a/go.mod a/go.sum c/go.mod c/go.sum]"},
+	} {
+		w, err := members.Read(source, source.Tree(in.With(c.changed)), policy.EachGo)
+		gittest.Must(t, err)
+		if got := fmt.Sprint(w.Manifests); got != c.want {
+			t.Errorf("%q: got %s, want %s", c.changed, got, c.want)
+		}
+	}
+}
+
 func TestFolders(t *testing.T) {
 	in := files{"s/a/x": "", "s/b/s/c/x": "", "s/file": "", "s/link": gittest.Link + "a", "s/sub": gittest.Submodule}
 	for pattern, want := range map[policy.Each]string{
