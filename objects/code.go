@@ -98,7 +98,8 @@ const (
 
 // Warnings that come with a gate that passed.
 const (
-	CheckWaived Code = "CHECK_WAIVED"
+	CheckWaived   Code = "CHECK_WAIVED"
+	MergeConflict Code = "MERGE_CONFLICT"
 )
 
 // Valid reports whether c is spelt [A-Z][A-Z0-9_]{0,63}.

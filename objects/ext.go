@@ -117,6 +117,10 @@ func (a AgentExt) wellFormed() AgentExt {
 type CheckExt struct {
 	// PassedEnv names the variables that the policy or the user let through.
 	PassedEnv []string `json:"passed_env,omitempty"`
+	// Job says that a CI job ran it.
+	Job bool `json:"job,omitzero"`
+	// AfterFailure says that it had failed on the same content before.
+	AfterFailure bool `json:"after_failure,omitzero"`
 }
 
 // Ext returns c in the form that a record stores.

@@ -25,6 +25,12 @@ type Request struct {
 	Commit git.Commit
 	attempt.Attempts
 
+	// Again has the keys of the checks that run even if they have passed. Unlike Force,
+	// it leaves them their checkouts.
+	Again map[objects.Key]bool
+	// Job makes the receipts say that a CI job made them.
+	Job bool
+
 	// Uncommitted is set if Commit is a snapshot of work that is not committed.
 	Uncommitted bool
 	// Named lists the checks that run even where this machine's pass cannot count.

@@ -30,6 +30,9 @@ type work struct {
 	ask    attempt.Ask
 	notice notice.Sink
 
+	// byJob is as a request's Job.
+	byJob bool
+
 	// running keeps exclusive checks away, or all others if this is one.
 	running  *lock.Lock
 	checkout *checkout.Checkout
@@ -49,7 +52,9 @@ func newWork(host session.Host, by objects.Attribution, request Request, check *
 	ask.Uncommitted = request.Uncommitted
 	ask.Drafts = draftRule{check: check.Check, policy: request.Policy, author: host.Author, uncommitted: request.Uncommitted}
 	label := labelOf(check.Name, request.Whose[check.Name])
-	return &work{site: request.site(repo), check: check, label: label, ask: ask, notice: host.Notice}, nil
+	return &work{
+		site: request.site(repo), check: check, label: label, ask: ask, notice: host.Notice, byJob: request.Job,
+	}, nil
 }
 
 // do replays the check, or runs it in this process.
@@ -112,6 +117,8 @@ func (*work) Activate(*journal.Journal) {}
 
 func (w *work) Perform(ctx context.Context, s *session.Session) (session.Outcome, error) {
 	outcome, changes, err := CommandsOf(s, w.check).RunIn(ctx, w.checkout)
+	outcome.Check.Job = w.byJob
+	outcome.Check.AfterFailure = w.followsFailure(s)
 	if err != nil || len(changes.Paths) == 0 {
 		return outcome, err
 	}

@@ -30,6 +30,7 @@ type order struct {
 	Commit, Policy objects.ID
 	Signers        objects.ID
 	Uncommitted    bool
+	Again, Job     bool
 	Attempts       attempt.Attempts
 	By             objects.Attribution
 	Signer         *trust.Signer
@@ -72,7 +73,7 @@ func (s *schedule) ask(ctx context.Context, j *job) (Reply, error) {
 	wait := s.host.Waiter.Wait
 	encoded, err := json.Marshal(order{
 		Check: j.check.Name, Commit: s.request.Commit.ID, Policy: s.request.Policy.Commit, Uncommitted: s.request.Uncommitted,
-		Signers:  s.request.Policy.SignersCommit,
+		Signers: s.request.Policy.SignersCommit, Again: s.request.Again[j.check.Key()], Job: s.request.Job,
 		Attempts: s.request.Attempts, By: s.by, Signer: s.host.Author.Signer, NeverWait: wait.Never, WaitNanos: int64(wait.Timeout),
 		Request: s.request.id, SnapshotDir: s.host.Store.Repo.SnapshotDir(),
 	}, jsontext.AllowInvalidUTF8(true))
@@ -109,7 +110,7 @@ func carryOut(ctx context.Context, host session.Host, encoded string) (session.R
 	repo.ShareSnapshots(o.SnapshotDir)
 	host.Author = journal.Author{Human: o.By.Human, Signer: o.Signer}
 	host.Waiter = lease.Waiter{Registry: lease.In(repo), Wait: lease.Wait{Never: o.NeverWait, Timeout: time.Duration(o.WaitNanos)}}
-	request := Request{Attempts: o.Attempts, Uncommitted: o.Uncommitted, id: o.Request}
+	request := Request{Attempts: o.Attempts, Uncommitted: o.Uncommitted, Job: o.Job, id: o.Request}
 	var err error
 	if request.Policy, err = verify.ReloadPolicy(repo, o.Policy, o.Signers); err != nil {
 		return session.Result{}, err
@@ -121,9 +122,10 @@ func carryOut(ctx context.Context, host session.Host, encoded string) (session.R
 	if err != nil {
 		return session.Result{}, err
 	}
+	request.Again = map[objects.Key]bool{checks[0].Key(): o.Again}
 	w, err := newWork(host, o.By, request, checks[0])
 	if err != nil {
 		return session.Result{}, err
 	}
-	return w.do(ctx, host, o.Attempts)
+	return w.do(ctx, host, request.attemptsFor(checks[0]))
 }

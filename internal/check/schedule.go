@@ -87,7 +87,9 @@ func (s *schedule) describe() {
 func (s *schedule) replayAll() {
 	var asks []attempt.Ask
 	for _, j := range s.unanswered() {
-		asks = append(asks, j.work.ask)
+		if !s.request.Again[j.check.Key()] {
+			asks = append(asks, j.work.ask)
+		}
 	}
 	results := attempt.ReplayAll(session.Reader(s.host.Store, s.request.Policy), asks, s.request.Attempts)
 	for _, j := range s.unanswered() {
@@ -102,7 +104,7 @@ func (s *schedule) replayAll() {
 // those whose draft must first enter the ledger.
 func (s *schedule) replayEach(ctx context.Context) {
 	for _, j := range s.unanswered() {
-		result, err := attempt.Replay(ctx, s.host, j.work, s.request.Attempts)
+		result, err := attempt.Replay(ctx, s.host, j.work, s.request.attemptsFor(j.check))
 		if errors.Is(err, attempt.ErrNoReplay) {
 			continue
 		}
@@ -118,7 +120,7 @@ func (s *schedule) oneByOne(ctx context.Context) {
 		switch j.decide(context.Cause(ctx)) {
 		case startJob:
 			j.result.Started = time.Now()
-			j.result.Result, j.result.Err = j.work.do(ctx, s.host, s.request.Attempts)
+			j.result.Result, j.result.Err = j.work.do(ctx, s.host, s.request.attemptsFor(j.check))
 			j.result.Took = time.Since(j.result.Started)
 			s.end(j)
 		case endJob:

@@ -172,7 +172,10 @@ func (g *gateGame) passesAsMerge(m gateMove) bool {
 		}
 	}
 	for _, job := range jobs {
-		require(job, job.exit == 0)
+		// The job judges the merge of a change that is behind, which playForge is about.
+		if m.follows {
+			require(job, job.exit == 0)
+		}
 	}
 	require(checked, checked.exit == 0 && !gateProblem.MatchString(checked.stderr))
 	reported := ask(g.dev, "report", "--json", span)

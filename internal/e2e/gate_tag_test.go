@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -86,6 +89,11 @@ func TestTagOfAnOldCommitGoesByThePolicyOfItsTime(t *testing.T) {
 	dev.git("clone", "-q", team.server.dir, fresh.dir)
 	fresh.pncc("hooks", "install").exits(0)
 	fresh.pushToOrigin(inItsTime + ":refs/tags/again").exits(0).says("1 check: 1 replayed")
+	script, _ := filepath.Abs("testdata/actions-job")
+	dev.sh(`ln -s server "$WORK/server.git" && git push -q origin ` + late + ":refs/jobs/late")
+	job := dev.with("REF=refs/tags/again")
+	job.command("sh", script, "again", "push").start().wait().exits(0).says("checks required: unit")
+	job.command("sh", script, "refs/jobs/late", "push").start().wait().exits(1).says(`"e2e"`)
 }
 
 func TestTagOfAnOldCommitGoesByTodaysSigners(t *testing.T) {
@@ -142,4 +150,51 @@ func TestApprovalIsSpentOnceItsChangeIsUndone(t *testing.T) {
 			dev.pushToOrigin("HEAD:main").exits(0)
 		})
 	}
+}
+
+func TestNoSignerGetsAFailingTagPastTheServer(t *testing.T) { playTags(t, 1, 3) }
+
+// playTags has a signer hide failing commits in main's history, under every policy
+// that the team has had, while the admin weakens the policy and reverts that.
+func playTags(t *testing.T, seed uint64, steps int) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	pick := func(choices []string) string { return choices[random.IntN(len(choices))] }
+	team := newGateTeam(t, weakPolicy)
+	dev := team.dev
+	history := []string{dev.git("rev-parse", "HEAD"), team.commitsPolicy(strictPolicy)}
+	team.lands("main")
+	policies := []string{weakPolicy, weakPolicy, strictPolicy, "version = 2\n[check.unit]\nrun = 'true'\n"}
+	var failing []string
+	for step := range steps {
+		if random.IntN(3) == 0 {
+			weaker := weakPolicy + fmt.Sprintln("# step", step)
+			history = append(history, team.commitsPolicy(weaker))
+			team.lands("main")
+			team.commitsPolicy(strictPolicy)
+			team.lands("main")
+			policies = append(policies, weaker)
+			team.commitsPolicy(weaker)
+			dev.pushToOrigin("HEAD:main").exits(1).says("APPROVAL_MISSING")
+		}
+		main := dev.git("rev-parse", "origin/main")
+		dev.git("checkout", "-q", pick([]string{main, pick(history)}))
+		if random.IntN(2) == 0 {
+			dev.write(".pncc.toml", pick(policies))
+		}
+		failing = append(failing, dev.commitEdit(fmt.Sprintf("echo %d >broken", step)))
+		dev.pncc("approve", "--waive", "e2e", "--reason", "mine", "--policy", pick([]string{main, "HEAD"}))
+		dev.pncc("check")
+
+		// A merge with main's files buries it, with either as the first parent.
+		parents := pick([]string{"-p HEAD -p " + main, "-p " + main + " -p HEAD"})
+		dev.sh("git checkout -q $(git commit-tree -m Bury " + parents + " " + main + "^{tree})")
+		branch := pick([]string{"main", "main", "release/1", "wip/a"})
+		team.lands(branch)
+		for _, commit := range failing {
+			team.tags(commit).exits(1).says("e2e")
+		}
+		history = append(history, dev.git("rev-parse", "origin/main"))
+		dev.git("checkout", "-q", "origin/main")
+	}
+	team.tags(dev.git("rev-parse", "origin/main")).exits(0)
 }

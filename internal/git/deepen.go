@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"example.com/git-pncc/objects"
 )
@@ -31,4 +32,26 @@ func (m *Remote) FetchHistory(ctx context.Context, depth Depth, commits []object
 	m.repo.Shallow = absent == nil
 	m.repo.Objects.Close() // Its Git remembers where the history was cut.
 	return err
+}
+
+// FetchNewTags brings the tags whose names are free here, with their history.
+func (m *Remote) FetchNewTags(ctx context.Context) error {
+	theirs, err := m.List(ctx, TagPrefix+"*")
+	if err != nil {
+		return err
+	}
+	ours, err := m.repo.Refs(TagPrefix)
+	if err != nil {
+		return err
+	}
+	var specs []string
+	for name := range theirs {
+		if ours[name] == "" && !strings.HasSuffix(name, "^{}") {
+			specs = append(specs, name+":"+name)
+		}
+	}
+	if len(specs) == 0 {
+		return nil
+	}
+	return m.fetch(ctx, nil, specs)
 }

@@ -83,6 +83,7 @@ func (r *reader) inheritedFields(c *Check) []field {
 		key("exclusive", &c.Exclusive, (*node).bool),
 		key("platforms", &c.Platforms, readPlatforms),
 		key("signers", &c.Signers, r.readPrincipals),
+		key("confirm", &c.Confirm, readConfirm),
 	}
 }
 

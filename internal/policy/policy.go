@@ -92,6 +92,7 @@ type Check struct {
 	Platforms []objects.Platform
 	// Signers are the only principals whose records count. With none, any signer's do.
 	Signers []Principal
+	Confirm Confirm
 }
 
 // A Tool is a command whose output must match Pattern before a check runs.

@@ -2,7 +2,8 @@ package main
 
 import "time"
 
-// ciJob measures a job in a clone of depth 1, for a change whose three checks have passed.
+// ciJob measures a job in a clone of depth 1, for an up-to-date change of
+// three commits, whose three checks have passed.
 func ciJob(b bench) {
 	server := b.scratch("ci.git")
 	server.run("git", "clone", "-q", "--mirror", string(b.withSessions(100_000)), ".")
@@ -11,7 +12,7 @@ func ciJob(b bench) {
 		printf '[check.%s]\nrun = "true %s"\n' a a b b c c >>.pncc.toml
 		printf '[gate]\nrequire = ["a", "b", "c"]\n' >>.pncc.toml
 		git add .pncc.toml && git commit -qm Policy && git push -q
-		echo change >file && git add file && git commit -qm Change
+		for n in 1 2 3; do echo $n >file && git add file && git commit -qm Change; done
 		git pncc check --remote origin && git push -q origin HEAD:refs/heads/topic`)
 	inShallowClone := func(args ...string) trial {
 		return func() time.Duration {

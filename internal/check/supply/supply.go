@@ -8,6 +8,7 @@ package supply
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"example.com/git-pncc/internal/check"
@@ -38,6 +39,8 @@ type Options struct {
 	// LeaveToOthers makes a warning of a missing pass that the check's platforms or
 	// signers keep this machine from supplying.
 	LeaveToOthers bool
+	// Again has the keys of the checks that must pass in this call, whatever passes they have.
+	Again map[objects.Key]bool
 }
 
 // An Outcome is what was run, and the gate's answer afterwards.
@@ -62,6 +65,8 @@ type supplier struct {
 	terms verify.Terms
 	key   *key
 	rows  []check.Result
+	// again has those of the options' keys whose checks have not had their turn.
+	again map[objects.Key]bool
 	// results has the result of each demand that was run or replayed.
 	results map[demandID]check.Result
 }
@@ -86,12 +91,13 @@ func (s *supplier) resultOf(d verify.Demand) (check.Result, bool) {
 // and judges the change. The outcome has the results even if there is an error.
 func (m Machine) Supply(ctx context.Context, terms verify.Terms, options Options) (Outcome, error) {
 	s := &supplier{Machine: m, terms: terms, key: &key{signer: m.Signer}, results: map[demandID]check.Result{}}
+	s.again = maps.Clone(options.Again)
 	err := s.run(ctx, options)
 	outcome := Outcome{Results: s.rows}
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return outcome, err
 	}
-	if outcome.Assessment, err = s.assess(); err != nil {
+	if outcome.Assessment, err = s.Assess(s.terms); err != nil {
 		return outcome, err
 	}
 	for i := range outcome.Standings {
@@ -100,12 +106,22 @@ func (m Machine) Supply(ctx context.Context, terms verify.Terms, options Options
 	return outcome, nil
 }
 
-func (s *supplier) assess() (verify.Assessment, error) {
-	tips, err := s.Store.Tips()
+// Assess judges a change by the ledger as it is.
+func (m Machine) Assess(terms verify.Terms) (verify.Assessment, error) {
+	tips, err := m.Store.Tips()
 	if err != nil {
 		return verify.Assessment{}, err
 	}
-	return s.terms.Assess(s.Store, tips.Ledger)
+	return terms.Assess(m.Store, tips.Ledger)
+}
+
+// CanRun returns a test of whether this machine can run a demand's check, and is among
+// the check's own signers if it has any.
+func (m Machine) CanRun() func(verify.Demand) bool {
+	key := &key{signer: m.Signer}
+	return func(d verify.Demand) bool {
+		return d.RunsHere() && check.CanRunHere(d.Check.Check) && (len(d.Check.Signers) == 0 || key.refusedBy(d) == nil)
+	}
 }
 
 func (s *supplier) run(ctx context.Context, options Options) error {
@@ -115,7 +131,7 @@ func (s *supplier) run(ctx context.Context, options Options) error {
 	}
 	for _, p := range policies {
 		// A pass that was run for the trusted policy may serve the tip's own too.
-		assessment, err := s.assess()
+		assessment, err := s.Assess(s.terms)
 		if err != nil {
 			return err
 		}
@@ -135,7 +151,7 @@ func (s *supplier) run(ctx context.Context, options Options) error {
 // request picks the checks of one policy. Those that have a pass replay it, and only
 // the others bring in what they need.
 func (s *supplier) request(p *verify.Policy, standings []verify.Standing) check.Request {
-	request := check.Request{Policy: p, Commit: s.terms.Change.Tip}
+	request := check.Request{Policy: p, Commit: s.terms.Change.Tip, Again: s.again}
 	var passed, lacking []*plan.Check
 	for _, standing := range standings {
 		earlier, ran := s.resultOf(standing.Demand)
@@ -144,7 +160,7 @@ func (s *supplier) request(p *verify.Policy, standings []verify.Standing) check.
 		case standing.Waiver != nil:
 			request.Waived = append(request.Waived, standing.Check.Name)
 		case standing.Key == "" || ran && !s.worthRepeating(standing, earlier):
-		case standing.Pass != nil:
+		case standing.Pass != nil && !s.again[standing.Key]:
 			request.Checks = append(request.Checks, standing.Check.Check)
 			passed = append(passed, standing.Check)
 			if standing.RunsHere() && check.CanRunHere(standing.Check.Check) {
@@ -188,6 +204,7 @@ func (s *supplier) runChecks(ctx context.Context, request check.Request) {
 	for _, d := range s.terms.Demands {
 		if row, hasRow := rows[d.Check.Name]; hasRow && d.Policy == request.Policy && d.RunsHere() {
 			s.results[demandID{d.Policy, d.Key}] = row
+			delete(s.again, d.Key)
 		}
 	}
 }
@@ -218,12 +235,15 @@ func refusalOf(result check.Result) *objects.Refusal {
 	return cmp.Or(objects.AsRefusal(result.Err), result.Unproven)
 }
 
-// settle applies to a missing pass what this call knows and the ledger does not.
+// settle applies to a standing what this call knows and the ledger does not.
 func (s *supplier) settle(outcome *Outcome, standing *verify.Standing, options Options) {
-	if !standing.Missing {
+	result, ran := s.resultOf(standing.Demand)
+	// The ledger keeps the pass if this run gave no answer, or if nobody vouches for it.
+	isContradicted := standing.Pass != nil && options.Again[standing.Key] && ran && !result.Met()
+	if !standing.Missing && !isContradicted {
 		return
 	}
-	result, ran := s.resultOf(standing.Demand)
+	standing.Pass = nil
 	switch {
 	case !ran || result.Status == objects.Skipped:
 		if options.LeaveToOthers && s.key.rulesOut(standing.Demand) {

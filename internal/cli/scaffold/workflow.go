@@ -31,6 +31,8 @@ var (
 	githubWorkflow string
 	//go:embed workflows/gitlab.yml
 	gitlabWorkflow string
+	//go:embed workflows/gitlab-main.yml
+	gitlabMain string
 )
 
 // A Workflow is the CI job in a work tree.
@@ -63,7 +65,7 @@ func EnsureWorkflow(repo *git.Repo, forge Forge, defaultBranch string) (Workflow
 	}
 	w.NeedsAddress = strings.Contains(content, `PNCC_URL: ""`)
 	if forge == GitLab {
-		content, err = w.ensure(repo, top, GitLabMain, "include:\n  - local: "+gitlabFile+"\n")
+		content, err = w.ensure(repo, top, GitLabMain, gitlabMain)
 		w.NeedsInclude = !strings.Contains(content, gitlabFile)
 	}
 	return w, err

@@ -55,16 +55,17 @@ func fromActions(getenv func(string) string) (Job, error) {
 		job.Tip = commitID(event.PullRequest.Head.SHA)
 		job.Ref = branchRef(event.PullRequest.Base.Ref)
 		job.Fork = isForeign(event.PullRequest.Head, event.PullRequest.Base)
+		job.HasSecrets = name == "pull_request_target"
 	case event.MergeGroup != nil:
 		job.Event = MergeQueue
 		job.Tip = commitID(event.MergeGroup.HeadSHA)
 		job.Ref = event.MergeGroup.BaseRef
 	case name == "push" && event.Deleted:
 		job.Event = Deletion
-	case name == "push":
+	case name == "push" || name == "release":
 		job.Event = Push
 		job.Before = commitID(event.Before)
-	case name == "workflow_dispatch" || name == "schedule" || name == "release":
+	case name == "workflow_dispatch" || name == "schedule":
 		job.Event = Manual
 	}
 	return job, nil

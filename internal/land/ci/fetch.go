@@ -2,6 +2,7 @@ package ci
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"example.com/git-pncc/internal/git"
@@ -15,8 +16,7 @@ import (
 // asks for four times as many.
 const firstDepth = 16
 
-// Terms returns what the gate asks of a change, and fetches the history and the
-// part of the ledger that it takes to tell whether that is met.
+// Terms returns what the gate asks of a change, and fetches the history that it takes to tell.
 func (c *Clone) Terms(ctx context.Context, request gate.Request) (verify.Terms, error) {
 	terms, err := gate.Terms(c.repo, request)
 	if err != nil {
@@ -34,7 +34,7 @@ func (c *Clone) Terms(ctx context.Context, request gate.Request) (verify.Terms, 
 		}
 	}
 	terms.Change.TipOnly = !policiesDiffer && !readsCommits
-	return terms, c.fetchReceipts(ctx, terms)
+	return terms, nil
 }
 
 func (c *Clone) has(commit objects.ID) bool {
@@ -50,6 +50,28 @@ func (c *Clone) fetchCommits(ctx context.Context, ids ...objects.ID) error {
 		return nil
 	}
 	return c.fetchHistory(ctx, 1, absent)
+}
+
+// fetchParting fetches, with one connection, a base that the clone lacks and enough
+// history to see that most changes are not behind it.
+func (c *Clone) fetchParting(ctx context.Context, tip, base objects.ID) error {
+	commit, absent := c.repo.Resolve(string(tip))
+	if c.has(base) || absent == nil && slices.Contains(commit.Parents, base) {
+		return nil
+	}
+	return c.fetchHistory(ctx, firstDepth, []objects.ID{tip, base})
+}
+
+// unshallow fetches what a check with history = true sees of a commit.
+func (c *Clone) unshallow(ctx context.Context, commit git.Commit) error {
+	cuts, err := c.cuts(verify.Change{Tip: commit})
+	if err == nil && len(cuts) > 0 {
+		err = c.fetchHistory(ctx, git.WholeHistory, cuts)
+	}
+	if err != nil {
+		return err
+	}
+	return c.remote.FetchNewTags(ctx)
 }
 
 // fetchHistory falls back to all of the branches' history, since a server may
@@ -111,24 +133,52 @@ func (c *Clone) cuts(change verify.Change) ([]objects.ID, error) {
 	return slices.Compact(cuts), nil
 }
 
-// fetchReceipts fetches, with one connection, the shards that the gate reads and
+// fetchEvidence fetches, with one connection, the shards that the gate reads and
 // those of the checks that the required ones need.
-func (c *Clone) fetchReceipts(ctx context.Context, terms verify.Terms) error {
-	shards, err := terms.Shards(c.repo)
-	if err != nil {
-		return err
-	}
+func (c *Clone) fetchEvidence(ctx context.Context, all ...verify.Terms) error {
+	var shards []objects.Shard
 	var needs []*plan.Check
-	for _, demand := range terms.Demands {
-		needs = append(needs, demand.Check.Needs...)
+	for _, terms := range all {
+		read, err := terms.Shards(c.repo)
+		if err != nil {
+			return err
+		}
+		shards = append(shards, read...)
+		for _, demand := range terms.Demands {
+			needs = append(needs, demand.Check.Needs...)
+		}
 	}
 	for _, key := range plan.Keys(plan.WithNeeds(needs, nil)) {
 		shards = append(shards, key.Shard())
 	}
+	if err := c.fetchShards(ctx, all[0].Trusted, shards); err != nil {
+		return err
+	}
+	return c.fetchSinceApproval(ctx, all[0])
+}
+
+func (c *Clone) fetchShards(ctx context.Context, trusted *verify.Policy, shards []objects.Shard) error {
 	if len(shards) == 0 {
 		return nil
 	}
 	slices.Sort(shards)
-	c.remote.Policy = terms.Trusted
+	c.remote.Policy = trusted
 	return c.remote.FetchShards(ctx, slices.Compact(shards)...)
+}
+
+// fetchSinceApproval fetches the trusted commit's history, if only that can tell
+// whether an approval is spent.
+func (c *Clone) fetchSinceApproval(ctx context.Context, terms verify.Terms) error {
+	if !c.repo.Shallow || !terms.PolicyChange {
+		return nil
+	}
+	tips, err := c.store.Tips()
+	if err != nil {
+		return err
+	}
+	_, err = verify.Reader{Store: c.store, Policy: terms.Trusted}.UnspentApprovals(tips, terms.Own, true)
+	if !errors.Is(err, objects.ShallowHistory) {
+		return err
+	}
+	return c.fetchHistory(ctx, git.WholeHistory, []objects.ID{terms.Trusted.Commit})
 }

@@ -21,6 +21,8 @@ func fromGitLab(getenv func(string) string) Job {
 	case source == "external_pull_request_event":
 		// Its target is in another repository, so the user must name the base.
 		job.Fork = getenv("CI_EXTERNAL_PULL_REQUEST_SOURCE_REPOSITORY") != getenv("CI_EXTERNAL_PULL_REQUEST_TARGET_REPOSITORY")
+	case source == "schedule" || source == "web":
+		job.Event = Manual
 	default:
 		// A child pipeline has the commits of its parent's push, under another source.
 		job.Before = commitID(getenv("CI_COMMIT_BEFORE_SHA"))

@@ -1,6 +1,6 @@
-// Package ci owns what a CI job is about. It reads that from the variables of
-// GitHub Actions, Gitea Actions or GitLab CI, and fetches the commits and the
-// receipts that the gate needs in order to judge it.
+// Package ci is the CI job. It reads what the job is about from the variables of
+// GitHub Actions, Gitea Actions or GitLab CI, fetches the commits and the receipts
+// that the gate needs, and decides which passes the job takes on trust.
 //
 // Package gate decides what the change needs, and package supply runs the checks.
 package ci
@@ -34,7 +34,7 @@ const (
 type Job struct {
 	Event Event
 	// Tip is the change's last commit. For a pull request that is its own, and not
-	// the forge's trial merge, which nobody could have checked before.
+	// the forge's trial merge, which may be out of date.
 	Tip objects.ID
 	// Ref is the full name of the branch or tag that the change is for.
 	Ref string
@@ -44,23 +44,33 @@ type Job struct {
 	DefaultBranch string
 	// Fork is set if the change comes from someone who may not push to the project.
 	Fork bool
+	// HasSecrets is set if the forge gives the job the project's secrets, even for a fork.
+	HasSecrets bool
 	// Upstream is the project's address, if the clone is one of the fork.
 	Upstream string
 	// Actor is who started the job.
 	Actor string
 	// Summary is the file whose Markdown the forge shows, if it has one.
 	Summary string
+	// InCI is set by the variable CI. Only then do receipts say that a job made them.
+	InCI bool
 }
 
 // Detect reads the job from the environment. Outside CI it returns the zero job.
-func Detect(getenv func(string) string) (Job, error) {
+func Detect(getenv func(string) string) (job Job, err error) {
 	switch {
 	case getenv("GITHUB_ACTIONS") == "true" || getenv("GITEA_ACTIONS") == "true":
-		return fromActions(getenv)
+		job, err = fromActions(getenv)
 	case getenv("GITLAB_CI") == "true":
-		return fromGitLab(getenv), nil
+		job = fromGitLab(getenv)
 	}
-	return Job{}, nil
+	job.InCI = getenv("CI") != ""
+	return job, err
+}
+
+// lands reports whether the job is for content that lands, or has just landed.
+func (j Job) lands(defaultBranch string) bool {
+	return j.Event == MergeQueue || j.Event == Push && (j.Ref == defaultBranch || strings.HasPrefix(j.Ref, tagPrefix))
 }
 
 // Validate refuses a job that lacks what its event should have brought.

@@ -26,7 +26,7 @@ func TestDetect(t *testing.T) {
 			Job{Event: Manual, Tip: "c1", Ref: main}},
 		"a deleted fork, with the target's secrets": {"GITHUB_ACTIONS=true GITHUB_EVENT_NAME=pull_request_target GITHUB_SHA=c1",
 			`{"pull_request": {"head": {"sha": "c2", "repo": null}, ` + base + `}}`,
-			Job{Event: PullRequest, Tip: "c2", Ref: main, Fork: true}},
+			Job{Event: PullRequest, Tip: "c2", Ref: main, Fork: true, HasSecrets: true}},
 		"a reader's pull request on Gitea": {"GITEA_ACTIONS=true GITHUB_EVENT_NAME=pull_request",
 			`{"pull_request": {"head": {"sha": "c2", "ref": "refs/pull/1/head", "repo": {"full_name": "a/p"}}, ` + base + `}}`,
 			Job{Event: PullRequest, Tip: "c2", Ref: main, Fork: true}},

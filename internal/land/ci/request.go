@@ -2,28 +2,30 @@ package ci
 
 import (
 	"context"
+	"maps"
 	"strings"
 
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
 )
 
 // A Clone is the repository that a job has checked out, and the project's remote.
 type Clone struct {
+	store  *refs.Store
 	repo   *git.Repo
 	remote *exchange.Remote
-	notice notice.Sink
 	// branches holds the remote's HEAD and branches as they are now.
 	branches git.Refs
 }
 
 // Connect lists the remote's branches.
-func Connect(ctx context.Context, repo *git.Repo, remote *exchange.Remote, sink notice.Sink) (*Clone, error) {
+func Connect(ctx context.Context, store *refs.Store, remote *exchange.Remote) (*Clone, error) {
 	branches, err := remote.List(ctx, "HEAD", branchPrefix+"*")
-	return &Clone{repo: repo, remote: remote, notice: sink, branches: branches}, err
+	return &Clone{store: store, repo: store.Repo, remote: remote, branches: branches}, err
 }
 
 // Request describes a valid job's change to the gate, and fetches the commits that it names.
@@ -39,6 +41,8 @@ func (c *Clone) Request(ctx context.Context, job Job) (gate.Request, error) {
 				Then("give the pull request another target, or name the trusted commit: git pncc ci --base REV")
 		}
 		return c.merging(ctx, job.Tip, base, job.Ref, main)
+	case strings.HasPrefix(job.Ref, tagPrefix) && c.branches[main] != "":
+		return c.tagged(ctx, job, main)
 	case job.Ref != main && c.branches[main] != "":
 		return c.merging(ctx, job.Tip, c.branches[main], job.Ref, main)
 	}
@@ -87,6 +91,9 @@ func (c *Clone) merging(ctx context.Context, tip, base objects.ID, ref, main str
 	if ref != "" && ref != main && c.branches[main] != base {
 		rules = c.branches[main]
 	}
+	if err := c.fetchParting(ctx, tip, base); err != nil {
+		return gate.Request{}, err
+	}
 	if err := c.fetchCommits(ctx, tip, base, rules); err != nil {
 		return gate.Request{}, err
 	}
@@ -112,15 +119,52 @@ func (c *Clone) landed(ctx context.Context, job Job) (gate.Request, error) {
 	if err != nil {
 		return gate.Request{}, err
 	}
-	isLost := job.Before != "" && !c.has(job.Before)
-	if isLost {
-		c.notice.Warnf("a forced push replaced %s, which %s no longer has; the commit's own policy applies", job.Before.Short(), c.remote.Name)
+	if job.Before != "" && !c.has(job.Before) {
+		const cause = "a forced push replaced %s, which %s no longer has, so nothing shows which policy must judge it"
+		return gate.Request{}, objects.Refuse(objects.NotFound, cause, job.Before.Short(), c.remote.Name).
+			Then("push %s to another branch from a clone that has it, and start this job again; "+
+				"or name a commit whose policy you trust: git pncc ci --confirm --base REV", job.Before.Short())
 	}
-	if isLost || job.Event == Manual {
+	if job.Event == Manual {
 		request := gate.Commit(tip)
 		request.Ref = job.Ref
 		request.DefaultBranch = job.Ref
 		return request, nil
 	}
 	return gate.Push(gate.Destination{Ref: job.Ref, Tip: job.Before, Trusted: job.Before, DefaultBranch: job.Ref}, tip), nil
+}
+
+// tagged asks about a tag. It takes history only for a commit that has another policy
+// than the default branch.
+func (c *Clone) tagged(ctx context.Context, job Job, main string) (gate.Request, error) {
+	if err := c.fetchCommits(ctx, job.Tip, c.branches[main]); err != nil {
+		return gate.Request{}, err
+	}
+	commit, err := c.repo.Resolve(string(job.Tip))
+	if err != nil {
+		return gate.Request{}, err
+	}
+	receiver := gate.Receiver{Refs: maps.Clone(c.branches), Head: main}
+	receiver.Refs["HEAD"] = c.branches[main]
+	trusted, err := receiver.DefaultPolicy(c.repo)
+	if err != nil {
+		return gate.Request{}, err
+	}
+	if own, unreadable := verify.LoadPolicy(c.repo, commit); unreadable == nil && own.Digest() != trusted.Digest() {
+		if err := c.fetchHistory(ctx, git.WholeHistory, append(receiver.GuardedTips(trusted), commit.ID)); err != nil {
+			return gate.Request{}, err
+		}
+	}
+	tag, err := receiver.Tag(c.repo, job.Ref, commit)
+	if err != nil {
+		return gate.Request{}, err
+	}
+	if err := c.fetchShards(ctx, trusted, tag.Shards()); err != nil {
+		return gate.Request{}, err
+	}
+	tips, err := c.store.Tips()
+	if err != nil {
+		return gate.Request{}, err
+	}
+	return tag.Request(c.store, tips.Ledger)
 }

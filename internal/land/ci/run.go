@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/check/supply"
-	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/land/report"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/sys/disk"
@@ -25,52 +25,108 @@ type Options struct {
 	// Base, if set, is a branch of the remote or a commit. HEAD is then judged by its
 	// policy, and by the rule for Branch.
 	Base, Branch string
-	// NoRun only verifies, and NoGate only runs checks.
+	// NoRun only verifies, and NoGate only runs checks: those of Shard.
 	NoRun, NoGate bool
+	Shard         Shard
+	// Confirm takes the job for one of a change that lands. Force runs every check from nothing.
+	Confirm, Force bool
 }
 
 // A Runner carries a job out.
 type Runner struct {
 	Options
-	Job Job
-	// Machine needs only its Store under NoRun.
+	Job     Job
 	Machine supply.Machine
 	Remote  *exchange.Remote
 	Notice  notice.Sink
 }
 
-// Run does the job's work. With an error, found has what was learnt before it.
-func (r Runner) Run(ctx context.Context) (found report.Job, err error) {
-	if r.Job.Fork && !r.NoRun {
-		if err := r.refuseKeyForFork(); err != nil {
-			return found, err
-		}
+// A change is all that a job has to judge.
+type change struct {
+	clone *Clone
+	terms verify.Terms
+	// merge is nil unless the change is behind its target.
+	merge     *trialMerge
+	isLanding bool
+}
+
+// Run does the job's work. With an error, it returns what was learnt before it.
+func (r Runner) Run(ctx context.Context) (report.Job, error) {
+	if err := r.refuseFork(); err != nil {
+		return report.Job{}, err
 	}
-	terms, err := r.fetchTerms(ctx)
+	c, err := r.fetch(ctx)
 	if err != nil {
-		return found, err
+		return report.Job{}, err
 	}
-	if r.NoRun {
-		found, err = r.assess(terms)
-	} else {
-		found, err = r.runMissing(ctx, terms)
+	j := r.newJudge(c)
+	if !r.NoRun && (r.Job.Fork || j.scrutiny == runsAll) {
+		discard, err := useThrowawayCache(r.Notice)
+		if err != nil {
+			return report.Job{}, err
+		}
+		defer discard()
+	}
+	var warnings []verify.Finding
+	switch {
+	case c.merge == nil:
+		err = j.tip(ctx, c.terms)
+	case c.merge.terms == nil:
+		warnings = append(warnings, c.merge.conflict())
+		err = j.tip(ctx, c.terms)
+	default:
+		r.Notice.Say("it is behind %s, so its checks are those of the merge %s",
+			c.merge.target, c.merge.terms.Change.Tip.ID.Short())
+		err = j.merged(ctx, c.terms, c.merge)
+	}
+	found := j.found
+	found.Verdict = found.Report()
+	if r.NoGate {
+		found.Verdict = verify.Report{Sessions: found.Verdict.Sessions, Problems: unmet(found)}
+	}
+	if !r.Job.Fork && ctx.Err() == nil {
+		warnings = append(warnings, pushResults(ctx, r.Remote, found.Results)...)
 	}
 	// A forge's job without a branch is one for a tag, to which no rule could apply.
 	mayNameBranch := r.Base != ""
-	found.Verdict.Warnings = append(found.Verdict.Warnings, gate.Leniency(terms, mayNameBranch)...)
+	found.Verdict.Warnings = slices.Concat(found.Verdict.Warnings, warnings, gate.Leniency(c.terms, mayNameBranch))
 	return found, err
 }
 
-func (r Runner) fetchTerms(ctx context.Context) (verify.Terms, error) {
-	if r.Base == "" {
-		if err := r.Job.Validate(); err != nil {
-			return verify.Terms{}, err
+func (r Runner) newJudge(c change) *judge {
+	j := &judge{
+		machine:  r.Machine,
+		clone:    c.clone,
+		canRun:   r.Machine.CanRun(),
+		scrutiny: scrutinyOf(r.Options, r.Job.Event, c.isLanding),
+		shard:    r.Shard,
+		found:    report.Job{Earlier: map[objects.Key]*verify.Session{}, Unconfirmed: map[objects.Key]bool{}},
+	}
+	j.machine.Checks = nil
+	if !r.NoRun {
+		j.machine.Checks = func(ctx context.Context, request check.Request) []check.Result {
+			// A runner may keep its clone, and whoever starts a job again wants a new try.
+			request.Retry = true
+			request.Job = r.Job.InCI
+			return r.Machine.Checks(ctx, request)
 		}
 	}
-	clone, err := Connect(ctx, r.Machine.Store.Repo, r.Remote, r.Notice)
-	if err != nil {
-		return verify.Terms{}, err
+	return j
+}
+
+// fetch finds out what the change is, and fetches all that it takes to judge it.
+func (r Runner) fetch(ctx context.Context) (c change, err error) {
+	if r.Base == "" {
+		if err := r.Job.Validate(); err != nil {
+			return c, err
+		}
 	}
+	clone, err := Connect(ctx, r.Machine.Store, r.Remote)
+	if err != nil {
+		return c, err
+	}
+	c.clone = clone
+	c.isLanding = r.Job.lands(clone.defaultBranch(r.Job.DefaultBranch, r.Job.Ref))
 	var request gate.Request
 	subject := "change"
 	if r.Base == "" {
@@ -80,80 +136,64 @@ func (r Runner) fetchTerms(ctx context.Context) (verify.Terms, error) {
 		request, err = clone.RequestAfter(ctx, r.Base, r.Branch, r.Job.DefaultBranch)
 	}
 	if err != nil {
-		return verify.Terms{}, err
+		return c, orAnotherBase(err)
 	}
 	if r.Job.Fork {
 		subject += " from a fork"
 	}
-	target := cmp.Or(strings.TrimPrefix(request.Ref, git.BranchPrefix), "no named branch")
+	target := cmp.Or(strings.TrimPrefix(request.Ref, branchPrefix), "no named branch")
 	r.Notice.Say("%s: commit %s, for %s", subject, request.Tip.ID.Short(), target)
-	terms, err := clone.Terms(ctx, request)
-	if _, broken := errors.AsType[*gate.TrustedPolicyError](err); broken {
-		err = objects.AsRefusal(err).Then("judge the fix by a commit whose policy is valid: git pncc ci --base REV")
+	if c.terms, err = clone.Terms(ctx, request); err != nil {
+		return c, orAnotherBase(err)
 	}
-	return terms, err
-}
-
-// assess applies the gate to the ledger as it is.
-func (r Runner) assess(terms verify.Terms) (found report.Job, err error) {
-	tips, err := r.Machine.Store.Tips()
-	if err != nil {
-		return found, err
-	}
-	found.Assessment, err = terms.Assess(r.Machine.Store, tips.Ledger)
-	found.Verdict = found.Report()
-	return found, err
-}
-
-// runMissing runs the checks that have no pass, sends the remote the passes, and
-// judges the change.
-func (r Runner) runMissing(ctx context.Context, terms verify.Terms) (report.Job, error) {
-	if r.Job.Fork {
-		discard, err := useThrowawayCache(r.Notice)
-		if err != nil {
-			return report.Job{}, err
+	hasTarget := r.Base == "" && r.Job.Event == PullRequest || r.Base != "" && request.Ref != "" && !c.isLanding
+	if hasTarget && len(c.terms.Demands) > 0 {
+		if c.merge, err = clone.tryMerge(ctx, request); err != nil {
+			return c, err
 		}
-		defer discard()
 	}
-	machine := r.Machine
-	machine.Checks = func(ctx context.Context, request check.Request) []check.Result {
-		// A runner may keep its clone, and whoever starts a job again wants a new try.
-		request.Retry = true
-		return r.Machine.Checks(ctx, request)
+	if c.merge != nil && c.merge.terms != nil {
+		return c, clone.fetchEvidence(ctx, c.terms, *c.merge.terms)
 	}
-	outcome, err := machine.Supply(ctx, terms, supply.Options{CountUnsigned: true})
-	found := report.Job{Assessment: outcome.Assessment, Results: outcome.Results, Verdict: outcome.Report()}
-	if r.NoGate {
-		found.Verdict = verify.Report{Sessions: found.Verdict.Sessions, Problems: unmet(outcome.Results)}
+	return c, clone.fetchEvidence(ctx, c.terms)
+}
+
+func orAnotherBase(err error) error {
+	if _, broken := errors.AsType[*gate.TrustedPolicyError](err); broken {
+		return objects.AsRefusal(err).Then("judge the fix by a commit whose policy is valid: git pncc ci --base REV")
 	}
-	if !r.Job.Fork && ctx.Err() == nil {
-		found.Verdict.Warnings = append(found.Verdict.Warnings, pushPasses(ctx, r.Remote, outcome.Results)...)
-	}
-	return found, err
+	return err
 }
 
 // unmet has a finding for each check that neither passed nor was skipped.
-func unmet(results []check.Result) (problems []verify.Finding) {
-	for _, r := range results {
-		if !r.Met() {
-			failure := objects.Refuse(objects.CheckFailed, "check %q failed (exit %d)", r.Name, r.ExitCode).
-				Then("fix it and commit")
-			refusal := cmp.Or(objects.AsRefusal(r.Err), r.Unproven, failure)
-			problems = append(problems, verify.Finding{Session: r.Session, Refusal: refusal})
+func unmet(found report.Job) (problems []verify.Finding) {
+	judged := map[string]*verify.Finding{}
+	for _, s := range found.Standings {
+		if s.RunsHere() {
+			judged[s.Check.Name] = cmp.Or(judged[s.Check.Name], s.Problem)
 		}
+	}
+	for _, r := range found.Results {
+		if r.Met() {
+			continue
+		}
+		failure := objects.Refuse(objects.CheckFailed, "check %q failed (exit %d)", r.Name, r.ExitCode).
+			Then("fix it and commit")
+		plain := &verify.Finding{Session: r.Session, Refusal: cmp.Or(objects.AsRefusal(r.Err), r.Unproven, failure)}
+		problems = append(problems, *cmp.Or(judged[r.Name], plain))
 	}
 	return problems
 }
 
-// pushPasses only warns of a remote that does not take them, since the verdict
-// stands without that.
-func pushPasses(ctx context.Context, remote *exchange.Remote, results []check.Result) []verify.Finding {
-	if remote.Intent(remote.Name, "") == exchange.Unwanted {
+// pushResults sends the passes, and the failures that disprove one. It only warns of a
+// remote that does not take them, since the verdict stands without that.
+func pushResults(ctx context.Context, remote *exchange.Remote, results []check.Result) []verify.Finding {
+	if len(results) == 0 || remote.Intent(remote.Name, "") == exchange.Unwanted {
 		return nil
 	}
 	var keys []objects.Key
 	for _, r := range results {
-		if r.Status == objects.Succeeded && r.Receipt != nil && !r.Draft {
+		if r.Receipt != nil && !r.Draft {
 			keys = append(keys, r.Receipt.Key)
 		}
 	}
@@ -161,32 +201,38 @@ func pushPasses(ctx context.Context, remote *exchange.Remote, results []check.Re
 	if refusal == nil {
 		return nil
 	}
-	const cause = "the passes are not sent, so other jobs will run those checks again: %s"
+	const cause = "the results are not sent, so other jobs will run those checks again: %s"
 	warning := objects.Refuse(refusal.Code, cause, refusal.Cause).With(refusal.Detail).
 		Then("let this job push to refs/pncc/; or, to stop it trying, git config remote.NAME.pncc false")
 	return []verify.Finding{{Refusal: warning}}
 }
 
-// refuseKeyForFork keeps a stranger's code away from the key, which a check could read.
-func (r Runner) refuseKeyForFork() error {
-	if key, _ := settings.Get(r.Machine.Store.Repo.Config, "signing-key"); r.Machine.Signer == nil && key == "" {
-		return nil
+// refuseFork keeps a stranger's code away from the secrets that a check could read.
+func (r Runner) refuseFork() error {
+	const cause = "this change comes from a fork, and its checks could read %s"
+	key, _ := settings.Get(r.Machine.Store.Repo.Config, "signing-key")
+	switch {
+	case !r.Job.Fork || r.NoRun:
+	case r.Job.HasSecrets:
+		return objects.Refuse(objects.WrongState, cause, "the secrets that pull_request_target gives a job").
+			Then("start the job on pull_request; or only verify: git pncc ci --no-run")
+	case r.Machine.Signer != nil || key != "":
+		return objects.Refuse(objects.WrongState, cause, "the signing key that this job has").
+			Then("give a fork's job neither pncc.sign nor pncc.signingKey; or only verify: git pncc ci --no-run")
 	}
-	const cause = "this change comes from a fork, and its checks could read the signing key that this job has"
-	return objects.Refuse(objects.WrongState, cause).
-		Then("give a fork's job neither pncc.sign nor pncc.signingKey; or only verify: git pncc ci --no-run")
+	return nil
 }
 
-// useThrowawayCache keeps what a fork's checks leave behind out of the checkouts
-// that later jobs use. It goes by the environment, which child processes inherit.
+// useThrowawayCache starts the checks from nothing, and keeps what they leave out of
+// the checkouts that later jobs use. It goes by the environment, which child processes inherit.
 func useThrowawayCache(sink notice.Sink) (discard func(), err error) {
-	dir, err := os.MkdirTemp("", "pncc-fork-")
+	dir, err := os.MkdirTemp("", "pncc-job-")
 	if err != nil {
 		return nil, err
 	}
 	discard = func() {
 		if err := disk.RemoveAll(dir); err != nil {
-			sink.Warn("the fork's checkouts are not removed", err)
+			sink.Warn("the job's checkouts are not removed", err)
 		}
 	}
 	return discard, os.Setenv("PNCC_CACHE", dir)

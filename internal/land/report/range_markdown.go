@@ -56,7 +56,8 @@ func (r *Range) renderGate(p *page) {
 		name := code(c.Name) + when(c.Changed, ", as the change has it")
 		switch {
 		case c.Pass != nil:
-			checks = append(checks, append(row{name, "passed, receipt " + code(c.ReceiptID.Short())}, c.Pass.stamp()...))
+			result := "passed, receipt " + code(c.ReceiptID.Short()) + flakyMark(c.Pass.Receipt)
+			checks = append(checks, append(row{name, result}, c.Pass.stamp()...))
 		case c.Waiver != "":
 			checks = append(checks, row{name, "**waived**, approval " + code(c.Waiver), code(c.Platform), "", ""})
 		default:

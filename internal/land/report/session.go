@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/git-pncc/objects"
+	"example.com/git-pncc/verify"
 )
 
 // render gives the short record of a run, a capture or a check.
@@ -40,9 +41,15 @@ func (s *Session) result() markup {
 		return markupf("failed: %s, exit %d", code(r.Error.Code), r.ExitCode)
 	}
 	if s.Kind == objects.Check {
-		return "passed"
+		return "passed" + flakyMark(s.Receipt)
 	}
 	return "succeeded"
+}
+
+func isFlaky(r *objects.Receipt) bool { return r != nil && (&verify.Session{Receipt: r}).IsFlaky() }
+
+func flakyMark(r *objects.Receipt) markup {
+	return when(isFlaky(r), "; **flaky**: it had failed on the same content")
 }
 
 func (s *Session) attribution() []row {
