@@ -68,6 +68,17 @@ func (c Commands) start(ctx context.Context, command process.Command) (process.E
 	return process.Run(ctx, command)
 }
 
+// execute is start for the check's own command, which in a session has a log and a result file.
+func (c Commands) execute(
+	ctx context.Context, command process.Command, interpret func(process.End) session.Outcome,
+) (session.Outcome, error) {
+	if c.session != nil {
+		return c.session.Execute(ctx, command, interpret)
+	}
+	end, err := c.start(ctx, command)
+	return interpret(end), err
+}
+
 // watch has a command's output show the work tree's path in place of the checkout's, and
 // keeps its end. A user who keeps no log wants the terminal itself.
 func (c Commands) watch(command *process.Command, co *checkout.Checkout) *process.Tail {
@@ -98,6 +109,7 @@ func (c Commands) setup(ctx context.Context, co *checkout.Checkout) error {
 	command.Stdout = c.host.Stderr
 	output := c.watch(&command, co)
 	end, err := c.start(ctx, command)
+	end, where := scriptEnd(setup, "setup", co, end)
 	if err := cmp.Or(err, context.Cause(ctx)); err != nil || end.Failure == nil {
 		return err
 	}
@@ -106,7 +118,7 @@ func (c Commands) setup(ctx context.Context, co *checkout.Checkout) error {
 			Then("try again, or give the check a longer timeout in %s", policy.File)
 	}
 	refusal := objects.Refuse(objects.SetupFailed, "the setup command exited with %d", end.ExitCode).
-		With(stoppedAt(setup, "setup", co)).Then("mend it, and try again")
+		With(where).Then("mend it, and try again")
 	if hint, isDue := c.hint(env.Withheld, output.Bytes(), c.check.SetupFiles); isDue {
 		return refusal.With(refusal.Detail+hint.Cause).Then("%s", hint.Next)
 	}
@@ -159,16 +171,15 @@ func (c Commands) run(ctx context.Context, co *checkout.Checkout) (outcome sessi
 	}
 	command := c.runCommand(text, co, env)
 	output := c.watch(&command, co)
-	if c.session == nil {
-		outcome.End, err = c.start(ctx, command)
-	} else {
-		outcome, err = c.session.Execute(ctx, command, func(end process.End) session.Outcome { return session.Outcome{End: end} })
-	}
-	outcome.Check.PassedEnv = env.Passed
+	var where string
+	outcome, err = c.execute(ctx, command, func(end process.End) session.Outcome {
+		end, where = scriptEnd(run, "run", co, end)
+		return session.Outcome{End: end, Check: objects.CheckExt{PassedEnv: env.Passed}}
+	})
 	if err != nil || outcome.End.Failure == nil || ctx.Err() != nil {
 		return outcome, err
 	}
-	c.remark(stoppedAt(run, "run", co))
+	c.remark(where)
 	if hint, isDue := c.hint(env.Withheld, output.Bytes(), c.check.Files); isDue {
 		c.remark(hint.Cause + "\nnext: " + hint.Next + "\n")
 	}

@@ -7,6 +7,7 @@ import (
 	"example.com/git-pncc/internal/check/script"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/sys/cache"
+	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
@@ -43,11 +44,16 @@ func prepareScript(source, place string, co *checkout.Checkout) (*script.Script,
 	return parsed, shellText, nil
 }
 
-// stoppedAt returns a line that says where a script failed, or "" if that is plain.
-func stoppedAt(s *script.Script, key string, co *checkout.Checkout) string {
-	number, line := s.StoppedAt(co.NotesDir())
-	if number == 0 {
-		return ""
+// scriptEnd returns how a script has ended, given how its shell has. If it failed,
+// where is a line that says where, unless that is plain.
+func scriptEnd(s *script.Script, key string, co *checkout.Checkout, shell process.End) (end process.End, where string) {
+	ending := s.Ending(co.NotesDir(), shell.ExitCode)
+	end = shell
+	if ending.ExitCode != shell.ExitCode {
+		end = process.End{ExitCode: ending.ExitCode, Failure: &objects.Failure{Code: objects.CommandFailed}}
 	}
-	return fmt.Sprintf("%s stopped at its line %d: %s\n", key, number, text.Line(line))
+	if ending.Line > 0 {
+		where = fmt.Sprintf("%s failed at its line %d: %s\n", key, ending.Line, text.Line(ending.Text))
+	}
+	return end, where
 }

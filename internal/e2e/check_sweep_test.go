@@ -16,3 +16,13 @@ func TestSweepCheckHistories(t *testing.T) {
 		})
 	}
 }
+
+func TestSweepCheckAmongHostileSurroundings(t *testing.T) {
+	t.Parallel()
+	for seed := range 10 {
+		t.Run(strconv.Itoa(seed), func(t *testing.T) {
+			t.Parallel()
+			checkAmongHostileSurroundings(t, uint64(seed+2), 60)
+		})
+	}
+}

@@ -221,3 +221,20 @@ func TestCheckDamagedDraftIsRefused(t *testing.T) {
 	repo.pncc("check").exits(1)
 	repo.ran(2)
 }
+
+func TestCheckLetsACommandHaveTheTerminalAndCtrlC(t *testing.T) {
+	t.Parallel()
+	runNeedsSignal(t, syscall.SIGINT)
+	repo := newChecked(t, "[check.test]\nrun = 'false'\ntimeout = '1ms'\n")
+	const debugger = `test -t 0 && test -t 1 && test -t 2 || exit 1
+trap 'touch "$WORK/interrupted"' INT
+touch "$WORK/started"
+until read -r status; do :; done
+exit "$status"`
+	running, keyboard := repo.onTerminal("check", "test", "--", "sh", "-c", debugger)
+	repo.await("started")
+	_, _ = io.WriteString(keyboard, "\x03")
+	repo.await("interrupted")
+	_, _ = io.WriteString(keyboard, "7\n")
+	running.wait().exits(7)
+}

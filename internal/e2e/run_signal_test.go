@@ -118,6 +118,12 @@ func TestRunTimeoutSparesWhatTheCommandDidNotStart(t *testing.T) {
 // runOnTerminal starts a run in the foreground of a new terminal, and returns its keyboard.
 func runOnTerminal(p place, script string) (*process, io.Writer) {
 	p.t.Helper()
+	return p.onTerminal("run", "--id", "a", "--", "sh", "-c", script)
+}
+
+// onTerminal is runOnTerminal for any command of git-pncc.
+func (p place) onTerminal(args ...string) (*process, io.Writer) {
+	p.t.Helper()
 	keyboard, terminal, err := pty.Open()
 	if err != nil {
 		p.t.Skipf("no terminal can be made: %v", err)
@@ -125,7 +131,7 @@ func runOnTerminal(p place, script string) (*process, io.Writer) {
 	defer terminal.Close()
 	p.t.Cleanup(func() { _ = keyboard.Close() })
 	go func() { _, _ = io.Copy(io.Discard, keyboard) }()
-	c := p.command("git-pncc", "run", "--id", "a", "--", "sh", "-c", script)
+	c := p.command("git-pncc", args...)
 	c.Stdin, c.Stdout, c.Stderr = terminal, terminal, terminal
 	c.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	return c.start(), keyboard

@@ -8,11 +8,22 @@ import "strings"
 // the rest to -e. The shell ignores -e wherever a result is tested, also inside a
 // function that is called there, so in such a place they change nothing. Each keeps $?.
 //
+// __pncc_answer follows a command whose status the shell drops. To grep and diff 1 is
+// an answer and no error, and xargs makes 123 of it. 141 and 143 are SIGPIPE and SIGTERM.
+//
 // Notes are written with 1<>, since a file that is truncated is flushed to the disk.
 const functions = `
 __pncc_status() { return "${1-$?}"; };
 __pncc_line() { set -- "$?" "$1"; echo "$2" 1<>"$__pncc_notes/` + lineFile + `"; return "$1"; };
-__pncc_lax() { set -- "$?"; set +e; return "$1"; };
+__pncc_lax() { set -- "$?"; case $- in *e*) __pncc_strict=1 ;; esac; set +e; return "$1"; };
+__pncc_answer() {
+	set -- "$?" "$1";
+	case ${__pncc_strict-}:$1 in
+		:* | *:0 | *:1 | *:123 | *:141 | *:143) ;;
+		*) echo "$1 $2" 1<>"$__pncc_notes/` + errorFile + `" ;;
+	esac;
+	return "$1";
+};
 __pncc_watch() { set -- "$?" "$1"; trap "__pncc_note $2" EXIT; return "$1"; };
 __pncc_note() { set -- "$?" "$1"; [ "$1" = 141 ] || echo "$1" 1<>"$__pncc_notes/$2"; };
 __pncc_piped() {

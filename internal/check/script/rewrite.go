@@ -25,16 +25,30 @@ type insertion struct {
 
 // A context is what holds for a part of a script.
 type context struct {
-	// tested is set where the script looks at the result, so that a failure is none.
-	tested bool
+	use use
 	// namesLines is set where a statement notes its line before it starts. That is not
 	// done where it may run beside another, or in a trap after the failure.
 	namesLines bool
 }
 
-var testedContext = context{tested: true}
+// A use is what a script does with a statement's status.
+type use int
 
-func (c context) unnamed() context { return context{tested: c.tested} }
+const (
+	// required is a status that must be 0.
+	required use = iota
+	// tested is one that the script looks at, so that a failure is none.
+	tested
+	// dropped is one inside a $(...) of which the script takes only the output.
+	dropped
+)
+
+var (
+	testedContext  = context{use: tested}
+	droppedContext = context{use: dropped}
+)
+
+func (c context) unnamed() context { return context{use: c.use} }
 
 func (r *rewriter) insert(at syntax.Pos, format string, args ...any) {
 	r.insertions = append(r.insertions, insertion{at.Offset(), fmt.Sprintf(format, args...)})
@@ -77,7 +91,13 @@ func (r *rewriter) statement(s *syntax.Stmt, c context) {
 	binary, isBinary := s.Cmd.(*syntax.BinaryCmd)
 	_, isSubshell := s.Cmd.(*syntax.Subshell)
 	switch {
-	case c.tested:
+	case c.use == dropped && isProgram(s):
+		r.insert(s.Pos(), " { ")
+		r.inside(s, c)
+		r.insert(endOf(s), "; __pncc_answer %d; } ", s.Pos().Line())
+	case c.use == dropped && s.Negated:
+		r.inside(s, testedContext)
+	case c.use != required:
 		r.inside(s, c)
 	case s.Negated:
 		r.require(s, func() { r.inside(s, testedContext) })
@@ -133,7 +153,11 @@ func (r *rewriter) pipeline(s *syntax.Stmt) {
 func (r *rewriter) inside(s *syntax.Stmt, c context) {
 	switch command := s.Cmd.(type) {
 	case *syntax.BinaryCmd:
-		r.statement(command.X, c)
+		if command.Op == syntax.OrStmt {
+			r.statement(command.X, testedContext)
+		} else {
+			r.statement(command.X, c)
+		}
 		r.statement(command.Y, c)
 	case *syntax.Block:
 		r.list(command.Stmts, c)
@@ -148,43 +172,63 @@ func (r *rewriter) inside(s *syntax.Stmt, c context) {
 		r.list(command.Cond, testedContext)
 		r.list(command.Do, c)
 	case *syntax.ForClause:
-		r.substitutions(command.Loop, testedContext)
+		r.substitutions(command.Loop, droppedContext)
 		r.list(command.Do, c)
 	case *syntax.CaseClause:
-		r.substitutions(command.Word, testedContext)
+		r.substitutions(command.Word, droppedContext)
 		for _, item := range command.Items {
 			r.list(item.Stmts, c)
 		}
 	case *syntax.FuncDecl:
 		r.statement(command.Body, context{})
 	case *syntax.CallExpr:
-		// Only an assignment with no command takes its status from a substitution.
-		r.substitutions(command, context{tested: c.tested || len(command.Args) > 0})
+		// Only an assignment with no command takes its status from a substitution, and only from the last.
+		if len(command.Args) > 0 || c.use == required && len(substitutionsIn(command)) > 1 {
+			c = droppedContext
+		}
+		r.substitutions(command, c.unnamed())
 	}
 	for _, redirect := range s.Redirs {
-		r.substitutions(redirect, testedContext)
+		r.substitutions(redirect, droppedContext)
 	}
 }
 
 // substitutions rewrites each $(...) in node. Where its status is tested or dropped, it
 // runs without -e, which would cut its output short and tell nobody.
 func (r *rewriter) substitutions(node syntax.Node, c context) {
-	syntax.Walk(node, func(node syntax.Node) bool {
-		substitution, ok := node.(*syntax.CmdSubst)
-		if !ok {
-			return true
-		}
+	for _, substitution := range substitutionsIn(node) {
 		// Between backquotes, a backslash makes the parser's positions inexact.
 		text := r.source[substitution.Left.Offset():substitution.Right.Offset()]
 		if len(substitution.Stmts) == 0 || substitution.Backquotes && strings.Contains(text, `\`) {
-			return false
+			continue
 		}
-		if c.tested {
+		if c.use != required {
 			r.insert(substitution.Stmts[0].Pos(), "__pncc_lax && :; ")
 		}
 		r.list(substitution.Stmts, c)
-		return false
+	}
+}
+
+// substitutionsIn leaves out those that are inside others.
+func substitutionsIn(node syntax.Node) (found []*syntax.CmdSubst) {
+	syntax.Walk(node, func(node syntax.Node) bool {
+		substitution, isOne := node.(*syntax.CmdSubst)
+		if isOne {
+			found = append(found, substitution)
+		}
+		return !isOne
 	})
+	return found
+}
+
+// isProgram reports whether s starts one. It does not if it only asks whether there is one.
+func isProgram(s *syntax.Stmt) bool {
+	call, isCall := s.Cmd.(*syntax.CallExpr)
+	if !isCall || s.Negated || len(call.Args) == 0 {
+		return false
+	}
+	name := call.Args[0].Lit()
+	return name != "command" && name != "type"
 }
 
 func isPipeline(s *syntax.Stmt) bool {

@@ -74,9 +74,14 @@ func checkFunctions(file *syntax.File) error {
 	return nil
 }
 
-// lineFile is where the running script notes the number of its line. Beside it is a
-// file for each pipeline, which has 0 until one of its commands fails.
-const lineFile = "line"
+// A running script keeps notes in these files. Beside them is a file for each pipeline,
+// which has 0 until one of its commands fails.
+const (
+	// lineFile has the number of the line that the script has come to.
+	lineFile = "line"
+	// errorFile has the status and the line of an error that the shell has dropped.
+	errorFile = "error"
+)
 
 // Prepare returns the text to give to "sh -c". The script will keep notes in the
 // folder dir, which is made anew.
@@ -99,15 +104,32 @@ func (s *Script) Prepare(dir string) (string, error) {
 	return prelude(dir, s.hasJobs) + s.rewritten, nil
 }
 
-// StoppedAt returns the number and the text of the line that a run of the script has
-// come to. The number is 0 if the script is too short for that to be news.
-func (s *Script) StoppedAt(dir string) (number int, line string) {
-	noted, _ := os.ReadFile(filepath.Join(dir, lineFile))
-	first, _, _ := strings.Cut(string(noted), "\n")
-	number, _ = strconv.Atoi(first)
-	lines := strings.Split(s.source, "\n")
-	if number < 1 || number > len(lines) {
-		return 0, ""
+// An Ending is how a run of a script has ended.
+type Ending struct {
+	// ExitCode is the shell's, or that of an error which the shell has dropped.
+	ExitCode int
+	// Line is where it failed, and Text is that line. Line is 0 if the script is too
+	// short for that to be news.
+	Line int
+	Text string
+}
+
+// Ending reads the notes of a run whose shell has exited with exitCode.
+func (s *Script) Ending(dir string, exitCode int) Ending {
+	e := Ending{ExitCode: exitCode}
+	// A note that is absent leaves the values as they are.
+	if exitCode == 0 {
+		_, _ = fmt.Sscan(readNote(dir, errorFile), &e.ExitCode, &e.Line)
+	} else {
+		_, _ = fmt.Sscan(readNote(dir, lineFile), &e.Line)
 	}
-	return number, strings.TrimSpace(lines[number-1])
+	if lines := strings.Split(s.source, "\n"); 1 <= e.Line && e.Line <= len(lines) {
+		e.Text = strings.TrimSpace(lines[e.Line-1])
+	}
+	return e
+}
+
+func readNote(dir, name string) string {
+	note, _ := os.ReadFile(filepath.Join(dir, name))
+	return string(note)
 }

@@ -45,7 +45,8 @@ func run(t *testing.T, shell, dir, source string) result {
 		t.Fatal(err)
 	}
 	r := runText(t, shell, dir, text)
-	r.line, _ = s.StoppedAt(notes)
+	ending := s.Ending(notes, r.status)
+	r.status, r.line = ending.ExitCode, ending.Line
 	return r
 }
 
@@ -79,6 +80,17 @@ func TestNoFailureIsSwallowed(t *testing.T) {
 		"no-such-program & wait":                              127,
 		"false | cat & wait":                                  1,
 		"(exit 3) & a=$!; true & wait $a $!":                  3,
+		`test -z "$(no-such-program)"`:                        127,
+		`if [ "$(sh -c 'exit 2' | cat)" ]; then exit 4; fi`:   2,
+		"for i in `no-such-program`; do true; done":           127,
+		`x=$(no-such-program)$(true)`:                         127,
+		`export x=$(echo $(no-such-program))`:                 127,
+		`test -z "$(echo a | grep b)"`:                        0,
+		`test -z "$(echo /dev/null | xargs grep b)"`:          0,
+		`test -z "$(command -v no-such-program)"`:             0,
+		`test -z "$(no-such-program || true)"`:                0,
+		`set +e; test -z "$(no-such-program)"`:                0,
+		"x=$(no-such-program) || true":                        0,
 		"seq 200000 | head -1":                                0,
 		"(seq 200000 | cat) | head -1":                        0,
 		"false || true":                                       0,
@@ -134,6 +146,7 @@ func TestTheFailingLineIsKnown(t *testing.T) {
 	for source, line := range map[string]int{
 		"false":                                      0,
 		"false | cat":                                1,
+		"true\necho $(/)\ntrue":                      2,
 		"true\n\nfalse\ntrue":                        3,
 		"true &&\n  false &&\n  true":                2,
 		"for i in 1; do\n  true\n  ! true\ndone":     3,
