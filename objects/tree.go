@@ -41,6 +41,20 @@ func (t Tree) Find(name string) Entry {
 	return Entry{}
 }
 
+// Only returns the entries with these names. Like the result, t must be in Git's
+// order, as one that was parsed is.
+func (t Tree) Only(names ...string) (only Tree) {
+	for _, name := range names {
+		for _, mode := range []filemode.FileMode{filemode.Regular, filemode.Dir} {
+			if i, found := slices.BinarySearchFunc(t, Entry{Mode: mode, Name: name}, treeOrder); found {
+				only = append(only, t[i])
+			}
+		}
+	}
+	slices.SortFunc(only, treeOrder)
+	return slices.Compact(only)
+}
+
 // Tree encodes entries, which may be in any order.
 func (f Format) Tree(entries Tree) Object {
 	var data []byte

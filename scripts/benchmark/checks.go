@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -32,7 +33,32 @@ func checks(b bench) {
 
 	r = b.checked(100, "version = 2\n[check.a]\nrun = 'yes | head -c 1000000000'\n")
 	r.memory("Memory of a check that prints 1 GB", 100, "check")
+	b.manyChecks()
 	b.vet()
+}
+
+// manyChecks shows how the commands that derive every key grow with the policy.
+func (b bench) manyChecks() {
+	withChecks := func(count int) repo {
+		return b.sized("many-checks", count, func(r repo) {
+			policy := "version = 2\n"
+			var names []string
+			for i := range count {
+				name := fmt.Sprint("p", i)
+				r.sh("mkdir -p packages/" + name + " && echo " + name + " >packages/" + name + "/file")
+				policy += fmt.Sprintf("[check.%s]\nrun = 'true'\npaths = ['/packages/%[1]s/']\n", name)
+				names = append(names, "'"+name+"'")
+			}
+			policy += "[gate]\nrequire = [" + strings.Join(names, ", ") + "]\n"
+			must(os.WriteFile(filepath.Join(string(r), ".pncc.toml"), []byte(policy), 0o666))
+			r.sh("git add -A && git commit -qm Packages && git pncc check")
+		})
+	}
+	few, many := withChecks(200), withChecks(2000)
+	for _, command := range [][]string{{"git", "pncc", "doctor"}, {"git", "pncc", "verify", "--rev", "HEAD"}} {
+		t := interleave(5, many.trial(command...), few.trial(command...))
+		row("`"+command[2]+"`, 2,000 checks that have passed", "the same with 200", t[0], t[1], 12)
+	}
 }
 
 // hugeChecks shows how checks grow with the tree.

@@ -3,6 +3,7 @@ package fileset
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"strings"
 )
 
@@ -52,6 +53,24 @@ func (g glob) matches(name string) bool {
 		}
 	}
 	return g[next:].onlyStars()
+}
+
+// literal returns the name that g matches, if it matches only one.
+func (g glob) literal() (name string, isLiteral bool) {
+	bytes := make([]byte, len(g))
+	for i := range g {
+		members := 0
+		for word, set := range g[i].set {
+			members += bits.OnesCount64(set)
+			if set != 0 {
+				bytes[i] = byte(64*word + bits.TrailingZeros64(set))
+			}
+		}
+		if g[i].star || members != 1 {
+			return "", false
+		}
+	}
+	return string(bytes), true
 }
 
 func (g glob) onlyStars() bool {

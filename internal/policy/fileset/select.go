@@ -111,7 +111,7 @@ func (p *pruner) prune(f folder, tree objects.Tree) (done bool, err error) {
 		return false, err
 	}
 	kept = withRules(kept, tree)
-	if f.depth == 0 && tree.Find(".gitmodules") != kept.Find(".gitmodules") {
+	if f.depth == 0 && tree.Only(".gitmodules").Find(".gitmodules") != kept.Find(".gitmodules") {
 		hasSubmodule, err := p.walk.holds(f, isSubmodule)
 		if err != nil {
 			return false, err
@@ -133,7 +133,7 @@ func (p *pruner) selectedEntries(f folder, tree objects.Tree) (objects.Tree, err
 	var kept objects.Tree
 	var unread []folder
 	partial := map[int]visit{}
-	for _, entry := range tree {
+	for _, entry := range f.candidates(tree) {
 		if !entry.IsDir() {
 			if f.selects(entry) {
 				kept = append(kept, entry)
@@ -175,7 +175,7 @@ func (p *pruner) make(format objects.Format, entries objects.Tree) objects.ID {
 
 // withFile adds to kept the file of that name in tree, if it has one.
 func withFile(kept, tree objects.Tree, name string) objects.Tree {
-	file := tree.Find(name)
+	file := tree.Only(name).Find(name)
 	if file.ID == "" || file.IsDir() || isSubmodule(file) || kept.Find(name) == file {
 		return kept
 	}

@@ -63,6 +63,25 @@ func (f folder) selects(entry objects.Entry) bool {
 	return false
 }
 
+// candidates narrows the folder's tree down to the entries that may be selected. So
+// a thousand checks that each name one package do not each go through all of them.
+func (f folder) candidates(tree objects.Tree) objects.Tree {
+	var names []string
+	for _, c := range f.cursors {
+		if c.selected {
+			return tree
+		}
+		for _, at := range c.live {
+			name, isLiteral := c.patterns[at.pattern].names[at.name].literal()
+			if !isLiteral {
+				return tree
+			}
+			names = append(names, name)
+		}
+	}
+	return tree.Only(names...)
+}
+
 func (f folder) all() bool {
 	return slices.ContainsFunc(f.cursors, func(c cursor) bool { return c.all() })
 }
@@ -123,7 +142,7 @@ func (w *walk) holds(root folder, wanted func(objects.Entry) bool) (bool, error)
 	var search func(folder, objects.Tree) (bool, error)
 	search = func(f folder, tree objects.Tree) (bool, error) {
 		var below []folder
-		for _, entry := range tree {
+		for _, entry := range f.candidates(tree) {
 			if !entry.IsDir() {
 				if wanted(entry) && f.selects(entry) {
 					return true, nil
