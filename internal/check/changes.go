@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/check/checkout"
@@ -14,9 +15,9 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// FailedByChanges is the outcome of a check that has changed its files. A cause
+// failedByChanges is the outcome of a check that has changed its files. A cause
 // that says more than that a command failed, such as a time-out, stands.
-func FailedByChanges(o session.Outcome) session.Outcome {
+func failedByChanges(o session.Outcome) session.Outcome {
 	if o.End.Failure == nil || o.End.Failure.Code == objects.CommandFailed {
 		o.End.Failure = &objects.Failure{Code: objects.FilesChanged}
 		o.End.ExitCode = cmp.Or(o.End.ExitCode, 1)
@@ -30,25 +31,23 @@ const (
 	maxDiffBytes = 32 << 10
 )
 
-// describeChanges returns the lines that follow the output of such a check.
-func describeChanges(changes checkout.Changes) string {
+// showChanges adds the diff to the check's output.
+func (c Commands) showChanges(changes checkout.Changes) {
 	var diff headOf
 	unread := cmp.Or(changes.Unread, changes.WritePatch(&diff, git.ForReading))
-	var report strings.Builder
-	report.WriteString("\n")
-	lines := strings.Split(strings.TrimSuffix(string(diff), "\n"), "\n")
+	var shown strings.Builder
+	lines := slices.Collect(strings.Lines(string(diff)))
 	for _, line := range lines[:min(len(lines), maxDiffLines)] {
-		report.WriteString(withTabs(line) + "\n")
+		shown.WriteString(withTabs(strings.TrimSuffix(line, "\n")) + "\n")
 	}
 	if len(lines) > maxDiffLines || len(diff) == maxDiffBytes {
-		report.WriteString("...\n")
+		shown.WriteString("...\n")
 	}
-	fmt.Fprintf(&report, "\nThe check changed or deleted %s that it was given:\n", text.Count(len(changes.Paths), "file"))
-	report.WriteString("  " + strings.ReplaceAll(text.List(changes.Paths), "\n", "\n  ") + "\n")
+	c.print(shown.String())
+	c.remark(fmt.Sprintf("the check changed or deleted what it was given: %s\n", text.Line(text.Some(changes.Paths))))
 	if why := objects.AsRefusal(unread); why != nil {
-		fmt.Fprintf(&report, "Git cannot show how: %s\n", text.Line(cmp.Or(why.Detail, why.Cause)))
+		c.remark(fmt.Sprintf("Git cannot show how: %s\n", text.Line(cmp.Or(why.Detail, why.Cause))))
 	}
-	return report.String()
 }
 
 // withTabs escapes a line of a file, but for its tabs.
@@ -68,20 +67,21 @@ func (h *headOf) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// keepChanges saves the patches of a check's changes, and returns lines that say so.
-// Some of them may be a person's, made while the check ran.
-func (w *work) keepChanges(id objects.SessionID, changes checkout.Changes, commands session.Outcome) (lines string) {
+// keepChanges saves the patches beside the log, if the check has a session of its own.
+// Some of the changes may be a person's, made while it ran.
+func (c Commands) keepChanges(dir cache.Dir, co *checkout.Checkout, changes checkout.Changes, ran session.Outcome) {
+	if c.session == nil || c.session.Journal.Request.Kind != objects.Check || changes.Unread != nil {
+		return
+	}
 	save := func(kind cache.PatchKind, form git.PatchForm) bool {
-		write := func(out io.Writer) error { return changes.WritePatch(out, form) }
-		return changes.Unread == nil && w.site.Cache.SavePatch(id, kind, write) == nil
+		return dir.SavePatch(c.session.ID, kind, func(out io.Writer) error { return changes.WritePatch(out, form) }) == nil
 	}
 	if !save(cache.WholePatch, git.ForApplying) {
-		return ""
+		return
 	}
-	w.checkout.Settle()
-	lines = fmt.Sprintf("The patch is %s\n", text.Shell(w.site.Cache.PatchPath(id, cache.WholePatch)))
-	if commands.End.Failure == nil && save(cache.FixPatch, git.ForFixing) {
-		lines += "Let the check only read its files, or change yours in the same way: git pncc check --worktree --fix\n"
+	co.Settle()
+	c.remark("the patch is " + text.Shell(dir.PatchPath(c.session.ID, cache.WholePatch)) + "\n")
+	if ran.End.Failure == nil && save(cache.FixPatch, git.ForFixing) {
+		c.remark("next: let the check only read its files, or take its changes: git pncc check --worktree --fix\n")
 	}
-	return lines
 }

@@ -93,18 +93,14 @@ func (w *work) Prepare(ctx context.Context, _ *workspace.UserTree, s *session.Se
 	if keepLog {
 		s.KeepLog()
 	}
-	mode := lock.Shared
-	if w.check.Exclusive {
-		mode = lock.Exclusive
-	}
-	if w.running, err = lease.In(w.site.Repo).LockChecks(mode); err != nil {
-		return err
-	}
 	if w.site.Cache, err = settings.Cache(w.site.Repo); err != nil {
 		return err
 	}
+	if w.running, err = lease.In(w.site.Repo).LockChecks(w.site.lockMode(w.check)); err != nil {
+		return err
+	}
 	w.notice.Say("%s: %s", w.label, w.announce())
-	if w.checkout, err = CommandsOf(s, w.check).Checkout(ctx, w.site); err != nil {
+	if w.checkout, err = CommandsOf(s, w.check).checkout(ctx, w.site); err != nil {
 		return err
 	}
 	if err := s.Workspace.UseCheckout(w.checkout.Dir); err != nil {
@@ -116,16 +112,10 @@ func (w *work) Prepare(ctx context.Context, _ *workspace.UserTree, s *session.Se
 func (*work) Activate(*journal.Journal) {}
 
 func (w *work) Perform(ctx context.Context, s *session.Session) (session.Outcome, error) {
-	outcome, changes, err := CommandsOf(s, w.check).RunIn(ctx, w.checkout)
+	outcome, err := CommandsOf(s, w.check).runIn(ctx, w.site, w.checkout)
 	outcome.Check.Job = w.byJob
 	outcome.Check.AfterFailure = w.followsFailure(s)
-	if err != nil || len(changes.Paths) == 0 {
-		return outcome, err
-	}
-	report := describeChanges(changes) + w.keepChanges(s.ID, changes, outcome)
-	w.site.Cache.AppendLog(s.ID, report)
-	_, _ = s.Host.Stderr.WriteString(report) // It goes the way of the check's own output.
-	return FailedByChanges(outcome), nil
+	return outcome, err
 }
 
 func (*work) Observe(*workspace.Workspace) error { return nil }

@@ -192,8 +192,13 @@ func (c Commands) remark(lines string) {
 	for line := range strings.Lines(lines) {
 		remark += "pncc: " + line
 	}
-	_, _ = c.host.Stderr.WriteString(remark) // It changes no result.
+	c.print(remark)
+}
+
+// print adds text to the check's output as it is.
+func (c Commands) print(text string) {
+	_, _ = c.host.Stderr.WriteString(text) // It changes no result.
 	if dir, err := settings.Cache(c.host.Store.Repo); err == nil && c.session != nil {
-		dir.AppendLog(c.session.ID, remark)
+		dir.AppendLog(c.session.ID, text)
 	}
 }

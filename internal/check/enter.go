@@ -24,7 +24,7 @@ func Enter(ctx context.Context, host session.Host, request Request, args []strin
 		return 0, err
 	}
 	commands := Commands{host: host, check: check}
-	co, err := commands.Checkout(ctx, site)
+	co, err := commands.checkout(ctx, site)
 	if err != nil {
 		return 0, err
 	}

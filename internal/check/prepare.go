@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"example.com/git-pncc/internal/check/checkout"
+	"example.com/git-pncc/internal/check/outputs"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/plan"
@@ -26,17 +27,20 @@ func (r Request) site(repo *git.Repo) Site {
 	return Site{Repo: repo, Commit: r.Commit, Redo: checkout.Redo{Setup: r.Retry, All: r.Force, Request: r.id}}
 }
 
-// spec says what a check needs of a checkout.
-func (s Site) spec(check *plan.Check) (spec checkout.Spec, err error) {
-	spec = checkout.Spec{
-		Check: check.Name, Root: s.Commit.Tree, Keep: policy.Patterns(check.Keep),
-		Member: check.Folder != "", Pool: poolOf(check.Check), Redo: s.Redo,
-	}
+// spec says what a check needs of a checkout, in which it will be given these outputs.
+func (s Site) spec(check *plan.Check, given []outputs.Share) (spec checkout.Spec, err error) {
+	spec = checkout.Spec{Check: check.Name, Member: check.Folder != "", Pool: poolOf(check.Check), Redo: s.Redo}
 	if check.History {
 		spec.History = s.Commit
 	}
-	if err := checkout.RequireIgnored(s.Repo, spec.Root, "keep", check.Keep); err != nil {
+	if spec.Keep, err = s.untracked(check, "keep", check.Keep); err != nil {
 		return spec, err
+	}
+	if spec.Outputs, err = s.untracked(check, "outputs", check.Outputs); err != nil {
+		return spec, err
+	}
+	for _, share := range given {
+		spec.Outputs = append(spec.Outputs, share.Paths...)
 	}
 	if spec.Files, err = check.Files(); err != nil {
 		return spec, err
@@ -58,12 +62,23 @@ func poolOf(check policy.Check) []string {
 	return pool
 }
 
-// Checkout takes a private checkout from the cache, and readies it. The caller releases it.
-func (c Commands) Checkout(ctx context.Context, site Site) (*checkout.Checkout, error) {
+// checkout takes a private checkout from the cache, and readies it. The caller releases it.
+func (c Commands) checkout(ctx context.Context, site Site) (*checkout.Checkout, error) {
+	needs := newHandover(site, c.host)
+	defer needs.close()
+	return c.checkoutBy(ctx, needs)
+}
+
+func (c Commands) checkoutBy(ctx context.Context, needs handover) (*checkout.Checkout, error) {
 	if err := cmp.Or(RequireScripts(c.check.Check), requireVariables(c.check.Check)); err != nil {
 		return nil, err
 	}
-	spec, err := site.spec(c.check)
+	given, err := needs.given(ctx, c.check)
+	if err != nil {
+		return nil, err
+	}
+	site := needs.site
+	spec, err := site.spec(c.check, given)
 	if err != nil {
 		return nil, err
 	}
@@ -71,25 +86,59 @@ func (c Commands) Checkout(ctx context.Context, site Site) (*checkout.Checkout, 
 	if err != nil {
 		return nil, err
 	}
-	if err := co.Prepare(ctx, c.steps(co)); err != nil {
+	if err = co.Prepare(ctx, c.steps(co)); err == nil {
+		err = outputs.Extract(ctx, co.Dir, given)
+	}
+	if err != nil {
 		co.Release()
 		return nil, err
 	}
 	return co, nil
 }
 
-// RunIn runs the check in a checkout that Checkout has readied. It also returns
-// what the check did to its files, of which the outcome takes no account.
-func (c Commands) RunIn(ctx context.Context, co *checkout.Checkout) (session.Outcome, checkout.Changes, error) {
+// RunAt runs the check in a checkout of its own, and gives it no receipt.
+func (c Commands) RunAt(ctx context.Context, site Site) (session.Outcome, error) {
+	needs := newHandover(site, c.host)
+	defer needs.close()
+	return c.runBy(ctx, needs)
+}
+
+func (c Commands) runBy(ctx context.Context, needs handover) (session.Outcome, error) {
+	co, err := c.checkoutBy(ctx, needs)
+	if err != nil {
+		return session.Outcome{}, err
+	}
+	defer co.Release()
+	return c.runIn(ctx, needs.site, co)
+}
+
+// runIn runs the check in a checkout that is ready, looks at its files, and saves its outputs.
+func (c Commands) runIn(ctx context.Context, site Site, co *checkout.Checkout) (session.Outcome, error) {
 	leave, err := co.Occupy()
 	if err != nil {
-		return session.Outcome{}, checkout.Changes{}, err
+		return session.Outcome{}, err
 	}
 	outcome, err := c.run(ctx, co)
 	leave()
 	if err != nil {
-		return outcome, checkout.Changes{}, err
+		return outcome, err
 	}
 	changes := co.Changes(context.WithoutCancel(ctx))
-	return outcome, changes, co.Finish(outcome.End.WasKilled())
+	if err := co.Finish(outcome.End.WasKilled()); err != nil {
+		return outcome, err
+	}
+	if len(changes.Paths) > 0 {
+		c.showChanges(changes)
+		c.keepChanges(site.Cache, co, changes, outcome)
+		outcome = failedByChanges(outcome)
+	}
+	if ctx.Err() != nil {
+		return outcome, nil
+	}
+	err = site.saveOutputs(c.check, co, statusOf(outcome))
+	if err != nil && outcome.End.Failure != nil { // The failure is the news.
+		c.host.Notice.Warn("the outputs of the check "+c.check.Name+" are not saved", err)
+		return outcome, nil
+	}
+	return outcome, err
 }

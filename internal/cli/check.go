@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/check/fix"
 	"example.com/git-pncc/internal/session/attempt"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/replay"
 )
@@ -26,6 +28,7 @@ type checkOptions struct {
 	attempts attempt.Attempts
 	failFast bool
 	fix      bool
+	outputs  string
 	engine   engineOptions
 
 	remote     string
@@ -64,6 +67,7 @@ func checkCommand() command {
 			),
 			under("What it leaves",
 				boolFlag(&o.fix, "fix", "with --worktree, change your files as the checks changed theirs, and check again"),
+				stringFlag(&o.outputs, "outputs", "copy the outputs of the checks to their paths under `DIR`"),
 			),
 			under("Waiting", o.engine.wait.flags()...),
 			under("Who did the work", o.engine.who.flags()...),
@@ -117,6 +121,13 @@ func (o *checkOptions) run(ctx context.Context, out *output, store *refs.Store, 
 			return o.run(ctx, out, store, args)
 		}
 	}
+	if o.outputs != "" && ctx.Err() == nil {
+		if files, err := check.Export(ctx, engine.Host(), requests[0].Checks, all, o.outputs); err != nil {
+			rows = append(rows, out.report("", replay.Result{}, err))
+		} else {
+			out.say("copied %s of outputs to %s", text.Count(files, "file"), text.Shell(o.outputs))
+		}
+	}
 	if o.span != "" {
 		nameFailedCommits(out, rows)
 	}
@@ -133,6 +144,9 @@ func (o *checkOptions) validate() error {
 	}
 	if o.fix && !o.worktree {
 		return usage("--fix changes the work tree, so it is only for --worktree")
+	}
+	if o.outputs != "" && (o.span != "" || o.base != "") {
+		return usage("--outputs takes those of one content, so it cannot have --range or --base")
 	}
 	if o.branch != "" && o.base == "" {
 		return usage("--branch is only for --base")

@@ -78,6 +78,7 @@ func (r *reader) inheritedFields(c *Check) []field {
 		key("timeout", &c.Timeout, readTimeout),
 		key("setup_paths", &c.SetupPaths, readPatterns),
 		key("keep", &c.Keep, readPlainPaths),
+		key("outputs", &c.Outputs, readPlainPaths),
 		key("history", &c.History, (*node).bool),
 		eachField(c),
 		key("exclusive", &c.Exclusive, (*node).bool),

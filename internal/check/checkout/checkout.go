@@ -38,8 +38,6 @@ import (
 type Spec struct {
 	// Check is the check's name. It prefers the checkout that it had last.
 	Check string
-	// Root is the tree of the commit.
-	Root objects.ID
 	// Files are those that the check sees, and SetupFiles those that setup sees.
 	Files, SetupFiles fileset.Selection
 	// History is the commit that is to be HEAD. Without it, HEAD is made up.
@@ -164,16 +162,22 @@ func (c *Checkout) Occupy() (leave func(), err error) {
 // time. An error means that the check may have lost its files, so that how it
 // ended is no verdict.
 func (c *Checkout) Finish(killed bool) error {
-	// A cleaner that has deleted any old file has also deleted the oldest.
-	for _, name := range []string{workName, manifestName, runningName, bornName} {
-		if !c.has(name) || !c.slot.Exists() {
-			return deleted()
-		}
+	if err := c.Intact(); err != nil {
+		return err
 	}
 	if !killed {
 		_ = os.Remove(c.path(runningName)) // If this fails, setup only runs once more.
 	}
 	return nil
+}
+
+// Intact fails if the checkout has been deleted, or any part of it that a cleaner
+// would take for old. Such a cleaner has also deleted the oldest file of all.
+func (c *Checkout) Intact() error {
+	if c.slot.Exists() && c.has(workName) && c.has(manifestName) && c.has(bornName) {
+		return nil
+	}
+	return deleted()
 }
 
 // Release gives the checkout back to its pool. Without Finish before it, the

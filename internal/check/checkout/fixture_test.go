@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,10 +61,12 @@ type project struct {
 	base, top         string
 	spec              Spec
 	paths, setupPaths []string
-	warnings          []string
-	setup             string
-	tools             func() (string, error)
-	setups            int
+	// root takes the place of HEAD's tree.
+	root     objects.ID
+	warnings []string
+	setup    string
+	tools    func() (string, error)
+	setups   int
 }
 
 func newProject(t testing.TB, script string) *project {
@@ -85,13 +88,11 @@ func (p *project) start() (*Checkout, error) {
 	repo := must(git.OpenAt(p.top))
 	defer repo.Close()
 	spec := p.spec
-	if spec.Root == "" {
-		spec.Root = must(repo.Head()).Tree
-	}
-	spec.Files = must(fileset.Select(repo, spec.Root, p.paths, p.setupPaths))
+	root := cmp.Or(p.root, must(repo.Head()).Tree)
+	spec.Files = must(fileset.Select(repo, root, p.paths, p.setupPaths))
 	spec.SetupFiles = spec.Files
 	if p.setupPaths != nil {
-		spec.SetupFiles = must(fileset.Select(repo, spec.Root, p.setupPaths, nil))
+		spec.SetupFiles = must(fileset.Select(repo, root, p.setupPaths, nil))
 	}
 	sink := notice.Sink{Warnings: func(w notice.Warning) { p.warnings = append(p.warnings, w.Text) }}
 	c, err := Acquire(repo, must(cache.Locate(filepath.Join(p.base, "cache"), repo.CommonDir)), spec, sink)

@@ -144,7 +144,7 @@ func (h *history) step() {
 	for range h.random.IntN(4) {
 		h.change()
 	}
-	h.spec.Root = h.tree("")
+	h.root = h.tree("")
 	h.paths = pick(h, nil, nil, nil, []string{"!/b/"}, []string{"a", "/mod", "!x"})
 	h.log = append(h.log, fmt.Sprint("check ", h.paths))
 	check(h.repo.NewWriter().Write(h.pending))
@@ -177,7 +177,7 @@ func (h *history) fresh() string {
 		return fmt.Sprintf("GIT_INDEX_FILE=$PWD.index git --git-dir=%s/%s --work-tree=. read-tree --reset -u %s\n", h.top, gitDir, tree)
 	}
 	selected := func(paths, setupPaths []string) objects.ID {
-		selection := must(fileset.Select(h.repo, h.spec.Root, paths, setupPaths))
+		selection := must(fileset.Select(h.repo, h.root, paths, setupPaths))
 		if len(selection.Made) > 0 {
 			// They go where the checkout under test cannot borrow them.
 			library := must(git.OpenAt(h.top + "/mod"))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -36,7 +37,7 @@ func (w *publisher) readBack(ctx context.Context, s *session.Session, plan readb
 	defer clone.Remove()
 	s.Spare = clone.Store.PIDs
 	err = w.proveClone(ctx, s, clone, plan.trusted)
-	for _, check := range plan.checks {
+	for _, check := range afterTheirNeeds(plan.checks) {
 		if err != nil {
 			break
 		}
@@ -51,6 +52,15 @@ func (w *publisher) readBack(ctx context.Context, s *session.Session, plan readb
 		return nil, fault // The trouble is this machine's.
 	}
 	return fault, nil
+}
+
+// afterTheirNeeds orders checks so that none has to run a need again for its outputs.
+func afterTheirNeeds(all []*plan.Check) []*plan.Check {
+	isWanted := map[*plan.Check]bool{}
+	for _, check := range all {
+		isWanted[check] = true
+	}
+	return slices.DeleteFunc(plan.WithNeeds(all, nil), func(check *plan.Check) bool { return !isWanted[check] })
 }
 
 // proveClone requires the commit and its tree, a ledger that verifies strictly,
@@ -77,8 +87,8 @@ func (w *publisher) proveClone(ctx context.Context, s *session.Session, clone *e
 	return group.Wait()
 }
 
-// runInClone really runs a check: no receipt can speak for a fresh clone. Its checkout
-// is beside the clone, so that no tool finds the clone by walking up.
+// runInClone really runs a check: no receipt can speak for a fresh clone. Its cache starts
+// empty, and is beside the clone, so that no tool finds the clone by walking up.
 func (w *publisher) runInClone(ctx context.Context, s *session.Session, clone *refs.Store, check *plan.Check) error {
 	w.notice.Say("check %s: running in the fresh clone", check.Name)
 	if err := s.CreateResultFile(); err != nil {
@@ -89,17 +99,7 @@ func (w *publisher) runInClone(ctx context.Context, s *session.Session, clone *r
 		return err
 	}
 	site := checks.Site{Repo: clone.Repo, Commit: w.commit, Cache: dir}
-	site.Redo.All = true
-	commands := checks.CommandsOf(s, check)
-	checkout, err := commands.Checkout(ctx, site)
-	if err != nil {
-		return err
-	}
-	defer checkout.Release()
-	outcome, changes, err := commands.RunIn(ctx, checkout)
-	if len(changes.Paths) > 0 {
-		outcome = checks.FailedByChanges(outcome)
-	}
+	outcome, err := checks.CommandsOf(s, check).RunAt(ctx, site)
 	return cmp.Or(err, failedInClone(check, outcome))
 }
 

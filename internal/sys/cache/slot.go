@@ -21,6 +21,8 @@ const (
 	// takenName marks a slot from Take to Release.
 	takenName      = "taken"
 	slotNameLength = 6
+	// A slot's name starts as its pool's does, so that Take need not open every slot.
+	poolPrefixLength = 2
 )
 
 // A Slot is a folder that one process uses at a time. No two ever have the
@@ -50,7 +52,9 @@ func (d Dir) take(pool, note string) (Slot, error) {
 	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return Slot{}, err
 	}
-	paths := slices.DeleteFunc(slotsIn(dir), func(path string) bool { return isTrash(path) || poolOf(path) != pool })
+	paths := slices.DeleteFunc(list(dir), func(path string) bool {
+		return !strings.HasPrefix(filepath.Base(path), pool[:poolPrefixLength]) || poolOf(path) != pool
+	})
 	slices.SortStableFunc(paths, func(a, b string) int {
 		return modified(filepath.Join(b, note)).Compare(modified(filepath.Join(a, note)))
 	})
@@ -72,7 +76,7 @@ func (d Dir) take(pool, note string) (Slot, error) {
 // newSlot gives a slot a short name, since the path of a socket in it may have only 103 bytes.
 func newSlot(dir, pool string) (Slot, error) {
 	for {
-		path := filepath.Join(dir, strings.ToLower(rand.Text()[:slotNameLength]))
+		path := filepath.Join(dir, pool[:poolPrefixLength]+strings.ToLower(rand.Text()[poolPrefixLength:slotNameLength]))
 		if err := os.Mkdir(path, 0o700); errors.Is(err, fs.ErrExist) {
 			continue
 		} else if err != nil {

@@ -1,0 +1,75 @@
+package check
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"example.com/git-pncc/internal/check/checkout"
+	"example.com/git-pncc/internal/check/outputs"
+	"example.com/git-pncc/internal/policy/plan"
+	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/session"
+	"example.com/git-pncc/internal/session/lease"
+	"example.com/git-pncc/objects"
+)
+
+// Export copies to dir the outputs of those of the request's checks that passed or
+// failed, as results says. It makes them again if need be, and counts the files.
+func Export(ctx context.Context, host session.Host, request Request, results []Result, dir string) (files int, err error) {
+	repo := host.Store.Repo
+	checks, err := request.Planned(repo)
+	if err != nil {
+		return 0, err
+	}
+	site := Site{Repo: repo, Commit: request.Commit, Redo: checkout.Redo{Request: rand.Text()}}
+	if site.Cache, err = settings.Cache(repo); err != nil {
+		return 0, err
+	}
+	defer tidy(ctx, host, time.Now())
+	h := newHandover(site, host)
+	defer h.close()
+
+	isWanted := map[*plan.Check]bool{}
+	for _, check := range checks {
+		isWanted[check] = len(check.Outputs) > 0
+	}
+	statuses := map[string]objects.Status{}
+	for _, r := range results {
+		if r.Err == nil {
+			statuses[r.Name] = r.Status
+		}
+	}
+	var shares []outputs.Share
+	// In this order, a check's outputs go over those of its needs.
+	for _, check := range plan.WithNeeds(checks, nil) {
+		status := statuses[check.Name]
+		if !isWanted[check] || status != objects.Succeeded && status != objects.Failed {
+			continue
+		}
+		share, err := h.export(ctx, check, status)
+		if err != nil {
+			return 0, err
+		}
+		shares = append(shares, share)
+	}
+	return outputs.Export(ctx, repo, dir, shares)
+}
+
+// export is share for a caller that has no turn yet among the running checks.
+func (h handover) export(ctx context.Context, check *plan.Check, status objects.Status) (share outputs.Share, err error) {
+	err = h.host.Waiter.With(ctx, func(*lease.Lease) error {
+		running, err := lease.In(h.site.Repo).LockChecks(h.site.lockMode(check))
+		if err != nil {
+			return err
+		}
+		defer running.Release()
+		share, err = h.share(ctx, check, status)
+		return err
+	})
+	if lack, isLack := errors.AsType[*lackedOutputs](err); isLack {
+		err = lack.refuse(objects.OutputUnavailable, "the cache lacks the outputs of the check "+lack.check)
+	}
+	return share, err
+}
