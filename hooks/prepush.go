@@ -75,6 +75,9 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 		return g.report, err
 	}
 	// Code must not arrive without the receipts that let it pass.
+	if err := g.sendParcel(ctx, updates); err != nil {
+		return g.report, err
+	}
 	if err := g.remote.pushReceipts(ctx, updates); err != nil {
 		if ctx.Err() != nil || g.relied && g.remote.lacksJudged(updates) {
 			return g.report, err

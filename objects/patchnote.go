@@ -1,5 +1,7 @@
 package objects
 
+import "slices"
+
 // A PatchNote leads from a patch id to the sessions that made the change. It finds
 // them for a commit whose message no longer names them.
 type PatchNote struct {
@@ -50,6 +52,12 @@ func PatchKey(patch ID) Key { return Key(Sum(labelKeyPatch, patch)) }
 func (n PatchNote) Mark() Mark {
 	key := PatchKey(n.ID)
 	return Mark{Type: PatchNoted, Patch: &n, Key: key, Session: NewSessionID(key)}
+}
+
+// SaysSameAs reports whether two notes on a patch name the same authors.
+func (n PatchNote) SaysSameAs(other PatchNote) bool {
+	sameFile := func(a, b PatchFile) bool { return a.Path == b.Path && slices.Equal(a.Stretches, b.Stretches) }
+	return slices.Equal(n.Sessions, other.Sessions) && slices.EqualFunc(n.Files, other.Files, sameFile)
 }
 
 // Valid reports whether a mark can hold n.

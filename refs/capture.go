@@ -31,3 +31,24 @@ func (s *Store) SaveCapture(d *Session) error {
 	d.Draft, d.Capture = true, true
 	return s.save(d, nil)
 }
+
+// DropCaptures deletes the captures that drop accepts, and returns their refs.
+func (s *Store) DropCaptures(drop func(objects.SessionID) bool) (deleted []string, err error) {
+	listed, err := s.Repo.Refs(CapturePrefix)
+	if err != nil {
+		return nil, err
+	}
+	var updates []git.Update
+	for id, tip := range CapturesOf(listed) {
+		if !drop(id) {
+			continue
+		}
+		deleted = append(deleted, captureRef(id))
+		if tip != "" {
+			updates = append(updates, git.Update{Name: captureRef(id), Old: tip})
+		} else if err := s.Repo.RemoveBrokenRef(captureRef(id)); err != nil {
+			return nil, err
+		}
+	}
+	return deleted, s.Update(updates...)
+}

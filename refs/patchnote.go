@@ -5,9 +5,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 )
 
@@ -21,7 +24,7 @@ func (s *Store) notePath(patch objects.ID) string {
 func (s *Store) KeepNote(note objects.PatchNote) error {
 	line, err := json.Marshal(note)
 	path := s.notePath(note.ID)
-	if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777)); err != nil {
+	if err := errors.Join(err, s.KeepSince(time.Now())); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
@@ -33,10 +36,49 @@ func (s *Store) KeepNote(note objects.PatchNote) error {
 	return errors.Join(err, file.Close())
 }
 
-// KeepsNotes reports whether this repository may have kept any note.
-func (s *Store) KeepsNotes() bool {
-	_, err := os.Stat(s.notePath(""))
-	return err == nil
+// The other files beside the notes.
+const (
+	sinceFile    = "since"
+	examinedFile = "examined"
+)
+
+// KeepSince says that a commit of this date has a note or a capture here.
+func (s *Store) KeepSince(date time.Time) error {
+	if since, keeps := s.KeptSince(); keeps && !since.After(date) {
+		return nil
+	}
+	path := s.notePath(sinceFile)
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, nil, 0o666), os.Chtimes(path, date, date))
+	if err != nil {
+		return err
+	}
+	return git.Sync(path, filepath.Dir(path), s.LocalPath(""))
+}
+
+// KeptSince returns the date of the oldest commit that has had a note or a capture here, if any has.
+func (s *Store) KeptSince() (since time.Time, keeps bool) {
+	info, err := os.Stat(s.notePath(sinceFile))
+	if err != nil {
+		return time.Time{}, false
+	}
+	return info.ModTime(), true
+}
+
+// Examined lists the commits whose history was last searched for what must go with it.
+func (s *Store) Examined() (tips []objects.ID) {
+	data, _ := os.ReadFile(s.notePath(examinedFile)) // Without it, the search is only longer.
+	for word := range strings.FieldsSeq(string(data)) {
+		if id := objects.ID(word); id.Valid() {
+			tips = append(tips, id)
+		}
+	}
+	return tips
+}
+
+// SetExamined replaces what Examined lists.
+func (s *Store) SetExamined(tips []objects.ID) {
+	lines := mapped(tips, func(id objects.ID) string { return string(id) + "\n" })
+	_ = os.WriteFile(s.notePath(examinedFile), []byte(strings.Join(lines, "")), 0o666)
 }
 
 // KeptNotes returns the notes on a patch that this repository keeps, oldest first.

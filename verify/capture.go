@@ -21,6 +21,11 @@ func (j Journal) AgentWork() []objects.AgentWork {
 	return work
 }
 
+// IsPartial reports whether a capture leaves open whose its commit's other lines are.
+func (s *Session) IsPartial() bool {
+	return s.Journal.Find(objects.CheckpointCommitted).Ext.Authorship().Partial
+}
+
 // capturedUsage adds up the usage of a capture's agent sessions.
 func (j Journal) capturedUsage() *objects.Usage {
 	var total *objects.Usage

@@ -98,7 +98,7 @@ func (r Reader) Ledger(ctx context.Context, options Options) (Report, error) {
 		return Report{}, err
 	}
 	var report Report
-	if len(tips.Ledger) == 0 && !options.AllowEmpty {
+	if len(tips.Ledger)+len(tips.Captures) == 0 && !options.AllowEmpty {
 		report.fail("", NoReceipts())
 	}
 	fsck := make(chan error, 1)

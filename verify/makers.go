@@ -72,6 +72,11 @@ func (m *Making) isSettled() bool {
 	return slices.ContainsFunc(m.Ties, func(t Tie) bool { return t.Link >= LinkCopied })
 }
 
+// IsNamedRightly reports whether the commit's message leads to the session that made it.
+func (m *Making) IsNamedRightly() bool {
+	return len(m.Ties) > 0 && m.Ties[0].Link >= LinkRebased && slices.Contains(m.Message.Sessions(), m.Ties[0].ID)
+}
+
 // A Depth says how far an inquiry goes.
 type Depth int
 
@@ -194,7 +199,7 @@ func (q *makerSearch) read(prefixes []string) {
 	}
 	err := q.Each(q.tips, prefixes, func(e *Evidence) {
 		for _, s := range e.Sessions {
-			if q.sessions[s.ID] == nil && s.madeCommit() && s.Kind() == objects.Capture {
+			if q.sessions[s.ID] == nil && s.MadeCommit() && s.Kind() == objects.Capture {
 				tree := s.Request.Semantics.Tree
 				q.byTree[tree] = append(q.byTree[tree], s)
 			}
@@ -204,8 +209,8 @@ func (q *makerSearch) read(prefixes []string) {
 	q.Damage = cmp.Or(q.Damage, err)
 }
 
-// madeCommit reports whether s is a run or a capture that counts, and has a commit.
-func (s *Session) madeCommit() bool {
+// MadeCommit reports whether s is a run or a capture that counts, and has a commit.
+func (s *Session) MadeCommit() bool {
 	counts := s != nil && s.Untrusted == nil && (s.Verdict() == Bound || s.Verdict() == Draft)
 	return counts && s.Journal.Has(objects.CheckpointCommitted)
 }
@@ -227,7 +232,7 @@ func (q *makerSearch) tieByName(all []*Making, prefixes []string) {
 		for i, tie := range m.Ties {
 			s := q.sessions[tie.ID]
 			m.Ties[i].Session = s
-			counts := s.madeCommit() || q.forGate && s.prunedCheckpoint() != nil
+			counts := s.MadeCommit() || q.forGate && s.prunedCheckpoint() != nil
 			switch {
 			case !counts:
 			case s.commit() == m.ID:

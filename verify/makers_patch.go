@@ -79,7 +79,7 @@ func matchNote(commit git.Commit, note objects.PatchNote, sessions map[objects.S
 		s := sessions[id]
 		link := LinkSquashed
 		switch {
-		case !s.madeCommit():
+		case !s.MadeCommit():
 			continue
 		case s.listsCommit(commit.ID):
 			link = LinkMade

@@ -8,23 +8,77 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"example.com/git-pncc/objects"
 )
 
-// A Transcript is a place in the log that an interactive agent keeps of a
-// conversation, and what the log has said up to there. It can be stored, so that
-// each hook reads only what is new.
+// A Meter adds up what a conversation with an interactive agent uses. It can be stored,
+// so that each hook reads only what is new in the agent's logs.
+type Meter struct {
+	// Model is the last one that the conversation's own log names.
+	Model string
+	// Used is the usage since the caller last cleared it.
+	Used objects.Usage
+	// Logs has the conversation's own log first, and then those of its subagents.
+	Logs []*Transcript
+	// Since is the time of the first prompt, if that was the first event. A fork begins
+	// with a copy of earlier entries, which have been counted where they were made.
+	Since time.Time
+	Heard bool
+}
+
+// Hear takes in what an event says about usage.
+func (m *Meter) Hear(e Event) (err error) {
+	m.follow(e.Transcript)
+	if !m.Heard && e.Moment == Prompt {
+		m.Since = time.Now()
+		err = m.Read(e.Agent)
+		m.Used = objects.Usage{}
+	}
+	m.Heard = true
+	m.Used = *m.Used.Plus(e.Usage)
+	return err
+}
+
+func (m *Meter) follow(path string) {
+	if path != "" && !slices.ContainsFunc(m.Logs, func(t *Transcript) bool { return t.Path == path }) {
+		m.Logs = append(m.Logs, &Transcript{Path: path})
+	}
+}
+
+// Read takes in what the named agent has added to its logs.
+func (m *Meter) Read(name Name) (err error) {
+	if name == Claude && len(m.Logs) > 0 {
+		// No event of claude's names the log of a subagent.
+		dir := filepath.Join(strings.TrimSuffix(m.Logs[0].Path, ".jsonl"), "subagents")
+		files, _ := fs.Glob(os.DirFS(dir), "*.jsonl")
+		for _, file := range files {
+			m.follow(filepath.Join(dir, file))
+		}
+	}
+	for _, t := range slices.Backward(m.Logs) {
+		err = errors.Join(err, t.read(name, m.Since))
+		m.Used = *m.Used.Plus(&t.used)
+		t.used = objects.Usage{}
+		m.Model = cmp.Or(t.Model, m.Model)
+	}
+	return err
+}
+
+// A Transcript is a place in one of an agent's logs, and what the log has said up to there.
 type Transcript struct {
 	Path   string
 	Offset int64
 	// Model is the last one that the log names.
 	Model string
-	// Used is the usage since the caller last cleared it.
-	Used objects.Usage
 	// Counted holds the last messages. A log repeats a message as it grows.
 	Counted []Counted
+
+	used objects.Usage
 }
 
 // Counted is the usage that one message has been counted with.
@@ -40,8 +94,8 @@ const (
 	maxBacklog = 64 << 20
 )
 
-// Read takes in the whole lines that the named agent has added to its log.
-func (t *Transcript) Read(name Name) error {
+// read takes in the whole lines that the named agent has added to its log.
+func (t *Transcript) read(name Name, since time.Time) error {
 	info, err := os.Stat(t.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -63,9 +117,17 @@ func (t *Transcript) Read(name Name) error {
 			break // The agent is still writing this line.
 		}
 		t.Offset += int64(len(line))
-		t.readEntry(name, line)
+		before := t.used
+		if t.readEntry(name, line); t.used != before && isOlder(line, since) {
+			t.used = before
+		}
 	}
 	return nil
+}
+
+func isOlder(entry value, than time.Time) bool {
+	written, err := time.Parse(time.RFC3339, entry.get("timestamp").text())
+	return err == nil && written.Before(than)
 }
 
 func (t *Transcript) readEntry(name Name, entry value) {
@@ -106,6 +168,6 @@ func (t *Transcript) count(message string, usage objects.Usage) {
 		t.Counted = slices.Delete(t.Counted, i, i+1)
 	}
 	grown := meter{totals: &usage}.since(earlier)
-	t.Used = *t.Used.Plus(&grown)
+	t.used = *t.used.Plus(&grown)
 	t.Counted = append(t.Counted[max(0, len(t.Counted)+1-maxCounted):], Counted{id, usage})
 }

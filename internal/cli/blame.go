@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/agent/blame"
+	"example.com/git-pncc/internal/agent/capture"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
@@ -59,7 +60,13 @@ func (o *blameOptions) run(_ context.Context, out *output, store *refs.Store, ar
 		return err
 	}
 	debug.SetGCPercent(provingGCPercent)
-	result, err := blame.File(openViewer(out, store).Reader, request)
+	reader := openViewer(out, store).Reader
+	result, err := blame.File(reader, request)
+	if err == nil && capture.Owes(store.Repo, result.Unproven) {
+		// Git was killed between a commit and its hook.
+		finishCaptures(out, store)
+		result, err = blame.File(reader, request)
+	}
 	if err != nil {
 		return err
 	}

@@ -34,8 +34,8 @@ func (o *hooksOptions) captureHook(out *output, name hooks.Hook, arg string) fun
 }
 
 // runQuietly runs a hook that must never stop an agent or a commit. It keeps a
-// failure for doctor.
-func runQuietly(name hooks.Hook, hook func() error) {
+// failure for doctor, and returns it.
+func runQuietly(name hooks.Hook, hook func() error) error {
 	report := func(err error) {
 		// Outside a repository there is nowhere to keep it.
 		_ = withOwnStore(func(store *refs.Store) error {
@@ -48,9 +48,11 @@ func runQuietly(name hooks.Hook, hook func() error) {
 			report(fmt.Errorf("%v", fault))
 		}
 	}()
-	if err := hook(); err != nil {
+	err := hook()
+	if err != nil {
 		report(err)
 	}
+	return err
 }
 
 func messageHook(file string, applies func(capture.Message) bool) func() error {
@@ -70,12 +72,19 @@ func (o *hooksOptions) agentHook(out *output, name agent.Name) error {
 	}
 	_ = os.Chdir(event.Dir) // If that folder is gone, the one that the hook was started in must do.
 	return withOwnStore(func(store *refs.Store) error {
-		current, err := capture.Handle(store, event)
-		if o.check && current.Ended && current.Changed {
-			return errors.Join(err, checkTurn(out, store, event, current))
+		if project := capture.Project(store.Repo); project != store.Repo.Top && os.Chdir(project) == nil {
+			return withOwnStore(func(store *refs.Store) error { return o.handleEvent(out, store, event) })
 		}
-		return err
+		return o.handleEvent(out, store, event)
 	})
+}
+
+func (o *hooksOptions) handleEvent(out *output, store *refs.Store, event agent.Event) error {
+	current, err := capture.Handle(store, event)
+	if o.check && event.Moment == agent.TurnEnd {
+		return errors.Join(err, checkTurn(out, store, event, current))
+	}
+	return err
 }
 
 // checkTurn answers the agent at the end of a turn. Our stdout is the agent's.
@@ -116,7 +125,7 @@ func finishCaptures(out *output, store *refs.Store) {
 func forgetWaiting(out *output, store *refs.Store, age time.Duration) error {
 	found, err := capture.Forget(store, age)
 	if found && err == nil {
-		out.say("agents' uncommitted lines of that age count as yours from here on")
+		out.say("agents' uncommitted lines of that age have no record from here on")
 	}
 	return err
 }

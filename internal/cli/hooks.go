@@ -30,12 +30,14 @@ func hooksCommand() command {
 		about: "pre-push runs or replays the required checks of each pushed tip, applies the gate, and pushes the ledger.\n" +
 			"pre-receive, for a server, keeps the ledger add-only and refuses a branch that fails the gate.\n" +
 			"uninstall also removes what init --agent has installed, and the agents' work that waits for a commit.\n" +
-			"A hook that is already there keeps running. The hooks, and hook managers, call \"hooks run\".",
+			"A hook that is already there keeps running. The hooks, and hook managers, call \"hooks run\".\n" +
+			"\"hooks run agent\" takes one JSON event on stdin, by which any agent's hooks can say what it writes.",
 		example: "git pncc hooks install",
 		flags: []*option{
 			boolFlag(&o.server, "server", "install or uninstall only pre-receive, in a repository that is pushed to"),
 			stringFlag(&o.agent, "agent",
-				"uninstall only the hooks of the agent `NAME`").offers(agentconfig.Names()...),
+				"uninstall only the hooks of the agent `NAME`; with other, install or uninstall the Git hooks "+
+					"for an agent that init does not know").offers(append(agentconfig.Names(), setup.OtherAgent)...),
 			boolFlag(&o.check, "check", "for \"run agent\": run the required checks at the end of a turn"),
 		},
 	}
@@ -43,7 +45,7 @@ func hooksCommand() command {
 
 func (o *hooksOptions) run(out *output, args operands) error {
 	switch verb := args.at(0); {
-	case verb == "install" && o.agent != "":
+	case verb == "install" && o.agent != "" && o.agent != setup.OtherAgent:
 		return objects.Refuse(objects.BadUsage, "init installs an agent's hooks").
 			Then("git pncc init --agent %s", text.Shell(o.agent))
 	case verb == "run" && o.agent == "":
@@ -60,12 +62,14 @@ func (o *hooksOptions) run(out *output, args operands) error {
 	})
 }
 
-const hooksUsage = "usage: git pncc hooks install [--server] | uninstall [--server | --agent NAME] | " +
-	"run pre-push REMOTE URL | run pre-receive"
+const hooksUsage = "usage: git pncc hooks install [--server | --agent other] | uninstall [--server | --agent NAME] | " +
+	"run pre-push REMOTE URL | run pre-receive | run agent [--check]"
 
 // change installs or uninstalls.
 func (o *hooksOptions) change(store *refs.Store, sink notice.Sink, verb string) ([]hooks.Status, error) {
 	switch {
+	case verb == "install" && o.agent != "":
+		return setup.InstallForOtherAgent(store.Repo, sink)
 	case verb == "install":
 		return setup.InstallHook(store.Repo, sink, o.server)
 	case o.agent != "":
@@ -76,7 +80,10 @@ func (o *hooksOptions) change(store *refs.Store, sink notice.Sink, verb string) 
 
 func (o *hooksOptions) runHook(out *output, hook hooks.Hook, args operands) error {
 	if run := o.captureHook(out, hook, args.at(0)); run != nil {
-		runQuietly(hook, run)
+		// Whoever writes the hooks of another agent must hear what is wrong with an event.
+		if err := runQuietly(hook, run); hook == "agent" && len(args) == 0 {
+			return err
+		}
 		return nil
 	}
 	// The options of the Git that started the hook must reach neither our own calls

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"example.com/git-pncc/internal/agent/capture"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
@@ -66,6 +67,11 @@ func (o *syncOptions) run(ctx context.Context, out *output, store *refs.Store, a
 			return err
 		}
 		remote.Pruners = remote.Pruners.And(earlier)
+	}
+	if o.plan.Push {
+		if err := capture.SendPushed(ctx, store, remote, out.notices()); err != nil {
+			return err
+		}
 	}
 	summary, err := remote.Sync(ctx, o.plan)
 	for _, session := range summary.Shared {

@@ -42,7 +42,7 @@ func (o *verifyOptions) applyGate(
 	}
 	terms = assessment.Terms
 	isOpenBranch := terms.RuleMatched && len(terms.Rule.Require) == 0
-	if len(tips.Ledger) == 0 && !o.allowEmpty && !isOpenBranch {
+	if len(tips.Ledger)+len(tips.Captures) == 0 && !o.allowEmpty && !isOpenBranch {
 		report.Add(failed(verify.NoReceipts()))
 	}
 	report.Add(judged)

@@ -83,16 +83,17 @@ func TestCaptureOfCallsThatOverlap(t *testing.T) {
 	endTests := claude.beginShell("make test")
 	p.write("early", "while claude ran alone\n")
 	gemini.writes("named", "by the tool that names it\n")
-	gemini.shell("echo 'by one of the two' >unclear")
+	gemini.shell("echo 'by the command that holds it' >held; seq 1 >unclear")
 	endOther := claude.beginShell("make docs")
 	p.write("late", "by one of claude's two calls\n")
 	endTests()
 	endOther()
 	p.sh(commitAll)
-	p.blames("early", "claude")
+	p.blames("early", "claude?")
 	p.blames("named", "gemini")
-	p.blames("unclear", person)
-	p.blames("late", "claude")
+	p.blames("held", "gemini")
+	p.blames("unclear", "?")
+	p.blames("late", "claude?")
 	p.captures(1)
 }
 
@@ -104,7 +105,7 @@ func TestCaptureOfCallsThatNeverEnd(t *testing.T) {
 	// Esc: the person edits and commits, and no hook is told.
 	codex.beginShell("make")
 	p.sh("echo 'mine after Esc' >>a && " + commitAll)
-	p.blames("a", "codex person")
+	p.blames("a", "codex codex?")
 
 	// A refused call stays open while the turn goes on.
 	p.sh("echo 'mine after a refusal' >>a")
@@ -116,7 +117,7 @@ func TestCaptureOfCallsThatNeverEnd(t *testing.T) {
 	p.sh("echo 'mine before the hooks were trusted' >>a")
 	codex.tell("PostToolUse", eventFields{"tool_name": "Bash", "tool_use_id": "unheard", "tool_input": eventFields{}})
 	p.sh(commitAll)
-	p.blames("a", "codex person person codex person person")
+	p.blames("a", "codex codex? codex? codex codex? -")
 }
 
 func TestCaptureLeavesWhatGitBrings(t *testing.T) {
@@ -134,10 +135,12 @@ func TestCaptureLeavesWhatGitBrings(t *testing.T) {
 	claude.shell(": >.git/info/exclude; mv ../outside moved")
 	claude.shell("git switch -c last && echo 'by the agent' >own")
 	p.sh(commitAll)
-	for _, name := range []string{"side", "taken", "hidden", "moved"} {
-		p.blames(name, person)
-	}
-	p.blames("README", "person person")
+	p.blames("side", "claude?")
+	// After the script's reset, the capture does not vouch for its other lines.
+	p.blames("hidden", "-")
+	p.blames("moved", "-")
+	p.blames("taken", "claude?")
+	p.blames("README", "- -")
 	p.blames("own", "claude")
 }
 
@@ -154,7 +157,7 @@ func TestCaptureLeavesWhatGitPrintsOrApplies(t *testing.T) {
 	claude.shell("git checkout -q -b last && echo 'by the agent, on a new branch' >branched")
 	p.sh(commitAll)
 	for _, name := range []string{"shown", "piped", "patched"} {
-		p.blames(name, person)
+		p.blames(name, "claude?")
 	}
 	for _, name := range []string{"read", "own", "branched"} {
 		p.blames(name, "claude")
@@ -171,7 +174,7 @@ func TestCaptureFollowsAStashAndABranch(t *testing.T) {
 	p.sh("git gc -q --prune=now")
 	claude.shell("git stash pop -q || { git checkout -q --theirs README; git reset -q; }")
 	p.sh(commitAll)
-	p.blames("README", "person person claude")
+	p.blames("README", "- - claude")
 	p.blames("new", "claude")
 
 	// Lines that were thrown away do not come back when the person types them.
@@ -179,7 +182,7 @@ func TestCaptureFollowsAStashAndABranch(t *testing.T) {
 	p.sh("git restore new")
 	claude.prompt()
 	p.sh("echo 'import the obvious thing' >>new && " + commitAll)
-	p.blames("new", "claude person")
+	p.blames("new", "claude -")
 }
 
 func TestCaptureFollowsRenames(t *testing.T) {
@@ -202,7 +205,7 @@ func TestCaptureInLinkedWorkTrees(t *testing.T) {
 	p.git("worktree", "add", "-q", "../linked")
 	linked := p.at("linked")
 	claude, codex := p.talk("claude"), linked.talk("codex")
-	end := claude.beginShell("make")
+	end := claude.beginShell("echo 'by claude, over here' >a")
 	codex.shell("echo 'by codex, over there' >a")
 	p.write("a", "by claude, over here\n")
 	end()
@@ -227,28 +230,32 @@ func TestCaptureOfAwkwardFiles(t *testing.T) {
 		printf 'passes the filter\nanother secret\n' >>filtered
 		printf 'a\0b\n' >binary; yes 'a long file' | head -n 200000 >huge; ln -s README link
 		head -n 1 shrinks >x; mv x shrinks
+		echo 'in a file with an odd name' >"$(printf 'new\nline')"
 		printf 'no newline at the end' >'sp ace"é'`)
 	p.sh(commitAll)
-	p.blames("crlf", "person claude")
-	p.blames("filtered", "person claude person")
-	p.blames("shrinks", person)
+	p.blames("crlf", "- claude")
+	p.blames("filtered", "- claude person")
+	p.blames("shrinks", "claude?")
 	p.blames(`sp ace"é`, "claude")
-	p.pncc("inspect", "HEAD", "--json").has("journal.1.data.agent.files.#=3")
+	p.blames("new\nline", "claude")
+	p.pncc("inspect", "HEAD", "--json").has("journal.1.data.agent.files.#=4")
 }
 
 func TestCaptureOfTheLargestFile(t *testing.T) {
 	p := newCapturedRepo(t)
-	p.talk("claude").shell("head -c 2097152 /dev/zero | tr '\\0' a >fits; head -c 2097153 /dev/zero | tr '\\0' b >exceeds")
+	claude := p.talk("claude")
+	claude.writes("fits", strings.Repeat("a", 2<<20))
+	claude.writes("exceeds", strings.Repeat("b", 2<<20+1))
 	p.sh(commitAll)
 	p.blames("fits", "claude")
-	p.blames("exceeds", person)
+	p.blames("exceeds", "claude?")
 }
 
 func TestCaptureTooLargeForOneRecord(t *testing.T) {
 	p := newCapturedRepo(t)
 	p.talk("claude").shell("seq 100000 >numbers")
 	p.sh(commitAll)
-	p.pncc("inspect", "HEAD", "--json").has("journal.3.type=CAPTURED", "verdict=BOUND")
+	p.pncc("inspect", "HEAD", "--json").has("journal.3.type=CAPTURED", "verdict=DRAFT")
 }
 
 func TestCaptureCountsUsageOnce(t *testing.T) {
@@ -292,8 +299,98 @@ func TestCaptureAmongTooManyFiles(t *testing.T) {
 	claude.shell("rm -r many && echo 'by the shell' >>mine")
 	p.sh(commitAll)
 	p.blames("named", "claude")
-	p.blames("mine", "person person")
+	p.blames("mine", "claude? claude?")
 	if said := p.pncc("doctor").stdout; !strings.Contains(said, "the limit is 5000") {
 		t.Errorf("doctor does not tell of the limit:\n%s", said)
 	}
+}
+
+func TestCaptureOfWhatACommandHolds(t *testing.T) {
+	p := newCapturedRepo(t)
+	claude := p.talk("claude")
+	end := claude.beginShell("sleep 12; echo ok")
+	p.write("typed", "saved while the agent waits\n\n")
+	end()
+	p.sh(commitAll)
+	p.names(0)
+	p.blames("typed", "claude? claude?")
+	p.exports("HEAD~..")
+
+	claude.shell("cat >a <<'EOF'\nfunc held() {\n\n}\nEOF\nseq 1 >>a; printf '\\tsay(\"it'\\''s\")\\n' >>a")
+	p.sh(commitAll)
+	p.names(1)
+	p.blames("a", "claude claude claude claude? claude")
+}
+
+func TestCaptureOfCommandsThatOutlastTheirCalls(t *testing.T) {
+	p := newCapturedRepo(t)
+	claude, codex := p.talk("claude"), p.talk("codex")
+	claude.begin("Bash", eventFields{"command": "sleep 9; echo 'in the background' >a", "run_in_background": true})()
+	codex.beginShell("sleep 99; echo 'after its wait' >b")
+	for _, k := range []*talk{claude, codex} {
+		k.tell("Stop", eventFields{})
+		k.prompt()
+	}
+	p.sh("echo 'in the background' >a; echo 'after its wait' >b; echo 'typed meanwhile' >c; " + commitAll)
+	p.blames("a", "claude")
+	p.blames("b", "codex")
+	p.blames("c", "?")
+}
+
+func TestCaptureOfWhatAToolMakesOfItsInput(t *testing.T) {
+	p := newCapturedRepo(t)
+	p.sh("mkdir src && echo old >src/deep.txt && echo '“old”' >quoted && " + commitAll)
+	end := p.talk("gemini").begin("replace", eventFields{"file_path": "deep.txt", "old_string": "old", "new_string": "found"})
+	p.write("src/deep.txt", "found\n")
+	end()
+	end = p.talk("claude").begin("Edit", eventFields{"file_path": "quoted", "old_string": `"old"`, "new_string": `"it's new"`})
+	p.write("quoted", "“it’s new”\n")
+	end()
+	// The agent's own hook formats the file before ours looks at it.
+	end = p.talk("claude").beginWrite("formatted", "call( first,second )\n")
+	p.write("formatted", "call(first,\n\tsecond)\n")
+	end()
+	p.sh(commitAll)
+	p.blames("src/deep.txt", "gemini")
+	p.blames("quoted", "claude")
+	p.blames("formatted", "claude claude")
+}
+
+func TestCaptureOfTwentyConversationsAtOnce(t *testing.T) {
+	p := newCapturedRepo(t)
+	p.sh(`for n in $(seq 20); do
+		event() {
+			printf '{"agent": "helper-%s", "conversation": "1", "event": "%s", "call": "1", "command": "echo line %s >f"}' $n $1 $n |
+				git pncc hooks run agent
+		}
+		(event before_tool && echo line $n >f$n && event after_tool) &
+	done
+	wait; ` + commitAll)
+	p.pncc("report", "HEAD~..", "--json").has("range.lines.personas.#=20", "range.lines.added=20", "range.lines.unclear=0")
+}
+
+func TestBlameSeesThroughWhiteSpaceAndMoves(t *testing.T) {
+	p := newCapturedRepo(t)
+	claude := p.talk("claude")
+	const mine = "a first line of mine\nanother line of mine\nthe last line of mine\n"
+	p.write("a", mine)
+	claude.writes("a", mine+"result:=compute(firstArgument,secondArgument)\n")
+	p.sh(commitAll)
+	first := p.git("rev-parse", "HEAD")
+	p.pncc("forget", "--older-than", "0s").exits(0)
+
+	const formatted = "\tresult := compute(firstArgument,\n\t\tsecondArgument)\n"
+	p.write("a", mine+formatted)
+	p.sh(commitAll)
+	p.blames("a", "person person person claude claude")
+
+	p.write("../moved", formatted+strings.ReplaceAll(mine, " of", "\nof"))
+	p.pncc("run", "--persona", "formatter", "--", "cp", "../moved", "a").exits(0)
+	p.blames("a", "claude claude"+strings.Repeat(" person", 6))
+	for i, line := range p.blame("a") {
+		if line.Commit != first {
+			t.Errorf("line %d is blamed on %s", i+1, line.Commit)
+		}
+	}
+	p.pncc("report", "base..", "--json").has("range.lines.added=4", "range.lines.people=3")
 }

@@ -11,17 +11,17 @@ func TestCaptureOfPartsOfTheWork(t *testing.T) {
 	claude := p.talk("claude")
 	claude.writes("a", "at the top\n"+p.content("a")+"at the bottom\n")
 	claude.shell("echo 'for commit FILE' >>b; echo 'for commit -a' >>c")
-	between := strings.Repeat(" person", 10)
+	between := strings.Repeat(" -", 10)
 
 	p.sh(`printf 'y\nn\n' | git add -p a && git commit -qm Top`)
 	p.blames("a", "claude"+between)
 	p.sh("git commit -qm One b")
 	p.names(1)
-	p.blames("b", "person claude")
+	p.blames("b", "- claude")
 	p.sh("git commit -qam Rest")
 	p.names(1)
 	p.blames("a", "claude"+between+" claude")
-	p.blames("c", "person claude")
+	p.blames("c", "- claude")
 
 	// A line that is staged stays the agent's, whatever becomes of the file.
 	claude.writes("d", "as it was staged\n")
@@ -155,7 +155,7 @@ func TestCaptureBesideAFormatterAndAManager(t *testing.T) {
 	p.git("config", "core.hooksPath", "../husky")
 	p.talk("claude").writes("a", "left alone\nchanged   by the formatter\n")
 	p.sh("git add -A && git commit -qem Work")
-	p.blames("a", "claude person")
+	p.blames("a", "claude claude")
 	p.sh("GIT_EDITOR='echo Reworded >' git commit -q --amend")
 	p.names(1)
 	p.pncc("verify", "--range", "base..HEAD").exits(0)
@@ -177,7 +177,7 @@ func TestCaptureIsNeverInTheWay(t *testing.T) {
 
 	claude.writes("a", "lost with the state\n")
 	p.sh("echo damage >.git/pncc/capture/state-2 && " + commitAll)
-	p.blames("a", person)
+	p.blames("a", "-")
 	doctorSays("is damaged")
 
 	// A trailer whose capture would not count would stop the push.
@@ -189,7 +189,7 @@ func TestCaptureIsNeverInTheWay(t *testing.T) {
 	doctorSays("would not count")
 
 	p.sh("git config pncc.sign true && git config user.signingKey $WORK/key && git commit -q --amend --no-edit")
-	p.pncc("inspect", "HEAD", "--json").has("request.kind=capture", "verdict=BOUND", "untrusted=false")
+	p.pncc("inspect", "HEAD", "--json").has("request.kind=capture", "verdict=DRAFT", "untrusted=false")
 }
 
 func TestCaptureGoesWithForget(t *testing.T) {
@@ -205,10 +205,10 @@ func TestCaptureGoesWithForget(t *testing.T) {
 	claude.writes("b", "too old\n")
 	p.pncc("forget", "--older-than", "1ms").exits(0)
 	p.sh(commitAll)
-	p.blames("b", person)
+	p.blames("b", "-")
 
 	p.pncc("forget", "--older-than", "0s").exits(0)
-	if left := p.sh("find .git -name capture"); left != "" {
+	if left := p.sh("find .git -path .git/refs -prune -o -name capture -print"); left != "" {
 		t.Errorf("forget left %s", left)
 	}
 }

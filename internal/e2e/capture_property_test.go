@@ -1,55 +1,50 @@
 package e2e
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 )
 
-// A play is a random history by a person and two agents. Its files are made of
-// functions. A line with words says who wrote it, and the closing brace and the
-// empty line, which all functions share, are by the author of the function's head.
+// A play is a random history by a person, a colleague, two interactive agents and a run.
+// The person works on a branch, which a forge now and then merges in another shape.
+//
+// The files are made of functions. Each word says who wrote it, so a formatter may break
+// a line anywhere. The closing brace and the empty line, which all functions share, are
+// by the author of the function's head.
 type play struct {
 	place
+	forge  place
 	random *rand.Rand
 	talks  map[string]*talk
 	serial int
 }
 
-const functionEnd = "}\n\n"
+const (
+	functionEnd = "}\n\n"
+	// untold marks the words of an agent's that no tool was told to write.
+	untold = "_untold"
+	runner = "runner"
+)
 
-func (g *play) line(kind, author string) string {
+var signedWord = regexp.MustCompile(`word(\d+)_by_([a-z]+)(` + untold + `)?`)
+
+func (g *play) line(start, author string) string {
 	g.serial++
-	return fmt.Sprintf("%s number %d was written by %s\n", kind, g.serial, author)
+	return fmt.Sprintf("%sfirst_word%d_by_%s, second_word%[2]d_by_%[3]s\n", start, g.serial, author)
 }
 
 func (g *play) function(author string) string {
-	text := g.line("func", author)
+	text := g.line("func ", author)
 	for range 2 + g.random.IntN(6) {
-		text += g.line("\tstatement", author)
+		text += g.line("\t", author)
 	}
 	return text + functionEnd
-}
-
-// trueAuthors reads off who wrote each line of a file.
-func trueAuthors(content string) (authors []string) {
-	var ofFunction string
-	for line := range strings.Lines(content) {
-		_, author, hasWords := strings.Cut(strings.TrimSpace(line), " written by ")
-		if strings.HasPrefix(line, "func") {
-			ofFunction = author
-		}
-		if !hasWords {
-			author = ofFunction
-		}
-		authors = append(authors, author)
-	}
-	return authors
 }
 
 // edited returns a content after one random edit.
@@ -72,40 +67,51 @@ func (g *play) edited(content, author string) string {
 		functions[at] = ""
 		functions[g.random.IntN(len(functions))] += moved
 	case 3, 4:
-		lines[statement] = g.line("\tstatement", author)
+		lines[statement] = g.line("\t", author)
 		functions[at] = strings.Join(lines, "")
 	case 5, 6:
-		functions[at] = strings.Join(slices.Insert(lines, statement, g.line("\tstatement", author)), "")
+		functions[at] = strings.Join(slices.Insert(lines, statement, g.line("\t", author)), "")
 	default:
 		functions[at] += g.function(author)
 	}
 	return strings.Join(functions, "")
 }
 
-func (g *play) files() []string {
-	names, _ := filepath.Glob(filepath.Join(g.dir, "*.go"))
+// format changes the white space of some statements: it indents them anew, and breaks or joins them.
+func (g *play) format(name string) {
+	statement := regexp.MustCompile(`(?m)^[\t ]+first_word(\d+)\w+,\s+second_word(\d+)\w+$`)
+	g.write(name, statement.ReplaceAllStringFunc(g.content(name), func(text string) string {
+		words, serials := strings.Fields(text), statement.FindStringSubmatch(text)
+		if serials[1] != serials[2] {
+			return text
+		}
+		return []string{text, "    " + strings.Join(words, " "), "\t" + strings.Join(words, "\n\t\t")}[g.random.IntN(3)]
+	}))
+}
+
+func (p place) sources() []string {
+	names, _ := filepath.Glob(filepath.Join(p.dir, "*.go"))
 	for i, name := range names {
 		names[i] = filepath.Base(name)
 	}
 	return names
 }
 
-func (g *play) anyFile() string {
-	names := g.files()
-	return names[g.random.IntN(len(names))]
-}
+func pick[T any](g *play, choices ...T) T { return choices[g.random.IntN(len(choices))] }
 
 func (g *play) edit(name, author string) { g.write(name, g.edited(g.content(name), author)) }
 
-func (g *play) anyTalk() *talk { return g.talks[[]string{"claude", "gemini"}[g.random.IntN(2)]] }
-
+// agentEdits has an agent edit a file with its tool, with a command that holds the text, or with a program.
 func (g *play) agentEdits(k *talk, name string) {
-	if g.random.IntN(2) == 0 {
+	switch g.random.IntN(5) {
+	case 0:
+		defer k.beginShell("make")()
+		g.edit(name, k.agent+untold)
+	case 1, 2:
+		k.shell("cat >" + name + " <<EOF\n" + g.edited(g.content(name), k.agent) + "EOF\n")
+	default:
 		k.writes(name, g.edited(g.content(name), k.agent))
-		return
 	}
-	defer k.beginShell("make")()
-	g.edit(name, k.agent)
 }
 
 func (g *play) commit(how string) {
@@ -113,153 +119,187 @@ func (g *play) commit(how string) {
 }
 
 func (g *play) step() {
-	k, name := g.anyTalk(), g.anyFile()
+	k, name := g.talks[pick(g, "claude", "gemini")], pick(g, g.sources()...)
 	switch n := g.random.IntN(100); {
-	case n < 42:
+	case n < 38:
 		g.agentEdits(k, name)
-	case n < 62:
+	case n < 50:
 		g.edit(name, person)
-	case n < 67: // One agent edits a file while the other's command writes another.
+	case n < 53: // One agent edits a file while the other's command writes another.
 		end := g.talks["claude"].beginShell("make")
 		g.talks["gemini"].writes(name, g.edited(g.content(name), "gemini"))
-		g.edit(g.anyFile(), "claude")
+		g.edit(pick(g, g.sources()...), "claude"+untold)
 		end()
-	case n < 71: // Esc
-		k.beginShell("sleep 100")
+	case n < 57: // The person types while a command runs, and lets it end or presses Esc.
+		end := k.beginShell("sleep 100")
 		g.edit(name, person)
-		k.prompt()
-	case n < 73:
+		pick(g, end, k.prompt)()
+	case n < 60:
+		g.format(name)
+	case n < 63:
+		defer k.beginShell("format .")()
+		g.format(name)
+	case n < 65:
 		g.serial++
 		g.sh(fmt.Sprintf("mv %s renamed%d.go", name, g.serial))
-	case n < 81:
+	case n < 73:
 		g.commit("git add -A")
-	case n < 85:
+	case n < 77:
 		g.commit("git add " + name)
-	case n < 88 && g.git("rev-list", "upstream..") != "":
+	case n < 80 && g.git("rev-list", "--no-merges", "HEAD^!", "^origin/main") != "":
 		g.sh("git add -A && git commit -q --amend --allow-empty --no-edit")
-	case n < 93:
-		g.sh("echo more >>README && git stash -qu && git switch -q upstream")
+	case n < 83:
+		g.sh("echo more >>README && git stash -qu && git switch -q --detach origin/main")
 		k.prompt()
-		g.sh("git switch -q main && git stash pop -q")
+		g.sh("git switch -q topic && git stash pop -q")
+	case n < 87:
+		g.rebase(pick(g, "pick", "squash", "fixup"))
+		k.prompt()
+	case n < 91:
+		g.run(name)
+	case n < 95:
+		g.throwAway(k)
 	default:
-		g.rebase([]string{"pick", "squash", "fixup"}[g.random.IntN(3)])
-		k.prompt()
+		g.merge(pick(g, squash, rebaseUnderNewMessages))
 	}
 }
 
-// rebase puts the unshared commits on a new one, and joins them or not.
+// colleagueCommits returns a script that has the colleague add to a file of their own on main.
+func (g *play) colleagueCommits() string {
+	return fmt.Sprintf(`(cd %q && echo '%s' >>colleague.txt && git add -A && git commit -qm Colleague && git push -q origin main)`,
+		g.forge.dir, strings.TrimSpace(g.line("", "colleague")))
+}
+
+// run has a run commit an edit, and pull what the colleague commits before and during it.
+func (g *play) run(name string) {
+	g.commit("git add -A")
+	g.sh(g.colleagueCommits())
+	first := g.edited(g.content(name), runner)
+	g.write("../first", first)
+	g.write("../second", g.edited(first, runner))
+	script := fmt.Sprintf(`cp ../first %[1]s && git commit -qam Inner --allow-empty && %[2]s
+		git pull -q --no-rebase --no-edit origin main && cp ../second %[1]s`, name, g.colleagueCommits())
+	g.pncc("run", "--persona", runner, "--", "sh", "-ec", script).exits(0)
+}
+
+// throwAway commits an agent's file, and takes it out of the history again.
+func (g *play) throwAway(k *talk) {
+	g.commit("git add -A")
+	g.serial++
+	name := fmt.Sprintf("unpushed%d.txt", g.serial)
+	k.writes(name, g.function(k.agent))
+	g.sh(commitAll + " && " + pick(g,
+		"git reset -q --hard HEAD~",
+		"git rm -q "+name+" && git commit -q --amend --allow-empty --no-edit",
+		"git rm -q "+name+" && git -c core.hooksPath= commit -q --amend --allow-empty --no-edit"))
+}
+
+// rebase puts the branch on a new commit of the colleague's, and joins its commits or not.
 func (g *play) rebase(verb string) {
 	g.commit("echo more >>README && git add -A")
-	g.sh(`git switch -q upstream && echo more >>upstream.txt && git add -A && git commit -qm Upstream && git switch -q main
+	g.sh(g.colleagueCommits() + ` && git fetch -q
 		echo 'sed "2,\$s/^pick/` + verb + `/" "$1" >"$1.new" && mv "$1.new" "$1"' >../todo.sh
-		GIT_SEQUENCE_EDITOR='sh ../todo.sh' git rebase -qi upstream && git branch -f upstream`)
+		GIT_SEQUENCE_EDITOR='sh ../todo.sh' git rebase -qi --no-keep-empty origin/main`)
 }
 
-// judgeCaptures requires that no capture has a line of anyone but its agent.
-func (g *play) judgeCaptures() {
-	records := g.sh(`git for-each-ref --format='%(refname)' refs/pncc/ledger | xargs -I REF git grep -h CAPTURED REF`)
-	for record := range strings.Lines(records) {
-		var event struct {
-			Data struct {
-				Agent struct {
-					Persona struct{ ID string }
-					Files   []struct {
-						Blob  string
-						Lines []struct{ First, Last int }
-					}
-				}
-			}
-		}
-		if err := json.Unmarshal([]byte(record), &event); err != nil {
-			g.t.Fatal(err)
-		}
-		work := event.Data.Agent
-		for _, file := range work.Files {
-			content := g.command("git", "cat-file", "blob", file.Blob).start().wait().exits(0).stdout
-			truth := trueAuthors(content)
-			for _, r := range file.Lines {
-				if i := slices.IndexFunc(truth[r.First-1:r.Last], func(a string) bool { return a != work.Persona.ID }); i >= 0 {
-					g.t.Errorf("line %d is captured as %s's:\n%s", r.First+i, work.Persona.ID, content)
-				}
-			}
+// The ways in which the forge merges FETCH_HEAD.
+const (
+	squash                 = "git merge -q --squash FETCH_HEAD && git commit -q --allow-empty -m 'The title'"
+	rebaseUnderNewMessages = `for commit in $(git rev-list --reverse --topo-order --no-merges HEAD..FETCH_HEAD); do
+		git cherry-pick -n $commit && git commit -q --allow-empty -m Reworded; done`
+)
+
+// merge pushes the branch, has the forge merge it after main has moved, and starts the next one.
+func (g *play) merge(how string) {
+	g.commit("echo more >>README && git add -A")
+	g.serial++
+	branch := fmt.Sprint("refs/heads/pull", g.serial)
+	g.git("push", "-q", "origin", "HEAD:"+branch)
+	g.sh(g.colleagueCommits())
+	g.forge.sh("git fetch -q origin " + branch + "\n" + how + "\ngit push -q origin main")
+	g.sh("git fetch -q && git switch -q --no-track -C topic origin/main")
+}
+
+// judgeRemote requires that the remote's ledger has no path but those of pushed commits.
+func (g *play) judgeRemote() {
+	remote := g.at("remote")
+	pushed := strings.Fields(remote.git("log", "--branches", "--format=", "--name-only", "--no-renames") + " .")
+	ledger := remote.sh("git cat-file --batch-all-objects --batch")
+	for _, path := range regexp.MustCompile(`"path":"([^"]*)"`).FindAllStringSubmatch(ledger, -1) {
+		if !slices.Contains(pushed, path[1]) {
+			g.t.Errorf("the remote knows of %s, which was never pushed", path[1])
 		}
 	}
 }
 
-// A tally counts some of the agents' lines, and those of them that blame finds.
-type tally struct{ written, found int }
+// A tally counts the agents' lines that have words and that a tool was told to write, and the exact ones among them.
+type tally struct{ told, exact int }
 
-func (c *tally) add(isFound bool) {
-	c.written++
-	if isFound {
-		c.found++
-	}
-}
-
-func (c *tally) percent() float64 { return 100 * float64(c.found) / float64(max(c.written, 1)) }
-
-// A score keeps the lines that have words apart from the closing ones. When one
-// function replaces another, the closing lines do not change, and so have no one
-// true author. Git traces them to the commit of the function that is gone.
-type score struct {
-	mu           sync.Mutex
-	wordy, every tally
-}
-
-func (g *play) judgeBlame(count *score) {
-	count.mu.Lock()
-	defer count.mu.Unlock()
-	for _, name := range g.files() {
-		lines := slices.Collect(strings.Lines(g.content(name)))
-		truth := trueAuthors(g.content(name))
-		commits := strings.Split(g.git("blame", "--root", "-s", name), "\n")
-		var ofFunction string
-		for i, blamed := range g.authors(name) {
-			commit, _, _ := strings.Cut(commits[i], " ")
-			if strings.HasPrefix(lines[i], "func") {
-				ofFunction = commit
-			}
-			isWordy := strings.Contains(lines[i], "written by")
-			isMistraced := !isWordy && commit != ofFunction
-			if blamed != person && blamed != truth[i] && !isMistraced {
-				g.t.Errorf("%s:%d by %s is blamed on %s: %q", name, i+1, truth[i], blamed, lines[i])
-			}
-			if truth[i] == person {
+// judgeBlame requires that no line with words is exact with the wrong author. When one function
+// replaces another, the closing lines do not change, and so have no one true author.
+func (p place) judgeBlame(count *tally) {
+	for _, name := range append(p.sources(), "colleague.txt") {
+		lines := slices.Collect(strings.Lines(p.content(name)))
+		for i, blamed := range p.blame(name) {
+			word := signedWord.FindStringSubmatch(lines[i])
+			if word == nil {
 				continue
 			}
-			count.every.add(blamed == truth[i])
-			if isWordy {
-				count.wordy.add(blamed == truth[i])
+			author := strings.Replace(word[2], "colleague", person, 1)
+			isExact := blamed.Basis == "exact"
+			if isExact && cmp.Or(blamed.Persona, person) != author {
+				p.t.Errorf("%s: %s:%d, %q, is blamed on %+v", p.dir, name, i+1, lines[i], blamed)
+			}
+			if author != person && author != runner && word[3] != untold {
+				count.told++
+				if isExact {
+					count.exact++
+				}
 			}
 		}
 	}
 }
 
-// playHistories plays one history for each seed, and wants most of the agents' lines found.
+func newPlay(t *testing.T, seed int) *play {
+	p := newCapturedRepo(t)
+	g := &play{place: p, forge: p.at("forge"), random: rand.New(rand.NewPCG(uint64(seed), 0))}
+	g.talks = map[string]*talk{"claude": p.talk("claude"), "gemini": p.talk("gemini")}
+	for _, name := range []string{"a.go", "b.go", "c.go"} {
+		p.write(name, g.function(person)+g.function(person)+g.function(person))
+	}
+	p.sh("touch colleague.txt && " + commitAll)
+	p.withRemote()
+	p.sh("git clone -q ../remote ../forge && git switch -qc topic")
+	return g
+}
+
+// playHistories plays one history for each seed. It asks blame on the branch, and in a fresh clone after the squash.
 func playHistories(t *testing.T, seeds, steps int) {
-	var count score
+	onBranch, afterSquash := make([]tally, seeds), make([]tally, seeds)
 	t.Run("seed", func(t *testing.T) {
 		for seed := range seeds {
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
-				p := newCapturedRepo(t)
-				g := &play{place: p, random: rand.New(rand.NewPCG(uint64(seed), 0)), talks: map[string]*talk{"claude": p.talk("claude"), "gemini": p.talk("gemini")}}
-				for _, name := range []string{"a.go", "b.go", "c.go"} {
-					p.write(name, g.function(person)+g.function(person)+g.function(person))
-				}
-				p.sh(commitAll + " && git branch upstream")
+				g := newPlay(t, seed)
 				for range steps {
 					g.step()
 				}
 				g.commit("git add -A")
-				g.judgeCaptures()
-				g.judgeBlame(&count)
+				g.judgeBlame(&onBranch[seed])
+				g.merge(squash)
+				g.freshClone().judgeBlame(&afterSquash[seed])
+				g.judgeRemote()
 			})
 		}
 	})
-	t.Logf("blame finds %.1f%% of the agents' %d lines that have words, and %.1f%% of all their %d lines",
-		count.wordy.percent(), count.wordy.written, count.every.percent(), count.every.written)
-	if count.wordy.percent() < 95 || count.every.percent() < 85 {
-		t.Error("want 95% and 85%")
+	for where, counts := range map[string][]tally{"on the branch": onBranch, "after the squash": afterSquash} {
+		var sum tally
+		for _, count := range counts {
+			sum = tally{sum.told + count.told, sum.exact + count.exact}
+		}
+		t.Logf("%s, %d of the agents' %d lines are exact; by seed: %v", where, sum.exact, sum.told, counts)
+		if sum.told == 0 || 100*sum.exact < 95*sum.told {
+			t.Error("want 95%")
+		}
 	}
 }
 

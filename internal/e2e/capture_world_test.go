@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -115,27 +116,30 @@ func (p place) content(name string) string {
 
 const person = "person"
 
-// authors returns who blame says wrote each line of a file.
-func (p place) authors(name string) (all []string) {
+// A blamedLine is what blame says of a line.
+type blamedLine struct{ Commit, Persona, Human, Basis string }
+
+func (p place) blame(name string) []blamedLine {
 	p.t.Helper()
-	var blame struct{ Lines []struct{ Persona *string } }
-	if err := json.Unmarshal([]byte(p.pncc("blame", "--json", "--rev", "HEAD", "--", name).exits(0).stdout), &blame); err != nil {
+	var blame struct{ Lines []blamedLine }
+	printed := p.pncc("blame", "--json", "--rev", "HEAD", "--", name).exits(0).stdout
+	if err := json.Unmarshal([]byte(printed), &blame); err != nil {
 		p.t.Fatal(err)
 	}
-	for _, line := range blame.Lines {
-		if line.Persona == nil {
-			line.Persona = new(person)
-		}
-		all = append(all, *line.Persona)
-	}
-	return all
+	return blame.Lines
 }
 
-// blames requires the author of each line of a file.
+// blames requires the author of each line of a file: a persona or "person" for an exact line,
+// a question mark after any persona for a named one, and a dash for one that has no record.
 func (p place) blames(name, want string) {
 	p.t.Helper()
-	if got := strings.Join(p.authors(name), " "); got != want {
-		p.t.Fatalf("%s is by %q, want %q\n%s\n%s", name, got, want, p.git("log", "-3", "-p"), p.pncc("doctor").stdout)
+	var authors []string
+	for _, line := range p.blame(name) {
+		spelling := map[string]string{"exact": cmp.Or(line.Persona, person), "named": line.Persona + "?", "unrecorded": "-"}
+		authors = append(authors, spelling[line.Basis])
+	}
+	if got := strings.Join(authors, " "); got != want {
+		p.t.Errorf("%q is by %q, want %q", name, got, want)
 	}
 }
 
@@ -147,7 +151,7 @@ func (p place) names(n int) {
 	}
 }
 
-// captures requires that the ledger has so many captures.
+// captures requires that the repository has so many captures.
 func (p place) captures(n int) {
 	p.t.Helper()
 	p.pncc("log", "--kind", "capture", "--json").exits(0).has("sessions.#=" + strconv.Itoa(n))

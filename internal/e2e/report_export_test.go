@@ -144,14 +144,14 @@ platforms = ["aix/ppc64"]`, 1))
 func TestReportExportsACaptureThatNoTrailerNames(t *testing.T) {
 	t.Parallel()
 	repo := newRepo(t)
-	// The agent writes and commits in one call of its shell, so the message is fixed before its lines are known.
+	// The agent writes and commits with Git's hooks off.
 	repo.sh(`git pncc init --agent claude && git add .pncc.toml && git commit -qm Policy
 	event() {
-		printf '{"session_id":"s","cwd":"%s","hook_event_name":"%s","tool_name":"Bash","tool_use_id":"t","tool_input":{"command":"work"}}' "$PWD" "$1" |
+		printf '{"session_id":"s","cwd":"%s","hook_event_name":"%s","tool_name":"Bash","tool_use_id":"t","tool_input":{"command":"echo the line of the agent"}}' "$PWD" "$1" |
 			git pncc hooks run agent claude
 	}
 	event PreToolUse
-	echo the line of the agent >a.txt && git add a.txt && git commit -qm Work
+	echo the line of the agent >a.txt && git add a.txt && git -c core.hooksPath= commit -qm Work
 	event PostToolUse`)
 	if message := repo.git("log", "-1", "--format=%B"); message != "Work" {
 		t.Fatalf("the message is %q", message)

@@ -15,11 +15,11 @@ type AddedFile struct {
 	// Blob is the file's content after the change.
 	Blob  objects.ID
 	Lines []AddedLine
-	// Hunks are the places where lines take the place of others.
+	// Hunks are the places where lines are removed.
 	Hunks []Hunk
 }
 
-// A Hunk replaces some lines. Those that it removes have their numbers before the change.
+// A Hunk replaces some lines, if only with none. Those that it removes have their numbers before the change.
 type Hunk struct{ Removed, Added []AddedLine }
 
 // An AddedLine is a line and its number after the change.
@@ -67,7 +67,7 @@ func parseAdded(out []byte) map[objects.ID][]AddedFile {
 	inHunks := false
 	endHunk := func() {
 		file.Lines = append(file.Lines, hunk.Added...)
-		if len(hunk.Removed) > 0 && len(hunk.Added) > 0 {
+		if len(hunk.Removed) > 0 {
 			file.Hunks = append(file.Hunks, hunk)
 		}
 		hunk = Hunk{}

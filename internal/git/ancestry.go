@@ -95,3 +95,33 @@ func (c Commit) Span() Span {
 	}
 	return Span{Base: c.Parents[0], Tip: c.ID}
 }
+
+// Fork returns the commits that tip has and the targets lack, and the commit at which it
+// last took in their history. With more commits than the limit, it returns nothing.
+func (r *Repo) Fork(tip objects.ID, targets []objects.ID, limit int) (base objects.ID, commits []objects.ID, err error) {
+	revs := []string{string(tip)}
+	for _, id := range targets {
+		revs = append(revs, "^"+string(id))
+	}
+	out, err := r.sealed("rev-list", "--boundary", "--topo-order", "--ignore-missing", fmt.Sprint("--max-count=", limit+1),
+		"--stdin").input(strings.Join(revs, "\n") + "\n").output()
+	var bounds []string
+	for line := range strings.FieldsSeq(string(out)) {
+		if id, isBound := strings.CutPrefix(line, "-"); isBound {
+			bounds = append(bounds, id)
+		} else {
+			commits = append(commits, objects.ID(line))
+		}
+	}
+	if err != nil || len(commits) > limit || len(bounds) == 0 {
+		return "", nil, err
+	}
+	if len(bounds) > 1 {
+		// The branch has merged its target in.
+		if out, err = r.sealed(append([]string{"merge-base", "--independent"}, bounds...)...).output(); err != nil {
+			return "", nil, err
+		}
+		bounds = strings.Fields(string(out))
+	}
+	return objects.ID(bounds[0]), commits, nil
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,6 +26,83 @@ func (r *Repo) DirtyFiles() ([]string, error) {
 // empty base stands for the empty tree.
 func (r *Repo) ChangedFiles(span Span) ([]string, error) {
 	return r.asUser("diff-tree", "-r", "-z", "--name-only", "--no-renames", r.orEmptyTree(span.Base), string(span.Tip)).fields()
+}
+
+// Renames maps the old paths of the files that a change renames to their new ones.
+func (r *Repo) Renames(span Span) (map[string]string, error) {
+	fields, err := r.sealed("diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R",
+		string(span.Base), string(span.Tip)).fields()
+	renamed := map[string]string{}
+	for ; len(fields) >= 3; fields = fields[3:] {
+		renamed[fields[1]] = fields[2]
+	}
+	return renamed, err
+}
+
+// FilesEndingIn lists the files, tracked or not, that have this path below some folder.
+func (r *Repo) FilesEndingIn(path string) ([]string, error) {
+	all, err := r.asUser("ls-files", "-z", "--full-name", "--cached", "--others", "--exclude-standard", ":/").fields()
+	return slices.DeleteFunc(all, func(file string) bool { return !strings.HasSuffix(file, "/"+path) }), err
+}
+
+// Staged stands for the index where a revision is wanted.
+const Staged = ":0"
+
+// Entries returns the ids of those of the paths that a commit, a tree or the index has.
+// It reads each folder once, where Git would read it again for each "REV:PATH".
+func (r *Repo) Entries(rev string, paths []string) (map[string]objects.ID, error) {
+	if rev == Staged {
+		return r.stagedEntries(paths)
+	}
+	ids := map[string]objects.ID{}
+	top, found := r.Lookup(rev + "^{tree}")
+	if rev == "" || !found {
+		return ids, nil
+	}
+	folders := map[string]map[string]objects.Entry{}
+	var entriesOf func(dir string) (map[string]objects.Entry, error)
+	entriesOf = func(dir string) (map[string]objects.Entry, error) {
+		if folders[dir] != nil {
+			return folders[dir], nil
+		}
+		folders[dir] = map[string]objects.Entry{}
+		folder := top.Entry("")
+		if dir != "." {
+			above, err := entriesOf(filepath.Dir(dir))
+			if folder = above[filepath.Base(dir)]; err != nil || !folder.IsDir() {
+				return folders[dir], err
+			}
+		}
+		trees, err := r.Trees([]objects.ID{folder.ID})
+		for _, entry := range slices.Concat(trees...) {
+			folders[dir][entry.Name] = entry
+		}
+		return folders[dir], err
+	}
+	for _, path := range paths {
+		entries, err := entriesOf(filepath.Dir(path))
+		if err != nil {
+			return nil, err
+		}
+		if entry := entries[filepath.Base(path)]; !entry.IsDir() {
+			ids[path] = entry.ID
+		}
+	}
+	return ids, nil
+}
+
+func (r *Repo) stagedEntries(paths []string) (map[string]objects.ID, error) {
+	ids := map[string]objects.ID{}
+	// Git reads one name a line.
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return strings.ContainsAny(path, "\r\n") })
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = Staged + ":" + path
+	}
+	for i, id := range r.Objects.ResolveAll(names) {
+		ids[paths[i]] = id
+	}
+	return ids, nil
 }
 
 func (r *Repo) orEmptyTree(id objects.ID) string {

@@ -43,7 +43,7 @@ func (r repo) toolCall(tool string) trial {
 		hook := func(event string) time.Duration {
 			cmd, _ := r.command("git", "pncc", "hooks", "run", "agent", "claude")
 			cmd.Stdin = strings.NewReader(fmt.Sprintf(
-				`{"session_id": "bench", "hook_event_name": %q, "tool_name": %q, "tool_input": {"file_path": %q, "new_string": %q}}`,
+				`{"session_id": "bench", "hook_event_name": %q, "tool_name": %q, "tool_input": {"file_path": %q, "new_string": %[4]q, "command": %[4]q}}`,
 				event, tool, path, line))
 			start := time.Now()
 			must(cmd.Run())

@@ -67,7 +67,7 @@ func Find(name string) (Agent, error) {
 		return All()[i], nil
 	}
 	return Agent{}, objects.Refuse(objects.BadUsage, "%q is not an agent that git pncc can capture", name).
-		Then("give --agent one of %s", strings.Join(Names(), ", "))
+		Then("give --agent one of %s; for any other: git pncc hooks install --agent other", strings.Join(Names(), ", "))
 }
 
 // How long an agent waits for a hook before it kills it.

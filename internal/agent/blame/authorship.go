@@ -71,7 +71,8 @@ func (c *authorship) addCapture(tie verify.Tie) {
 	r := captureRecord(tie.Session)
 	r.samePatch = tie.Link >= verify.LinkCopied
 	switch {
-	case tie.Session.Request.Semantics.Tree == c.Tree:
+	// A partial capture may have been cut down to fit another commit.
+	case tie.Session.Request.Semantics.Tree == c.Tree && !tie.Session.IsPartial():
 		c.inPlace = append(c.inPlace, r)
 	case !c.Cut:
 		c.moved = append(c.moved, r)
@@ -79,7 +80,7 @@ func (c *authorship) addCapture(tie verify.Tie) {
 	// Git blames all older lines on a commit that is cut, so that has more than the session's.
 	if c.Cut {
 		c.named = append(c.named, verify.Tie{ID: tie.ID})
-	} else if r.samePatch && !tie.Session.Journal.Find(objects.CheckpointCommitted).Ext.Authorship().Partial {
+	} else if r.samePatch && !tie.Session.IsPartial() {
 		c.isWhollyCaptured = true
 	}
 }

@@ -19,8 +19,16 @@ const maxNotedFiles = 1000
 
 // Note says who wrote the lines that a change of several commits adds, so that a squash
 // of it has the same authors. It returns nil if no session has a line in the change.
-func Note(reader verify.Reader, tips refs.Tips, span git.Span, patch objects.ID) (*objects.PatchNote, error) {
-	repo := reader.Store.Repo
+func Note(store *refs.Store, span git.Span) (*objects.PatchNote, error) {
+	repo := store.Repo
+	patches, err := repo.PatchIDs([]git.Span{span})
+	if err != nil || patches[span.Tip] == "" {
+		return nil, err
+	}
+	tips, err := store.Tips()
+	if err != nil {
+		return nil, err
+	}
 	added, err := repo.AddedLines([]git.Span{span})
 	if err != nil {
 		return nil, err
@@ -31,7 +39,7 @@ func Note(reader verify.Reader, tips refs.Tips, span git.Span, patch objects.ID)
 	if err != nil {
 		return nil, err
 	}
-	lines, err := (&tracer{reader: reader, tips: tips, tip: span.Tip}).trace(blamed)
+	lines, err := (&tracer{reader: verify.Reader{Store: store}, tips: tips, tip: span.Tip}).trace(blamed)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +47,7 @@ func Note(reader verify.Reader, tips refs.Tips, span git.Span, patch objects.ID)
 	if err != nil {
 		return nil, err
 	}
-	note := &objects.PatchNote{ID: patch, Commit: span.Tip}
+	note := &objects.PatchNote{ID: patches[span.Tip], Commit: span.Tip}
 	for i, line := range lines {
 		if !slices.Contains(commits, line.Commit) {
 			lines[i].Origin = unrecorded // Only its white space is new.

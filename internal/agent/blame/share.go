@@ -61,8 +61,8 @@ type tallied struct {
 // diffBatch is how many commits have their added lines in memory at once.
 const diffBatch = 256
 
-// Count counts the lines that the commits add, without the merges, and without lines in
-// which only white space is new. It reads no other commit, so every clone counts alike.
+// Count counts the lines that the commits add, without the merges, and without lines
+// whose text is not new. It reads no other commit, so every clone counts alike.
 func Count(repo *git.Repo, commits verify.Makings) (Tally, error) {
 	var spans []git.Span
 	for _, c := range commits.Of {
@@ -95,7 +95,7 @@ func (t Tally) add(file git.AddedFile, origins []*Origin, author objects.Identit
 	if !inFolder {
 		folder = "."
 	}
-	older := rewrapped(file)
+	older := olderText(file)
 	for i, o := range origins {
 		if _, isOlder := older[file.Lines[i].Number]; !isOlder {
 			t[tallied{o.Persona.ID, cmp.Or(o.Human.ID, author.ID), o.Model, folder, o.Basis}]++

@@ -61,7 +61,7 @@ func (t *tracer) trace(blamed []git.BlamedLine) ([]Line, error) {
 			t.Cut = t.Cut || c.Cut
 		}
 	}
-	return lines, t.followRewraps(blamed, lines, commits, files)
+	return lines, t.followOlderText(blamed, lines, commits, files)
 }
 
 // gather learns what the records say about the commits of some sources.
@@ -97,8 +97,8 @@ func (t *tracer) readChanges(
 	paths := map[string]bool{}
 	for source := range bySource {
 		c := commits[source.Commit]
-		mayRewrap := source.OldPath != "" && !c.isWhollyCaptured
-		if (mayRewrap || len(c.moved) > 0 || c.Note != nil) && !c.Cut {
+		mayMoveText := source.OldPath != "" && !c.isWhollyCaptured
+		if (mayMoveText || len(c.moved) > 0 || c.Note != nil) && !c.Cut {
 			spans[c.Span()] = true
 			paths[source.Path] = true
 			paths[cmp.Or(source.OldPath, source.Path)] = true

@@ -6,85 +6,168 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/git-pncc/internal/agent/blame"
 	"example.com/git-pncc/internal/agent/capture/authorship"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 
+// An account is what a capture says of a commit.
+type account struct {
+	// Work has the lines that are beyond doubt first, and of those the most. It has no usage.
+	Work []objects.AgentWork
+	// Partial is set if the other lines may not all be a person's.
+	Partial bool
+}
+
 // sources holds, by the stored form of a path, earlier contents with their owners.
 type sources map[string][]authorship.Text
 
-// credit finds the agents' lines among those that a commit adds. Its result has
-// one entry for each conversation, that with the most lines first, and no usage.
-func (t *tracker) credit(commit objects.Commit, carried sources) ([]objects.AgentWork, error) {
-	paths := slices.AppendSeq(t.agentPaths(), maps.Keys(t.earlier))
-	return t.creditBy(commit, sortedSet(paths), carried)
+// A change is what a commit adds to one file.
+type change struct {
+	blob  objects.ID
+	added map[int]bool
+}
+
+// credit finds the agents' lines among those that a commit adds.
+func (t *tracker) credit(commit objects.Commit, carried legacy, missed gaps) (account, error) {
+	return t.creditBy(commit, sortedSet(slices.AppendSeq(t.agentPaths(), maps.Keys(t.earlier))), carried, missed)
 }
 
 // creditBy is credit that looks at the work tree's account of the waiting paths alone.
-func (t *tracker) creditBy(commit objects.Commit, waiting []string, carried sources) ([]objects.AgentWork, error) {
-	if len(waiting)+len(carried) == 0 {
-		return nil, nil
+func (t *tracker) creditBy(commit objects.Commit, waiting []string, carried legacy, missed gaps) (account, error) {
+	if len(waiting)+len(carried.sources) == 0 && missed.Blind == authorship.Person {
+		return account{}, nil
 	}
-	added, err := addedLines(t.repo, commit)
+	changes, movesText, err := changesOf(t.repo, commit)
 	if err != nil {
-		return nil, err
+		return account{}, err
 	}
 	waits := func(path string) bool {
 		_, found := slices.BinarySearch(waiting, path)
 		return found
 	}
-	paths := filter(slices.Sorted(maps.Keys(added)), func(path string) bool { return waits(path) || carried[text.Name(path)] != nil })
+	paths := filter(slices.Sorted(maps.Keys(changes)), func(path string) bool {
+		return waits(path) || carried.sources[text.Name(path)] != nil || missed.Blind != authorship.Person
+	})
+	var names []string
+	for _, path := range paths {
+		names = append(names, string(changes[path].blob))
+	}
 	files := map[authorship.Owner][]objects.FileLines{}
-	for path, b := range readBlobs(t.repo, string(commit.Tree), paths) {
+	for i, b := range readNamed(t.repo, names) {
+		path := paths[i]
 		owned := authorship.Plain(b.lines)
 		if waits(path) {
-			owned = t.owned(path, b.lines)
-			owned.Recall(t.earlier[path], nil)
+			owned = t.ownedNow(path, b.lines)
 		}
-		for _, source := range carried[text.Name(path)] {
+		for _, source := range carried.sources[text.Name(path)] {
 			owned.Recall(source, nil)
 		}
-		for owner, ranges := range rangesByOwner(b.content, owned.Owners, added[path]) {
+		owned.Reassign(authorship.Person, missed.Blind)
+		for owner, ranges := range rangesByOwner(b.content, owned.Owners, changes[path].added) {
 			files[owner] = append(files[owner], objects.FileLines{Path: text.Name(path), Blob: b.id, Lines: ranges})
 		}
-	}
-	var all []objects.AgentWork
-	for _, c := range t.Conversations {
-		if own := files[c.Owner]; own != nil {
-			slices.SortFunc(own, func(a, b objects.FileLines) int { return cmp.Compare(a.Path, b.Path) })
-			all = append(all, objects.AgentWork{AgentSession: c.ID, Persona: c.Persona, Model: c.Model, Files: own})
+		if b.opaque {
+			files[authorship.Unclear] = append(files[authorship.Unclear], wholeFile(path, changes[path].blob))
 		}
 	}
-	slices.SortFunc(all, func(a, b objects.AgentWork) int {
-		return cmp.Or(b.Len()-a.Len(), cmp.Compare(a.AgentSession, b.AgentSession))
+	skipped := filter(waiting, func(path string) bool {
+		_, isRead := changes[path]
+		return !isRead && t.Files[path].skippedBy() != authorship.Person
 	})
-	return all, nil
+	if err := t.addSkipped(files, commit, skipped); err != nil {
+		return account{}, err
+	}
+	// blame looks behind moved text only in a commit that is not wholly captured.
+	return account{t.workOf(files), movesText || carried.partial || missed.Partial}, nil
 }
 
-// addedLines tells, by path and line number, which lines no parent of a commit has.
-func addedLines(repo *git.Repo, commit objects.Commit) (map[string]map[int]bool, error) {
+// ownedNow works out the owners of a file's lines in a commit.
+func (t *tracker) ownedNow(path string, lines []authorship.Line) authorship.Text {
+	owned := t.owned(path, lines)
+	owned.Recall(t.earlier[path], nil)
+	owned.Reassign(authorship.Person, t.Files[path].skippedBy())
+	for _, edit := range t.callsAt(path) {
+		owned.Confirm(edit.Owner, edit.Conversation.OrPerson(), edit.holds)
+	}
+	return owned
+}
+
+// addSkipped adds those of the files that the commit changes. They are too large to be read.
+func (t *tracker) addSkipped(files map[authorship.Owner][]objects.FileLines, commit objects.Commit, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	now, err := t.repo.Entries(string(commit.Tree), paths)
+	if err != nil {
+		return err
+	}
+	before, err := t.repo.Entries(string(git.Commit{Commit: commit}.Span().Base), paths)
+	for _, path := range paths {
+		if blob := now[path]; blob != "" && blob != before[path] {
+			owner := t.Files[path].Skipped
+			files[owner] = append(files[owner], wholeFile(path, blob))
+		}
+	}
+	return err
+}
+
+func wholeFile(path string, blob objects.ID) objects.FileLines {
+	return objects.FileLines{Path: text.Name(path), Blob: blob, Lines: []objects.LineRange{{First: 1, Last: objects.MaxLine}}}
+}
+
+// anyone stands for the conversation of lines that any agent, or the person, may have written.
+func anyone() objects.AgentWork {
+	return objects.AgentWork{
+		AgentSession: objects.SumAgentSession("unknown"), Persona: objects.Identity{ID: "unknown"}, Doubt: objects.OrAnyone,
+	}
+}
+
+func (t *tracker) workOf(files map[authorship.Owner][]objects.FileLines) (all []objects.AgentWork) {
+	add := func(owner authorship.Owner, work objects.AgentWork) {
+		if work.Files = files[owner]; work.Files != nil {
+			slices.SortFunc(work.Files, func(a, b objects.FileLines) int { return cmp.Compare(a.Path, b.Path) })
+			all = append(all, work)
+		}
+	}
+	for _, c := range t.Conversations {
+		work := objects.AgentWork{AgentSession: c.ID, Persona: c.Persona, Model: c.Model}
+		add(c.Owner, work)
+		work.Doubt = objects.OrThePerson
+		add(c.Owner.OrPerson(), work)
+	}
+	slices.SortFunc(all, func(a, b objects.AgentWork) int {
+		return cmp.Or(cmp.Compare(a.Doubt, b.Doubt), b.Len()-a.Len(), cmp.Compare(a.AgentSession, b.AgentSession))
+	})
+	add(authorship.Unclear, anyone())
+	return all
+}
+
+// changesOf finds, by path, the lines that no parent of a commit has. It also reports
+// whether the commit moves text.
+func changesOf(repo *git.Repo, commit objects.Commit) (changes map[string]change, movesText bool, err error) {
 	parents := commit.Parents
 	if len(parents) == 0 {
 		parents = []objects.ID{""}
 	}
-	var added map[string]map[int]bool
 	for _, parent := range parents {
 		diff, err := repo.AddedInTree(git.Span{Base: parent, Tip: commit.Tree}, maxFileSize)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
-		still := map[string]map[int]bool{}
+		still := map[string]change{}
 		for _, f := range diff {
-			still[f.Path] = map[int]bool{}
+			still[f.Path] = change{f.Blob, map[int]bool{}}
 			for _, line := range f.Lines {
-				still[f.Path][line.Number] = added == nil || added[f.Path][line.Number]
+				still[f.Path].added[line.Number] = changes == nil || changes[f.Path].added[line.Number]
 			}
+			movesText = movesText || blame.MovesText(f)
 		}
-		added = still
+		changes = still
 	}
-	return added, nil
+	return changes, movesText, nil
 }
 
 // maxRange keeps one range small enough for a record.
@@ -112,9 +195,7 @@ func rangesByOwner(content []byte, owners []authorship.Owner, added map[int]bool
 func (t *tracker) carry(capture []objects.AgentWork, into sources) (whole bool) {
 	whole = true
 	for _, work := range capture {
-		c := t.conversation(work.AgentSession)
-		c.Persona = cmp.Or(c.Persona, work.Persona)
-		c.Model = cmp.Or(c.Model, work.Model)
+		owner := t.ownerOf(work)
 		var names []string
 		for _, f := range work.Files {
 			names = append(names, string(f.Blob))
@@ -124,11 +205,24 @@ func (t *tracker) carry(capture []objects.AgentWork, into sources) (whole bool) 
 			source := authorship.Plain(b.lines)
 			for _, r := range work.Files[i].Lines {
 				for n := r.First; n <= min(r.Last, len(b.lines)); n++ {
-					source.Owners[n-1] = c.Owner
+					source.Owners[n-1] = owner
 				}
 			}
 			into[work.Files[i].Path] = append(into[work.Files[i].Path], source)
 		}
 	}
 	return whole
+}
+
+func (t *tracker) ownerOf(work objects.AgentWork) authorship.Owner {
+	if work.Doubt == objects.OrAnyone {
+		return authorship.Unclear
+	}
+	c := t.conversation(work.AgentSession)
+	c.Persona = cmp.Or(c.Persona, work.Persona)
+	c.Model = cmp.Or(c.Model, work.Model)
+	if work.Doubt != "" {
+		return c.Owner.OrPerson()
+	}
+	return c.Owner
 }

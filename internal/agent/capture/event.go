@@ -12,25 +12,20 @@ import (
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/agent/capture/authorship"
 	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
 
-// A Turn is what an agent has done since the person's last prompt.
+// A Turn is what an agent does from one prompt of the person's to the next.
 type Turn struct {
-	// Ended is set if the event says that the agent wants to stop.
-	Ended bool
-	// Changed is set if files changed while its tools ran.
-	Changed bool
+	// Before is the work tree's stamp at the prompt. It is empty if no hook saw that.
+	Before objects.Digest
 	// SentBack counts the calls of SendBack.
 	SentBack int
 }
 
-// Handle takes in an event from an agent's hook. Inside a run it does nothing, and
-// returns the zero Turn.
+// Handle takes in an event from an agent's hook, and returns the turn that it belongs to.
 func Handle(store *refs.Store, e agent.Event) (turn Turn, err error) {
-	if e.Moment == agent.Irrelevant {
-		return Turn{}, nil
-	}
 	home, paths := locate(store, e.Tool.Files)
 	if home != store {
 		defer home.Close()
@@ -39,23 +34,25 @@ func Handle(store *refs.Store, e agent.Event) (turn Turn, err error) {
 		return Turn{}, nil
 	}
 	err = track(home, func(t *tracker) error {
+		// gemini reports our own feedback as a prompt.
+		isFeedback := t.conversation(e.Conversation).AwaitsFeedback && e.Agent == agent.Gemini
 		c, err := t.hear(e)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		switch e.Moment {
-		case agent.BeforeTool:
-			err = t.beginCall(c, e.Tool, paths)
-		case agent.AfterTool:
+		case e.Moment == agent.BeforeTool:
+			err = t.beginCall(c, e.Tool, slices.Concat(paths, seek(t.repo, e.Tool)))
+		case e.Moment == agent.AfterTool:
 			err = t.endCall(c, e.Tool)
-		case agent.TurnEnd:
-			err = errors.Join(t.lookAtOpenCalls(c), t.betweenTurns(c))
+		case e.FromSubagent: // Its turns are a part of the conversation's.
+		case e.Moment == agent.Prompt && !isFeedback:
+			c.Turn = Turn{Before: t.repo.WorktreeStamp()}
+			fallthrough
 		default:
-			err = t.betweenTurns(c)
+			err = t.betweenTurns(c, e.Moment)
 		}
 		turn = c.Turn
-		turn.Ended = e.Moment == agent.TurnEnd
-		return errors.Join(err, t.captureCommits(false))
+		return errors.Join(err, t.captureCommits())
 	})
 	return turn, err
 }
@@ -82,135 +79,78 @@ func (t *tracker) hear(e agent.Event) (*conversation, error) {
 	c.Model = cmp.Or(e.Model, c.Model)
 	c.Persona = by.Persona
 	c.Persona.ID = cmp.Or(c.Persona.ID, string(e.Agent))
-	if e.Transcript != "" && e.Transcript != c.Transcript.Path {
-		c.Transcript.Path = e.Transcript
-		c.Transcript.Offset = 0
-	}
-	// gemini reports our own feedback as a prompt.
-	isFeedback := c.AwaitsFeedback && e.Agent == agent.Gemini
-	if e.Moment == agent.Prompt && !isFeedback {
-		c.Turn = Turn{}
-	}
 	c.AwaitsFeedback = false
-	return c, nil
-}
-
-// lookAtOpenCalls finds out whether the conversation's calls that never ended have changed files.
-func (t *tracker) lookAtOpenCalls(c *conversation) (err error) {
-	for _, open := range filter(t.Calls, func(open *call) bool { return open.Conversation == c.Owner }) {
-		err = errors.Join(err, t.lookAfter(open))
-	}
-	return err
-}
-
-// lookAfter looks at the files that a call may have written. If some of them
-// escape the look, the turn counts as one that has changed files.
-func (t *tracker) lookAfter(ending *call) error {
-	complete, err := t.look(scope{paths: ending.Paths, whole: ending.writesAnywhere(), ending: ending})
-	// The look leaves out what a doubtful call has committed.
-	if !complete || ending.Doubtful && ending.Head != t.head {
-		t.noteChange(ending)
-	}
-	return err
+	return c, c.Meter.Hear(e)
 }
 
 // betweenTurns gives up the conversation's calls that never ended.
-func (t *tracker) betweenTurns(c *conversation) error {
-	t.endCalls(authorship.Person, func(open *call) bool { return open.Conversation == c.Owner })
-	_, err := t.look(scope{})
-	return errors.Join(err, c.Transcript.Read(c.Agent))
+func (t *tracker) betweenTurns(c *conversation, moment agent.Moment) error {
+	isOwn := func(open *call) bool { return open.Conversation == c.Owner }
+	var paths []string
+	for _, open := range filter(t.Calls, isOwn) {
+		paths = append(paths, open.Paths...)
+		// codex ends its turn while a command that outlasted its wait runs on, and never reports its end.
+		open.Background = open.Background || c.Agent == agent.Codex && moment == agent.TurnEnd && open.isCommand()
+	}
+	_, err := t.look(scope{paths: paths})
+	t.endCalls(func(open *call) bool { return isOwn(open) && !open.Background })
+	return errors.Join(err, c.Meter.Read(c.Agent))
 }
 
 func (t *tracker) beginCall(c *conversation, tool agent.Tool, paths []string) error {
-	t.endCalls(authorship.Person, func(open *call) bool {
-		isRepeated := open.ID == tool.Call && open.Conversation == c.Owner
-		return isRepeated || len(t.Calls) >= maxCalls && open.Conversation == c.Owner
-	})
 	complete, err := t.look(scope{paths: paths, whole: len(paths) == 0})
 	if err != nil {
+		t.Gaps.Partial = true
 		return err
 	}
-	t.Calls = append(t.Calls, &call{
-		ID: tool.Call, Owner: t.newOwner(), Conversation: c.Owner, Started: time.Now(), Head: t.head, Paths: paths,
-		Commits: tool.Commits, Doubtful: tool.Brings || !complete && len(paths) == 0,
+	t.endCalls(func(open *call) bool {
+		return open.Conversation == c.Owner && (open.ID == tool.Call || len(t.Calls) >= maxCalls)
 	})
+	begun := &call{
+		ID: tool.Call, Owner: t.newOwner(), Conversation: c.Owner, Started: time.Now(), Paths: paths,
+		Held: heldBy(tool), Doubtful: tool.Brings || !complete, Background: tool.Background,
+	}
+	t.Calls = append(t.Calls, begun)
+	if !complete {
+		t.noteBlindness()
+	}
 	return nil
 }
 
 func (t *tracker) endCall(c *conversation, tool agent.Tool) error {
 	i := slices.IndexFunc(t.Calls, func(open *call) bool { return open.ID == tool.Call && open.Conversation == c.Owner })
 	if i < 0 {
-		// Nothing tells what the files were before the call.
-		c.Turn.Changed = true
+		t.Gaps.Partial = true // Nothing tells what the files were before the call.
 		return nil
 	}
 	ending := t.Calls[i]
-	err := t.lookAfter(ending)
+	_, err := t.look(scope{paths: ending.Paths, ending: ending})
+	told := tool.Told()
 	for _, path := range ending.Paths {
-		t.disownOthers(path, ending.Owner, tool)
+		t.confirmEdit(path, ending, told)
 	}
-	t.endCalls(c.Owner, func(open *call) bool { return open == ending })
+	if ending.Background = ending.Background || tool.Background; !ending.Background {
+		t.endCalls(func(open *call) bool { return open == ending })
+	}
 	return err
 }
 
-// disownOthers takes from a call the lines of a file that its tool was not told to write.
-func (t *tracker) disownOthers(path string, owner authorship.Owner, tool agent.Tool) {
+// confirmEdit gives an edit's conversation the lines of a file that its tool was told to write.
+func (t *tracker) confirmEdit(path string, edit *call, told func(line string) bool) {
 	f := t.Files[path]
-	if f == nil || !slices.Contains(f.Text.Owners, owner) {
+	if f == nil || !slices.Contains(f.Text.Owners, edit.Owner) {
 		return
 	}
 	content, _ := os.ReadFile(filepath.Join(t.repo.Top, path)) // If it is gone, no line is confirmed.
-	confirmed := map[authorship.Line]bool{}
+	texts := map[authorship.Line][]byte{}
 	for line := range bytes.Lines(bytes.TrimPrefix(content, []byte("\ufeff"))) {
-		confirmed[authorship.Digest(line)] = tool.MayHaveWritten(line)
+		texts[authorship.Digest(line)] = line
 	}
-	for i, line := range f.Text.Lines {
-		if f.Text.Owners[i] == owner && !confirmed[line] {
-			f.Text.Owners[i] = authorship.Person
-		}
-	}
-}
-
-// locate returns the work tree of the store's repository that has the first of the
-// files, and the paths of those that it has. An agent may edit another work tree
-// than the one that it was started in.
-func locate(store *refs.Store, files []string) (home *refs.Store, paths []string) {
-	home = store
-	for i, name := range files {
-		name = physical(name)
-		top := topOf(name, store.Repo.Top)
-		if i == 0 && top != "" && top != store.Repo.Top {
-			if other, err := refs.Open(top); err == nil && other.Repo.CommonDir == store.Repo.CommonDir {
-				home = other
-			} else if err == nil {
-				other.Close()
+	for _, text := range t.textsOf(path) {
+		for i, line := range text.Lines {
+			if now, isThere := texts[line]; isThere && text.Owners[i] == edit.Owner && told(string(now)) {
+				text.Owners[i] = edit.Conversation
 			}
 		}
-		if path, err := filepath.Rel(top, name); err == nil && top == home.Repo.Top {
-			paths = append(paths, path)
-		}
 	}
-	return home, paths
-}
-
-// topOf returns the top of the work tree that has a file, or "".
-func topOf(name, knownTop string) string {
-	for dir := filepath.Dir(name); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || dir == knownTop {
-			return dir
-		}
-	}
-	return ""
-}
-
-// physical resolves the symbolic links in the part of a path that exists.
-func physical(name string) string {
-	resolved, err := filepath.EvalSymlinks(name)
-	if err == nil {
-		return resolved
-	}
-	if dir := filepath.Dir(name); dir != name {
-		return filepath.Join(physical(dir), filepath.Base(name))
-	}
-	return name
 }

@@ -3,7 +3,6 @@ package capture
 import (
 	"errors"
 	"os"
-	"strings"
 	"syscall"
 	"time"
 
@@ -16,9 +15,13 @@ import (
 type file struct {
 	Text authorship.Text
 	// Opaque is set if the lines are unknown, as those of a binary or huge file
-	// are. Its next content is then all the person's.
+	// are. Nothing then tells which lines of its next content are new.
 	Opaque bool
-	Stamp  stamp
+	// Skipped, if not the person, owns the lines that were written while they were unknown.
+	Skipped authorship.Owner
+	// tooLarge is set if the file was not even read.
+	tooLarge bool
+	Stamp    stamp
 	// Read is when the content was last read, and Changed when it last differed.
 	Read, Changed time.Time
 }
@@ -29,7 +32,19 @@ type stamp struct {
 	Inode          uint64
 }
 
+func (f *file) skippedBy() authorship.Owner {
+	if f == nil {
+		return authorship.Person
+	}
+	return f.Skipped
+}
+
+func (f *file) hasAgentWork() bool { return f.Skipped != authorship.Person || f.Text.AgentLines() > 0 }
+
 func (f *file) forgetLines() {
+	if f.Text.AgentLines() > 0 {
+		f.Skipped = authorship.Unclear
+	}
 	f.Opaque = f.Opaque || len(f.Text.Lines) > 0
 	f.Text = authorship.Text{}
 }
@@ -61,6 +76,7 @@ func (r *diskReader) read(path string, known *file) *file {
 		return f
 	case !info.Mode().IsRegular() || info.Size() > min(maxFileSize, r.budget):
 		f.Opaque = true
+		f.tooLarge = info.Mode().IsRegular()
 		return f
 	}
 	r.budget -= info.Size()
@@ -80,20 +96,20 @@ type blob struct {
 }
 
 // readBlobs reads the paths as they are in a commit or tree, or in the index if
-// rev is ":0". In the empty rev they are all absent.
+// rev is git.Staged. In the empty rev they are all absent.
 func readBlobs(repo *git.Repo, rev string, paths []string) map[string]blob {
 	blobs := map[string]blob{}
-	if rev == "" {
+	if rev == "" || len(paths) == 0 {
 		return blobs
 	}
+	ids, err := repo.Entries(rev, paths)
 	var asked, names []string
 	for _, path := range paths {
-		if strings.ContainsAny(path, "\r\n") {
-			blobs[path] = blob{opaque: true} // Git reads one name a line.
-			continue
+		blobs[path] = blob{opaque: err != nil}
+		if ids[path] != "" {
+			asked = append(asked, path)
+			names = append(names, string(ids[path]))
 		}
-		asked = append(asked, path)
-		names = append(names, rev+":"+path)
 	}
 	for i, b := range readNamed(repo, names) {
 		blobs[asked[i]] = b

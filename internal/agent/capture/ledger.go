@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/settings"
@@ -27,9 +28,9 @@ func newRequest(repo *git.Repo, tree objects.ID, persona objects.Identity) (obje
 	return r, admit(repo, r)
 }
 
-func authorOf(repo *git.Repo, r objects.Request) (journal.Author, error) {
+func authorOf(repo *git.Repo, by objects.Attribution) (journal.Author, error) {
 	signer, err := settings.Signer(repo)
-	return journal.Author{Human: r.Attribution.Human, Signer: signer}, err
+	return journal.Author{Human: by.Human, Signer: signer}, err
 }
 
 // admit refuses a capture that the policy in its tree would not trust.
@@ -39,7 +40,7 @@ func admit(repo *git.Repo, r objects.Request) error {
 	if err != nil {
 		return err
 	}
-	author, err := authorOf(repo, r)
+	author, err := authorOf(repo, r.Attribution)
 	if err := cmp.Or(err, author.NeedHuman()); err != nil || !rules.HasSigners() {
 		return err
 	}
@@ -71,7 +72,7 @@ func capturesOf(store *refs.Store, commits ...git.Commit) ([]*verify.Session, er
 	var found []*verify.Session
 	err = verify.Reader{Store: store}.Each(tips, sortedSet(prefixes), func(e *verify.Evidence) {
 		for _, s := range e.Sessions {
-			if s.Verdict() != verify.Bound || s.Kind() != objects.Capture {
+			if !s.MadeCommit() || s.Kind() != objects.Capture {
 				continue
 			}
 			isItsCommit := func(commit git.Commit) bool { return commit.ID == s.Receipt.Repository.Head }
@@ -83,44 +84,65 @@ func capturesOf(store *refs.Store, commits ...git.Commit) ([]*verify.Session, er
 	return found, err
 }
 
-// record enters the capture of a commit in the ledger, in one step.
-func record(store *refs.Store, r objects.Request, commit git.Commit, work []objects.AgentWork) error {
+// record stores the capture of a commit, in one step. It stays here until the commit is pushed.
+func record(store *refs.Store, r objects.Request, commit git.Commit, found account) (err error) {
 	repo := store.Repo
-	author, err := authorOf(repo, r)
-	if err != nil {
-		return err
-	}
-	r.StartHead = commit.ID
-	var patch *objects.Patch
+	c := closing{Request: r, commit: commit, account: found}
+	c.StartHead = cmp.Or(commit.Span().Base, commit.ID)
 	if len(commit.Parents) > 0 {
-		r.StartHead = commit.Parents[0]
-		if patch, err = repo.Patch(git.Span{Base: r.StartHead, Tip: commit.ID}, commit); err != nil {
+		if c.patch, err = repo.Patch(commit.Span(), commit); err != nil {
 			return err
 		}
 	}
-	root, err := repo.Root(commit, store.LocalPath("root"))
-	if err != nil {
+	if c.root, err = repo.Root(commit, store.LocalPath("root")); err != nil {
 		return err
 	}
-	j := journal.New(store, &r)
-	j.Add(objects.SessionOpened, objects.EventData{Repository: root})
-	for _, part := range inRecords(work) {
-		j.Add(objects.Captured, objects.EventData{Agent: &part})
+	if err := store.KeepSince(time.Unix(commit.Time, 0)); err != nil {
+		return err
 	}
-	j.Add(objects.CheckpointCommitted, objects.EventData{Commit: commit.ID, Tree: commit.Tree, Patch: patch})
-	if err := j.Enter(commit, author); err != nil {
-		return fmt.Errorf("storing session %s: %w", r.Session, err)
+	if _, err := c.save(store); err != nil || c.patch == nil || len(commit.Parents) > 1 {
+		return err
 	}
-	return nil
+	return store.KeepNote(objects.PatchNote{ID: c.patch.ID, Commit: commit.ID, Sessions: []objects.SessionID{r.Session}})
+}
+
+// A closing is all that a capture's records say.
+type closing struct {
+	objects.Request
+	account
+	commit git.Commit
+	root   objects.ID
+	patch  *objects.Patch
+	// replaces is where the capture's ref stands, if it has one already.
+	replaces objects.ID
+}
+
+func (c closing) save(store *refs.Store) (*verify.Session, error) {
+	author, err := authorOf(store.Repo, c.Attribution)
+	if err != nil {
+		return nil, err
+	}
+	j := journal.New(store, &c.Request)
+	j.Add(objects.SessionOpened, objects.EventData{Repository: c.root})
+	parts, whole := inRecords(c.Work)
+	for _, part := range parts {
+		j.AddWithExt(objects.Captured, objects.EventData{Agent: &part}, objects.AuthorshipExt{Doubt: part.Doubt}.Ext())
+	}
+	made := objects.EventData{Commit: c.commit.ID, Tree: c.commit.Tree, Patch: c.patch}
+	j.AddWithExt(objects.CheckpointCommitted, made, objects.AuthorshipExt{Partial: c.Partial || !whole}.Ext())
+	saved, err := j.SaveCapture(c.commit, author, c.replaces)
+	if err != nil {
+		return nil, fmt.Errorf("storing session %s: %w", c.Session, err)
+	}
+	return saved, nil
 }
 
 // inRecords cuts the work into parts that each fit in a record. It leaves out the
-// lines that a session has no room for.
-func inRecords(all []objects.AgentWork) []objects.AgentWork {
+// lines that a session has no room for, and reports whether there was room for all.
+func inRecords(all []objects.AgentWork) (parts []objects.AgentWork, whole bool) {
 	// The overhead is more than the JSON around a range, with that around its file.
 	const overhead, partSize = 160, objects.MaxRecord / 2
 	room := objects.MaxSession - 2*objects.MaxRecord
-	var parts []objects.AgentWork
 	for _, work := range all {
 		size := partSize
 		for _, f := range work.Files {
@@ -128,11 +150,12 @@ func inRecords(all []objects.AgentWork) []objects.AgentWork {
 				cost := overhead + 2*len(f.Path) + len(r.Digests)
 				room -= cost
 				if room < 0 {
-					return parts
+					return parts, false
 				}
 				size += cost
 				if size > partSize {
-					parts = append(parts, objects.AgentWork{AgentSession: work.AgentSession, Persona: work.Persona, Model: work.Model, Usage: work.Usage})
+					parts = append(parts, work)
+					parts[len(parts)-1].Files = nil
 					work.Usage = nil
 					size = cost
 				}
@@ -140,7 +163,7 @@ func inRecords(all []objects.AgentWork) []objects.AgentWork {
 			}
 		}
 	}
-	return parts
+	return parts, true
 }
 
 func addRange(work *objects.AgentWork, f objects.FileLines, r objects.LineRange) {

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
@@ -31,7 +32,7 @@ type tracker struct {
 // nothing, since the run itself answers for every change.
 func track(store *refs.Store, work func(*tracker) error) error {
 	repo := store.Repo
-	if repo.Top == "" || len(lease.In(repo).Enclosing()) > 0 {
+	if repo.Top == "" || InsideRun(repo) {
 		return nil
 	}
 	return update(repo, dirIn(repo.GitDir), func(s *state) error {
@@ -39,6 +40,9 @@ func track(store *refs.Store, work func(*tracker) error) error {
 		return work(&tracker{s, store, repo, head.ID, map[string]authorship.Text{}})
 	})
 }
+
+// InsideRun reports whether this process is a part of a run's command.
+func InsideRun(repo *git.Repo) bool { return len(lease.In(repo).Enclosing()) > 0 }
 
 // isTracked reports whether a hook has kept any state for the work tree.
 func isTracked(repo *git.Repo) bool {
@@ -57,8 +61,8 @@ type scope struct {
 // look brings the state up to date with Git and the files. It reports false if it
 // had to leave out some of the scope.
 func (t *tracker) look(sc scope) (complete bool, err error) {
-	// A file that is gone may have another name now.
-	sc.whole = sc.whole || t.missesAgentFile()
+	// A command may write any file, and one that is gone may have another name now.
+	sc.whole = sc.whole || slices.ContainsFunc(t.Calls, (*call).isCommand) || t.missesAgentFile()
 	var dirty []string
 	var group errgroup.Group
 	if sc.whole {
@@ -70,6 +74,7 @@ func (t *tracker) look(sc scope) (complete bool, err error) {
 	group.Go(t.followGit)
 	if err := group.Wait(); err != nil {
 		t.doubtCalls()
+		t.noteBlindness()
 		return false, err
 	}
 	paths := slices.Concat(sc.paths, t.agentPaths())
@@ -81,6 +86,7 @@ func (t *tracker) look(sc scope) (complete bool, err error) {
 			paths = slices.Concat(paths, others, slices.Collect(maps.Keys(t.Files)))
 		} else {
 			t.doubtCalls()
+			t.noteBlindness()
 			Report(t.repo, err)
 		}
 	}
@@ -89,6 +95,7 @@ func (t *tracker) look(sc scope) (complete bool, err error) {
 	if sc.whole {
 		t.dropClean(slices.Concat(dirty, sc.paths))
 	}
+	t.endOverdueCalls(sc.ending)
 	return complete, nil
 }
 
@@ -106,7 +113,7 @@ func (t *tracker) missesAgentFile() bool {
 // withCommitted adds to the dirty files those that a running tool may have changed
 // and committed.
 func (t *tracker) withCommitted(dirty []string) (paths []string, err error) {
-	mayHave := func(c *call) bool { return c.writesAnywhere() && !c.Doubtful }
+	mayHave := func(c *call) bool { return c.isCommand() && !c.Doubtful }
 	if t.head != t.Head && t.head != "" && slices.ContainsFunc(t.Calls, mayHave) {
 		if paths, err = t.repo.ChangedFiles(git.Span{Base: t.Head, Tip: t.head}); err != nil {
 			return nil, err
@@ -115,7 +122,8 @@ func (t *tracker) withCommitted(dirty []string) (paths []string, err error) {
 	paths = append(paths, dirty...)
 	if len(paths) > maxFiles {
 		return nil, objects.Refuse(objects.LimitExceeded,
-			"what shell commands write counts as yours, since %d files are changed or untracked, and the limit is %d", len(paths), maxFiles).
+			"what shell commands write is unclear, since %d files are changed or untracked, and the limit is %d",
+			len(paths), maxFiles).
 			Then("commit some of them, or list them in .gitignore")
 	}
 	return paths, nil
@@ -130,7 +138,7 @@ func (t *tracker) dropClean(kept []string) {
 	slices.Sort(kept)
 	maps.DeleteFunc(t.Files, func(path string, f *file) bool {
 		_, isKept := slices.BinarySearch(kept, path)
-		return !isKept && (f.Text.AgentLines() == 0 || time.Since(f.Changed) > maxCommittedAge)
+		return !isKept && (!f.hasAgentWork() || time.Since(f.Changed) > maxCommittedAge)
 	})
 }
 
@@ -140,14 +148,15 @@ type step struct {
 	old, new *file
 	// committed is the file in Head. It is read only if a call may have changed it.
 	committed blob
-	writer    *call
-	change    authorship.Change
+	// suspects are the calls that may have made the change.
+	suspects []*call
+	change   authorship.Change
 }
 
 // readChanges gives the changes of these files to whoever made them.
 func (t *tracker) readChanges(paths []string, ending *call) {
 	steps := t.readSteps(paths)
-	t.findWriters(steps, ending)
+	t.findSuspects(steps, ending)
 	var vanished authorship.Vanished
 	for _, s := range steps {
 		if s.new.Stamp == (stamp{}) {
@@ -169,12 +178,10 @@ func (t *tracker) readChanges(paths []string, ending *call) {
 	}
 	var lost []string
 	for _, s := range steps {
-		if s.writer != nil {
-			author := authorship.Author{Owner: s.writer.Owner, Earlier: s.writer.Conversation}
-			s.new.Text = s.change.By(author, removed, s.committed.lines)
-		} else {
-			s.new.Text = s.change.By(authorship.Author{}, nil, nil)
-			t.recall(s.path, s.new.Text, s.old.Text.Lines)
+		s.new.Text = s.ownedText(removed, ending)
+		t.recall(s.path, s.new.Text, s.old.Text.Lines)
+		if s.new.tooLarge {
+			s.new.Skipped = cmp.Or(inQuestion(s.suspects), s.old.Skipped)
 		}
 		t.Files[s.path] = s.new
 		if !s.new.Text.Keeps(s.old.Text) {
@@ -184,6 +191,24 @@ func (t *tracker) readChanges(paths []string, ending *call) {
 	}
 	t.shelveStaged(lost)
 	t.followTaken(steps)
+}
+
+// ownedText gives each line of the new content its owner.
+func (s *step) ownedText(removed authorship.Removed, ending *call) authorship.Text {
+	first := firstClaim(s.suspects, ending)
+	switch {
+	case s.old.Opaque:
+		text := authorship.Plain(s.new.Text.Lines)
+		text.Reassign(authorship.Person, cmp.Or(inQuestion(s.suspects), s.old.Skipped))
+		return text
+	case first == nil:
+		return s.change.By(authorship.Author{}, removed, nil)
+	}
+	text := s.change.By(authorship.Author{Owner: first.Owner, Earlier: first.Conversation}, removed, s.committed.lines)
+	if first.isCommand() {
+		settle(text, first.Owner, s.suspects)
+	}
+	return text
 }
 
 // followTaken leaves the person the lines that one call removes and another writes.
@@ -233,34 +258,20 @@ func (t *tracker) readSteps(paths []string) []*step {
 	return steps
 }
 
-// findWriters finds the call that made each step, and notes whose turn has changed files.
-func (t *tracker) findWriters(steps []*step, ending *call) {
+// findSuspects finds the calls that may have made each step.
+func (t *tracker) findSuspects(steps []*step, ending *call) {
 	var written []string
 	for _, s := range steps {
-		for _, c := range t.callsAt(s.path) {
-			t.noteChange(c)
-		}
-		if !s.old.Opaque {
-			s.writer = t.writer(s.path, time.Unix(0, s.new.Stamp.Modified), ending)
-		}
-		if s.writer != nil {
+		if s.suspects = t.suspects(s.path, time.Unix(0, s.new.Stamp.Modified), ending); len(s.suspects) > 0 {
 			written = append(written, s.path)
 		}
 	}
 	// A script can restore a file or apply a stash, and leave no other trace.
 	stashed := readBlobs(t.repo, string(t.Git.lastStash()), written)
 	for _, s := range steps {
-		if slices.Equal(s.new.Text.Lines, s.committed.lines) || slices.Equal(s.new.Text.Lines, stashed[s.path].lines) {
-			s.writer = nil
-		}
-	}
-}
-
-// noteChange notes that files have changed during a call.
-func (s *state) noteChange(during *call) {
-	for _, c := range s.Conversations {
-		if c.Owner == during.Conversation {
-			c.Turn.Changed = true
+		lines := s.new.Text.Lines
+		if !s.new.Opaque && (slices.Equal(lines, s.committed.lines) || slices.Equal(lines, stashed[s.path].lines)) {
+			s.suspects = nil
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/git-pncc/internal/agent/capture/authorship"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 )
@@ -43,8 +42,6 @@ type madeCommit struct {
 	ID objects.ID
 	// Amends is the commit that it takes the place of, if any.
 	Amends objects.ID
-	// During has the calls that were running when it was found.
-	During []authorship.Owner
 }
 
 // followGit notes the commits and stashes that were made since the last look. If Git
@@ -73,9 +70,6 @@ func (t *tracker) followGit() error {
 	began := t.Git.Operation != "" && t.Git.Operation != before.Operation
 	if brought || began || !slices.Equal(stashes, before.Stashes) {
 		t.doubtCalls()
-		for _, c := range t.Calls {
-			t.noteChange(c)
-		}
 	}
 	for _, stash := range stashes {
 		if !slices.Contains(before.Stashes, stash) {
@@ -125,6 +119,8 @@ func (t *tracker) followMoves(at objects.ID, moves []git.Move) (brought bool) {
 		case move.To != at || strings.HasPrefix(move.Action, "reset"):
 			brought = true
 		}
+		// The lines of the commits that a reset has undone may still be in the files.
+		t.Gaps.Partial = t.Gaps.Partial || move.To != at && strings.HasPrefix(move.Action, "reset")
 		t.followRebase(at, move)
 		at = move.To
 	}
@@ -136,9 +132,5 @@ func (s *state) noteCommit(id, amends objects.ID) {
 	if slices.ContainsFunc(s.Commits, func(c madeCommit) bool { return c.ID == id }) {
 		return
 	}
-	commit := madeCommit{ID: id, Amends: amends}
-	for _, c := range s.Calls {
-		commit.During = append(commit.During, c.Owner)
-	}
-	s.Commits = append(s.Commits[max(0, len(s.Commits)+1-maxMoves):], commit)
+	s.Commits = append(s.Commits[max(0, len(s.Commits)+1-maxMoves):], madeCommit{id, amends})
 }

@@ -17,7 +17,7 @@ import (
 // close the capture from any work tree. An aborted commit leaves one behind.
 type promise struct {
 	Request objects.Request
-	Work    []objects.AgentWork
+	Account account
 }
 
 const (
@@ -46,6 +46,14 @@ func promisesIn(repo *git.Repo, message objects.Message) ([]*promise, error) {
 		}
 	}
 	return found, nil
+}
+
+// Owes reports whether one of the sessions is a capture that Finish may still make.
+func Owes(repo *git.Repo, sessions []objects.SessionID) bool {
+	return slices.ContainsFunc(sessions, func(id objects.SessionID) bool {
+		_, err := os.Stat(promisePath(repo, id))
+		return err == nil
+	})
 }
 
 // promiseFor picks the promise that was made for a tree, or nil.

@@ -51,9 +51,9 @@ func (t *tracker) captureRebased(r rebase) error {
 		}
 	}
 	for _, commit := range after {
-		work, err := t.creditBy(commit.Commit, nil, orphaned)
-		if err == nil && len(work) > 0 {
-			err = t.enterUnnamed(commit, work)
+		found, err := t.creditBy(commit.Commit, nil, legacy{sources: orphaned, partial: true}, gaps{})
+		if err == nil {
+			err = t.enterUnnamed(commit, found)
 		}
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.com/git-pncc/internal/agent/capture/authorship"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 )
 
@@ -57,12 +58,18 @@ func (t *tracker) shelveStash(stash objects.ID) {
 }
 
 // shelveStaged remembers the agents' lines that have left these files, if they are
-// still staged.
+// still staged. The paths are sorted.
 func (t *tracker) shelveStaged(paths []string) {
-	for path, b := range readBlobs(t.repo, ":0", paths) {
+	var staged []shelved
+	for path, b := range readBlobs(t.repo, git.Staged, paths) {
 		text := t.earlier[path].Follow(b.lines)
 		t.recall(path, text, t.earlier[path].Lines)
-		t.Shelf = slices.DeleteFunc(t.Shelf, func(entry shelved) bool { return entry.Path == path && entry.Stash == "" })
-		t.Shelf = slices.Insert(t.Shelf, 0, shelved{path, "", text, time.Now()})
+		if text.AgentLines() > 0 {
+			staged = append(staged, shelved{path, "", text, time.Now()})
+		}
 	}
+	t.Shelf = slices.Concat(staged, slices.DeleteFunc(t.Shelf, func(entry shelved) bool {
+		_, isReplaced := slices.BinarySearch(paths, entry.Path)
+		return isReplaced && entry.Stash == ""
+	}))
 }

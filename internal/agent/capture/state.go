@@ -29,7 +29,7 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// The limits of what waits. Lines beyond them are the person's.
+// The limits of what waits. Lines beyond them are unclear.
 const (
 	maxFileSize      = 2 << 20
 	maxFiles         = 5000
@@ -64,6 +64,26 @@ type state struct {
 	// Rebases have ended, and may have parted commits from their captures.
 	Rebases   []rebase
 	LastOwner authorship.Owner
+	Gaps      gaps
+}
+
+// gaps says what the hooks have missed since the last commit.
+type gaps struct {
+	// Partial is set if lines that seem the person's may have come from anywhere.
+	Partial bool
+	// Blind, if not the person, owns those lines, since commands ran among too many files.
+	Blind authorship.Owner
+}
+
+// noteBlindness notes that the open commands may write files that no look covers.
+func (s *state) noteBlindness() {
+	switch owner := inQuestion(filter(s.Calls, (*call).isCommand)); {
+	case owner == authorship.Person:
+	case s.Gaps.Blind == authorship.Person || s.Gaps.Blind == owner:
+		s.Gaps.Blind = owner
+	default:
+		s.Gaps.Blind = authorship.Unclear
+	}
 }
 
 // A conversation is what the agents themselves call a session.
@@ -73,10 +93,10 @@ type conversation struct {
 	Agent   agent.Name
 	Persona objects.Identity
 	// Model is the last one that an event named.
-	Model      string
-	Transcript agent.Transcript
-	Heard      time.Time
-	Turn       Turn
+	Model string
+	Meter agent.Meter
+	Heard time.Time
+	Turn  Turn
 	// AwaitsFeedback is set from SendBack until the agent's next event.
 	AwaitsFeedback bool
 }
@@ -98,21 +118,24 @@ func (s *state) conversation(id objects.Digest) *conversation {
 	return c
 }
 
-// reassign gives all the lines of one owner to another.
-func (s *state) reassign(from, to authorship.Owner) {
-	for _, f := range s.Files {
-		f.Text.Reassign(from, to)
+// textsOf returns what is known of a path, here and on the shelf.
+func (s *state) textsOf(path string) (texts []authorship.Text) {
+	if f := s.Files[path]; f != nil {
+		texts = append(texts, f.Text)
 	}
 	for _, entry := range s.Shelf {
-		entry.Text.Reassign(from, to)
+		if entry.Path == path {
+			texts = append(texts, entry.Text)
+		}
 	}
+	return texts
 }
 
 // agentPaths lists the paths that have lines of an agent, here or on the shelf.
 func (s *state) agentPaths() []string {
 	var paths []string
 	for path, f := range s.Files {
-		if f.Text.AgentLines() > 0 {
+		if f.hasAgentWork() {
 			paths = append(paths, path)
 		}
 	}
@@ -122,13 +145,17 @@ func (s *state) agentPaths() []string {
 	return sortedSet(paths)
 }
 
-func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
+func sortedSet[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}
 
 // expire forgets all that has not changed since the cutoff.
 func (s *state) expire(cutoff time.Time) {
 	for _, f := range s.Files {
 		if f.Changed.Before(cutoff) {
+			s.Gaps.Partial = s.Gaps.Partial || f.hasAgentWork()
 			f.forgetLines()
+			f.Skipped = authorship.Person
 		}
 	}
 	s.Shelf = slices.DeleteFunc(s.Shelf, func(entry shelved) bool { return entry.Since.Before(cutoff) })
@@ -164,7 +191,7 @@ func (s *state) trim() {
 	}
 	if len(s.Files) > maxFiles && len(s.Calls) == 0 {
 		// The next call begins with a look of its own.
-		maps.DeleteFunc(s.Files, func(_ string, f *file) bool { return f.Text.AgentLines() == 0 })
+		maps.DeleteFunc(s.Files, func(_ string, f *file) bool { return !f.hasAgentWork() })
 	}
 	slices.SortFunc(s.Conversations, func(a, b *conversation) int { return b.Heard.Compare(a.Heard) })
 	s.Conversations = s.Conversations[:min(len(s.Conversations), maxConversations)]
@@ -187,8 +214,8 @@ func update(repo *git.Repo, dir string, change func(*state) error) error {
 	path := filepath.Join(dir, stateName)
 	s := &state{}
 	if err := readFile(path, s); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		Report(repo, fmt.Errorf("the lines that waited for a commit count as yours: %w", err))
-		s = &state{}
+		Report(repo, fmt.Errorf("the lines that waited for a commit have no record: %w", err))
+		s = &state{Gaps: gaps{Partial: true}}
 	}
 	if s.Files == nil {
 		s.Files = map[string]*file{}
@@ -197,14 +224,14 @@ func update(repo *git.Repo, dir string, change func(*state) error) error {
 		s.Taken = authorship.Taken{}
 	}
 	s.expire(time.Now().Add(-maxAge))
-	s.endOverdueCalls()
 	err = change(s)
 	s.trim()
 	return errors.Join(err, writeFile(path, s, false))
 }
 
 func lockState(dir string) (*lock.Lock, error) {
-	const patience = 5 * time.Second
+	// Many conversations may wait their turn. An agent gives its hook a minute.
+	const patience = 50 * time.Second
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}

@@ -79,8 +79,8 @@ func TestTheOldestOfTooManyFilesGo(t *testing.T) {
 	}
 	s := nextHookSees(t, state{Files: files})
 	wantAgentLines(t, s, map[string]int{"1": 1, "5000": 1, "5001": 0})
-	if len(s.Files) != 5000 {
-		t.Errorf("%d files are remembered", len(s.Files))
+	if len(s.Files) != 5001 || s.Files["5001"].Skipped != authorship.Unclear {
+		t.Errorf("%d files are remembered, and the last must be as skipped", len(s.Files))
 	}
 }
 
@@ -106,11 +106,13 @@ func TestTheOldestOfTooManyConversationsGo(t *testing.T) {
 }
 
 func TestACallEndsAfterFifteenMinutes(t *testing.T) {
-	s := state{
-		Files: map[string]*file{"young": waiting(1, 1, 0), "old": waiting(2, 1, 0)},
-		Calls: []*call{{Owner: 1, Started: time.Now().Add(-14 * time.Minute)}, {Owner: 2, Started: time.Now().Add(-16 * time.Minute)}},
+	young := &call{Owner: 1, Paths: []string{"young"}, Started: time.Now().Add(-14 * time.Minute)}
+	old := &call{Owner: 2, Paths: []string{"old"}, Started: time.Now().Add(-16 * time.Minute)}
+	s := state{Files: map[string]*file{"young": waiting(1, 1, 0), "old": waiting(2, 1, 0)}, Calls: []*call{young, old}}
+	if len(s.suspects("old", time.Now(), nil)) != 0 || len(s.suspects("old", time.Now(), old)) != 1 {
+		t.Error("a late change must be an overdue call's only if that call reports its end")
 	}
-	s = nextHookSees(t, s)
+	s.endOverdueCalls(nil)
 	wantAgentLines(t, s, map[string]int{"young": 1, "old": 0})
 	if len(s.Calls) != 1 {
 		t.Errorf("%d calls are open, want 1", len(s.Calls))

@@ -48,8 +48,13 @@ type Reply struct {
 // A Runner runs or replays checks, and writes what they print to a file.
 type Runner func(request check.Request, printed *os.File) ([]check.Result, error)
 
-// Check runs HEAD's required checks on the work tree. A reply may come with an error.
+// Check runs HEAD's required checks on the work tree, if that has changed since the prompt.
+// It goes by the files themselves, since a hook may miss what a tool does. A reply may come with an error.
 func Check(ctx context.Context, store *refs.Store, event agent.Event, turn capture.Turn, run Runner) (Reply, error) {
+	repo := store.Repo
+	if event.FromSubagent || repo.Top == "" || capture.InsideRun(repo) || repo.WorktreeStamp() == turn.Before {
+		return Reply{}, nil
+	}
 	printed, err := process.TempFile()
 	if err != nil {
 		return Reply{}, err
@@ -82,7 +87,7 @@ func Check(ctx context.Context, store *refs.Store, event agent.Event, turn captu
 	case len(failures) > 0:
 		// The count comes first, since without it nothing would end the loop.
 		if err := capture.SendBack(store, event); err != nil {
-			return Reply{}, err
+			return Reply{SystemMessage: "git pncc: these checks fail: " + strings.Join(names, ", ") + "."}, err
 		}
 		return Reply{Decision: "block", Reason: feedback(store.Repo, failures, printed)}, nil
 	case err != nil:

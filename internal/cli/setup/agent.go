@@ -10,6 +10,7 @@ import (
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/git/addition"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 )
 
@@ -96,4 +97,24 @@ func (s *initializer) installCaptureHooks() error {
 		s.notice.Say("these Git hooks record the agent's lines at each commit: %s", strings.Join(installed, ", "))
 	}
 	return nil
+}
+
+// OtherAgent stands for any agent whose hooks the user writes.
+const OtherAgent = "other"
+
+// InstallForOtherAgent installs the Git hooks that give a commit its capture.
+func InstallForOtherAgent(repo *git.Repo, sink notice.Sink) (statuses []hooks.Status, err error) {
+	if err := repo.NeedWorktree(); err != nil {
+		return nil, err
+	}
+	for _, hook := range hooks.CaptureHooks() {
+		status, err := hooks.InstallCapture(repo, hook)
+		if err != nil {
+			return nil, err
+		}
+		statuses = append(statuses, status)
+	}
+	sink.Say("the Git hooks that record an agent's lines at each commit are installed")
+	sink.Say("next: have the agent's own hooks call git pncc hooks run agent, as docs/other-agents.md shows")
+	return statuses, nil
 }

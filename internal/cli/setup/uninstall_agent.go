@@ -15,19 +15,23 @@ import (
 // UninstallAgent undoes init --agent for one agent.
 func UninstallAgent(store *refs.Store, sink notice.Sink, name string) ([]hooks.Status, error) {
 	repo := store.Repo
-	agent, err := agentconfig.Find(name)
-	if err != nil {
-		return nil, err
+	var agents []agentconfig.Agent
+	if name != OtherAgent {
+		agent, err := agentconfig.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		agents = append(agents, agent)
 	}
 	if err := repo.NeedWorktree(); err != nil {
 		return nil, err
 	}
-	statuses, found, err := uninstallAgents(store, sink, agent)
+	statuses, found, err := uninstallAgents(store, sink, agents...)
 	if err != nil {
 		return nil, err
 	}
 	if !found {
-		sink.Say("no hook of ours is installed for %s", agent.Name)
+		sink.Say("no hook of ours is installed for %s", name)
 	} else if gate, err := hooks.Inspect(repo, hooks.PrePush); err == nil && gate.State == hooks.Installed {
 		sink.Say("the pre-push hook stays, since it applies the gate; to remove it too: git pncc hooks uninstall")
 	}

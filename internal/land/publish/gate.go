@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"example.com/git-pncc/internal/agent/capture"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/journal"
 	"example.com/git-pncc/internal/sys/text"
@@ -65,6 +66,19 @@ func (w *publisher) obtain(ctx context.Context, commit objects.ID) error {
 	return w.remote.FetchCommits(ctx, string(commit))
 }
 
+// pack finds the captures and notes that go with the commit.
+func (w *publisher) pack(branch gate.Destination) (*capture.Parcel, error) {
+	if err := capture.Finish(w.store); err != nil {
+		w.notice.Warn("a commit has no capture", err)
+	}
+	push := capture.Push{Tips: git.Refs{w.ref: w.commit.ID}, Theirs: git.Refs{}}
+	if main := cmp.Or(branch.Default, branch.Trusted); main != "" && main != w.commit.ID {
+		push.Theirs = git.Refs{"HEAD": main, cmp.Or(branch.DefaultBranch, w.ref): main}
+		push.Known = []objects.ID{main}
+	}
+	return capture.Pack(w.store, push)
+}
+
 // passGate runs the required checks that lack receipts, applies the gate, and
 // journals what satisfied it.
 func (w *publisher) passGate(ctx context.Context, j *journal.Journal, branch gate.Destination, contained bool) error {
@@ -77,6 +91,10 @@ func (w *publisher) passGate(ctx context.Context, j *journal.Journal, branch gat
 		return err
 	}
 	needs.Change.Base = branch.Trusted
+	parcel, err := w.pack(branch)
+	if err != nil {
+		return err
+	}
 	report, record, err := w.runGate(ctx, needs.Policy, needs.Change)
 	if err != nil {
 		return err
@@ -89,6 +107,9 @@ func (w *publisher) passGate(ctx context.Context, j *journal.Journal, branch gat
 		receiver.AdviseOpenBranch(w.store.Repo, w.remote.Name, w.commit.ID, report.Problems[:1])
 	}
 	if err := report.Err(); err != nil {
+		return err
+	}
+	if err := parcel.Send(w.notice.Warn); err != nil {
 		return err
 	}
 	for _, warning := range report.Warnings {

@@ -83,6 +83,7 @@ func (j *job) advance(ctx context.Context, from startPoint) {
 	for end.state == "" {
 		end = j.move(ctx, from)
 	}
+	j.keepNote()
 	j.batch.locked(func() { j.result = j.describe(end) })
 	if j.activity != "" {
 		j.activity = ""

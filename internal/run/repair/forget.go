@@ -51,6 +51,11 @@ func forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, cho
 			return forgotten, err
 		}
 	}
+	// A commit may name a capture of any age, so only its id deletes one.
+	captures, err := store.DropCaptures(func(id objects.SessionID) bool { return chosen.named[id] != nil })
+	if forgotten.Here = append(forgotten.Here, captures...); err != nil {
+		return forgotten, err
+	}
 	drafts, err := store.DropDrafts(chosen.includes)
 	forgotten.Here = append(forgotten.Here, drafts...)
 	if err != nil {

@@ -14,7 +14,7 @@ func uniquePairs(before, after []Line) []pair {
 	inOld, inNew := places(before), places(after)
 	var pairs []pair
 	for i, line := range after {
-		if at, found := inOld[line]; found && at != repeated && inNew[line] != repeated && line.wordy() {
+		if at, found := inOld[line]; found && at != repeated && inNew[line] != repeated && line.Wordy() {
 			pairs = append(pairs, pair{at, i})
 		}
 	}

@@ -157,7 +157,7 @@ func (e edit) credit(from, to pair) {
 	added := e.change.lines[from.new:to.new]
 	hasMoved := slices.ContainsFunc(added, func(line Line) bool {
 		owner, moved := e.removed[line]
-		return moved && line.wordy() && !e.author.owns(owner)
+		return moved && line.Wordy() && !e.author.owns(owner)
 	})
 	// A line without words can have come from afar only in the company of others.
 	nearby := e.removed
@@ -167,7 +167,7 @@ func (e edit) credit(from, to pair) {
 	}
 	for i, line := range added {
 		owner, moved := e.removed[line]
-		if !line.wordy() {
+		if !line.Wordy() {
 			owner, moved = nearby[line]
 		}
 		switch {

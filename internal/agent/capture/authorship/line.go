@@ -22,7 +22,9 @@ const (
 	hashBase   = 0x9e3779b97f4b
 )
 
-func (l Line) wordy() bool   { return l&wordyBit != 0 }
+// Wordy reports whether the line has a letter or a digit.
+func (l Line) Wordy() bool { return l&wordyBit != 0 }
+
 func (l Line) closing() bool { return l&closingBit != 0 }
 func (l Line) length() int   { return int(l >> hashBits % (1 << lengthBits)) }
 

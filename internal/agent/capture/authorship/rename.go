@@ -15,7 +15,7 @@ func (v *Vanished) Add(t Text) {
 	for line := range setOf(t.Lines) {
 		if _, seen := v.holder[line]; seen {
 			v.holder[line] = repeated
-		} else if line.wordy() {
+		} else if line.Wordy() {
 			v.holder[line] = len(v.texts)
 		}
 	}

@@ -81,7 +81,7 @@ func joinings(lines []Line) map[Line]Span {
 			joined = joined.join(lines[to])
 			if _, seen := index[joined]; seen {
 				index[joined] = Span{}
-			} else if joined.wordy() {
+			} else if joined.Wordy() {
 				index[joined] = Span{from, to + 1}
 			}
 		}

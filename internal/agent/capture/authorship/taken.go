@@ -34,7 +34,7 @@ func (t Taken) GiveBack(texts []Text) {
 	}
 	for _, text := range texts {
 		for i, line := range text.Lines {
-			if line.wordy() && t[line] && written[line] == 1 && t.isHeld(text, i) {
+			if line.Wordy() && t[line] && written[line] == 1 && t.isHeld(text, i) {
 				t.giveBlockBack(text, i)
 			}
 		}

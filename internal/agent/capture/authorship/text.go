@@ -49,12 +49,12 @@ func (t Text) Reassign(from, to Owner) {
 	}
 }
 
-// Confirm gives to another owner those of one owner's lines that are among the held
-// ones. A line without words proves nothing alone, and goes with a neighbour.
-func (t Text) Confirm(from, to Owner, held map[Line]bool) {
-	waits := func(i int) bool { return 0 <= i && i < len(t.Lines) && t.Owners[i] == from && held[t.Lines[i]] }
+// Confirm gives to another owner those of one owner's lines that are
+// held. A line without words proves nothing alone, and goes with a neighbour.
+func (t Text) Confirm(from, to Owner, held func(Line) bool) {
+	waits := func(i int) bool { return 0 <= i && i < len(t.Lines) && t.Owners[i] == from && held(t.Lines[i]) }
 	for i, line := range t.Lines {
-		if !waits(i) || !line.wordy() {
+		if !waits(i) || !line.Wordy() {
 			continue
 		}
 		for before := i - 1; waits(before); before-- {
@@ -85,7 +85,7 @@ func (t Text) Recall(source Text, before []Line) {
 		return
 	}
 	had := setOf(before)
-	isEvidence := func(line Line) bool { return line.wordy() && !had[line] }
+	isEvidence := func(line Line) bool { return line.Wordy() && !had[line] }
 	recalled := source.Follow(t.Lines).Owners
 	for start, end := 0, 0; start < len(recalled); start = end {
 		for end < len(recalled) && recalled[end] == recalled[start] {
