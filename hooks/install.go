@@ -1,11 +1,12 @@
 package hooks
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/google/renameio/v2"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
@@ -107,13 +108,15 @@ func (s Status) writeShim() error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(dir, ".pncc-")
+	file, err := renameio.NewPendingFile(s.Path, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o755))
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(file.Name()) }() // It is gone already, unless a step failed.
-	_, err = file.WriteString(s.Hook.shim())
-	if err := errors.Join(err, file.Chmod(0o755), file.Sync(), file.Close()); err != nil {
+	defer func() { _ = file.Cleanup() }() // There is nothing to clean up, unless a step failed.
+	if _, err := file.WriteString(s.Hook.shim()); err != nil {
+		return err
+	}
+	if err := file.Sync(); err != nil { // A full disk may show only now.
 		return err
 	}
 	if err := s.saveOtherShim(); err != nil {
@@ -124,7 +127,7 @@ func (s Status) writeShim() error {
 			return err
 		}
 	}
-	return os.Rename(file.Name(), s.Path)
+	return file.CloseAtomicallyReplace()
 }
 
 func (s Status) keep() error {

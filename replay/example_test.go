@@ -41,6 +41,12 @@ func Example() {
 func ExampleEngine_Checks() {
 	dir := newRepository()
 	defer func() { _ = os.RemoveAll(dir) }()
+	// This keeps the checkout out of the user's own cache.
+	cache := dir + "-cache"
+	defer func() { _ = os.RemoveAll(cache) }()
+	if err := exec.Command("git", "-C", dir, "config", "pncc.cache", cache).Run(); err != nil {
+		log.Fatal(err)
+	}
 
 	engine, err := replay.Open(dir)
 	if err != nil {
@@ -77,7 +83,6 @@ func newRepository() string {
 		git config user.name Dev
 		git config user.email dev@example.com
 		git config pncc.sign false
-		git config pncc.cache "$PWD/.git/cache"
 		printf '[check.test]\nrun = "true"\n' >.pncc.toml
 		git add .pncc.toml
 		git commit -q --no-gpg-sign -m Start`)

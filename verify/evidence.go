@@ -18,7 +18,9 @@ type Evidence struct {
 	// Tip is the commit of the shard that the evidence was read from.
 	Tip objects.ID
 
-	marks []storedMark
+	// directories and marks are what the ledger stores, even if a tombstone hides it.
+	directories []objects.SessionID
+	marks       []storedMark
 }
 
 // A Reader gathers evidence from a store.
@@ -40,6 +42,7 @@ func (r Reader) Key(tips refs.Tips, key objects.Key) (*Evidence, error) {
 	evidence := &Evidence{Key: key, Tip: tips.Ledger[key.Shard()]}
 	for _, e := range found {
 		evidence.Sessions = append(evidence.Sessions, e.Sessions...)
+		evidence.directories = append(evidence.directories, e.directories...)
 		evidence.marks = append(evidence.marks, e.marks...)
 	}
 	return evidence, nil
@@ -69,6 +72,9 @@ func (r Reader) KeyNow(key objects.Key, shards ...objects.Shard) (*Evidence, ref
 // assemble proves the sessions of one key and puts its marks on them.
 func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
 	e := &Evidence{Key: dir.Key}
+	for _, stored := range dir.Sessions {
+		e.directories = append(e.directories, stored.ID)
+	}
 	byID := map[objects.SessionID]*Session{}
 	for _, stored := range slices.Concat(dir.Sessions, open) {
 		s := Prove(stored)

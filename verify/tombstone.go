@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"slices"
+
 	"example.com/git-pncc/internal/policy/trust"
 	"example.com/git-pncc/objects"
 )
@@ -8,8 +10,14 @@ import (
 // Remains returns what a tombstone must keep of the session, so that every
 // verdict and every gate that depends on it comes out as before.
 func (s *Session) Remains() *objects.Remains {
-	verdict := s.Verdict()
-	remains := &objects.Remains{Kind: s.Kind(), Withdrawn: verdict == Revoked || verdict == Abandoned}
+	if s.remains != nil {
+		again := *s.remains
+		if s.isWithdrawn() {
+			again.Withdrawn, again.Checkpoint = true, nil
+		}
+		return &again
+	}
+	remains := &objects.Remains{Kind: s.Kind(), Withdrawn: s.Revocation != nil || s.Verdict() == Abandoned}
 	if s.Err != nil {
 		return remains
 	}
@@ -93,10 +101,14 @@ type storedMark struct {
 	*objects.Mark
 }
 
-// MarksOn lists the marks that name the session, under the ids that a prune
-// record uses. It leaves out tombstones, which are never taken.
-func (e *Evidence) MarksOn(session objects.SessionID) []objects.SessionID {
+// EntriesOf lists what the ledger has of a session, under the ids that a prune
+// record uses: its directory, and the marks that name it. It leaves out tombstones,
+// which are never taken.
+func (e *Evidence) EntriesOf(session objects.SessionID) []objects.SessionID {
 	var ids []objects.SessionID
+	if slices.Contains(e.directories, session) {
+		ids = append(ids, session)
+	}
 	for _, m := range e.marks {
 		if m.Session == session && m.Type != objects.Tombstone {
 			ids = append(ids, m.id)

@@ -133,6 +133,10 @@ func closePrune(out *output, pruned repair.Pruned, dryRun bool, remote string) {
 		out.say("nothing to prune")
 		return
 	}
+	if pruned.Elsewhere {
+		out.say("this clone has shared these refs under another address too; " +
+			"for each other remote: git pncc prune --again --remote REMOTE")
+	}
 	where, collector := "here", "you run"
 	if remote != "" {
 		where, collector = "on "+remote+" and here", "the server runs"

@@ -171,7 +171,7 @@ func crashReceiptsOf(p place) crashReceipts {
 		}
 		receipts[name] = nil
 		for line := range strings.SplitSeq(p.at(name).git("rev-list", "--objects", "--no-walk", "--glob=refs/pncc/ledger", "--glob=refs/pncc/open"), "\n") {
-			if id, path, _ := strings.Cut(line, " "); filepath.Base(path) == "receipt.json" {
+			if id, path, _ := strings.Cut(line, " "); filepath.Base(path) == "receipt.json" && !strings.Contains(path, crashDoomedKey) {
 				receipts[name] = append(receipts[name], id)
 			}
 		}

@@ -39,7 +39,7 @@ func crashRun(script string, flags ...string) []string {
 
 func crashScenarios() []crashScenario {
 	remote := crashRun(crashWork, "--id", "job", "--remote", "origin", "--share", "--restore")
-	return []crashScenario{
+	return append(crashPruneScenarios(), []crashScenario{
 		{name: "success", request: crashRun(crashWork, "--id", "job"), check: crashCommittedOn("HEAD")},
 		{name: "no-id", request: crashRun(crashWork+"; echo answer", "--keep-output", "--record-args"), check: crashCommittedOn("HEAD")},
 		{name: "failure", request: crashRun(crashCount+"; exit 3", "--id", "job"), exit: 3, check: crashUnchanged},
@@ -111,7 +111,7 @@ func crashScenarios() []crashScenario {
 				crashLedgersEqual(repo)
 			},
 		},
-	}
+	}...)
 }
 
 // crashScenariosNamed picks scenarios for the quick suite.

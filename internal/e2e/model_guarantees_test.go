@@ -42,7 +42,8 @@ func (w modelWorld) observe(op modelOp, known modelRecords, standing []modelSess
 		}
 		if !anew && slices.ContainsFunc(record.Supersedes, stands) ||
 			record.Type == "ABANDONED" && stands(record.Session) && !anew && op.verb != modelAbandon ||
-			record.Type == "REVOKED" && op.verb != modelRevoke {
+			record.Type == "REVOKED" && op.verb != modelRevoke ||
+			(record.Type == "PRUNED" || record.Type == "RESTARTED") && op.verb != modelPrune {
 			w.t.Fatalf("G1: nobody asked for %+v", record)
 		}
 	}
@@ -50,8 +51,9 @@ func (w modelWorld) observe(op modelOp, known modelRecords, standing []modelSess
 
 func (w modelWorld) requireKept(name string, before, now modelRecords) {
 	w.t.Helper()
+	taken := now.taken()
 	for id, record := range before {
-		if _, kept := now[id]; !kept {
+		if _, kept := now[id]; !kept && !taken[record.entry] {
 			w.t.Fatalf("G6: %s has lost %+v", name, record)
 		}
 	}
@@ -99,6 +101,7 @@ func (w modelWorld) requireAnswer(op modelOp, end ending, want modelAnswer, stan
 // cut does to one that was never synced. It returns what undoes that.
 func modelCorrupt(p place, known modelRecords, standing []modelSession, pick int) (mend func()) {
 	p.t.Helper()
+	known = known.unpruned()
 	ids := slices.DeleteFunc(slices.Sorted(maps.Keys(known)), func(id string) bool { return known[id].Session != standing[0].id })
 	id := ids[pick%len(ids)]
 	p.loosen() // the record may have come in a pack

@@ -26,6 +26,8 @@ const (
 	modelRevoke  modelVerb = "revoke"
 	modelRecover modelVerb = "recover"
 	modelSync    modelVerb = "sync"
+	// modelPrune always names the remote.
+	modelPrune modelVerb = "prune"
 	// modelDamage is a run while one record that it needs is corrupt.
 	modelDamage modelVerb = "damage"
 )
@@ -53,10 +55,11 @@ func modelHistory(length int) *rapid.Generator[[]modelOp] {
 	op := rapid.Custom(func(t *rapid.T) modelOp {
 		op := modelOp{
 			verb: modelDraw(t, modelRun, modelRun, modelRun, modelRun, modelRetry, modelRetry, modelForce, modelForce,
-				modelAbandon, modelRevoke, modelRecover, modelSync, modelSync, modelDamage),
+				modelAbandon, modelRevoke, modelRecover, modelSync, modelSync, modelDamage, modelPrune),
 			clone: modelDraw(t, modelClones...), job: modelDraw(t, "x", "y"),
 			remote: modelDraw(t, false, true), exit: modelDraw(t, 0, 3), pick: rapid.IntRange(0, 99).Draw(t, ""),
 		}
+		op.remote = op.remote || op.verb == modelPrune
 		if op.verb == modelDamage {
 			op.remote = false
 		} else if modelDraw(t, false, true) {
@@ -159,7 +162,7 @@ func (w modelWorld) play(op modelOp) ending {
 	case end.exit != 0:
 		crashRequireClear(end, 0)
 	case op.verb != modelRecover:
-		mark := map[modelVerb]string{modelAbandon: "ABANDONED", modelRevoke: "REVOKED"}[op.verb]
+		mark := map[modelVerb]string{modelAbandon: "ABANDONED", modelRevoke: "REVOKED", modelPrune: "PRUNED"}[op.verb]
 		if w.tally[mark]++; len(standing) > 0 && !w.ledger[op.clone].has(args[len(args)-1], mark) {
 			w.t.Fatalf("there is no mark, though %v", end)
 		}
@@ -177,7 +180,7 @@ func (w modelWorld) command(op modelOp, standing []modelSession) []string {
 		return []string{"sync"}
 	case modelRecover:
 		return append([]string{"recover"}, flags...)
-	case modelAbandon, modelRevoke:
+	case modelAbandon, modelRevoke, modelPrune:
 		target := op.job
 		if len(standing) > 0 {
 			target = standing[op.pick%len(standing)].id

@@ -187,8 +187,9 @@ func TestPruneLetsNoDisprovedDraftCountAgain(t *testing.T) {
 	team.away.sh("echo 1 >a && git pncc check --worktree && git add a && git commit -qm A")
 	team.lead.sh("echo 1 >a && git add a && git commit -qm A && git pncc check && touch ../broken && ! git pncc check --force && git pncc push")
 	team.away.pncc("fetch").exits(0)
-	team.lead.pncc("prune", "test", "--remote", "origin", "--json").exits(0).has("sessions.#=2")
+	session := team.lead.pncc("prune", "test", "--remote", "origin", "--json").exits(0).has("sessions.#=2").field("sessions.0.session")
 	team.away.pncc("fetch").exits(0)
+	team.away.pncc("forget", session).exits(0).says("deleted 1 ref")
 	team.away.pncc("check").exits(1)
 }
 
@@ -301,6 +302,12 @@ func TestPruneIsFollowedOnlyIfItIsTrue(t *testing.T) {
 	team.away.pncc("sync", "--repair").exits(0)
 	team.away.pncc("verify", "--clone", "../server.git", "--strict").exits(0)
 	team.server.git("grep", "-q", pruneCanary, ref)
+	// The true tombstone hides the session that is back, and a prune must still find it.
+	team.away.git("config", "user.signingKey", team.away.root+"/lead.key")
+	team.away.pncc("prune", "job", "--json", "--remote", "origin").exits(0).has("shards=1")
+	if team.server.holds(pruneCanary) {
+		t.Fatal("the server still has the secret")
+	}
 }
 
 func TestPruneByAFormerAdmin(t *testing.T) {
@@ -385,7 +392,7 @@ func TestPruneIsNotUndoneByAnotherRemote(t *testing.T) {
 	lead, mirror := team.lead, team.server.at("mirror.git")
 	lead.sh("git clone -q --mirror ../server.git ../mirror.git && git remote add mirror ../mirror.git && git pncc fetch mirror")
 	team.dev.sh("git pncc run --id " + neighbour + " -- true && git pncc push ../mirror.git")
-	team.pruneJob().exits(0)
+	team.pruneJob().exits(0).says("for each other remote")
 
 	refused := lead.pncc("sync", "mirror").says("PRUNED")
 	lead.sh("git pncc sync origin && git pncc verify --strict")
@@ -445,4 +452,28 @@ func TestPruneChangesNoVerdictOfTheGate(t *testing.T) {
 	// Under a policy by which the pruner is no admin, a tombstone could be anybody's.
 	other := from(`sed 's/\["lead"\]/["dev"]/' .pncc.toml >x && mv x .pncc.toml && git commit -qam Admins`)
 	repo.pncc("verify", "--range", "main.."+made, "--policy", other).exits(1).says("UNTRUSTED_RECEIPT")
+}
+
+func TestPrunedSessionsAnswerEveryCommand(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t)
+	repo.write("../tasks/one", "one\n")
+	batch := []string{"batch", "../tasks", "--json", "--", "sh", "-c", count + "; cat >result"}
+	session := repo.pncc(batch...).exits(0).field("tasks.0.sessions.0")
+	other := repo.pncc("run", "--json", "--id", "other", "--", "true").field("session")
+	repo.pncc("prune", session).exits(0)
+	record := repo.pncc("log", "--json", "--kind", "prune").field("sessions.0.session")
+
+	repo.pncc(batch...).exits(1).has("tasks.0.code=PRUNED")
+	repo.pncc("run", "--after", session, "--", "true").exits(125)
+	repo.ran(1)
+	for _, ref := range []string{session, record} {
+		repo.pncc("inspect", ref).exits(0)
+		for _, command := range []string{"inspect --output", "report", "diff " + other, "abandon", "checkpoint", "recover", "forget", "revoke"} {
+			if end := repo.pncc(append(strings.Fields(command), ref)...); end.exit > 1 && end.exit != 125 {
+				t.Errorf("want an answer or a refusal, but %v", end)
+			}
+		}
+	}
+	repo.sh("git pncc status && git pncc log --sum-by persona && git pncc verify --strict")
 }

@@ -31,7 +31,7 @@ func TestTamperLaterFormat(t *testing.T) {
 	t.Parallel()
 	s := newTamperSite(t, "job", false)
 	for _, name := range []string{"request.json", "journal/000002.json", "receipt.json", "binding.json"} {
-		s.forge(s.edited(name, `/1"`, `/3","seal":1.5`))
+		s.forge(s.edited(name, `/1"`, `/4","seal":1.5`))
 		s.refused(name, "FORMAT_TOO_NEW")
 	}
 	s.pncc(s.run...).says("upgrade git-pncc")

@@ -85,9 +85,13 @@ func ledger(b bench) {
 func (r repo) packedSize(what string, limit float64) {
 	sessions, err := strconv.ParseFloat(r.output("git", "rev-list", "--count", "--glob=refs/pncc/ledger"), 64)
 	must(err)
+	amount(what, r.ledgerBytes()/sessions/1000, limit, " KB")
+}
+
+func (r repo) ledgerBytes() float64 {
 	size, err := strconv.ParseFloat(r.output("git", "rev-list", "--objects", "--disk-usage", "--glob=refs/pncc/ledger"), 64)
 	must(err)
-	amount(what, size/sessions/1000, limit, " KB")
+	return size
 }
 
 // gate judges 1,000 checkpoints, where they were made and after a rebase. Our

@@ -24,6 +24,8 @@ func main() {
 		{"status", status},
 		{"history", history},
 		{"ledger", ledger},
+		{"prune", prune},
+		{"huge-prune", hugePrune},
 		{"blame", blame},
 		{"remote", remote},
 		{"gate", gate},

@@ -10,38 +10,46 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-// withSessions returns a packed repository of 100 files whose ledger has so
-// many sessions, one to a commit and one to a minute. They are written as a run
-// writes them, but through fast-import, since running them would take an hour.
+// withSessions returns a repository whose ledger has so many runs.
 func (b bench) withSessions(sessions int) repo {
 	return b.sized("sessions", sessions, func(r repo) {
-		r.fill(100)
-		head, tree := objects.ID(r.output("git", "rev-parse", "HEAD")), objects.ID(r.output("git", "rev-parse", "HEAD^{tree}"))
-		r.importing(func(w io.Writer) {
-			first := time.Now().Add(-time.Duration(sessions) * time.Minute)
-			for i := range sessions {
-				writeSession(w, fmt.Sprint("task-", i), head, tree, first.Add(time.Duration(i)*time.Minute))
-			}
+		r.fillLedger(sessions, func(i int) *objects.Request {
+			id := fmt.Sprint("task-", i)
+			semantics := objects.Semantics{Arguments: objects.Sum(objects.LabelArguments, "true", id), Persona: "true"}
+			return &objects.Request{Kind: objects.Run, ID: id, Semantics: semantics}
 		})
-		r.sh("git repack -adfq && git gc -q")
 	})
 }
 
-func writeSession(w io.Writer, id string, head, tree objects.ID, at time.Time) {
+// fillLedger makes a packed repository of 100 files whose ledger has so many
+// sessions, one to a commit and one to a minute. They are written as a run writes
+// them, but through fast-import, since running them would take an hour.
+func (r repo) fillLedger(sessions int, ask func(i int) *objects.Request) {
+	r.fill(100)
+	head, tree := objects.ID(r.output("git", "rev-parse", "HEAD")), objects.ID(r.output("git", "rev-parse", "HEAD^{tree}"))
+	r.importing(func(w io.Writer) {
+		first := time.Now().Add(-time.Duration(sessions) * time.Minute)
+		for i := range sessions {
+			writeSession(w, ask(i), head, tree, first.Add(time.Duration(i)*time.Minute))
+		}
+	})
+	r.sh("git repack -adfq && git gc -q")
+}
+
+// writeSession completes a request that has its kind, its semantics and any id.
+func writeSession(w io.Writer, request *objects.Request, head, tree objects.ID, at time.Time) {
 	blob := func(record objects.Record) objects.Object {
 		data, err := objects.Encode(record)
 		must(err)
 		return head.Format().Blob(data)
 	}
-	request := &objects.Request{
-		Schema: objects.RequestSchema, Kind: objects.Run, ID: id, Key: objects.DeriveKey(objects.Run, id, "", ""),
-		StartHead: head, Attempt: 1, Program: "true",
-		Semantics:   objects.Semantics{Arguments: objects.Sum(objects.LabelArguments, "true", id), Persona: "true"},
-		Attribution: objects.Attribution{Human: objects.Identity{ID: "dev@example.com", Name: "Dev"}, Persona: objects.Identity{ID: "true"}},
-	}
+	request.StartHead, request.Attempt, request.Program = head, 1, "true"
+	request.Attribution = objects.Attribution{Human: objects.Identity{ID: "dev@example.com", Name: "Dev"}, Persona: objects.Identity{ID: "true"}}
+	request.SetSchema()
 	var err error
-	request.Fingerprint, err = request.Semantics.Fingerprint(objects.Run)
+	request.Fingerprint, err = request.Semantics.Fingerprint(request.Kind)
 	must(err)
+	request.Key = objects.DeriveKey(request.Kind, request.ID, request.Fingerprint, head)
 	request.Session = objects.NewSessionID(request.Key)
 	stored := &refs.Session{ID: request.Session, Request: blob(request)}
 	lease, prev := objects.NewLeaseID(), stored.Request.ID
@@ -61,7 +69,7 @@ func writeSession(w io.Writer, id string, head, tree objects.ID, at time.Time) {
 	receipt, err := verify.Closure(stored)
 	must(err)
 
-	subject := fmt.Sprintf("Bind run %s %s\n", request.Session, id)
+	subject := fmt.Sprintf("Bind %s %s %s\n", request.Kind, request.Session, request.ID)
 	fmt.Fprintf(w, "commit %s\ncommitter git-pncc <git-pncc@invalid> %d +0000\ndata %d\n%s",
 		refs.Ledger(request.Key.Shard()), at.Unix()+1, len(subject), subject)
 	file := func(name string, content objects.Object) {

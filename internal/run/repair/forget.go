@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -33,6 +34,13 @@ func Forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref
 	if ref != "" {
 		policy, _ := signers(store.Repo, notice.Sink{})
 		target, err := attempt.ResolveBy(ctx, store, remote, policy, ref)
+		if id := objects.SessionID(ref); errors.Is(err, objects.NotFound) && id.Valid() {
+			// A pruned check leaves no tombstone, and this clone may still hold it.
+			chosen.named = sessionsByID{id: {ID: id}}
+			if held, _ := chosen.dropHeld(store); len(held) > 0 {
+				return Forgotten{Here: held}, nil
+			}
+		}
 		if err != nil {
 			return Forgotten{}, err
 		}
@@ -61,7 +69,7 @@ func forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, cho
 	if err != nil {
 		return forgotten, err
 	}
-	held, err := store.DropHeld(func(held refs.Held) bool { return chosen.includesHeld(store, held) })
+	held, err := chosen.dropHeld(store)
 	forgotten.Here = append(forgotten.Here, held...)
 	return forgotten, err
 }
@@ -83,18 +91,17 @@ func (c choice) includes(id objects.SessionID, when time.Time) bool {
 	return isNamed && (c.age == 0 || time.Since(when) > c.age)
 }
 
-// includesHeld reports whether a shard from before a prune is old enough, and has
-// the key of a chosen session.
-func (c choice) includesHeld(store *refs.Store, held refs.Held) bool {
-	if c.named == nil {
-		return c.includes("", held.Since)
-	}
-	for id := range c.named {
-		if found, _ := store.Find(refs.Shards{held.Shard: held.Tip}, id.Prefix()); len(found) > 0 {
-			return c.includes(id, held.Since)
+// dropHeld deletes the shards from before a prune that are old enough, and have the
+// key of a chosen session.
+func (c choice) dropHeld(store *refs.Store) ([]string, error) {
+	return store.DropHeld(func(held refs.Held) bool {
+		for id := range c.named {
+			if found, _ := store.Find(refs.Shards{held.Shard: held.Tip}, id.Prefix()); len(found) > 0 {
+				return c.includes(id, held.Since)
+			}
 		}
-	}
-	return false
+		return c.named == nil && c.includes("", held.Since)
+	})
 }
 
 // namedBy returns the session that a target names, or all the attempts of a

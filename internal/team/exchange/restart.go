@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
@@ -44,4 +46,17 @@ func (r *Remote) Restart(ctx context.Context, seen, restarts refs.Shards) (failu
 	t := transfer{pruning: true}
 	err = r.fetch(ctx, &t, shards)
 	return failure, cmp.Or(err, t.err())
+}
+
+// SeenElsewhere returns the shards that any remote other than this one is known
+// to have had. The remote may be nil.
+func SeenElsewhere(store *refs.Store, remote *Remote) (map[objects.Shard]bool, error) {
+	listed, err := store.Repo.Refs(refs.RemotesPrefix)
+	shards := map[objects.Shard]bool{}
+	for name := range listed {
+		if remote == nil || !strings.HasPrefix(name, remote.seenPrefix()) {
+			shards[objects.Shard(path.Base(name))] = true
+		}
+	}
+	return shards, err
 }

@@ -63,7 +63,8 @@ func (c Choice) from(e *verify.Evidence) (pick, error) {
 		if err := refuseToTake(s, check); err != nil {
 			return pick{}, err
 		}
-		if check == "" && s.Tombstone == nil && !s.IsDraft() {
+		isGone := s.Tombstone != nil && len(e.EntriesOf(s.ID)) == 0
+		if check == "" && !isGone && !s.IsDraft() {
 			picked.addWithTombstone(e, s)
 		}
 	}
@@ -122,6 +123,6 @@ func wholeKey(e *verify.Evidence, check string) pick {
 
 func (p *pick) addWithTombstone(e *verify.Evidence, s *verify.Session) {
 	p.sessions = append(p.sessions, Taken{Session: s.ID, Kind: s.Kind()})
-	p.ids = append(append(p.ids, s.ID), e.MarksOn(s.ID)...)
+	p.ids = append(append(p.ids, s.ID), e.EntriesOf(s.ID)...)
 	p.tombstones = append(p.tombstones, objects.Mark{Type: objects.Tombstone, Key: e.Key, Session: s.ID, Remains: s.Remains()})
 }

@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path"
 	"slices"
 	"time"
 
@@ -43,6 +42,8 @@ type Result struct {
 	Sessions []Taken
 	// Shards counts those that were started anew.
 	Shards int
+	// Elsewhere is set if another remote has had one of them.
+	Elsewhere bool
 }
 
 const (
@@ -111,10 +112,16 @@ func (p Pruner) carryOut(
 	ctx context.Context, cuts cuts, ours, seen refs.Shards, result *Result,
 ) (lost []objects.Shard, failure git.Push, err error) {
 	shards := slices.Sorted(maps.Keys(cuts))
-	if p.Remote == nil {
-		if err := p.requireUnshared(shards); err != nil {
-			return nil, failure, err
+	elsewhere, err := exchange.SeenElsewhere(p.Reader.Store, p.Remote)
+	if err != nil {
+		return nil, failure, err
+	}
+	if i := slices.IndexFunc(shards, func(s objects.Shard) bool { return elsewhere[s] }); i >= 0 {
+		if p.Remote == nil {
+			return nil, failure, objects.Refuse(objects.WrongState,
+				"a remote has had %s, and would keep what is pruned here", refs.Ledger(shards[i])).Then("add --remote REMOTE")
 		}
+		result.Elsewhere = true
 	}
 	if !p.DryRun {
 		restarts, err := p.write(ctx, cuts, ours)
@@ -139,18 +146,6 @@ func (p Pruner) carryOut(
 		}
 	}
 	return lost, failure, nil
-}
-
-// requireUnshared refuses to prune here alone what a remote would send back.
-func (p Pruner) requireUnshared(shards []objects.Shard) error {
-	seen, err := p.Reader.Store.Repo.Refs(refs.RemotesPrefix)
-	for name := range seen {
-		if shard := objects.Shard(path.Base(name)); slices.Contains(shards, shard) {
-			return objects.Refuse(objects.WrongState, "a remote has had %s, and would keep what is pruned here", refs.Ledger(shard)).
-				Then("add --remote REMOTE")
-		}
-	}
-	return err
 }
 
 // restartHere moves no shard if a session has just entered one of them.
