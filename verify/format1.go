@@ -72,7 +72,8 @@ func (p gateProof) proveFormat1() error {
 			return gateMismatch(p.publication, "the gate has no receipt for the required check %s", check.Name)
 		}
 		if !p.isPassFor(p.receipts[i], p.trusted, check, p.keysOf(p.trusted, check.Name)) {
-			return gateMismatch(p.publication, "the gate's receipt of the check %s is for other content or another command", check.Name)
+			return gateMismatch(p.publication,
+				"the gate's receipt of the check %s is for other content or another command", check.Name)
 		}
 	}
 	return nil

@@ -56,7 +56,7 @@ func (o *initOptions) run(ctx context.Context, out *output, store *refs.Store, a
 	r.ShowChecks = func(checks []policy.Check) {
 		t := list(2)
 		for _, check := range checks {
-			t.add(cell{text: check.Name}, cell{text: check.Run})
+			t.add(cell{text: check.Name}, cell{text: runLineOf(check)})
 		}
 		out.printErr(t.render(screen{}))
 	}
@@ -78,4 +78,16 @@ func (o *initOptions) run(ctx context.Context, out *output, store *refs.Store, a
 		out.say("next: %s", step)
 	}
 	return emit(out, done, "")
+}
+
+// runLineOf says on one line what a check runs.
+func runLineOf(check policy.Check) string {
+	run := strings.TrimSpace(check.Run)
+	if strings.Contains(run, "\n") {
+		run = "a script of several lines"
+	}
+	if check.Each != "" {
+		return run + ", in each member"
+	}
+	return run
 }

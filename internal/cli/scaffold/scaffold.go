@@ -8,11 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
-	"strings"
 
+	"example.com/git-pncc/internal/cli/scaffold/detect"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
@@ -24,9 +24,8 @@ type Policy struct {
 	Written bool
 }
 
-// EnsurePolicy reads the work tree's policy, and first writes a policy
-// if there is none.
-func EnsurePolicy(repo *git.Repo) (Policy, error) {
+// EnsurePolicy reads the work tree's policy, and first writes one if there is none.
+func EnsurePolicy(repo *git.Repo, sink notice.Sink) (Policy, error) {
 	top, err := openTop(repo)
 	if err != nil {
 		return Policy{}, err
@@ -35,7 +34,7 @@ func EnsurePolicy(repo *git.Repo) (Policy, error) {
 	content, err := top.ReadFile(policy.File)
 	absent := errors.Is(err, fs.ErrNotExist)
 	if absent {
-		content, err = writePolicy(repo, top)
+		content, err = writePolicy(repo, top, sink)
 	} else if err != nil {
 		err = unreadable(policy.File, err)
 	}
@@ -46,7 +45,7 @@ func EnsurePolicy(repo *git.Repo) (Policy, error) {
 	return Policy{rules, absent}, err
 }
 
-func writePolicy(repo *git.Repo, top *os.Root) ([]byte, error) {
+func writePolicy(repo *git.Repo, top *os.Root, sink notice.Sink) ([]byte, error) {
 	if err := checkNotDeleted(repo, policy.File); err != nil {
 		return nil, err
 	}
@@ -54,12 +53,14 @@ func writePolicy(repo *git.Repo, top *os.Root) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	stacks, err := detect(project{top.FS(), files})
+	proposal, err := detect.Policy(top.FS(), files)
 	if err != nil {
 		return nil, err
 	}
-	content := render(stacks)
-	return []byte(content), writeFile(top, policy.File, os.O_CREATE|os.O_EXCL, content)
+	for _, warning := range proposal.Warnings {
+		sink.Warnf("%s", warning)
+	}
+	return []byte(proposal.Text), writeFile(top, policy.File, os.O_CREATE|os.O_EXCL, proposal.Text)
 }
 
 // openTop opens the work tree, so that no symbolic link leads out of it.
@@ -98,42 +99,4 @@ func writeFile(top *os.Root, name string, flags int, content string) error {
 
 func unreadable(name string, err error) error {
 	return objects.Refuse(objects.InputUnreadable, "%q cannot be read: %w", name, err).Then("mend that file, and repeat the command")
-}
-
-// A project is the files that a commit of the work tree would hold. An ignored
-// lock file is not among them, because no check would find it.
-type project struct {
-	top   fs.FS
-	files []string
-}
-
-func (p project) has(file string) bool { return slices.Contains(p.files, file) }
-
-// first returns the first of the files that the project has, or "".
-func (p project) first(files ...string) string {
-	if i := slices.IndexFunc(files, p.has); i >= 0 {
-		return files[i]
-	}
-	return ""
-}
-
-// named returns the files, in any folder, whose name matches the pattern.
-func (p project) named(pattern string) []string {
-	return slices.DeleteFunc(slices.Clone(p.files), func(file string) bool {
-		matches, _ := path.Match(pattern, path.Base(file))
-		return !matches || strings.Contains("/"+file, "/node_modules/")
-	})
-}
-
-// read returns "" for a file that the project lacks.
-func (p project) read(file string) string {
-	if !p.has(file) {
-		return ""
-	}
-	content, _ := fs.ReadFile(p.top, file) // What cannot be read suggests no check.
-	return strings.TrimPrefix(string(content), "\ufeff")
-}
-
-func (p project) hasFolder(folder string) bool {
-	return slices.ContainsFunc(p.files, func(file string) bool { return strings.HasPrefix(file, folder+"/") })
 }

@@ -140,7 +140,7 @@ func (s *initializer) leaveToUser(refusal *objects.Refusal) {
 
 // ensurePolicy writes a policy if the work tree has none.
 func (s *initializer) ensurePolicy() (scaffold.Policy, error) {
-	rules, err := scaffold.EnsurePolicy(s.repo)
+	rules, err := scaffold.EnsurePolicy(s.repo, s.notice)
 	if err != nil {
 		return rules, err
 	}
