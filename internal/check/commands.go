@@ -152,8 +152,10 @@ func (c Commands) askTools(ctx context.Context, co *checkout.Checkout) (answers 
 		answers += string(answer) + "\x00"
 		if end.Failure != nil || !tool.Pattern.Match(answer) {
 			const cause = "check %q needs %q to succeed and to print a match for %s; it exited with %d"
-			return "", objects.Refuse(objects.ToolMismatch, cause, c.check.Name, tool.Command, tool.Pattern, end.ExitCode).
-				With(string(answer[:min(len(answer), 1000)])).Then("install that version, or change tools in %s", policy.File)
+			refusal := objects.Refuse(objects.ToolMismatch, cause,
+				c.check.Name, tool.Command, tool.Pattern, end.ExitCode)
+			return "", refusal.With(string(answer[:min(len(answer), 1000)])).
+				Then("install that version, or change tools in %s", policy.File)
 		}
 	}
 	return answers, nil

@@ -62,6 +62,9 @@ func (c Commands) hint(
 // commands or its files in the tree root mention. It leaves out what it cannot read, which
 // running the check reports.
 func Hints(repo *git.Repo, checks []policy.Check, root objects.ID) (hints []environ.Hint) {
+	if len(checks) == 0 {
+		return nil
+	}
 	common, err := rulesOf(repo, policy.Check{})
 	if err != nil {
 		return nil

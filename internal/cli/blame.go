@@ -98,12 +98,12 @@ func warnOfGaps(out *output, result blame.Result) {
 		out.explain("warning:", objects.AsRefusal(result.Damage))
 	}
 	if len(result.Unproven) > 0 {
-		out.say("warning: the commits name %s without a receipt that counts here, such as %s",
+		out.notices().Warnf("the commits name %s without a receipt that counts here, such as %s",
 			text.Count(len(result.Unproven), "session"), result.Unproven[0])
 		out.say("next: git pncc fetch; if that does not help, git pncc inspect %s", result.Unproven[0])
 	}
 	if result.Cut {
-		out.say("warning: this clone is shallow, so its first commit stands for all older lines")
+		out.notices().Warnf("this clone is shallow, so its first commit stands for all older lines")
 		out.say("next: git fetch --unshallow")
 	}
 }

@@ -117,7 +117,7 @@ func checkTurn(out *output, store *refs.Store, event agent.Event, ended capture.
 func finishCaptures(out *output, store *refs.Store) {
 	if err := capture.Finish(store); err != nil {
 		capture.Report(store.Repo, err)
-		out.say("warning: %v", err)
+		out.notices().Warnf("%v", err)
 	}
 }
 

@@ -43,7 +43,7 @@ func checkCommand() command {
 		summary: "run or replay the checks of .pncc.toml",
 		about: "A check runs once for the content of the files, and its result is replayed for as long as they are the same. " +
 			"So what passes under --worktree does not run again after the commit, or at the push.\n" +
-			"With NAME -- COMMAND, that command runs in the check's prepared checkout instead, and nothing is recorded.\n" +
+			"With NAME -- COMMAND, that command runs in the check's checkout instead, and nothing is recorded.\n" +
 			"Exits as the first check that did not pass.",
 		example: "git pncc check --worktree test",
 		flags: slices.Concat(

@@ -68,7 +68,7 @@ func (o *checkOptions) commits(ctx context.Context, out *output, repo *git.Repo)
 		}
 	}
 	for _, dir := range snapshot.Nested {
-		out.say("warning: %q is a repository of its own, and is not checked", dir)
+		out.notices().Warnf("%q is a repository of its own, and is not checked", dir)
 	}
 	return []git.Commit{snapshot.Commit}, err
 }

@@ -86,7 +86,7 @@ func (o *ciOptions) run(ctx context.Context, out *output, store *refs.Store, _ o
 	}
 	if file := cmp.Or(o.summary, job.Summary); file != "" {
 		if err := appendTo(file, found.Markdown()); err != nil {
-			out.say("warning: the summary is not written: %v", err)
+			out.notices().Warnf("the summary is not written: %v", err)
 		}
 	}
 	return finishJob(out, found)

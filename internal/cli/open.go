@@ -76,10 +76,10 @@ func openViewer(out *output, store *refs.Store) viewer {
 		head, _ := store.Repo.Head() // Only a HEAD that exists has a broken policy.
 		policy = attempt.LastValidPolicy(store.Repo, head)
 		if policy.HasSigners() {
-			out.say("warning: signatures are judged by the last valid policy, in commit %s: %v",
+			out.notices().Warnf("signatures are judged by the last valid policy, in commit %s: %v",
 				policy.Commit.Short(), err)
 		} else {
-			out.say("warning: signatures are not judged: %v", err)
+			out.notices().Warnf("signatures are not judged: %v", err)
 		}
 	}
 	return viewer{session.Reader(store, policy), err != nil}

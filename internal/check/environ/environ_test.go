@@ -48,12 +48,13 @@ func TestWhatACheckGets(t *testing.T) {
 		{has: "CARGO_TARGET_DIR=x PYTEST_ADDOPTS=x", withheld: "CARGO_TARGET_DIR PYTEST_ADDOPTS"},
 		{has: "BASH_ENV=x BASH_FUNC_go%%=x SHELLOPTS=x", withheld: "BASH_ENV SHELLOPTS"},
 		{has: "CI=false TZ=CET LC_ALL=C EDITOR=vi EMPTY= PNCC_SIGN=1 npm_config_if_present=true"},
-		{has: "DB=1 AWS_A=2 AWS=3 HOME=/h", pass: "DB AWS_* HOME", gets: "AWS_A=2 DB=1 HOME=/h", passed: "AWS_A DB", withheld: "AWS"},
+		{has: "DB=1 HOME=/h", pass: "DB HOME", gets: "DB=1 HOME=/h", passed: "DB"},
+		{has: "AWS_A=2 AWS=3", pass: "AWS_*", gets: "AWS_A=2", passed: "AWS_A", withheld: "AWS"},
 		{has: "GOPATH=~/tree/.go TMPDIR=~/link/tmp", withheld: "GOPATH TMPDIR"},
 		{has: "PYTHONPATH=~/tree/src", withheld: "PYTHONPATH"},
 		{has: "PYTHONPATH=~/tree/src:/lib", pass: "PYTHONPATH", gets: "PYTHONPATH=/co/src:/lib", passed: "PYTHONPATH"},
 		{has: "PYTHONPATH=/nix/store/a:~/tree:/nix/store/../x", gets: "PYTHONPATH=/nix/store/a"},
-		{has: "PATH=~/tree/node_modules/.bin:~/link:~/tree-2:/bin", gets: "PATH=/co/node_modules/.bin:/co/scripts:~/tree-2:/bin"},
+		{has: "PATH=~/tree/.bin:~/link:~/tree-2:/bin", gets: "PATH=/co/.bin:/co/scripts:~/tree-2:/bin"},
 		{has: "PATH=~/tree/linked/bin LD_LIBRARY_PATH=~/tree/build", gets: "LD_LIBRARY_PATH=/co/build PATH=/co/bin"},
 		{has: "PATH=~/venv/bin/:~/tree/.venv/bin:/old/bin:/bin VIRTUAL_ENV=/old", gets: "PATH=/bin"},
 		{has: "PATH=~/conda/bin:/bin CONDA_PREFIX=~/conda", gets: "PATH=/bin"},
@@ -84,7 +85,7 @@ func TestThePolicyOutranksTheCaller(t *testing.T) {
 func TestOnlyAPlainNameIsRequired(t *testing.T) {
 	t.Setenv("SET", "1")
 	t.Setenv("EMPTY", "")
-	check := policy.Check{PassEnv: []string{"SET", "EMPTY", "ABSENT", "ABSENT_*", "OWN"}, Env: map[string]string{"OWN": "1"}}
+	check := policy.Check{PassEnv: strings.Fields("SET EMPTY ABSENT ABSENT_* OWN"), Env: map[string]string{"OWN": "1"}}
 	if got := Missing(check); !slices.Equal(got, []string{"EMPTY", "ABSENT"}) {
 		t.Errorf("got %q", got)
 	}

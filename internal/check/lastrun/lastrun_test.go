@@ -59,7 +59,8 @@ func TestChangesAreKnownAfterASnapshotHasGone(t *testing.T) {
 		then, now := store{}, store{}
 		kept := then.add(strings.Fields(head)...).ID
 		now.add(strings.Fields(head)...)
-		earlier, err := New(then, objects.Semantics{}, fileset.Selection{Tree: then.add(strings.Fields(snapshot)...).ID}, kept)
+		files := fileset.Selection{Tree: then.add(strings.Fields(snapshot)...).ID}
+		earlier, err := New(then, objects.Semantics{}, files, kept)
 		if err != nil || len(earlier.Files.Made) != 2 {
 			t.Fatalf("%d folders are copied: %v", len(earlier.Files.Made), err)
 		}

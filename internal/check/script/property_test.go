@@ -82,7 +82,8 @@ func tryScripts(t *testing.T, count uint64) {
 				continue
 			}
 			if plain := runText(t, shell, dir, source); got.stdout != plain.stdout {
-				t.Fatalf("seed %d, %s: printed %q, and unchanged %q:\n%s", seed, shell, got.stdout, plain.stdout, source)
+				t.Fatalf("seed %d, %s: printed %q, and unchanged %q:\n%s",
+					seed, shell, got.stdout, plain.stdout, source)
 			}
 		}
 	}

@@ -1,11 +1,10 @@
 package doctor
 
 import (
-	"strings"
-
 	checks "example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/check/environ"
 	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/text"
 )
 
 // commands finds the checks whose scripts cannot be read, and those that may miss a variable.
@@ -18,7 +17,7 @@ func (e *exam) commands() error {
 			e.refused(Problem, err)
 		}
 		if missing := environ.Missing(check); len(missing) > 0 {
-			e.say(Note, "check %s is skipped here, since its pass_env requires %s", check.Name, strings.Join(missing, " and "))
+			e.say(Note, "check %s is skipped here, since its pass_env requires %s", check.Name, text.Some(missing))
 		}
 	}
 	for _, hint := range checks.Hints(e.repo, e.policy.Rules.Checks, e.head.Tree) {

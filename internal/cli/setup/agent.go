@@ -58,7 +58,7 @@ func (s *initializer) setUpAgent(rules *policy.Policy, agent agentEdit) error {
 	}
 	switch {
 	case s.Check && len(rules.Require) == 0:
-		s.notice.Say("warning: %s requires no check, so --check has none to run", policy.File)
+		s.notice.Warnf("%s requires no check, so --check has none to run", policy.File)
 	case s.Check:
 		s.notice.Say("after a turn that changed files, a required check that fails sends %s back to work", agent.Name)
 	}

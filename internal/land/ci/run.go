@@ -11,6 +11,7 @@ import (
 	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/check/supply"
 	"example.com/git-pncc/internal/land/report"
+	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/sys/disk"
 	"example.com/git-pncc/internal/sys/notice"
@@ -108,10 +109,28 @@ func (r Runner) newJudge(c change) *judge {
 			// A runner may keep its clone, and whoever starts a job again wants a new try.
 			request.Retry = true
 			request.Job = r.Job.InCI
-			return r.Machine.Checks(ctx, request)
+			results := r.Machine.Checks(ctx, request)
+			r.hint(request, results)
+			return results
 		}
 	}
 	return j
+}
+
+// hint names the withheld variables that the checks which have just passed mention, since
+// a test may skip itself without one. A check that fails says so by itself.
+func (r Runner) hint(request check.Request, results []check.Result) {
+	passed := map[string]bool{}
+	for _, result := range results {
+		if result.Status == objects.Succeeded && !result.Replayed {
+			passed[result.Defined()] = true
+		}
+	}
+	isOther := func(c policy.Check) bool { return !passed[c.Name] }
+	checks := slices.DeleteFunc(slices.Clone(request.Policy.Rules.Checks), isOther)
+	for _, hint := range check.Hints(r.Machine.Store.Repo, checks, request.Commit.Tree) {
+		r.Notice.Say("%s", hint)
+	}
 }
 
 // fetch finds out what the change is, and fetches all that it takes to judge it.

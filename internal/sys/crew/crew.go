@@ -74,7 +74,8 @@ func Run[Answer any](ctx context.Context, c Child) (answer Answer, err error) {
 		return answer, objects.Refuse(objects.SessionInterrupted,
 			"the git-pncc process that did this work gave no result: %w", exit).Then("repeat the command")
 	}
-	return answer, objects.Refuse(objects.CommandNotExecutable, "%s cannot be run: %w", c.Program, errors.Join(ended, err)).
+	err = errors.Join(ended, err)
+	return answer, objects.Refuse(objects.CommandNotExecutable, "%s cannot be run: %w", c.Program, err).
 		Then("repeat the command, with --jobs 1 if the machine is short of processes or memory")
 }
 

@@ -61,7 +61,8 @@ func TestACommandNamesItsOwnFailure(t *testing.T) {
 }
 
 func TestAResultFileKeepsItsWellFormedPart(t *testing.T) {
-	for content, want := range map[string]struct{ failure, usage, fault bool }{
+	type parts struct{ failure, usage, fault bool }
+	for content, want := range map[string]parts{
 		`{"code":"MINE"}`:                            {failure: true},
 		`{"usage":{"input_tokens":1}}`:               {usage: true},
 		`{"code":"mine","usage":{"input_tokens":1}}`: {usage: true, fault: true},
@@ -71,7 +72,7 @@ func TestAResultFileKeepsItsWellFormedPart(t *testing.T) {
 		`done`:                                       {fault: true},
 	} {
 		result, err := parseResult([]byte(content))
-		if (result.Failure != nil) != want.failure || (result.Usage != nil) != want.usage || (err != nil) != want.fault {
+		if (parts{result.Failure != nil, result.Usage != nil, err != nil}) != want {
 			t.Errorf("%s: got %+v, %v", content, result, err)
 		}
 	}

@@ -61,8 +61,8 @@ func cannotStart(name string, err error) error {
 func Environ(base []string, settings ...string) []string {
 	for _, setting := range settings {
 		name, _, _ := strings.Cut(setting, "=")
-		base = slices.DeleteFunc(slices.Clone(base), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-		base = append(base, setting)
+		isReplaced := func(entry string) bool { return strings.HasPrefix(entry, name+"=") }
+		base = append(slices.DeleteFunc(slices.Clone(base), isReplaced), setting)
 	}
 	return base
 }

@@ -48,9 +48,12 @@ type Result struct {
 
 // These describe a result file. They never repeat what was in it, which may be secret.
 var (
-	errNoResult = errors.New(`what the command wrote to $PNCC_RESULT is ignored: it must be a JSON object with a "code" or a "usage"`)
-	errBadCode  = errors.New(`the code in $PNCC_RESULT is ignored: write {"code": "MY_CODE", "retryable": true}, with a code spelt [A-Z][A-Z0-9_]{0,63}`)
-	errBadUsage = errors.New(`the usage in $PNCC_RESULT is ignored: it may hold input_tokens, cached_tokens, output_tokens and cost_micro_usd, each a whole number from 0`)
+	errNoResult = errors.New(`what the command wrote to $PNCC_RESULT is ignored: ` +
+		`it must be a JSON object with a "code" or a "usage"`)
+	errBadCode = errors.New(`the code in $PNCC_RESULT is ignored: ` +
+		`write {"code": "MY_CODE", "retryable": true}, with a code spelt [A-Z][A-Z0-9_]{0,63}`)
+	errBadUsage = errors.New(`the usage in $PNCC_RESULT is ignored: ` +
+		`it may hold input_tokens, cached_tokens, output_tokens and cost_micro_usd, each a whole number from 0`)
 )
 
 // Read returns what the command wrote. If one part is malformed, the other is

@@ -37,7 +37,8 @@ type Command struct {
 
 // Shell returns the command that runs script by "sh -c", with no input.
 func Shell(script, dir string, env []string, stdout, stderr *os.File) Command {
-	return Command{Path: "/bin/sh", Args: []string{"sh", "-c", script}, Dir: dir, Env: env, Stdout: stdout, Stderr: stderr}
+	args := []string{"sh", "-c", script}
+	return Command{Path: "/bin/sh", Args: args, Dir: dir, Env: env, Stdout: stdout, Stderr: stderr}
 }
 
 // hasOneStream reports whether stdout and stderr go to the same file and the same
@@ -180,7 +181,7 @@ func supervise(ctx context.Context, processes tree, signals listener, timeout ti
 	case <-expired:
 		processes.end(syscall.SIGTERM)
 		<-exited
-		return End{ExitCode: exitTimedOut, Failure: &objects.Failure{Code: objects.TimedOut, Retryable: true}, Stopped: true}
+		return stopped(objects.TimedOut, exitTimedOut)
 	}
 	sig := SignalOf(ctx)
 	if !processes.isApart && fromKeyboard(sig) {
@@ -236,8 +237,10 @@ func ended(status syscall.WaitStatus) End {
 	return End{}
 }
 
-func cancelled(ctx context.Context) End {
-	return End{ExitCode: 128 + int(SignalOf(ctx)), Failure: &objects.Failure{Code: objects.Cancelled, Retryable: true}, Stopped: true}
+func cancelled(ctx context.Context) End { return stopped(objects.Cancelled, 128+int(SignalOf(ctx))) }
+
+func stopped(code objects.Code, exitCode int) End {
+	return End{ExitCode: exitCode, Failure: &objects.Failure{Code: code, Retryable: true}, Stopped: true}
 }
 
 // Named returns e as the failure that the command itself reported, unless it

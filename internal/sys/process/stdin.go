@@ -45,7 +45,8 @@ func ReadStdin(ctx context.Context, stdin *os.File, mode StdinMode) (*os.File, o
 		return nil, "", stdinTooLarge()
 	}
 	var spool spool
-	source := waitingReader{ctx: ctx, file: stdin, mode: mode, mayBlock: info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0}
+	mayBlock := info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
+	source := waitingReader{ctx: ctx, file: stdin, mode: mode, mayBlock: mayBlock}
 	digest, err := objects.SumStream(objects.LabelStdin, io.TeeReader(source, &spool))
 	if err != nil || spool.file == nil {
 		_ = spool.file.Close()
@@ -73,12 +74,14 @@ func (r waitingReader) Read(p []byte) (int, error) {
 		if r.ready() {
 			n, err := r.file.Read(p)
 			if err != nil && !errors.Is(err, io.EOF) {
-				err = objects.Refuse(objects.InputUnreadable, "standard input cannot be read: %w", err).Then("add --stdin none")
+				err = objects.Refuse(objects.InputUnreadable, "standard input cannot be read: %w", err).
+					Then("add --stdin none")
 			}
 			return n, err
 		}
 		if r.mode != StdinWait && time.Since(start) > idleLimit {
-			return 0, objects.Refuse(objects.StdinIdle, "standard input is a pipe that has been silent for %v", idleLimit).
+			return 0, objects.Refuse(objects.StdinIdle,
+				"standard input is a pipe that has been silent for %v", idleLimit).
 				Then("add --stdin none if the command needs no input, or --stdin wait if more is coming")
 		}
 	}
