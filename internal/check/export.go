@@ -27,7 +27,7 @@ func Export(ctx context.Context, host session.Host, request Request, results []R
 	if site.Cache, err = settings.Cache(repo); err != nil {
 		return 0, err
 	}
-	defer tidy(ctx, host, time.Now())
+	defer tidy(ctx, host, firstStart(results))
 	h := newHandover(site, host)
 	defer h.close()
 
@@ -55,6 +55,17 @@ func Export(ctx context.Context, host session.Host, request Request, results []R
 		shares = append(shares, share)
 	}
 	return outputs.Export(ctx, repo, dir, shares)
+}
+
+// firstStart is when the first of the checks started, or now if none has.
+func firstStart(results []Result) time.Time {
+	first := time.Now()
+	for _, r := range results {
+		if !r.Started.IsZero() && r.Started.Before(first) {
+			first = r.Started
+		}
+	}
+	return first
 }
 
 // export is share for a caller that has no turn yet among the running checks.

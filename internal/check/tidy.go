@@ -28,6 +28,9 @@ const (
 // for the next time.
 func tidy(ctx context.Context, host session.Host, began time.Time) {
 	store, now := host.Store, time.Now()
+	if fault := settings.CacheFault(store.Repo); fault != nil {
+		host.Notice.Warnf("%s; %s", fault.Cause, fault.Next)
+	}
 	if dir, err := settings.Cache(store.Repo); err == nil {
 		rescue := checkout.Rescue(ctx, host.Notice)
 		dir.Tidy(now, rescue)

@@ -6,6 +6,7 @@ import (
 
 	"example.com/git-pncc/internal/session/compare"
 	"example.com/git-pncc/internal/session/history"
+	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
 
@@ -46,7 +47,10 @@ func showDiff(_ context.Context, out *output, store *refs.Store, args operands) 
 	out.say("the requests are %s, and the results are %s",
 		sameness[comparison.SameRequest], sameness[comparison.SameResult])
 	if a, b := from.Named.Receipt, to.Named.Receipt; a != nil && b != nil && a.Repository.Tree != b.Repository.Tree {
-		out.say("to compare their files: git diff %s %s", a.Repository.Head.Short(), b.Repository.Head.Short())
+		// A check of uncommitted work names a commit that no repository has.
+		if _, absent := store.Repo.Commits([]objects.ID{a.Repository.Head, b.Repository.Head}); absent == nil {
+			out.say("to compare their files: git diff %s %s", a.Repository.Head.Short(), b.Repository.Head.Short())
+		}
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
@@ -125,4 +126,18 @@ func TestSnapshotIndexInAHook(t *testing.T) {
 	repo := s.open()
 	snapshot, err := repo.SnapshotIndex()
 	s.expect(repo, snapshot, err, "a:2 d/b:1")
+}
+
+func TestOnlySnapshotsOfKilledProcessesAreDropped(t *testing.T) {
+	s := newSnapshotRepo(t, "echo 2 >a")
+	t.Setenv("TMPDIR", t.TempDir())
+	repo := s.open()
+	if _, err := repo.SnapshotWorktree(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	s.sh("cp -R " + repo.SnapshotDir() + " " + repo.SnapshotDir() + "-killed")
+	git.DropStaleSnapshots(time.Now().Add(time.Hour))
+	if left := s.sh("echo $TMPDIR/*"); left != repo.SnapshotDir() {
+		t.Errorf("left %s", left)
+	}
 }

@@ -25,11 +25,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/fileset"
 	"example.com/git-pncc/internal/sys/cache"
+	"example.com/git-pncc/internal/sys/disk"
 	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 )
@@ -103,12 +103,12 @@ type Checkout struct {
 // Acquire takes a free checkout, or a new one. Every process started from now
 // on holds it too, so that a check that outlives us keeps it.
 func Acquire(repo *git.Repo, dir cache.Dir, spec Spec, sink notice.Sink) (*Checkout, error) {
-	if outer := os.Getenv(checkoutVariable); outer != "" && isWithin(outer, repo.Top) {
+	if outer := os.Getenv(checkoutVariable); outer != "" && disk.IsWithin(outer, repo.Top) {
 		const cause = "a check has started git pncc check in its own checkout, which might never end"
 		return nil, objects.Refuse(objects.NestedRun, cause).
 			Then("let the check's run name the test command itself, and list other checks under needs")
 	}
-	if isWithin(dir.Path(), repo.Top) {
+	if disk.IsWithin(dir.Path(), repo.Top) {
 		const cause = "the cache directory %q is inside the work tree, whose files a check would find by looking upwards"
 		return nil, objects.Refuse(objects.BadUsage, cause, dir.Root()).Then("name one outside it: git config pncc.cache /PATH")
 	}
@@ -121,15 +121,6 @@ func Acquire(repo *git.Repo, dir cache.Dir, spec Spec, sink notice.Sink) (*Check
 		return nil, err
 	}
 	return &Checkout{Dir: filepath.Join(slot.Path, workName), repo: repo, spec: spec, slot: slot, notice: sink}, nil
-}
-
-// isWithin reports whether path, which need not exist, leads into the real path top.
-func isWithin(path, top string) bool {
-	real, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return path != filepath.Dir(path) && isWithin(filepath.Dir(path), top)
-	}
-	return top != "" && (real == top || strings.HasPrefix(real, top+"/"))
 }
 
 // checkoutVariable tells a check, and any git pncc that it starts, which checkout it runs in.

@@ -13,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"example.com/git-pncc/internal/sys/cache"
+	"example.com/git-pncc/internal/sys/disk"
 	"example.com/git-pncc/objects"
 )
 
@@ -105,7 +106,7 @@ func (p part) stampFiles(folders map[string]bool) error {
 // refuseLinksHome refuses a tracked link that would show a check the user's own files.
 func (c *Checkout) refuseLinksHome(parts []part) error {
 	homes := []string{c.repo.Top}
-	if main, isWorktree := strings.CutSuffix(c.repo.CommonDir, "/.git"); isWorktree && !isWithin(c.Dir, main) {
+	if main, isWorktree := strings.CutSuffix(c.repo.CommonDir, "/.git"); isWorktree && !disk.IsWithin(c.Dir, main) {
 		homes = append(homes, main)
 	}
 	for _, p := range parts {
@@ -127,7 +128,7 @@ func (c *Checkout) refuseLinksHome(parts []part) error {
 // leadsInto also holds for a link whose target could appear while the check runs.
 func leadsInto(link, top string) bool {
 	target, _ := os.Readlink(link)
-	return isWithin(link, top) || filepath.IsAbs(target) && isWithin(target, top)
+	return disk.IsWithin(link, top) || filepath.IsAbs(target) && disk.IsWithin(target, top)
 }
 
 func cannotWrite(ctx context.Context, dir string, err error) error {

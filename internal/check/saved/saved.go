@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/disk"
 )
 
 // Dir is where all is saved for the repository with this common Git directory.
@@ -47,7 +48,7 @@ func Copies(commonDir, top string, paths []string) (string, error) {
 	}
 	written := []string{Dir(commonDir), filepath.Dir(Dir(commonDir))}
 	for _, path := range paths {
-		if err := copyFile(filepath.Join(top, path), filepath.Join(dir, path)); err != nil {
+		if err := disk.Copy(filepath.Join(top, path), filepath.Join(dir, path)); err != nil {
 			return "", errors.Join(err, os.RemoveAll(dir))
 		}
 	}
@@ -67,7 +68,7 @@ func Restore(dir, top string, paths []string) (err error) {
 		from, to := filepath.Join(dir, path), filepath.Join(top, path)
 		if !areSame(from, to) {
 			_ = os.Remove(to) // If it stays, the copy says so.
-			err = errors.Join(err, copyFile(from, to))
+			err = errors.Join(err, disk.Copy(from, to))
 		}
 	}
 	if err != nil {
@@ -95,32 +96,4 @@ func makeDir(commonDir string) error {
 		return err
 	}
 	return os.MkdirAll(Dir(commonDir), 0o777)
-}
-
-func copyFile(from, to string) error {
-	info, err := os.Lstat(from)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
-		return err
-	}
-	if info.Mode().Type() == fs.ModeSymlink {
-		target, err := os.Readlink(from)
-		return errors.Join(err, os.Symlink(target, to))
-	}
-	if !info.Mode().IsRegular() {
-		return nil
-	}
-	source, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Close())
 }

@@ -14,6 +14,9 @@ func (e *exam) cache() error {
 	if err != nil {
 		return err
 	}
+	if fault := settings.CacheFault(e.repo); fault != nil {
+		e.refused(Warning, fault)
+	}
 	limit, err := settings.CacheSize(e.repo.Config)
 	if err != nil {
 		return err

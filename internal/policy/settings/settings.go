@@ -14,6 +14,7 @@ import (
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/sys/cache"
+	"example.com/git-pncc/internal/sys/disk"
 	"example.com/git-pncc/objects"
 )
 
@@ -61,8 +62,24 @@ func PassEnv(config git.Config) ([]string, error) {
 
 // Cache returns the repository's folder in the user's cache directory.
 func Cache(repo *git.Repo) (cache.Dir, error) {
+	if CacheFault(repo) != nil {
+		return cache.Locate("", repo.CommonDir)
+	}
 	root, _ := Get(repo.Config, "cache")
 	return cache.Locate(root, repo.CommonDir)
+}
+
+// CacheFault says why the default cache directory is used though the settings name another.
+func CacheFault(repo *git.Repo) *objects.Refusal {
+	root, source := Get(repo.Config, "cache")
+	if root == "" {
+		return nil
+	}
+	if dir, err := cache.Locate(root, repo.CommonDir); err != nil || !disk.IsWithin(dir.Path(), repo.Top) {
+		return nil
+	}
+	const cause = "%s is ignored: it lies in the work tree, whose files a check would find by looking upwards"
+	return objects.Refuse(objects.BadUsage, cause, source).Then("set it to a folder elsewhere")
 }
 
 // CacheSize returns the limit of the whole cache directory.
