@@ -83,11 +83,12 @@ func (g *pushGate) supplyPullRequest(ctx context.Context, pull *pullRequest, sai
 	}
 	var warnings []verify.Finding
 	for _, finding := range unsaid(report.Problems, said) {
-		warnings = append(warnings, warning(heading, finding.Refusal))
+		finding.Refusal = warning(heading, finding.Refusal).Refusal
+		warnings = append(warnings, finding)
 	}
 	for _, finding := range unsaid(report.Warnings, said) {
 		if finding.Code == objects.CheckMissing {
-			finding = warning("a pull request needs more", finding.Refusal)
+			finding.Refusal = warning("a pull request needs more", finding.Refusal).Refusal
 		}
 		warnings = append(warnings, finding)
 	}

@@ -78,7 +78,9 @@ func (a Assessment) Report() Report {
 			report.warn(s.Waiver.ID, waivedWarning(about.waive, s.Waiver))
 		case s.Problem != nil:
 			said[about] = true
-			report.Problems = append(report.Problems, *s.Problem)
+			problem := *s.Problem
+			problem.family = a.familyOf(s.Demand)
+			report.Problems = append(report.Problems, problem)
 		}
 	}
 	report.Problems = append(report.Problems, a.Misattributed...)

@@ -12,6 +12,8 @@ import (
 type Finding struct {
 	Session objects.SessionID
 	*objects.Refusal
+
+	family family
 }
 
 // A Report is what a verification found.
@@ -29,11 +31,11 @@ func (r *Report) Err() error {
 }
 
 func (r *Report) fail(session objects.SessionID, err error) {
-	r.Problems = append(r.Problems, Finding{session, objects.AsRefusal(err)})
+	r.Problems = append(r.Problems, Finding{Session: session, Refusal: objects.AsRefusal(err)})
 }
 
 func (r *Report) warn(session objects.SessionID, err error) {
-	r.Warnings = append(r.Warnings, Finding{session, objects.AsRefusal(err)})
+	r.Warnings = append(r.Warnings, Finding{Session: session, Refusal: objects.AsRefusal(err)})
 }
 
 // Add appends another report's findings.

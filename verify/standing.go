@@ -114,11 +114,12 @@ func (t Terms) missing(d Demand, evidence *Evidence) Finding {
 		if d.supplier() == "" {
 			supply = "as an allowed signer: " + supply
 		}
-		return Finding{untrusted.ID, objects.Refuse(objects.UntrustedReceipt, "%s has a receipt for the content of %s, but %s",
-			d, tip.ID.Short(), untrusted.Untrusted.Cause).Then("%s", supply)}
+		refusal := objects.Refuse(objects.UntrustedReceipt, "%s has a receipt for the content of %s, but %s",
+			d, tip.ID.Short(), untrusted.Untrusted.Cause).Then("%s", supply)
+		return Finding{Session: untrusted.ID, Refusal: refusal, family: t.familyOf(d)}
 	}
 	missing := objects.Refuse(objects.CheckMissing, "%s has no passing receipt for the content of %s", d, tip.ID.Short()).Then("%s", supply)
-	return Finding{Refusal: missing}
+	return Finding{Refusal: missing, family: t.familyOf(d)}
 }
 
 // Failed is the refusal of a demand whose check ran and failed.
@@ -133,7 +134,7 @@ func (t Terms) OrWaive(d Demand, refusal *objects.Refusal) *objects.Refusal {
 	if !t.PolicyChange || !d.Waivable {
 		return refusal
 	}
-	return refusal.Then("%s; if the trusted definition cannot pass, %s", refusal.Next, t.approveCommand(d.Check.Name))
+	return refusal.Then("%s; if the trusted definition cannot pass, %s", refusal.Next, t.approveCommand(d.Check.Definition.Name))
 }
 
 // OfferWaivers adds to each missing pass that only some machines can supply that an
@@ -141,7 +142,7 @@ func (t Terms) OrWaive(d Demand, refusal *objects.Refusal) *objects.Refusal {
 func (a Assessment) OfferWaivers() {
 	for _, s := range a.Standings {
 		if s.Missing && s.Waivable && s.supplier() != "" && len(a.Trusted.Rules.Admins) > 0 {
-			s.Problem.Refusal = s.Problem.Then("%s; in an emergency, %s", s.Problem.Next, a.approveCommand(s.Check.Name))
+			s.Problem.Refusal = s.Problem.Then("%s; in an emergency, %s", s.Problem.Next, a.approveCommand(s.Check.Definition.Name))
 		}
 	}
 }
@@ -175,8 +176,10 @@ func (t Terms) approvalMissing(isSpent bool) *objects.Refusal {
 }
 
 // checkCommand says who must type what to run a demand's check.
-func (t Terms) checkCommand(d Demand) string {
-	command := d.supplier() + "git pncc check " + text.Shell(d.Check.Name) + " --rev " + t.Change.Tip.ID.Short()
+func (t Terms) checkCommand(d Demand) string { return t.commandFor(d.Check.Name, d) }
+
+func (t Terms) commandFor(name string, d Demand) string {
+	command := d.supplier() + "git pncc check " + text.Shell(name) + " --rev " + t.Change.Tip.ID.Short()
 	if d.Policy.Commit != t.Change.Tip.ID {
 		command += " --policy " + d.Policy.Commit.Short()
 	}

@@ -15,8 +15,10 @@ type findingDocument struct {
 // findings prints findings under a heading, and returns their documents.
 func (o *output) findings(heading string, findings []verify.Finding) []findingDocument {
 	var documents []findingDocument
-	for _, f := range findings {
+	for _, f := range verify.Fold(findings) {
 		o.explain(heading, f.Refusal)
+	}
+	for _, f := range findings {
 		documents = append(documents, findingDocument{f.Code, null(f.Session), message(f.Refusal)})
 	}
 	return documents

@@ -13,7 +13,7 @@ import (
 func describeTerms(terms verify.Terms) string {
 	var names []string
 	for _, demand := range terms.Demands {
-		names = append(names, demand.Check.Name)
+		names = append(names, demand.Check.Definition.Name)
 	}
 	slices.Sort(names)
 	required := cmp.Or(strings.Join(slices.Compact(names), ", "), "none")

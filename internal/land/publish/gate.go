@@ -99,7 +99,7 @@ func (w *publisher) passGate(ctx context.Context, j *journal.Journal, branch gat
 	if err != nil {
 		return err
 	}
-	for _, problem := range report.Problems[min(1, len(report.Problems)):] {
+	for _, problem := range verify.Fold(report.Problems)[min(1, len(report.Problems)):] {
 		w.notice.Say("%s: %s", problem.Code, problem.Cause)
 	}
 	if len(report.Problems) > 0 && !contained {

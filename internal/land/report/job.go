@@ -227,7 +227,7 @@ func approver(s *verify.Session) markup {
 
 func renderJobFindings(p *page, heading markup, findings []verify.Finding) {
 	var items []markup
-	for _, f := range findings {
+	for _, f := range verify.Fold(findings) {
 		item := code(f.Code) + ": " + code(f.Cause)
 		for line := range strings.Lines(f.Detail) {
 			item += "<br>" + code(strings.TrimSpace(line))
