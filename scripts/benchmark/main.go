@@ -38,6 +38,7 @@ func main() {
 		{"batch", batch},
 		{"endurance", endurance},
 		{"checks", checks},
+		{"workspaces", workspaces},
 		{"peers", peers},
 		{"huge", hugeChecks},
 	}

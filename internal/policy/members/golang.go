@@ -118,11 +118,10 @@ func (s *goSearch) read(modules []*goModule) (err error) {
 		work.replacements = foldersOf(work.folder, file.Replace)
 		work.uses = map[string]bool{}
 		for _, use := range file.Use {
-			used := path.Join(work.folder, use.Path)
-			work.uses[used] = true
-			if err := s.reader.charge(folderWork + entryWork*len(used)); err != nil {
-				return err
-			}
+			work.uses[path.Join(work.folder, use.Path)] = true
+		}
+		if err := s.reader.chargeFolders(slices.Concat(work.replacements, slices.Collect(maps.Keys(work.uses)))); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -142,7 +141,7 @@ func (s *goSearch) link(modules []*goModule) (w *Workspace, err error) {
 	w = new(Workspace)
 	index := newIndex()
 	for i, module := range modules {
-		// It is parsed again below, because all syntax trees together would be large.
+		// It is parsed only below, because all syntax trees together would be large.
 		name := modfile.ModulePath(module.manifest.data)
 		w.Members = append(w.Members, Member{
 			Folder: module.folder, Name: name, Manifest: module.manifest.path,
@@ -178,6 +177,9 @@ func (m *goModule) addRequired(deps *dependencies, index index) error {
 		return goSyntaxError(m.manifest, err)
 	}
 	m.replacements = foldersOf(m.folder, file.Replace)
+	if err := deps.reader.chargeFolders(m.replacements); err != nil {
+		return err
+	}
 	required := map[string]bool{}
 	for _, require := range file.Require {
 		required[require.Mod.Path] = true

@@ -50,6 +50,15 @@ func (r *reader) charge(work int) error {
 	return nil
 }
 
+// chargeFolders counts folders that a manifest names, whether or not they exist.
+func (r *reader) chargeFolders(folders []string) error {
+	work := 0
+	for _, folder := range folders {
+		work += entryWork*(1+strings.Count(folder, "/")) + pathWork*len(folder)
+	}
+	return r.charge(work)
+}
+
 // admit counts a member.
 func (r *reader) admit(folder string) error {
 	if r.members++; r.members > maxMembers {

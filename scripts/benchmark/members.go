@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const membersPolicy = `version = 2
+gate.require = ["test"]
+
+[defaults]
+each = "node"
+paths = ["!/*.md"]
+
+[check.build]
+run = "mkdir dist && cp src/0.js dist"
+needs = ["^build"]
+outputs = ["dist"]
+
+[check.test]
+run = "test -f dist/0.js"
+needs = ["build"]
+`
+
+// withMembers returns a repository in which all checks have passed. Each member has
+// ten files. They come in chains of four, in which each depends on the one before.
+func (b bench) withMembers(members int) repo {
+	return b.kept(fmt.Sprint("members-", members), func(r repo) {
+		content := map[string]string{
+			".gitignore": "dist\n", ".pncc.toml": membersPolicy, "package.json": `{"workspaces": ["packages/*"]}`,
+		}
+		for i := range members {
+			dependency := `"left-pad": "1"`
+			if i%4 > 0 {
+				dependency = fmt.Sprintf(`"p%d": "*"`, i-1)
+			}
+			folder := fmt.Sprintf("packages/p%d/", i)
+			content[folder+"package.json"] = fmt.Sprintf(`{"name": "p%d", "dependencies": {%s}}`, i, dependency)
+			for file := range 9 {
+				content[fmt.Sprintf("%ssrc/%d.js", folder, file)] = strings.Repeat(fmt.Sprintln("// line of", i, file), 20)
+			}
+		}
+		for name, text := range content {
+			path := filepath.Join(string(r), name)
+			must(os.MkdirAll(filepath.Dir(path), 0o777))
+			must(os.WriteFile(path, []byte(text), 0o666))
+		}
+		r.sh("git init -q && git add -A && git -c gc.auto=0 commit -qm Start && git pncc check && git gc -q")
+		r.settle()
+	})
+}
+
+// workspaces shows how a build and a test for each member grow with the members.
+func workspaces(b bench) {
+	small, large := b.withMembers(200), b.withMembers(2000)
+	for _, w := range []struct {
+		repo
+		size string
+	}{{small, "200 members"}, {large, "2,000 members"}} {
+		afterEdit := func() time.Duration {
+			w.sh("echo // " + unique() + " >>packages/p0/src/0.js")
+			defer w.sh("git checkout -q packages")
+			return w.run("git", "pncc", "check", "--worktree")
+		}
+		t := interleave(7, w.status(), w.trial("git", "pncc", "check", "--worktree"), w.trial("git", "pncc", "verify", "--rev", "HEAD"))
+		row("`check --worktree`, all replay, "+w.size, statusName, t[1], t[0], 0)
+		row("`verify --rev HEAD`, "+w.size, statusName, t[2], t[0], 0)
+		w.memory("Memory of that `check`, "+w.size, 100, "check", "--worktree")
+		t = interleave(3, w.status(), afterEdit)
+		row("`check --worktree` after an edit of a member that has 3 dependents, "+w.size, statusName, t[1], t[0], 0)
+		w.settle()
+	}
+	t := interleave(7, small.trial("git", "pncc", "check"), large.trial("git", "pncc", "check"))
+	row("`check`, all replay, 2,000 members", "200 members", t[1], t[0], 12)
+}
