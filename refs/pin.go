@@ -12,8 +12,8 @@ import (
 // as long as that repository exists. It is never shared.
 const Pin Side = "refs/pncc/pin/"
 
-// maxPinParents keeps the commits of a pin small enough for programs that draw history.
-const maxPinParents = 64
+// maxPinParents splits a large pin, so that one new branch changes only a small part of it.
+const maxPinParents = 1000
 
 // SetPin keeps the session's start and other commits from being pruned, until the pin is deleted.
 func (s *Store) SetPin(session objects.SessionID, start git.Commit, commits []objects.ID) error {

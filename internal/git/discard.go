@@ -201,18 +201,13 @@ func (r *Repo) isRepository(dir string) bool {
 
 // Unheld lists what would be lost with a work tree that is clean: files that
 // its status does not show, nested repositories, and submodules with commits of
-// their own. It leaves out what Git ignores.
-func (r *Repo) Unheld() (unheld []string, err error) {
+// their own. It leaves out the paths that isIgnored accepts.
+func (r *Repo) Unheld(isIgnored func(path string) bool) (unheld []string, err error) {
 	entries, err := readIndex(r.asUser)
 	if err != nil {
 		return nil, err
 	}
-	listed, err := r.asUser("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory").noticingEdits().fields()
-	if err != nil {
-		return nil, err
-	}
-	ignored := setOf(listed)
-	found, err := r.contentsOf(".", func(name string) bool { return ignored[name] || ignored[name+"/"] })
+	found, err := r.contentsOf(".", isIgnored)
 	if err != nil {
 		return nil, err
 	}
@@ -223,7 +218,7 @@ func (r *Repo) Unheld() (unheld []string, err error) {
 			continue
 		}
 		sub, _ := r.submodule(dir)
-		inner, err := sub.unheldInSubmodule()
+		inner, err := sub.unheldInSubmodule(func(path string) bool { return isIgnored(dir + "/" + path) })
 		if err != nil {
 			return nil, err
 		}
@@ -234,12 +229,12 @@ func (r *Repo) Unheld() (unheld []string, err error) {
 	return unheld, nil
 }
 
-func (r *Repo) unheldInSubmodule() ([]string, error) {
+func (r *Repo) unheldInSubmodule(isIgnored func(path string) bool) ([]string, error) {
 	own, err := r.asUser("rev-list", "--max-count=1", "--branches", "--glob=refs/stas[h]", "--not", "--remotes").line()
 	if own != "" || err != nil {
 		return []string{".git"}, err
 	}
-	return r.Unheld()
+	return r.Unheld(isIgnored)
 }
 
 func setOf(names []string) map[string]bool {

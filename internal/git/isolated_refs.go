@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
+	"golang.org/x/sync/errgroup"
 
 	"example.com/git-pncc/objects"
 )
@@ -26,96 +27,109 @@ const (
 // isLent reports whether an isolated repository gets a copy of a ref. The stash is the
 // user's own, and a copy of the ledger would go stale.
 func isLent(name string) bool {
-	return !covers([]string{stashRef, "refs/pncc", "refs/bisect", "refs/rewritten", "refs/worktree"}, name)
+	kind, _, _ := strings.Cut(strings.TrimPrefix(name, "refs/"), "/")
+	return !slices.Contains([]string{"stash", "pncc", "bisect", "rewritten", "worktree"}, kind)
 }
 
-// lendRefs copies r's refs into an isolated repository's Git directory, once what they name is safe from pruning.
-func (r *Repo) lendRefs(gitDir string, pin Pinner) error {
-	listing, err := r.sealed("for-each-ref", "--format=%(objectname) %(refname) %(symref)").line()
-	if err != nil {
-		return err
-	}
-	packed := bytes.NewBufferString(packedHeader)
-	files := map[string][]byte{}
-	var tips []objects.ID
+// A loan is the refs that an isolated repository gets.
+type loan struct {
+	// packed is the content of its packed-refs.
+	packed []byte
+	// heads are the refs such as refs/remotes/origin/HEAD, which may be symbolic.
+	heads []string
+	// tags are the annotated tags, and targets what the refs lead to beyond those.
+	tags, targets []objects.ID
+}
+
+// parseLoan reads the output of "git show-ref --dereference".
+func parseLoan(listing string) (l loan) {
+	l.packed = append(make([]byte, 0, len(packedHeader)+len(listing)), packedHeader...)
 	for line := range strings.Lines(listing) {
-		id, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		name, target, _ := strings.Cut(rest, " ")
+		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		name, isPeeled := strings.CutSuffix(name, "^{}")
 		switch {
 		case !isLent(name):
-		case target != "":
-			files[name] = []byte("ref: " + target + "\n")
+		case strings.HasPrefix(name, "refs/remotes/") && strings.HasSuffix(name, "/HEAD"):
+			l.heads = append(l.heads, name)
+		case isPeeled: // The line before was the tag's own.
+			last := len(l.targets) - 1
+			l.tags = append(l.tags, l.targets[last])
+			l.targets[last] = objects.ID(id)
 		default:
-			packed.WriteString(id + " " + name + "\n")
-			tips = append(tips, objects.ID(id))
+			l.packed = append(l.packed, line...)
+			l.targets = append(l.targets, objects.ID(id))
 		}
 	}
-	commits, tags, err := r.peel(tips)
-	if err != nil {
+	return l
+}
+
+// lendRefs copies r's refs into an isolated repository's Git directory, and keeps what they name from being pruned.
+func (r *Repo) lendRefs(gitDir string, pin Pinner) error {
+	// This takes half the time of for-each-ref. Without paranoia, it passes over a broken ref.
+	listing, err := r.sealed("show-ref", "--dereference").environ("GIT_REF_PARANOIA=0").output()
+	if err != nil && !answeredNo(err) {
 		return err
 	}
-	if err := errors.Join(pin(commits), r.copyTags(gitDir, tags)); err != nil {
-		return err
+	l := parseLoan(string(listing))
+	var group errgroup.Group
+	group.Go(func() error { return r.copyTags(gitDir, l.tags) })
+	group.Go(func() error { return r.writeLoan(gitDir, l) })
+	commits, err := r.commitsAmong(l.targets)
+	if err == nil {
+		err = pin(commits)
 	}
+	return cmp.Or(err, group.Wait())
+}
+
+func (r *Repo) writeLoan(gitDir string, l loan) (err error) {
 	// The checkout is under way, and a filter's Git must not read half a file.
 	const unfinished = "packed-refs.lent"
-	files[unfinished] = packed.Bytes()
-	files[copiedPrefix+copiedRefs] = packed.Bytes()
+	files := map[string][]byte{unfinished: l.packed, copiedPrefix + copiedRefs: l.packed}
+	for _, name := range l.heads {
+		target, err := r.SymbolicTarget(name)
+		if err != nil {
+			return err
+		}
+		if target != "" {
+			files[name] = []byte("ref: " + target + "\n")
+		}
+	}
 	for name, content := range files {
 		path := filepath.Join(gitDir, name)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, content, 0o666))
 	}
-	if err := errors.Join(err, os.Rename(filepath.Join(gitDir, unfinished), filepath.Join(gitDir, "packed-refs"))); err != nil {
+	err = errors.Join(err, os.Rename(filepath.Join(gitDir, unfinished), filepath.Join(gitDir, "packed-refs")))
+	if err != nil {
 		return fileFailed("the refs cannot be copied", err)
 	}
 	return nil
 }
 
-// peel returns the commits that ids are or lead to, and the annotated tags on the way.
-func (r *Repo) peel(ids []objects.ID) (commits []objects.ID, tags []objects.Object, err error) {
+// commitsAmong leaves out the trees and blobs that a ref may name.
+func (r *Repo) commitsAmong(ids []objects.ID) (commits []objects.ID, err error) {
 	if len(ids) == 0 {
-		return nil, nil, nil
+		return nil, nil
 	}
-	slices.Sort(ids)
-	ids = slices.Compact(ids)
-	ask := r.sealed("cat-file", "--batch-check=%(objecttype)", "--buffer").input(strings.Join(revisions(ids), "\n") + "\n")
-	types, err := ask.line()
-	if err != nil {
-		return nil, nil, err
-	}
-	var wants []Want
+	types, err := r.sealed("cat-file", "--batch-check=%(objecttype)", "--buffer").input(idLines(ids)).line()
 	for i, kind := range strings.Split(types, "\n") {
-		switch kind {
-		case plumbing.CommitObject.String():
+		if kind == "commit" {
 			commits = append(commits, ids[i])
-		case plumbing.TagObject.String():
-			wants = append(wants, Want{Name: string(ids[i]), Limit: maxProjectObject})
 		}
 	}
-	var targets []objects.ID
-	for _, got := range r.Objects.ReadAll(wants) {
-		if got.Err != nil {
-			return nil, nil, got.Err
-		}
-		first, _, _ := strings.Cut(string(got.Data), "\n")
-		targets = append(targets, objects.ID(strings.TrimPrefix(first, "object ")))
-		tags = append(tags, got.Object)
-	}
-	innerCommits, innerTags, err := r.peel(targets)
-	return append(commits, innerCommits...), append(tags, innerTags...), err
+	return commits, err
 }
 
 // copyTags copies annotated tags, which only a ref for each could pin.
-func (r *Repo) copyTags(gitDir string, tags []objects.Object) error {
+func (r *Repo) copyTags(gitDir string, tags []objects.ID) error {
 	if len(tags) == 0 {
 		return nil
 	}
-	var pack packBuffer
-	writePack(&pack, r.Format, tags)
-	// The other repository may have no config yet, and so no format.
-	store := r.sealed("index-pack", "--stdin").config("core.fsync=none")
-	return store.environ("GIT_OBJECT_DIRECTORY=" + filepath.Join(gitDir, "objects")).input(pack.String()).run()
+	dir := filepath.Join(gitDir, "objects")
+	pack := r.sealed("pack-objects", "--quiet", "--window=0", filepath.Join(dir, "pack", "pack"))
+	return pack.environ("GIT_OBJECT_DIRECTORY=" + dir).config("core.fsync=none").input(idLines(tags)).run()
 }
+
+func idLines(ids []objects.ID) string { return strings.Join(revisions(ids), "\n") + "\n" }
 
 // A RefChange is what a command has done to one ref of an isolated repository.
 type RefChange struct {

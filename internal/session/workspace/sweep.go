@@ -139,7 +139,7 @@ func (w *Workspace) salvageTree(end objects.ID) (err error) {
 	if _, err := w.CleanAt(status, end); err != nil {
 		return err
 	}
-	if err := w.needAllHeld(end); err != nil {
+	if err := w.needAllHeld(end, status.Ignored); err != nil {
 		return err
 	}
 	if err := w.salvageRefs(end); err != nil {
@@ -149,8 +149,8 @@ func (w *Workspace) salvageTree(end objects.ID) (err error) {
 }
 
 // needAllHeld refuses a tree that is clean at end, and still has more than end holds.
-func (w *Workspace) needAllHeld(end objects.ID) error {
-	unheld, err := w.Tree.Unheld()
+func (w *Workspace) needAllHeld(end objects.ID, ignored git.Ignored) error {
+	unheld, err := w.Tree.Unheld(func(path string) bool { return ignored[path] })
 	if err != nil {
 		return err
 	}
