@@ -47,6 +47,10 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 	if g.remote, err = openPushRemote(engine.Store, push); err != nil {
 		return verify.Report{}, err
 	}
+	options := optionsOfPush()
+	if err := g.checkOwnRefs(ctx, updates, options.mirror); err != nil {
+		return verify.Report{}, err
+	}
 	for _, u := range updates {
 		tip, notCommit := g.repo.Resolve(string(u.New))
 		if !u.movesBranch() && (u.New == "" || !strings.HasPrefix(u.Name, git.TagPrefix) || notCommit != nil) {
@@ -68,7 +72,7 @@ func RunPrePush(ctx context.Context, engine *replay.Engine, push Push) (verify.R
 			g.receiver.AdviseOpenBranch(g.repo, push.Remote, u.New, g.report.Problems[noted:])
 		}
 	}
-	if len(g.report.Problems) > 0 {
+	if len(g.report.Problems) > 0 || options.dryRun {
 		return g.report, nil
 	}
 	if err := uploadLFS(ctx, g.repo, push, updates); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/sys/process"
 )
 
@@ -26,7 +27,7 @@ func commandAbove() gitCommand {
 	command := gitCommand{commits: true}
 	found := false
 	for args := range process.Ancestors {
-		name, options := subcommand(args)
+		name, options := git.Subcommand(args)
 		switch {
 		case slices.Contains([]string{"rebase", "cherry-pick", "revert", "am", "pull"}, name):
 			return gitCommand{} // These start git commit to have a message edited.
@@ -41,21 +42,6 @@ func commandAbove() gitCommand {
 		}
 	}
 	return command
-}
-
-// subcommand splits a command line of Git. The name is empty for another program.
-func subcommand(args []string) (name string, options []string) {
-	if filepath.Base(args[0]) != "git" {
-		return "", nil
-	}
-	for i := 1; i < len(args); i++ {
-		if slices.Contains([]string{"-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env"}, args[i]) {
-			i++
-		} else if !strings.HasPrefix(args[i], "-") {
-			return args[i], args[i+1:]
-		}
-	}
-	return "", nil
 }
 
 func amends(options []string) (amend bool) {
