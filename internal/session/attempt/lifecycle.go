@@ -62,6 +62,9 @@ func (c *lifecycle) steps(ctx context.Context, l *lease.Lease) (session.Result, 
 		if c.onlyReplays {
 			return session.Result{}, ErrNoReplay
 		}
+		if err := found.checkNoUntrustedAttempt(); err != nil && !c.attempts.Force {
+			return session.Result{}, err
+		}
 	case replayReceipt:
 		return c.replay(ctx, tree, found.judgement.Session)
 	case bindReceipt:

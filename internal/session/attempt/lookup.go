@@ -193,7 +193,11 @@ func (f *lookup) refusal(step step) error {
 		// The session's id alone cannot lead back to the key that a mark belongs under.
 		return s.Refusal().Then("git pncc revoke %s --reason damaged", f.ask.Request.Key)
 	}
-	return s.Refusal()
+	refusal := s.Refusal()
+	if s.Err == nil && s.Signer() != "" {
+		return refusal.Then("%s; or %s", pullForSigners, refusal.Next)
+	}
+	return refusal
 }
 
 // mismatch refuses a request whose id belongs to another, and shows how they differ.
