@@ -159,10 +159,8 @@ var oddOperations = []func(*oddTree) map[string]bool{
 		o.follow(func() ending { return o.pncc(again...) })
 		return before
 	},
-	func(o *oddTree) map[string]bool { // the end of a temporary tree, whose ignored files go with it
-		kinds := strings.Fields("plain append staged intended committed link folder forbidden unborn nested assumed skipped")
-		script := strings.ReplaceAll(o.plant(4, kinds), "top.o", "top")
-		_, before := o.runPaused(script, "3", "", "--isolate")
+	func(o *oddTree) map[string]bool { // the end of a temporary tree
+		_, before := o.runPaused(o.plant(4, oddKinds), "3", "", "--isolate")
 		o.pncc("abandon", "job")
 		return before
 	},
