@@ -67,6 +67,8 @@ type AgentExt struct {
 	// Totals is what that conversation had used in all when the run ended. A
 	// run that resumes the conversation subtracts it from its own totals.
 	Totals *Usage `json:"agent_totals,omitzero"`
+	// Idle says that the run failed before it had called a tool, or changed a file or a ref.
+	Idle bool `json:"idle,omitzero"`
 }
 
 // SumAgentSession digests an agent's own id for a conversation. An empty id

@@ -36,6 +36,8 @@ type adapter struct {
 	// opening returns the conversation's id if doc is of the kind that begins
 	// a run, and otherwise "".
 	opening func(doc value) string
+	// isToolFree reports whether a JSON document is known not to tell of a tool's call.
+	isToolFree func(doc value) bool
 	// failsOnStderr is set for an agent that may print its ending on stderr.
 	failsOnStderr bool
 	// exitFailure, if set, says what an exit code means by itself.

@@ -15,6 +15,7 @@ func claude() adapter {
 		asksForJSON: func(args []string) bool { return formatIsJSON(args, "--output-format") },
 		ending:      claudeEnding,
 		opening:     claudeOpening,
+		isToolFree:  claudeIsToolFree,
 		resumeArgs:  []string{"--resume", "-r", "--continue", "-c", "--from-pr"},
 	}
 }

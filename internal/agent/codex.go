@@ -19,6 +19,7 @@ func codex() adapter {
 		},
 		ending:     codexEnding,
 		opening:    codexOpening,
+		isToolFree: codexIsToolFree,
 		resumeArgs: []string{"resume", "fork"},
 		isNew:      codexThreadIsNew,
 	}

@@ -16,6 +16,7 @@ func gemini() adapter {
 		asksForJSON:   func(args []string) bool { return formatIsJSON(args, "--output-format", "-o") },
 		ending:        geminiEnding,
 		opening:       geminiOpening,
+		isToolFree:    geminiIsToolFree,
 		failsOnStderr: true,
 		exitFailure:   geminiExitFailure,
 		advice: map[int]string{

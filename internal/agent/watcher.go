@@ -94,6 +94,7 @@ func (w *Watcher) Report(exitCode int) Report {
 			" gave totals for a whole conversation, and no recent receipt says what that had used before"
 	}
 	report.Agent.AgentSession = objects.SumAgentSession(e.conversation)
+	report.Agent.Idle = w.calledNoTool(exitCode)
 	report.Agent.Totals = w.storedTotals(e)
 	if printedJSON {
 		report.Agent.Model = w.model(e)

@@ -76,7 +76,7 @@ func (o *batchOptions) flags() []*option {
 			boolFlag(&r.Retry, "retry", "start a new attempt at each task that has failed or was interrupted"),
 			retryOnFlag(&o.retryOn),
 			intFlag(&r.Max, "max-attempts",
-				"make at most `N` attempts: in all for --retry-on, and in one call after a rate limit or an outage").setting(),
+				"make at most `N` attempts: in all for --retry-on, and in one call for a task that a rate limit or an outage kept from starting").setting(),
 			durationFlag(&r.RetryDelay, "retry-delay",
 				"wait `DURATION` after a rate limit or an outage, and each time three times as long (default: 5s)").setting(),
 		),
@@ -91,7 +91,7 @@ func (o *batchOptions) flags() []*option {
 }
 
 func (o *batchOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
-	request, err := o.buildRequest(args)
+	request, err := o.buildRequest(store, args)
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (o *batchOptions) run(ctx context.Context, out *output, store *refs.Store, 
 }
 
 // buildRequest checks the options, reads the tasks, and returns the request that they describe.
-func (o *batchOptions) buildRequest(args operands) (r batch.Request, err error) {
+func (o *batchOptions) buildRequest(store *refs.Store, args operands) (r batch.Request, err error) {
 	r = o.request
 	if err := readRetryOn(o.retryOn, &r.Attempts); err != nil {
 		return r, err
@@ -150,7 +150,7 @@ func (o *batchOptions) buildRequest(args operands) (r batch.Request, err error) 
 	if r.Tasks, err = batch.ReadTasks(args); err != nil {
 		return r, err
 	}
-	r.Name, err = batch.ChooseName(o.name, r.Tasks[0])
+	r.Name, err = batch.ChooseName(store, o.name, r.Tasks)
 	return r, cmp.Or(err, objects.CheckField("--claim-owner", r.ClaimOwner))
 }
 

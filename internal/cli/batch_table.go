@@ -22,6 +22,7 @@ type taskDocument struct {
 	Name       string              `json:"name"`
 	State      batch.State         `json:"state"`
 	Replayed   bool                `json:"replayed"`
+	FinishedAt *objects.Time       `json:"finished_at"`
 	Branch     string              `json:"branch"`
 	Commit     *objects.ID         `json:"commit"`
 	Unchanged  bool                `json:"unchanged"`
@@ -31,6 +32,7 @@ type taskDocument struct {
 	Message    *string             `json:"message"`
 	Next       *string             `json:"next"`
 	Salvage    *string             `json:"salvage"`
+	Ignored    *string             `json:"ignored"`
 	Usage      *objects.Usage      `json:"usage"`
 	DurationMS int64               `json:"duration_ms"`
 }
@@ -49,7 +51,7 @@ func reportBatch(out *output, name batch.Name, results []batch.Result) error {
 		document.Tasks = append(document.Tasks, describeTask(r))
 	}
 	s := newScreen()
-	plain := batchTable(results, document.Total).render(s) + remarks(results)
+	plain := batchTable(results, document.Total).render(s) + remarks(results) + closingRemark(results)
 	if out.json {
 		out.printErr(plain)
 	}
@@ -75,6 +77,7 @@ func totalOf(results []batch.Result) batchTotal {
 func describeTask(r batch.Result) taskDocument {
 	document := taskDocument{
 		Name: r.Name, State: r.State, Replayed: r.Replayed, Branch: r.Branch, Commit: null(r.Commit),
+		FinishedAt: null(r.FinishedAt), Ignored: null(r.Ignored),
 		Unchanged: r.Unchanged, Checks: r.Checks, Salvage: null(r.Salvage), DurationMS: history.Total(r.Sessions).DurationMS,
 	}
 	for _, row := range r.Sessions {
@@ -100,7 +103,8 @@ func taskState(r batch.Result) string {
 
 func batchTable(results []batch.Result, total batchTotal) *table {
 	t := &table{columns: []column{
-		{title: "TASK", most: 40}, {title: "STATE"}, {title: "BRANCH", spare: 1}, {title: "CHECKS", most: 30},
+		{title: "TASK", most: 40}, {title: "STATE"}, {title: "REPLAYED"},
+		{title: "BRANCH", spare: 1}, {title: "CHECKS", most: 30},
 		{title: "ATTEMPTS", right: true, spare: 2}, {title: "TIME", right: true, spare: 3},
 		{title: "TOKENS", right: true, spare: 4}, {title: "COST", right: true},
 	}}
@@ -112,10 +116,10 @@ func batchTable(results []batch.Result, total batchTotal) *table {
 		return []cell{{thousands(s.Sessions), c}, {took, c}, {thousands(s.InputTokens + s.OutputTokens), c}, {dollars(s.CostMicroUSD), c}}
 	}
 	for _, r := range results {
-		row := []cell{{text: r.Name}, stateCell(r.State), branchCell(r), checksCell(r.Checks)}
+		row := []cell{{text: r.Name}, stateCell(r.State), replayedCell(r), branchCell(r), checksCell(r.Checks)}
 		t.add(slices.Concat(row, used(history.Total(r.Sessions), ""))...)
 	}
-	row := []cell{{"(total)", bold}, {fmt.Sprintf("%d of %d done", total.Done, total.Tasks), bold}, {}, {}}
+	row := []cell{{"(total)", bold}, {fmt.Sprintf("%d of %d done", total.Done, total.Tasks), bold}, {}, {}, {}}
 	t.add(slices.Concat(row, used(total.Sum, bold))...)
 	return t
 }
@@ -128,6 +132,25 @@ func stateCell(state batch.State) cell {
 		return cell{string(state), red}
 	}
 	return cell{string(state), yellow}
+}
+
+// replayedCell gives the day of a result that an earlier call has made.
+func replayedCell(r batch.Result) cell {
+	if !r.Replayed {
+		return cell{}
+	}
+	return cell{"from " + r.FinishedAt.Time().Local().Format(time.DateOnly), dim}
+}
+
+// closingRemark keeps a table of old results from passing for this night's work.
+func closingRemark(results []batch.Result) string {
+	switch {
+	case slices.ContainsFunc(results, func(r batch.Result) bool { return r.Ran }):
+		return ""
+	case slices.ContainsFunc(results, func(r batch.Result) bool { return r.Replayed }):
+		return "\nNothing ran: the results and their costs are from earlier calls. Another --name begins anew.\n"
+	}
+	return "\nNothing ran.\n"
 }
 
 // branchCell names the commit too, if the branch has moved, was deleted or is on another machine.
@@ -163,21 +186,14 @@ func checksCell(checks []batch.Check) cell {
 	return cell{text: fmt.Sprintf("%d of %d passed", passed, len(checks))}
 }
 
-// remarks explains each task that is not done, or is done without a change.
+// remarks explains each task that is not done, or that has work which is not on its branch, or none.
 // Tasks with the same explanation share it.
 func remarks(results []batch.Result) string {
 	var explanations []string
 	tasks := map[string][]string{}
 	for _, r := range results {
-		var explanation string
-		switch {
-		case r.Why != nil:
-			explanation = explainTask(r)
-		case r.Unchanged:
-			// An agent that lacks the permission to write, or asks a question, exits 0.
-			explanation = fmt.Sprintf("its command succeeded, but changed nothing\n  next: git pncc inspect --output %s shows what it said\n",
-				r.Sessions[len(r.Sessions)-1].Session)
-		default:
+		explanation := explainTask(r)
+		if explanation == "" {
 			continue
 		}
 		if tasks[explanation] == nil {
@@ -193,15 +209,32 @@ func remarks(results []batch.Result) string {
 }
 
 func explainTask(r batch.Result) string {
-	lines := []string{fmt.Sprintf("%s: %s", r.Why.Code, r.Why.Cause)}
-	for line := range strings.Lines(r.Why.Detail) {
-		lines = append(lines, strings.TrimRight(line, "\r\n "))
+	var lines []string
+	var next string
+	switch {
+	case r.Why != nil:
+		lines = []string{fmt.Sprintf("%s: %s", r.Why.Code, r.Why.Cause)}
+		for line := range strings.Lines(r.Why.Detail) {
+			lines = append(lines, strings.TrimRight(line, "\r\n "))
+		}
+		next = r.Why.Next
+	case r.Unchanged:
+		// An agent that lacks the permission to write, or asks a question, exits 0.
+		lines = []string{"its command succeeded, but changed nothing that a commit holds"}
+		next = fmt.Sprintf("git pncc inspect --output %s shows what it said", r.Sessions[len(r.Sessions)-1].Session)
+	case r.Salvage != "":
+		lines = []string{"not all of its work is on its branch"}
+	default:
+		return ""
 	}
 	if r.Salvage != "" {
 		lines = append(lines, "its partial work is in "+r.Salvage)
 	}
-	if r.Why.Next != "" {
-		lines = append(lines, "next: "+r.Why.Next)
+	if r.Ignored != "" {
+		lines = append(lines, "the ignored files that it wrote are in "+text.Shell(r.Ignored))
+	}
+	if next != "" {
+		lines = append(lines, "next: "+next)
 	}
 	for i, line := range lines {
 		lines[i] = text.Line(line)

@@ -75,6 +75,7 @@ func (o *runOptions) flags() []*option {
 		),
 		under("What is recorded",
 			stringFlag(&r.Title, "title", "describe the session with `TEXT`").mayBeEmpty(),
+			stringFlag(&r.BatchBase, "batch-base", "record the run as a task of a batch that began at `REV`, as batch does"),
 			agentFlag(&o.agent),
 			boolFlag(&r.KeepOutput, "keep-output", "store a success's stdout, and print it on replay").setting(),
 			boolFlag(&r.KeepLog, "keep-log",

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/check/overview"
+	"example.com/git-pncc/internal/run/batch"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -17,7 +18,7 @@ func statusCommand() command {
 	return command{
 		name: "status", traps: true, action: showStatus,
 		summary: "show where the checks stand, and what needs you",
-		about: "It shows each check for HEAD and, if that differs, for the work tree; each session that needs a person; and whether receipts wait to be pushed.\n" +
+		about: "It shows each check for HEAD and, if that differs, for the work tree; each session and each task of a batch that needs a person; and whether receipts wait to be pushed.\n" +
 			"It runs nothing, writes nothing and asks no remote. It exits 0 whatever it finds.",
 		example: "git pncc status",
 	}
@@ -31,18 +32,23 @@ func showStatus(ctx context.Context, out *output, store *refs.Store, _ operands)
 	for _, fault := range o.Faults {
 		out.explain("warning:", fault)
 	}
+	tasks, err := batch.Waiting(store)
+	if err != nil {
+		out.explain("warning:", objects.AsRefusal(err))
+	}
 	s := newScreen()
-	parts := []string{renderChecks(o, s), renderOpen(o.Open, s)}
+	parts := []string{renderChecks(o, s), renderOpen(o.Open, s), renderTasks(tasks, s)}
 	remote, unpushed := countUnpushed(out, store, o.Shards)
 	if unpushed > 0 {
 		parts = append(parts, "Some receipts are not on "+text.Line(remote)+" yet.\n"+renderNext("git pncc push", s))
 	}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	return emit(out, struct {
-		Checks   []overview.Check `json:"checks"`
-		Open     []overview.Open  `json:"open"`
-		Unpushed int              `json:"unpushed"`
-	}{o.Checks, o.Open, unpushed}, strings.Join(parts, "\n"))
+		Checks   []overview.Check    `json:"checks"`
+		Open     []overview.Open     `json:"open"`
+		Tasks    []batch.WaitingTask `json:"tasks"`
+		Unpushed int                 `json:"unpushed"`
+	}{o.Checks, o.Open, tasks, unpushed}, strings.Join(parts, "\n"))
 }
 
 // countUnpushed counts the shards that the remote lacked when we last heard from it.
@@ -121,6 +127,18 @@ func renderOpen(open []overview.Open, s screen) string {
 	}
 	if more := len(open) - maxOpenShown; more > 0 {
 		fmt.Fprintf(&out, "And %d more, which git pncc doctor lists.\n", more)
+	}
+	return out.String()
+}
+
+func renderTasks(tasks []batch.WaitingTask, s screen) string {
+	var out strings.Builder
+	for _, task := range tasks[:min(len(tasks), maxOpenShown)] {
+		fmt.Fprintf(&out, "The batch's task %q is %s (%s).\n%s",
+			task.ID, s.paint(red, string(task.State)), text.Line(string(task.Code)), renderNext(task.Next, s))
+	}
+	if more := len(tasks) - maxOpenShown; more > 0 {
+		fmt.Fprintf(&out, "And %d more, which git pncc status --json lists.\n", more)
 	}
 	return out.String()
 }

@@ -15,16 +15,16 @@ import (
 // fails for good, or meets a rate limit once, if its name says so.
 const killedAgent = `read -r task
 echo "$task $PNCC_SESSION $CLONE" >>"$WORK/starts"
+case $task in *limited)
+	mkdir "$WORK/$task" 2>/dev/null && echo '{"code": "PROVIDER_RATE_LIMITED", "idle": true}' >"$PNCC_RESULT" && exit 1
+esac
 echo "$PNCC_SESSION" >stashed
 git stash -qu
 git tag "tag-$PNCC_SESSION"
 echo "$PNCC_SESSION" >work
 touch "$WORK/wrote-$PNCC_SESSION"
 sleep 0.05
-case $task in
-*broken) exit 3 ;;
-*limited) mkdir "$WORK/$task" 2>/dev/null && echo '{"code": "PROVIDER_RATE_LIMITED"}' >"$PNCC_RESULT" && exit 1 ;;
-esac
+case $task in *broken) exit 3 ;; esac
 exit 0
 `
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/internal/session/explain"
 	"example.com/git-pncc/internal/session/workspace"
@@ -40,11 +41,20 @@ func (w *runner) describe(ctx context.Context, by objects.Attribution) (err erro
 	if semantics.After, err = w.receiptsOf(ctx, r.After); err != nil {
 		return err
 	}
+	var base git.Commit
+	if r.BatchBase != "" {
+		if base, err = w.store.Repo.Resolve(r.BatchBase); err != nil {
+			return err
+		}
+	}
 	w.stdin, semantics.Stdin, err = process.ReadStdin(ctx, os.Stdin, r.Stdin)
 	if err == nil && r.StdinPrefix > 0 && semantics.Stdin != "" {
 		semantics.Stdin, err = objects.SumStream(objects.LabelStdin, io.NewSectionReader(w.stdin, 0, int64(r.StdinPrefix)))
 	}
-	w.template = objects.Request{Kind: objects.Run, ID: r.ID, Title: r.Title, Program: program, Attribution: by, Semantics: semantics}
+	w.template = objects.Request{
+		Kind: objects.Run, ID: r.ID, Title: r.Title, Program: program, Attribution: by, Semantics: semantics,
+		Ext: objects.RunExt{BatchBase: base.ID}.Ext(),
+	}
 	return err
 }
 

@@ -62,6 +62,8 @@ type Request struct {
 	// From is the revision that isolated work starts at, in place of HEAD. Onto
 	// is a branch that exists: the work starts at its tip, and lands on it.
 	From, Onto string
+	// BatchBase is the revision that the run's batch began at, if it is part of one.
+	BatchBase string
 	// Share and ClaimOwner matter only with a remote.
 	Share      bool
 	ClaimOwner string

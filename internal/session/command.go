@@ -53,6 +53,7 @@ func (s *Session) Execute(ctx context.Context, c process.Command, interpret func
 	}
 	outcome := interpret(end)
 	outcome.End = outcome.End.Named(written.Failure)
+	outcome.Agent.Idle = outcome.Agent.Idle || written.Idle
 	if written.Usage != nil {
 		outcome.Usage = written.Usage.OrNil()
 	}

@@ -1,6 +1,6 @@
 // Package batch gives many tasks to one command, side by side, each on a branch
 // of its own. It is made of "git pncc run" and "git pncc check", which it starts
-// as child processes. It stores nothing: where each task stands follows from the
+// as child processes. It keeps no state: where each task stands follows from the
 // ledger, so the same request resumes a batch.
 package batch
 
@@ -119,7 +119,7 @@ func (b *batch) pass(ctx context.Context, jobs []*job) {
 	group.SetLimit(b.request.Jobs)
 	for _, j := range jobs {
 		group.Go(func() error {
-			j.advance(ctx, startPoint{commit: b.base.ID})
+			j.advance(ctx, startPoint{commit: j.base})
 			return nil
 		})
 	}

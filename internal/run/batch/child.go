@@ -73,6 +73,7 @@ func (j *job) run(ctx context.Context, s step, from objects.ID, input []byte) (o
 	defer stdin.Close()
 	args := slices.Concat(
 		[]string{"run", "--json", "--no-wait", "--id=" + s.id, "--stdin=wait", fmt.Sprint("--stdin-prefix=", len(j.task.Text))},
+		[]string{"--batch-base=" + string(j.base)},
 		where, attemptFlags(attempt.Following(s.Judgement)), j.batch.crew.RunFlags, []string{"--"}, j.batch.request.Args,
 	)
 	a, printed, err := j.call(ctx, crew.Child{Args: args, Stdin: stdin})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/sys/clock"
 	"example.com/git-pncc/objects"
@@ -16,6 +17,8 @@ type job struct {
 	batch  *batch
 	task   Task
 	result Result
+	// base is that of the task's batch.
+	base objects.ID
 	// before is the session that the task had ended with when the call began, if
 	// any. --retry repeats only that one.
 	before objects.SessionID
@@ -48,7 +51,7 @@ type step struct {
 }
 
 func newJob(b *batch, task Task) *job {
-	j := &job{batch: b, task: task, tries: map[string]int{}, refusals: map[string]*objects.Refusal{}}
+	j := &job{batch: b, task: task, base: b.baseOfTask(task), tries: map[string]int{}, refusals: map[string]*objects.Refusal{}}
 	if last := j.lastStep(); last.exists() && last.Verdict != verify.Active {
 		j.before = last.Session.ID
 	}
@@ -85,6 +88,7 @@ func (j *job) advance(ctx context.Context, from startPoint) {
 	}
 	j.keepNote()
 	j.batch.locked(func() { j.result = j.describe(end) })
+	j.remind()
 	if j.activity != "" {
 		j.activity = ""
 		j.batch.crew.Ended(j.result)
@@ -189,18 +193,26 @@ func (j *job) note(before step, refusal *objects.Refusal) {
 func (j *job) isDue(s step) bool {
 	r := j.batch.request
 	tries := j.tries[s.id]
+	asked := r.Attempts
+	asked.Retry = r.Retry && tries == 0 && s.exists() && s.Session.ID == j.before
+	return j.refusals[s.id] == nil && s.record.isDue(asked, r.ClaimOwner, tries)
+}
+
+// isDue reports whether a request gets another attempt, after so many tries in this call. Unless
+// one is asked for, that takes a failure of the provider's before the command had done anything.
+func (r record) isDue(asked attempt.Attempts, owner string, tries int) bool {
 	switch {
-	case tries >= r.Max, j.refusals[s.id] != nil:
+	case tries >= asked.Max:
 		return false
-	case !s.exists(), isLasting(s.failure()):
+	case !r.exists(), r.wasIdle() && isLasting(r.failure()):
 		return tries == 0
-	case isPassing(s.failure()):
+	case r.wasIdle() && isPassing(r.failure()):
 		return true
 	}
-	attempts := r.Attempts
-	attempts.Retry = r.Retry && s.Session.ID == j.before && tries == 0
-	return attempts.AskAnother(s.evidence, r.ClaimOwner)
+	return asked.AskAnother(r.evidence, owner)
 }
+
+func isProviders(code objects.Code) bool { return isPassing(code) || isLasting(code) }
 
 // isPassing reports whether a failure is the provider's, and likely to end by itself.
 func isPassing(code objects.Code) bool {

@@ -1,9 +1,7 @@
 package batch
 
 import (
-	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 
@@ -36,20 +34,36 @@ func (r record) failure() objects.Code {
 	return ""
 }
 
+// wasIdle reports whether the command is proven to have done nothing before it failed.
+func (r record) wasIdle() bool {
+	if r.failure() == "" {
+		return false
+	}
+	_, outcome := r.Session.Journal.Outcome()
+	return outcome.Ext.Agent().Idle
+}
+
 // A ledger holds the records of a batch's runs, as last read.
 type ledger struct {
 	reader verify.Reader
 	name   Name
 	// runs is by the prefix of a key, which even a damaged session's id gives.
 	runs map[string]record
-	// spent and successes add up the sessions of those runs, each of which is then counted.
+	// makers has the session that made each checkpoint.
+	makers map[objects.ID]*verify.Session
+	// bases are those of the batch. spent and successes add up the sessions that
+	// have one of them, each of which is then counted.
+	bases     map[objects.ID]bool
 	spent     objects.Usage
 	successes int
 	counted   map[objects.SessionID]bool
 }
 
 func newLedger(reader verify.Reader, name Name) *ledger {
-	return &ledger{reader: reader, name: name, runs: map[string]record{}, counted: map[objects.SessionID]bool{}}
+	return &ledger{
+		reader: reader, name: name, runs: map[string]record{}, makers: map[objects.ID]*verify.Session{},
+		counted: map[objects.SessionID]bool{},
+	}
 }
 
 func keyOf(id string) objects.Key { return objects.DeriveKey(objects.Run, id, "", "") }
@@ -83,8 +97,25 @@ func (l *ledger) put(e *verify.Evidence) {
 	}
 	l.runs[e.Sessions[0].ID.Prefix()] = record{e, verify.Judge(e)}
 	for _, s := range e.Sessions {
+		if made := s.Journal.Find(objects.CheckpointCommitted).Data.Commit; made != "" && s.Err == nil {
+			l.makers[made] = s
+		}
+	}
+	l.count(e)
+}
+
+// countFor adds up, from now on, what the sessions with one of these bases have used.
+func (l *ledger) countFor(bases map[objects.ID]bool) {
+	l.bases = bases
+	for _, r := range l.runs {
+		l.count(r.evidence)
+	}
+}
+
+func (l *ledger) count(e *verify.Evidence) {
+	for _, s := range e.Sessions {
 		status, outcome := s.Journal.Outcome()
-		if status == "" || s.Err != nil || l.counted[s.ID] {
+		if l.bases == nil || status == "" || s.Err != nil || l.counted[s.ID] || !l.bases[l.baseOf(s)] {
 			continue
 		}
 		l.counted[s.ID] = true
@@ -136,26 +167,4 @@ func (l *ledger) search() error {
 			}
 		}
 	})...)
-}
-
-// earliest returns the batch's first session that started its command, or nil.
-// One that built on another's work is never the first, whatever its clock said.
-func (l *ledger) earliest() *verify.Session {
-	var started []*verify.Session
-	made := map[objects.ID]bool{}
-	for r := range maps.Values(l.runs) {
-		for _, s := range r.evidence.Sessions {
-			if s.Err == nil && s.Untrusted == nil && s.Journal.Has(objects.OrganActivated) {
-				started = append(started, s)
-				made[s.Journal.Find(objects.CheckpointCommitted).Data.Commit] = true
-			}
-		}
-	}
-	started = slices.DeleteFunc(started, func(s *verify.Session) bool { return made[s.Request.StartHead] })
-	if len(started) == 0 {
-		return nil
-	}
-	return slices.MinFunc(started, func(a, b *verify.Session) int {
-		return cmp.Or(cmp.Compare(a.StartedAt(), b.StartedAt()), cmp.Compare(a.ID, b.ID))
-	})
 }

@@ -40,8 +40,8 @@ func (b *batch) prepare(ctx context.Context) error {
 		return err
 	}
 	unstarted := slices.DeleteFunc(slices.Clone(r.Tasks), func(task Task) bool { return b.ledger.steps(task.Name)[0].exists() })
-	// Tasks that are not named matter for the base and for the budget.
-	if b.ledger.earliest() == nil || r.Chain || r.Budget != (Budget{}) {
+	// Tasks that are not named matter for a chain and for the budget.
+	if r.Chain || r.Budget != (Budget{}) {
 		if err := b.ledger.search(); err != nil {
 			b.host.Notice.Warn("a part of the ledger cannot be read, so tasks that are not named may be overlooked", err)
 		}
@@ -52,6 +52,11 @@ func (b *batch) prepare(ctx context.Context) error {
 	if b.base, err = b.findBase(); err != nil {
 		return err
 	}
+	bases := map[objects.ID]bool{}
+	for _, task := range r.Tasks {
+		bases[b.baseOfTask(task)] = true
+	}
+	b.ledger.countFor(bases)
 	if r.Check {
 		if b.checks, err = newChecklist(b.host.Store, b.base, b.commits()); err != nil {
 			return err
@@ -68,15 +73,6 @@ func (b *batch) prepare(ctx context.Context) error {
 	return err
 }
 
-// warnOfOldBase tells that new tasks do not start at HEAD. Someone who fills the
-// same folder every night would otherwise get work on the first night's code.
-func (b *batch) warnOfOldBase() {
-	if head, err := b.repo.Head(); err == nil && b.request.From == "" && head.ID != b.base.ID {
-		b.host.Notice.Warnf("the batch %q began at %s, so its new tasks build on that commit and not on HEAD; another --name starts at HEAD",
-			b.request.Name, b.base.ID.Short())
-	}
-}
-
 // branches lists the branches of all batches, and any that would be in their way.
 func (b *batch) branches() (git.Refs, error) {
 	return b.repo.Refs(git.BranchPrefix + strings.TrimSuffix(branchRoot, "/"))
@@ -90,32 +86,6 @@ func (b *batch) commits() (commits []objects.Repository) {
 		}
 	}
 	return commits
-}
-
-// findBase returns the commit that the batch began at, or for a new one is to begin at.
-func (b *batch) findBase() (git.Commit, error) {
-	from := b.request.From
-	first := b.ledger.earliest()
-	if first == nil && from == "" {
-		return b.repo.Head()
-	} else if first == nil {
-		return b.repo.Resolve(from)
-	}
-	began := first.Request.StartHead
-	if from != "" {
-		commit, err := b.repo.Resolve(from)
-		if err == nil && commit.ID != began {
-			err = objects.Refuse(objects.FingerprintMismatch, "the batch %q began at %s, and not at %q", b.request.Name, began.Short(), from).
-				Then("leave out --from to resume it, or give another --name to begin anew")
-		}
-		return commit, err
-	}
-	commit, err := b.repo.Resolve(string(began))
-	if err != nil {
-		return commit, objects.Refuse(objects.NotFound, "the batch %q began at %s, which this repository lacks", b.request.Name, began.Short()).
-			Then("git fetch that commit, or give another --name to begin anew")
-	}
-	return commit, nil
 }
 
 // needUnchanged refuses tasks that have had their turn as another request.

@@ -3,9 +3,11 @@ package batch
 import (
 	"cmp"
 	"fmt"
+	"os"
 
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session/explain"
 	"example.com/git-pncc/internal/session/history"
 	"example.com/git-pncc/internal/sys/text"
@@ -35,6 +37,10 @@ type Result struct {
 	Why *objects.Refusal
 	// Replayed is set if the task's receipts are all from before this call.
 	Replayed bool
+	// Ran is set if this call has started the command.
+	Ran bool
+	// FinishedAt is the time of the task's latest receipt, if its latest session has one.
+	FinishedAt objects.Time
 	// Branch is the task's, and Tip the commit that it is at if it exists here.
 	Branch string
 	Tip    objects.ID
@@ -44,6 +50,8 @@ type Result struct {
 	Unchanged bool
 	// Salvage is the ref that holds the partial work of its last session, if any.
 	Salvage string
+	// Ignored is the folder with the ignored files that its last session wrote, if this machine has any.
+	Ignored string
 	Checks  []Check
 	// Sessions are all attempts at the task and at its fixes, in order.
 	Sessions []history.Row
@@ -94,7 +102,11 @@ func (j *job) explain(s step) outcome {
 		why := objects.Refuse(code, "its command %s", ending(code, ended.Data.ExitCode)).
 			With(agent.Advice(j.batch.request.Agent, j.batch.request.Args, ended.Data.ExitCode))
 		switch {
-		case isPassing(code), isLasting(code):
+		case isProviders(code) && !s.wasIdle():
+			why.Cause += ", and may have done something before that, so it does not start again unasked"
+			return outcome{Failed, why.Then("git pncc inspect --output %s shows what it did; to run it again, %s",
+				session.ID, j.adviseRetryOn(code, s))}
+		case isProviders(code):
 			return outcome{Failed, why.Then("%s", adviceFor(code))}
 		case code == objects.Cancelled:
 			return outcome{Failed, why.Then("%s", j.adviseRetryOn(code, s))}
@@ -163,22 +175,33 @@ func (j *job) describe(end outcome) Result {
 			}
 		}
 	}
-	r.Replayed = steps[len(steps)-1].Verdict == verify.Bound && !j.ran
+	r.Ran = j.ran
+	if last := steps[len(steps)-1]; last.Verdict == verify.Bound {
+		r.Replayed = !j.ran
+		r.FinishedAt = last.Session.Receipt.FinishedAt
+	}
 	return r
 }
 
-// results adds to each task's result which of its refs exist.
+// results adds to each task's result which of its refs and files exist.
 func (b *batch) results(jobs []*job) []Result {
 	existing, err := b.repo.Refs(git.BranchPrefix+branchRoot, string(refs.Salvage))
 	if err != nil {
 		b.host.Notice.Warn("the branches are not shown", err)
 	}
+	cache, noCache := settings.Cache(b.repo)
 	results := make([]Result, len(jobs))
 	for i, j := range jobs {
 		r := j.result
 		r.Tip = existing[git.BranchPrefix+r.Branch]
-		if n := len(r.Sessions); n > 0 && existing[refs.Salvage.Ref(r.Sessions[n-1].Session)] != "" {
-			r.Salvage = refs.Salvage.Ref(r.Sessions[n-1].Session)
+		if n := len(r.Sessions); n > 0 {
+			last := r.Sessions[n-1].Session
+			if existing[refs.Salvage.Ref(last)] != "" {
+				r.Salvage = refs.Salvage.Ref(last)
+			}
+			if _, absent := os.Stat(cache.IgnoredPath(last)); noCache == nil && absent == nil {
+				r.Ignored = cache.IgnoredPath(last)
+			}
 		}
 		results[i] = r
 	}

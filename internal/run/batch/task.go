@@ -3,6 +3,7 @@ package batch
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -12,20 +13,15 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf16"
 	"unicode/utf8"
-
-	"github.com/go-git/go-git/v5/plumbing"
 
 	"example.com/git-pncc/objects"
 )
 
-const (
-	// maxTask bounds a task's file, which is held in memory so that the user may
-	// switch branch while the batch runs.
-	maxTask = 16 << 20
-	// maxName leaves room for ".lock" in the file of a branch.
-	maxName = 250
-)
+// maxTask bounds a task's file, which is held in memory so that the user may
+// switch branch while the batch runs.
+const maxTask = 16 << 20
 
 // A Task is the content of one file, which the command gets on its standard input.
 type Task struct {
@@ -81,7 +77,7 @@ func filesAt(path string) ([]string, error) {
 	for _, entry := range entries {
 		name := entry.Name()
 		file := filepath.Join(path, name)
-		if !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, "~") && (entry.Type().IsRegular() || !isFolder(file)) {
+		if !isLitter(name) && (entry.Type().IsRegular() || !isFolder(file)) {
 			files = append(files, file)
 		}
 	}
@@ -90,6 +86,15 @@ func filesAt(path string) ([]string, error) {
 			Then("put each task in a file of its own there")
 	}
 	return files, nil
+}
+
+// isLitter reports whether a file is hidden, or is one that a program leaves beside the user's own.
+func isLitter(name string) bool {
+	name = strings.ToLower(name)
+	isAutosave := strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")
+	return isAutosave || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || strings.HasSuffix(name, "~") ||
+		slices.Contains([]string{".bak", ".orig", ".rej", ".swp", ".swo", ".tmp"}, filepath.Ext(name)) ||
+		slices.Contains([]string{"thumbs.db", "desktop.ini", "icon\r"}, name) || strings.HasSuffix(name, ":zone.identifier")
 }
 
 func isFolder(path string) bool {
@@ -107,7 +112,7 @@ func readTask(path string) (Task, error) {
 		return Task{}, objects.Refuse(objects.InputUnreadable, "the task %q is empty", path).About(path).
 			Then("write the task in that file, or remove it")
 	}
-	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	name := hyphenated(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	if !namesBranch(name) {
 		return Task{}, objects.Refuse(objects.BadUsage, "the name of the task %q cannot be part of a branch's name", path).About(path).
 			Then("rename the file, with letters, digits and hyphens")
@@ -115,13 +120,29 @@ func readTask(path string) (Task, error) {
 	return Task{Name: name, Path: path, Text: content}, nil
 }
 
-// plain drops a byte-order mark and the CR of each CRLF, so that a task stays the
-// same whichever editor has saved it, and whichever clone has checked it out.
+// plain gives UTF-8 without a byte-order mark and without the CR of each CRLF, so that a
+// task stays the same whichever editor has saved it, and whichever clone has checked it out.
 func plain(content []byte) []byte {
+	content = fromUTF16(content)
 	if !utf8.Valid(content) {
 		return content
 	}
 	return bytes.ReplaceAll(bytes.TrimPrefix(content, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+}
+
+// fromUTF16 converts text that a byte-order mark shows to be UTF-16, and returns any other as it is.
+func fromUTF16(content []byte) []byte {
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+		if len(content) < 2 || len(content)%2 != 0 || order.Uint16(content) != '\ufeff' {
+			continue
+		}
+		units := make([]uint16, len(content)/2)
+		for i := range units {
+			units[i] = order.Uint16(content[2*i:])
+		}
+		return []byte(string(utf16.Decode(units)))
+	}
+	return content
 }
 
 // readRegular takes only a regular file, since a pipe might never end.
@@ -163,42 +184,3 @@ func checkClashes(tasks []Task) error {
 	}
 	return nil
 }
-
-// namesBranch reports whether name can be one part of a branch's name and of a request's id.
-func namesBranch(name string) bool {
-	return !strings.Contains(name, "/") && len(name) <= maxName && objects.CheckField("the name", name) == nil &&
-		plumbing.NewBranchReferenceName(branchRoot+name).Validate() == nil
-}
-
-// A Name names a batch. The ids of its requests and its branches follow from it.
-type Name string
-
-const branchRoot = "pncc/"
-
-// ChooseName checks the name that was given. Without one, a batch is called
-// after the folder of its first task.
-func ChooseName(given string, first Task) (Name, error) {
-	path, err := filepath.Abs(first.Path)
-	if err != nil {
-		return "", err
-	}
-	name := cmp.Or(given, filepath.Base(filepath.Dir(path)))
-	if !namesBranch(name) {
-		return "", objects.Refuse(objects.BadUsage, "%q cannot name a batch, because it must be one part of a branch's name", name).
-			Then("give --name a name of letters, digits and hyphens")
-	}
-	return Name(name), nil
-}
-
-// Prefix is how the id of each of the batch's requests starts.
-func (n Name) Prefix() string { return string(n) + "/" }
-
-// id is that of a task's own run, or for a number above 0, that of one of its fixes.
-func (n Name) id(task string, fix int) string {
-	if fix == 0 {
-		return n.Prefix() + task
-	}
-	return fmt.Sprintf("%s%s/fix-%d", n.Prefix(), task, fix)
-}
-
-func (n Name) branch(task string) string { return branchRoot + n.id(task, 0) }

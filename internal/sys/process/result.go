@@ -44,6 +44,8 @@ func (f ResultFile) Remove() { _ = os.RemoveAll(string(f)) }
 type Result struct {
 	Failure *objects.Failure
 	Usage   *objects.Usage
+	// Idle is the command's word that it did nothing before it failed.
+	Idle bool
 }
 
 // These describe a result file. They never repeat what was in it, which may be secret.
@@ -86,11 +88,12 @@ func parseResult(data []byte) (Result, error) {
 	var parts struct {
 		Code  *jsontext.Value `json:"code"`
 		Usage *jsontext.Value `json:"usage"`
+		Idle  jsontext.Value  `json:"idle"`
 	}
 	if json.Unmarshal(data, &parts) != nil || parts.Code == nil && parts.Usage == nil {
 		return Result{}, errNoResult
 	}
-	var result Result
+	result := Result{Idle: string(parts.Idle) == "true"}
 	var codeErr, usageErr error
 	if parts.Code != nil {
 		result.Failure, codeErr = parseFailure(data)
