@@ -86,7 +86,13 @@ func (c Commands) checkoutBy(ctx context.Context, needs handover) (*checkout.Che
 	if err != nil {
 		return nil, err
 	}
-	if err = co.Prepare(ctx, c.steps(co)); err == nil {
+	steps := c.steps(co)
+	if setup := steps.Setup; setup != nil {
+		steps.Setup = func(ctx context.Context) error {
+			return site.Cache.FirstAlone(ctx, c.check.Setup, spec.SetupFiles.Tree, func() error { return setup(ctx) })
+		}
+	}
+	if err = co.Prepare(ctx, steps); err == nil {
 		err = outputs.Extract(ctx, co.Dir, given)
 	}
 	if err != nil {

@@ -32,8 +32,13 @@ func (d Dir) LockOutputs(ctx context.Context, name string) (unlock func(), err e
 	if _, err := d.make(outputsName); err != nil {
 		return nil, Unusable(err)
 	}
+	return waitForLock(ctx, d.outputsPath(name))
+}
+
+// waitForLock waits until no other process holds the lock for path.
+func waitForLock(ctx context.Context, path string) (unlock func(), err error) {
 	for {
-		held, err := lock.Try(d.outputsPath(name)+lockSuffix, lock.Exclusive)
+		held, err := lock.Try(path+lockSuffix, lock.Exclusive)
 		if err != nil {
 			return nil, Unusable(err)
 		}
