@@ -111,6 +111,10 @@ func (t Terms) missing(d Demand, evidence *Evidence) Finding {
 	supply := t.checkCommand(d) + " && git pncc push"
 	if i := slices.IndexFunc(evidence.Sessions, func(s *Session) bool { return s.Untrusted != nil }); i >= 0 {
 		untrusted := evidence.Sessions[i]
+		if d.Policy.SignersCommit != "" {
+			// Only a gate goes by today's signers for an old commit, so check would replay this receipt.
+			supply = d.supplier() + "git pncc hooks install, and push the tag again"
+		}
 		if d.supplier() == "" {
 			supply = "as an allowed signer: " + supply
 		}

@@ -211,6 +211,12 @@ func receiptOf(d history.Detail) *table {
 	if r.OutputSHA256 != "" {
 		fact(t, "output", "digest "+r.OutputSHA256.Short())
 	}
+	if r.Ext.Check().Job {
+		fact(t, "run by", "a CI job")
+	}
+	if r.Ext.Check().AfterFailure && r.Status == objects.Succeeded {
+		fact(t, "flaky", "it had failed on the same content")
+	}
 	fact(t, "let through", strings.Join(r.Ext.Check().PassedEnv, " "))
 	fact(t, "signed by", history.Value(d.Signer))
 	switch {

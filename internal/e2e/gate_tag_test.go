@@ -112,7 +112,7 @@ signers = "signers"
 	dev.pncc("check", "--remote", "origin").exits(0)
 	dev.commitEdit(`grep -v '^dev ' signers >new && mv new signers && echo "new $(cat "$WORK/stranger.pub")" >>signers`)
 	team.lands("main")
-	dev.pushToOrigin(old + ":refs/tags/v1").exits(1).says("UNTRUSTED_RECEIPT")
+	dev.pushToOrigin(old+":refs/tags/v1").exits(1).says("UNTRUSTED_RECEIPT", "git pncc hooks install, and push")
 	dev.pncc("hooks", "install").exits(0)
 	team.stranger.with("PNCC_JOBS=2").pushToOrigin(old + ":refs/tags/v1").exits(0).says("2 ran")
 }

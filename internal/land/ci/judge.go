@@ -15,18 +15,28 @@ import (
 
 // A judge runs and judges the checks of one job.
 type judge struct {
-	// machine has no Checks if the job only verifies.
-	machine  supply.Machine
-	clone    *Clone
-	canRun   func(verify.Demand) bool
-	scrutiny scrutiny
-	shard    Shard
-	found    report.Job
+	machine supply.Machine
+	// noRun is set if the job only verifies, and inCI if its receipts say that a job made them.
+	noRun, inCI bool
+	clone       *Clone
+	canRun      func(verify.Demand) bool
+	scrutiny    scrutiny
+	shard       Shard
+	// waived has the checks that count as met where others need them, though meet is not asked about them.
+	waived []verify.Standing
+	found  report.Job
 }
 
 // tip judges a change by its own commit.
 func (j *judge) tip(ctx context.Context, terms verify.Terms) (err error) {
-	terms.Demands = j.shard.share(terms.Demands)
+	if j.shard != (Shard{}) {
+		whole, err := j.machine.Assess(terms)
+		if err != nil {
+			return err
+		}
+		j.waived = slices.DeleteFunc(whole.Standings, func(s verify.Standing) bool { return s.Waiver == nil })
+		terms.Demands = j.shard.share(terms.Demands)
+	}
 	j.found.Assessment, err = j.meet(ctx, terms)
 	return err
 }
@@ -38,10 +48,17 @@ func (j *judge) merged(ctx context.Context, terms verify.Terms, m *trialMerge) e
 	if err != nil {
 		return err
 	}
-	m.terms.Demands = j.shard.share(m.terms.Demands)
-	waived, ours, others := m.split(tip.Standings, j.canRun)
+	var demands []verify.Demand
+	j.waived, demands = m.applyWaivers(tip.Standings)
 	runnable, foreign := *m.terms, *m.terms
-	runnable.Demands, foreign.Demands = ours, others
+	runnable.Demands, foreign.Demands = nil, nil
+	for _, d := range j.shard.share(demands) {
+		if j.canRun(d) {
+			runnable.Demands = append(runnable.Demands, d)
+		} else {
+			foreign.Demands = append(foreign.Demands, d)
+		}
+	}
 	merge, err := j.meet(ctx, runnable)
 	if err != nil {
 		return err
@@ -54,7 +71,7 @@ func (j *judge) merged(ctx context.Context, terms verify.Terms, m *trialMerge) e
 	for _, s := range tip.Standings {
 		ofTip[nameOf(s.Demand, terms)] = s
 	}
-	standings := waived
+	standings := slices.Clone(j.waived)
 	for _, s := range slices.Concat(merge.Standings, rest.Standings) {
 		own, tipHasIt := ofTip[nameOf(s.Demand, *m.terms)]
 		switch {
@@ -84,7 +101,7 @@ func (j *judge) lookUp(terms verify.Terms) (verify.Assessment, error) {
 
 // meet runs the checks that have no pass or a doubted one, and then judges the terms.
 func (j *judge) meet(ctx context.Context, terms verify.Terms) (verify.Assessment, error) {
-	if j.machine.Checks == nil {
+	if j.noRun {
 		return j.lookUp(terms)
 	}
 	before, err := j.machine.Assess(terms)
@@ -98,13 +115,27 @@ func (j *judge) meet(ctx context.Context, terms verify.Terms) (verify.Assessment
 			return before, err
 		}
 	}
-	outcome, err := j.machine.Supply(ctx, terms, supply.Options{CountUnsigned: true, Again: again})
+	machine := j.machine
+	machine.Checks = j.runChecks
+	outcome, err := machine.Supply(ctx, terms, supply.Options{CountUnsigned: true, Again: again})
 	j.found.Results = outcome.Results
 	for _, s := range before.Standings {
 		j.found.Earlier[s.Key] = s.Answer.LatestPass()
 	}
 	j.settle(outcome.Standings, doubts, j.found.Ran())
 	return outcome.Assessment, err
+}
+
+func (j *judge) runChecks(ctx context.Context, request check.Request) []check.Result {
+	// A runner may keep its clone, and whoever starts a job again wants a new try.
+	request.Retry = true
+	request.Job = j.inCI
+	for _, s := range j.waived {
+		if s.Policy == request.Policy {
+			request.Waived = append(request.Waived, s.Check.Name)
+		}
+	}
+	return j.machine.Checks(ctx, request)
 }
 
 // needsHistory reports whether a check that may have to run has history = true.

@@ -80,11 +80,8 @@ func (m *trialMerge) explain(r *objects.Refusal) *objects.Refusal {
 	return explained
 }
 
-// split sorts what the merge is asked, given what the tip has. A waiver of the tip's
-// check stands. The job runs what it can, and leaves the rest to other machines.
-func (m *trialMerge) split(
-	tip []verify.Standing, canRun func(verify.Demand) bool,
-) (waived []verify.Standing, ours, others []verify.Demand) {
+// applyWaivers lets the waivers of the tip's checks stand for the merge, and returns the other demands.
+func (m *trialMerge) applyWaivers(tip []verify.Standing) (waived []verify.Standing, rest []verify.Demand) {
 	var waivers []*verify.Session
 	for _, s := range tip {
 		if s.Waiver != nil && !slices.Contains(waivers, s.Waiver) {
@@ -93,16 +90,13 @@ func (m *trialMerge) split(
 	}
 	for _, d := range m.terms.Demands {
 		covers := func(waiver *verify.Session) bool { return d.IsWaivedBy(waiver.Approval.Approval.Waive) }
-		switch i := slices.IndexFunc(waivers, covers); {
-		case i >= 0:
+		if i := slices.IndexFunc(waivers, covers); i >= 0 {
 			waived = append(waived, verify.Standing{Demand: d, Waiver: waivers[i]})
-		case canRun(d):
-			ours = append(ours, d)
-		default:
-			others = append(others, d)
+		} else {
+			rest = append(rest, d)
 		}
 	}
-	return waived, ours, others
+	return waived, rest
 }
 
 // A demandName is what a demand on the tip shares with the same demand on the merge.

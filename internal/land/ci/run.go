@@ -95,26 +95,22 @@ func (r Runner) Run(ctx context.Context) (report.Job, error) {
 }
 
 func (r Runner) newJudge(c change) *judge {
-	j := &judge{
-		machine:  r.Machine,
+	machine := r.Machine
+	machine.Checks = func(ctx context.Context, request check.Request) []check.Result {
+		results := r.Machine.Checks(ctx, request)
+		r.hint(request, results)
+		return results
+	}
+	return &judge{
+		machine:  machine,
+		noRun:    r.NoRun,
+		inCI:     r.Job.InCI,
 		clone:    c.clone,
 		canRun:   r.Machine.CanRun(),
 		scrutiny: scrutinyOf(r.Options, r.Job.Event, c.isLanding),
 		shard:    r.Shard,
 		found:    report.Job{Earlier: map[objects.Key]*verify.Session{}, Unconfirmed: map[objects.Key]bool{}},
 	}
-	j.machine.Checks = nil
-	if !r.NoRun {
-		j.machine.Checks = func(ctx context.Context, request check.Request) []check.Result {
-			// A runner may keep its clone, and whoever starts a job again wants a new try.
-			request.Retry = true
-			request.Job = r.Job.InCI
-			results := r.Machine.Checks(ctx, request)
-			r.hint(request, results)
-			return results
-		}
-	}
-	return j
 }
 
 // hint names the withheld variables that the checks which have just passed mention, since
@@ -165,7 +161,10 @@ func (r Runner) fetch(ctx context.Context) (c change, err error) {
 	if c.terms, err = clone.Terms(ctx, request); err != nil {
 		return c, orAnotherBase(err)
 	}
-	hasTarget := r.Base == "" && r.Job.Event == PullRequest || r.Base != "" && request.Ref != "" && !c.isLanding
+	hasTarget := r.Job.Event == PullRequest
+	if r.Base != "" {
+		hasTarget = request.Ref != "" && !c.isLanding
+	}
 	if hasTarget && len(c.terms.Demands) > 0 {
 		if c.merge, err = clone.tryMerge(ctx, request); err != nil {
 			return c, err

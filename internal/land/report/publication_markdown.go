@@ -48,7 +48,8 @@ func (pub *Publication) render(p *page) {
 func (pub *Publication) renderGate(p *page) {
 	var checks, runs []row
 	for _, c := range pub.Checks {
-		checks = append(checks, append(row{code(c.Name), "passed", markup(c.Readback), code(c.ReceiptID.Short())}, c.stamp()...))
+		cells := row{code(c.Name), "passed" + flakyMark(c.Receipt), markup(c.Readback), code(c.ReceiptID.Short())}
+		checks = append(checks, append(cells, c.stamp()...))
 	}
 	for _, a := range pub.waivers() {
 		checks = append(checks, row{code(a.Waived), "**waived**", markup(NotRun), "", "", "", ""})
