@@ -46,16 +46,19 @@ func codexThreadIsNew(id string, args []string, started time.Time) bool {
 func codexEnding(event value, _ int) (ending, bool) {
 	switch event.get("type").text() {
 	case "turn.completed":
-		usage := event.get("usage")
-		return ending{meter: meter{answered: true, totals: objects.Usage{
-			InputTokens:  usage.get("input_tokens").count(),
-			CachedTokens: usage.get("cached_input_tokens").count(),
-			OutputTokens: usage.get("output_tokens").count(),
-		}.OrNil()}}, true
+		return ending{meter: meter{answered: true, totals: codexTokens(event.get("usage")).OrNil()}}, true
 	case "turn.failed":
 		return ending{failure: codexFailure(event.get("error.message").text())}, true
 	}
 	return ending{}, false
+}
+
+func codexTokens(usage value) objects.Usage {
+	return objects.Usage{
+		InputTokens:  usage.get("input_tokens").count(),
+		CachedTokens: usage.get("cached_input_tokens").count(),
+		OutputTokens: usage.get("output_tokens").count(),
+	}
 }
 
 func codexFailure(message string) *objects.Failure {

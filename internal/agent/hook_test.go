@@ -66,11 +66,12 @@ func TestOurOwnEventIsValidated(t *testing.T) {
 
 func TestEachTokenCountsOnce(t *testing.T) {
 	dir := t.TempDir()
-	add := func(log string, age time.Duration, total string) string {
+	add := func(log string, age time.Duration, total, last string) string {
 		path := filepath.Join(dir, log)
 		before, _ := os.ReadFile(path)
 		entry := `{"timestamp": "` + time.Now().Add(-age).Format(time.RFC3339Nano) +
-			`", "payload": {"info": {"total_token_usage": {"input_tokens": ` + total + "}}}}\n"
+			`", "payload": {"info": {"total_token_usage": {"input_tokens": ` + total +
+			`}, "last_token_usage": {"input_tokens": ` + last + "}}}}\n"
 		if err := os.WriteFile(path, append(before, entry...), 0o666); err != nil {
 			t.Fatal(err)
 		}
@@ -87,9 +88,10 @@ func TestEachTokenCountsOnce(t *testing.T) {
 		}
 	}
 	// A fork's log begins with a copy, which may be written before its first prompt or after it.
-	hear(Prompt, add("fork", 0, "1000"), 0)
-	hear(BeforeTool, add("fork", time.Hour, "2000"), 0)
-	hear(AfterTool, add("fork", 0, "2100"), 100)
-	hear(BeforeTool, add("subagent", 0, "30"), 130)
-	hear(TurnEnd, add("fork", 0, "2300"), 330)
+	hear(Prompt, add("fork", 0, "1000", "1000"), 0)
+	hear(BeforeTool, add("fork", time.Hour, "2000", "1000"), 0)
+	hear(AfterTool, add("fork", 0, "2100", "100"), 100)
+	// The totals of this subagent go on from its parent's.
+	hear(BeforeTool, add("subagent", 0, "2130", "30"), 130)
+	hear(TurnEnd, add("fork", 0, "2300", "200"), 330)
 }

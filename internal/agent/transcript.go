@@ -125,6 +125,9 @@ func (t *Transcript) read(name Name, since time.Time) error {
 	return nil
 }
 
+// wholeConversation stands for a message's id where a log has only totals.
+const wholeConversation = "the whole conversation"
+
 func isOlder(entry value, than time.Time) bool {
 	written, err := time.Parse(time.RFC3339, entry.get("timestamp").text())
 	return err == nil && written.Before(than)
@@ -139,11 +142,14 @@ func (t *Transcript) readEntry(name Name, entry value) {
 		addClaudeTokens(&usage, message.get("usage"), "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 		t.count(message.get("id").text(), usage)
 	case name == Codex && bytes.Contains(entry, []byte("total_token_usage")):
-		totals := entry.get("payload.info.total_token_usage")
-		add(&usage.InputTokens, totals.get("input_tokens").count())
-		add(&usage.CachedTokens, totals.get("cached_input_tokens").count())
-		add(&usage.OutputTokens, totals.get("output_tokens").count())
-		t.count("the whole conversation", usage)
+		info := entry.get("payload.info")
+		usage = codexTokens(info.get("total_token_usage"))
+		if last := info.get("last_token_usage"); last != nil && len(t.Counted) == 0 {
+			// The totals of a fork go on from those of its parent, which have been counted there.
+			inherited := meter{totals: &usage}.since(codexTokens(last))
+			t.Counted = []Counted{{objects.SumAgentSession(wholeConversation), inherited}}
+		}
+		t.count(wholeConversation, usage)
 	case name == Codex && entry.hasType("turn_context"):
 		t.Model = cmp.Or(modelName(entry.get("payload.model")), t.Model)
 	case name == Gemini && entry.hasType("gemini"):

@@ -31,6 +31,27 @@ func capture(b bench) {
 		log.Fatal("the commits got no capture")
 	}
 	row("A commit with a capture, 100 files", "a first `run` of a no-op", t[0], t[1], 2)
+
+	t = interleave(5, b.capturedFiles(4000), b.capturedFiles(400))
+	row("An agent's command that changes 4,000 files of one folder, and their commit", "400 files", t[0], t[1], 12)
+}
+
+// capturedFiles has a command add a line to each of so many files, and times its hooks and the commit.
+func (b bench) capturedFiles(count int) trial {
+	r := b.scratch(fmt.Sprint("captured-", count))
+	r.sh(fmt.Sprintf(`git init -q && git config gc.auto 0 && git pncc hooks install --agent other
+		for n in $(seq %d); do echo "file $n" >f$n; done; git add -A && git commit -qm Start`, count))
+	return func() time.Duration {
+		command := fmt.Sprintf("for file in f*; do echo line %s >>$file; done", unique())
+		hook := func(event string) time.Duration {
+			const send = `printf '{"agent": "a", "conversation": "1", "event": "%s", "call": "1", "command": "%s"}' "$@" |
+				git pncc hooks run agent`
+			return r.run("sh", "-c", send, "sh", event, command)
+		}
+		before := hook("before_tool")
+		r.sh(command)
+		return before + hook("after_tool") + r.run("git", "commit", "-qam", "Work")
+	}
 }
 
 // toolCall has a tool replace its last line in a file, and times the two hooks around that.

@@ -25,7 +25,19 @@ type Agent struct {
 	timeUnit time.Duration
 	// off, if set, is the setting that switches all hooks off.
 	off setting
+	// linked says whose settings apply in a linked work tree.
+	linked reach
 }
+
+type reach int
+
+const (
+	ownSettings reach = iota
+	// ownAndMain adds those of the main work tree.
+	ownAndMain
+	// mainSettings takes only those of the main work tree, and only if the linked one has their folder too.
+	mainSettings
+)
 
 // A setting is a JSON pointer and the literal that stands there.
 type setting struct{ pointer, value string }
@@ -34,13 +46,13 @@ type setting struct{ pointer, value string }
 func All() []Agent {
 	return []Agent{
 		{
-			Name: "claude", File: ".claude/settings.local.json", timeUnit: time.Second,
+			Name: "claude", File: ".claude/settings.local.json", timeUnit: time.Second, linked: ownAndMain,
 			events: []string{"UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"},
 			off:    setting{"/disableAllHooks", "true"},
 			Todo:   "start claude anew at the top of this work tree, and trust the folder if it asks",
 		},
 		{
-			Name: "codex", File: ".codex/hooks.json", timeUnit: time.Second,
+			Name: "codex", File: ".codex/hooks.json", timeUnit: time.Second, linked: mainSettings,
 			events: []string{"UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"},
 			Todo:   "start codex anew here, trust the folder, and trust each hook under /hooks; until then it skips them in silence",
 		},

@@ -151,3 +151,34 @@ func (a Agent) Unexclude(repo *git.Repo) error {
 func Installed(top string) []Agent {
 	return slices.DeleteFunc(All(), func(a Agent) bool { return !a.CallsUs(top) })
 }
+
+// mainTree returns the top of the main work tree, if repo's is a linked one and there is a main one.
+func mainTree(repo *git.Repo) string {
+	if repo.GitDir == repo.CommonDir || filepath.Base(repo.CommonDir) != ".git" {
+		return ""
+	}
+	return filepath.Dir(repo.CommonDir)
+}
+
+// ReadsFrom returns the top of another work tree whose settings must have the hooks, if they are to work in repo's.
+func (a Agent) ReadsFrom(repo *git.Repo) string {
+	if a.linked != mainSettings {
+		return ""
+	}
+	return mainTree(repo)
+}
+
+// Recorded lists the agents that call git pncc when they are started in repo's work tree.
+func Recorded(repo *git.Repo) []Agent {
+	main := mainTree(repo)
+	return slices.DeleteFunc(All(), func(a Agent) bool {
+		switch {
+		case main == "" || a.linked == ownSettings:
+			return !a.CallsUs(repo.Top)
+		case a.linked == ownAndMain:
+			return !a.CallsUs(repo.Top) && !a.CallsUs(main)
+		}
+		_, noFolder := os.Stat(filepath.Join(repo.Top, filepath.Dir(a.File)))
+		return noFolder != nil || !a.CallsUs(main)
+	})
+}

@@ -46,7 +46,7 @@ func Handle(store *refs.Store, e agent.Event) (turn Turn, err error) {
 			err = t.endCall(c, e.Tool)
 		case e.FromSubagent: // Its turns are a part of the conversation's.
 		case e.Moment == agent.Prompt && !isFeedback:
-			c.Turn = Turn{Before: t.repo.WorktreeStamp()}
+			t.beginTurn(c)
 			fallthrough
 		default:
 			err = t.betweenTurns(c, e.Moment)
@@ -81,6 +81,14 @@ func (t *tracker) hear(e agent.Event) (*conversation, error) {
 	c.Persona.ID = cmp.Or(c.Persona.ID, string(e.Agent))
 	c.AwaitsFeedback = false
 	return c, c.Meter.Hear(e)
+}
+
+func (t *tracker) beginTurn(c *conversation) {
+	c.Turn.SentBack = 0
+	// A command of an earlier turn may have written since that turn was checked.
+	if !slices.ContainsFunc(t.Calls, func(open *call) bool { return open.Conversation == c.Owner && open.Background }) {
+		c.Turn.Before = t.repo.WorktreeStamp()
+	}
 }
 
 // betweenTurns gives up the conversation's calls that never ended.

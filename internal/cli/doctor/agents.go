@@ -14,7 +14,7 @@ func (e *exam) agents() error {
 		return nil
 	}
 	var names []string
-	for _, agent := range agentconfig.Installed(e.repo.Top) {
+	for _, agent := range agentconfig.Recorded(e.repo) {
 		names = append(names, agent.Name)
 	}
 	if len(names) == 0 {
@@ -32,7 +32,7 @@ func (e *exam) agents() error {
 	return e.otherwise("the hooks are in place for %s", strings.Join(names, ", "))
 }
 
-// agentsElsewhere points out that another work tree's settings do not apply in this one.
+// agentsElsewhere points out that the settings that have the hooks do not apply in this work tree.
 func (e *exam) agentsElsewhere() error {
 	trees, err := e.repo.Worktrees()
 	for _, tree := range trees {

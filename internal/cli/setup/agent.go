@@ -25,6 +25,8 @@ type Agent struct {
 type agentEdit struct {
 	agentconfig.Agent
 	edit agentconfig.Edit
+	// inMain is the same for the main work tree, if the agent reads its hooks from there.
+	inMain *agentconfig.Edit
 }
 
 func prepareAgent(repo *git.Repo, name string, check bool) (agentEdit, error) {
@@ -33,7 +35,16 @@ func prepareAgent(repo *git.Repo, name string, check bool) (agentEdit, error) {
 		return agentEdit{}, err
 	}
 	edit, err := agent.Prepare(repo, check)
-	return agentEdit{agent, edit}, err
+	if err != nil || agent.ReadsFrom(repo) == "" {
+		return agentEdit{Agent: agent, edit: edit}, err
+	}
+	main, err := git.OpenAt(agent.ReadsFrom(repo))
+	if err != nil {
+		return agentEdit{}, err
+	}
+	defer main.Close()
+	inMain, err := agent.Prepare(main, check)
+	return agentEdit{agent, edit, &inMain}, err
 }
 
 func (s *initializer) setUpAgent(rules *policy.Policy, agent agentEdit) error {
@@ -52,6 +63,13 @@ func (s *initializer) setUpAgent(rules *policy.Policy, agent agentEdit) error {
 		s.done.wrote(agent.File)
 	default:
 		s.notice.Say("put the hooks into %s", agent.File)
+	}
+	if agent.inMain != nil {
+		if err := agent.inMain.Write(); err != nil {
+			return err
+		}
+		s.notice.Say("%s reads a linked work tree's hooks from the main one, so %q has them too",
+			agent.Name, filepath.Join(agent.ReadsFrom(s.repo), agent.File))
 	}
 	if err := s.installCaptureHooks(); err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -23,13 +24,15 @@ import (
 // A hookedProgram is an agent that calls the hooks which init --agent installs.
 type hookedProgram struct {
 	program
-	// start begins a conversation and resume continues it. The prompt follows either.
-	start, resume []string
+	// start begins a conversation, resume continues it, and fork a copy of it. The prompt follows each.
+	start, resume, fork []string
 	// hookModel is the model's name as the hooks or the transcript give it.
 	hookModel string
 	// create has the agent write a file with its tool for that, and shell run a command.
 	create func(path, content string) reply
 	shell  func(command string) reply
+	// tool calls any tool, with its input as JSON.
+	tool   func(name, input string) reply
 	answer reply
 	// commits is set if the agent's commands may write to .git.
 	commits bool
@@ -63,6 +66,7 @@ func codexWithModel(model string) hookedProgram {
 	return hookedProgram{
 		program: codex(), hookModel: model, answer: openAIAnswer("Done."),
 		start: start, resume: slices.Concat(start, []string{"resume", "--last"}),
+		fork: slices.Concat(start, []string{"fork", conversationID}),
 	}
 }
 
@@ -71,8 +75,11 @@ func hookedCodex() hookedProgram {
 	p.create = func(path, content string) reply {
 		return openAIItem(fmt.Sprintf(`"type":"custom_tool_call","name":"apply_patch","input":%q`, patchThatAdds(path, content)))
 	}
+	p.tool = func(name, input string) reply {
+		return openAIItem(fmt.Sprintf(`"type":"function_call","name":%q,"arguments":%q`, name, input))
+	}
 	p.shell = func(command string) reply {
-		return openAIItem(fmt.Sprintf(`"type":"function_call","name":"exec_command","arguments":%q`, toolInput(map[string]string{"cmd": command})))
+		return p.tool("exec_command", toolInput(map[string]string{"cmd": command}))
 	}
 	return p
 }
@@ -90,15 +97,18 @@ func hookedCodexInCodeMode() hookedProgram {
 	return p
 }
 
+func anthropicTool(name, input string) reply {
+	return anthropicMessage(fmt.Sprintf(`{"type":"tool_use","id":"toolu_1","name":%q,"input":{}}`, name),
+		fmt.Sprintf(`{"type":"input_json_delta","partial_json":%q}`, input), "tool_use")
+}
+
 func hookedClaude() hookedProgram {
-	tool := func(name string, input map[string]string) reply {
-		return anthropicMessage(fmt.Sprintf(`{"type":"tool_use","id":"toolu_1","name":%q,"input":{}}`, name),
-			fmt.Sprintf(`{"type":"input_json_delta","partial_json":%q}`, toolInput(input)), "tool_use")
-	}
-	start := []string{"claude", "--model", "claude-sonnet-4-5", "--allowedTools", "Bash,Write", "--output-format", "json", "-p"}
+	tool := func(name string, input map[string]string) reply { return anthropicTool(name, toolInput(input)) }
+	start := []string{"claude", "--model", "claude-sonnet-4-5", "--allowedTools", "Bash,Write,Edit,Read", "--output-format", "json", "-p"}
 	return hookedProgram{
 		program: claude(), hookModel: "claude-sonnet-4-5", answer: anthropicAnswer("Done."), commits: true,
 		start: start, resume: slices.Concat(start, []string{"--continue"}),
+		fork: slices.Concat(start, []string{"--continue", "--fork-session"}), tool: anthropicTool,
 		create: func(path, content string) reply {
 			return tool("Write", map[string]string{"file_path": path, "content": content})
 		},
@@ -106,13 +116,15 @@ func hookedClaude() hookedProgram {
 	}
 }
 
+func googleTool(name, input string) reply {
+	return googleMessage(fmt.Sprintf(`{"functionCall":{"name":%q,"args":%s}}`, name, input))
+}
+
 func hookedGemini() hookedProgram {
-	tool := func(name string, input map[string]string) reply {
-		return googleMessage(fmt.Sprintf(`{"functionCall":{"name":%q,"args":%s}}`, name, toolInput(input)))
-	}
+	tool := func(name string, input map[string]string) reply { return googleTool(name, toolInput(input)) }
 	call := []string{"gemini", "-m", "gemini-2.5-flash", "--approval-mode", "yolo", "--output-format", "json"}
 	return hookedProgram{
-		program: gemini(), hookModel: "gemini-2.5-flash", answer: googleAnswer("Done."), commits: true,
+		program: gemini(), hookModel: "gemini-2.5-flash", answer: googleAnswer("Done."), commits: true, tool: googleTool,
 		start: slices.Concat(call, []string{"-p"}), resume: slices.Concat(call, []string{"--resume", "latest", "-p"}),
 		create: func(path, content string) reply {
 			return tool("write_file", map[string]string{"file_path": path, "content": content})
@@ -123,32 +135,54 @@ func hookedGemini() hookedProgram {
 
 // A dialogue is a stand-in that gives its replies in order, each with ids of its own.
 type dialogue struct {
-	mu       sync.Mutex
-	replies  []reply
+	mu                   sync.Mutex
+	replies, forSubagent []reply
+	// spare has replies that the agent may or may not ask for.
+	spare    []reply
 	answered int
 	// heard is the last request, which holds the whole conversation.
 	heard []byte
 }
 
 func (d *dialogue) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	body, _ := io.ReadAll(req.Body) // A request that breaks off fails the turn anyway.
-	if req.Method != http.MethodPost || len(d.replies) == 0 {
+	next, found := d.next(req)
+	if !found {
 		http.NotFound(w, req)
 		return
 	}
-	d.heard = body
-	d.answered++
-	next := d.replies[0]
-	d.replies = d.replies[1:]
-	next.events = slices.Clone(next.events)
-	for i, e := range next.events {
-		next.events[i] = strings.ReplaceAll(e, `_1"`, "_"+strconv.Itoa(d.answered)+`"`)
+	for next.awaits != "" && req.Context().Err() == nil {
+		if _, err := os.Stat(next.awaits); err == nil {
+			break
+		}
+		time.Sleep(50 * time.Millisecond)
 	}
 	one := new(provider)
 	one.answerWith(next)
 	one.ServeHTTP(w, req)
+}
+
+func (d *dialogue) next(req *http.Request) (next reply, found bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	body, _ := io.ReadAll(req.Body) // A request that breaks off fails the turn anyway.
+	queue := &d.replies
+	if req.Header.Get("X-Openai-Subagent") != "" {
+		queue = &d.forSubagent
+	}
+	if len(*queue) == 0 {
+		queue = &d.spare
+	}
+	if req.Method != http.MethodPost || len(*queue) == 0 {
+		return reply{}, false
+	}
+	d.heard = body
+	d.answered++
+	next, *queue = (*queue)[0], (*queue)[1:]
+	next.events = slices.Clone(next.events)
+	for i, e := range next.events {
+		next.events[i] = strings.ReplaceAll(e, `_1"`, "_"+strconv.Itoa(d.answered)+`"`)
+	}
+	return next, true
 }
 
 // A sitting is one person's session with an agent.
@@ -165,6 +199,7 @@ func (s *sitting) turn(t *testing.T, argv []string, replies ...reply) {
 	s.dialogue.replies = replies
 	s.dialogue.mu.Unlock()
 	stdout, stderr, exit := s.run(t, slices.Concat(argv, []string{"Work on " + canary})...)
+	s.noteConversation(stdout)
 	s.dialogue.mu.Lock()
 	defer s.dialogue.mu.Unlock()
 	if left := len(s.dialogue.replies); exit != 0 || left > 0 {
@@ -206,7 +241,7 @@ func TestHooks(t *testing.T) {
 			s.turn(t, p.resume,
 				p.shell("echo 'agent: in the second turn' >>code.txt; echo 'agent: broken' >>code.txt"),
 				p.answer,
-				p.shell("sed -i 's/broken/mended when it was sent back/' code.txt"),
+				p.shell("sed -i 's/.*broken/agent: mended when it was sent back/' code.txt"),
 				p.answer)
 			if !bytes.Contains(s.dialogue.heard, []byte("the code has a flaw")) {
 				t.Error("the failing check's output did not reach the model")
@@ -233,9 +268,7 @@ func TestHooks(t *testing.T) {
 			receipt := s.receiptOf(t, "HEAD~").ReceiptID
 			s.requireNoCanary(t, receipt)
 
-			s.git(t, "clone", "-q", "--no-local", s.root+"/server.git", s.root+"/clone")
-			s.repo = s.root + "/clone"
-			s.git(t, "pncc", "fetch")
+			s.enterFreshClone(t)
 			s.git(t, "pncc", "verify", "--range", "HEAD~2..HEAD")
 			s.requireNoCanary(t, receipt)
 			s.requireTrueAuthors(t, "code.txt", 6)
@@ -252,8 +285,18 @@ func newSitting(t *testing.T, p hookedProgram) *sitting {
 	write(t, s.repo+"/.pncc.toml", fmt.Appendf(nil, hookedPolicy, s.root))
 	s.person(t, `echo 'person: from the start' >code.txt; git add -A; git commit -qm Policy
 		git clone -q --bare . ../server.git; git remote add origin ../server.git; git fetch -q`)
-	s.git(t, "pncc", "init", "--agent", p.name, "--check")
+	if p.name == "opencode" {
+		s.person(t, "git pncc init; git pncc hooks install --agent other")
+	} else {
+		s.git(t, "pncc", "init", "--agent", p.name, "--check")
+	}
 	return s
+}
+
+func (s *sitting) enterFreshClone(t *testing.T) {
+	s.git(t, "clone", "-q", "--no-local", s.root+"/server.git", s.root+"/clone")
+	s.repo = s.root + "/clone"
+	s.git(t, "pncc", "fetch")
 }
 
 func (s *sitting) receiptOf(t *testing.T, rev string) (r result) {
@@ -286,6 +329,8 @@ func (s *sitting) requireTrueAuthors(t *testing.T, file string, lines int) {
 		a := author{Human: "dev@example.com", Basis: "exact"}
 		if bytes.HasPrefix(line, []byte("agent:")) {
 			a.Persona, a.Model = s.agent.name, s.agent.hookModel
+		} else if bytes.Contains(line, []byte("from the start")) {
+			a.Basis = "unrecorded"
 		}
 		want = append(want, a)
 	}

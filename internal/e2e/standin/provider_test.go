@@ -28,6 +28,13 @@ type reply struct {
 	hangs bool
 	// then, if set, answers the requests after this one.
 	then *reply
+	// awaits, if set, is a file that must exist before a dialogue gives the reply.
+	awaits string
+}
+
+func (r reply) after(file string) reply {
+	r.awaits = file
+	return r
 }
 
 func (r reply) followedBy(next reply) reply {
