@@ -114,7 +114,7 @@ func folderEntry(id objects.ID) objects.Entry {
 // that holds nothing else. A signature is read with the mark that it signs, as
 // tip has it.
 func (s *Store) Version(tip objects.ID, key objects.Key, path Path, entry objects.Entry) *Directory {
-	marks := keyPath(key).join(marksDir)
+	marks := KeyPath(key).join(marksDir)
 	if path != marks.join(entry.Name) {
 		session := ledgerSession(key, entry)
 		s.readSession(session)

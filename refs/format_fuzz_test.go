@@ -19,7 +19,7 @@ func FuzzFormatPath(f *testing.F) {
 		if key == "" {
 			return
 		}
-		if key.Shard() != "ab" || !strings.HasPrefix(path, string(keyPath(key))+"/") || !key.Owns(Path(path).Session(key)) {
+		if key.Shard() != "ab" || !strings.HasPrefix(path, string(KeyPath(key))+"/") || !key.Owns(Path(path).Session(key)) {
 			t.Errorf("%q lies under key %s as session %s", path, key, Path(path).Session(key))
 		}
 	})

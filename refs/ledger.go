@@ -29,7 +29,7 @@ func (e edits) addMarks(key objects.Key, marks []*Mark) (blobs []objects.Object)
 		for suffix, blob := range map[string]objects.Object{".json": m.Record, ".sig": m.Signature} {
 			if blob.ID != "" {
 				blobs = append(blobs, blob)
-				e[keyPath(key).join(marksDir).join(markName(m.Record.Data)+suffix)] = blob.Entry("")
+				e[KeyPath(key).join(marksDir).join(markName(m.Record.Data)+suffix)] = blob.Entry("")
 			}
 		}
 	}
@@ -44,7 +44,7 @@ func (s *Store) encodeAddition(tip objects.ID, add Addition) ([]objects.Object, 
 	for _, d := range add.Sessions {
 		tree, fresh := d.encode(s.Repo.Format)
 		batch = append(batch, fresh...)
-		changes[keyPath(add.Key).join(string(d.ID))] = tree.Entry("")
+		changes[KeyPath(add.Key).join(string(d.ID))] = tree.Entry("")
 	}
 	batch = append(batch, changes.addMarks(add.Key, add.Marks)...)
 	parent, err := s.commit(tip)

@@ -20,7 +20,7 @@ type placed struct {
 
 // isMark reports whether the entry is a file in its key's folder of marks.
 func (p placed) isMark() bool {
-	return p.entry.Mode == filemode.Regular && p.path == keyPath(p.key).join(marksDir).join(p.entry.Name)
+	return p.entry.Mode == filemode.Regular && p.path == KeyPath(p.key).join(marksDir).join(p.entry.Name)
 }
 
 // A misfiledCount adds up the entries that do not name the key that they lie under.

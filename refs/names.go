@@ -65,7 +65,8 @@ func markName(record []byte) string {
 // A Path is the place of something within a shard's tree.
 type Path string
 
-func keyPath(key objects.Key) Path { return Path(key[2:4] + "/" + key) }
+// KeyPath is the place of a key's directory.
+func KeyPath(key objects.Key) Path { return Path(key[2:4] + "/" + key) }
 
 func (p Path) join(name string) Path {
 	if p == "" {
@@ -93,11 +94,19 @@ func (p Path) shard() objects.Shard {
 // Session returns the id under which the entry at p, in key's directory, is
 // reported: a session's own, or else one made from its name.
 func (p Path) Session(key objects.Key) objects.SessionID {
-	name := strings.TrimPrefix(string(p), string(keyPath(key))+"/")
+	name := strings.TrimPrefix(string(p), string(KeyPath(key))+"/")
 	if key.Owns(objects.SessionID(name)) {
 		return objects.SessionID(name)
 	}
 	return strayID(key, name)
+}
+
+// ID is Session for a place anywhere in a shard. It is "" outside any key's directory.
+func (p Path) ID(shard objects.Shard) objects.SessionID {
+	if key := p.Key(shard); key != "" {
+		return p.Session(key)
+	}
+	return ""
 }
 
 // isFolder reports whether p is a tree that merging looks into. Everything else

@@ -51,21 +51,15 @@ func MarkID(key objects.Key, m *Mark) objects.SessionID {
 	return strayID(key, marksDir+"/"+markName(m.Record.Data))
 }
 
-// Restart encodes a commit without parents that holds what tip does, less the
-// entries that taken picks, and with these marks. The commit is the last of the objects.
+// Restart encodes a commit without parents that holds what tip does, less what
+// stands at the paths, and with these marks. The commit is the last of the objects.
 func (s *Store) Restart(
-	shard objects.Shard, tip objects.ID, taken func(objects.SessionID) bool, marks map[objects.Key][]*Mark,
+	shard objects.Shard, tip objects.ID, gone []Path, marks map[objects.Key][]*Mark,
 ) ([]objects.Object, error) {
-	contents, err := s.Contents(tip)
-	if err != nil {
-		return nil, err
-	}
 	var batch []objects.Object
 	changes := edits{}
-	for _, held := range contents {
-		if key := held.Path.Key(shard); key != "" && taken(held.Path.Session(key)) {
-			changes[held.Path] = objects.Entry{}
-		}
+	for _, path := range gone {
+		changes[path] = objects.Entry{}
 	}
 	for key, under := range marks {
 		batch = append(batch, changes.addMarks(key, under)...)

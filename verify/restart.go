@@ -80,13 +80,11 @@ func (sh Shard) hasTombstone(id objects.SessionID, prune *objects.Prune) bool {
 	return false
 }
 
+// IsEmpty reports whether the shard has never been pruned.
+func (p *Prunes) IsEmpty() bool { return len(p.records) == 0 }
+
 // idAt returns the id under which a record would list what stands at path.
-func (p *Prunes) idAt(path refs.Path) objects.SessionID {
-	if key := path.Key(p.shard.Name); key != "" {
-		return path.Session(key)
-	}
-	return ""
-}
+func (p *Prunes) idAt(path refs.Path) objects.SessionID { return path.ID(p.shard.Name) }
 
 // Take reports whether a record that counts lists this session or mark.
 func (p *Prunes) Take(id objects.SessionID) bool {
@@ -145,7 +143,7 @@ func (p *Prunes) notIn(other *Prunes) *Prunes {
 // the same, in their trees or in their history.
 func (p *Prunes) Returned(tips ...objects.ID) (returned []objects.SessionID, err error) {
 	for _, tip := range slices.Compact(tips) {
-		if len(p.records) == 0 || tip == "" {
+		if p.IsEmpty() || tip == "" {
 			continue
 		}
 		held, err := p.shard.Store.Contents(tip)
@@ -178,7 +176,7 @@ type Following struct {
 // Follow says what the union of ours with the records' own commit must leave out.
 func (p *Prunes) Follow(ours *Prunes) (Following, error) {
 	var f Following
-	if len(p.records)+len(ours.records) == 0 {
+	if p.IsEmpty() && ours.IsEmpty() {
 		return f, nil
 	}
 	store := p.shard.Store

@@ -121,16 +121,14 @@ func (e *Evidence) EntriesOf(session objects.SessionID) []objects.SessionID {
 // are, or name. One that is only named may still be open in some clone, and
 // must not count there once the record that withdrew it has gone.
 func (e *Evidence) Mentioned() []objects.SessionID {
-	var ids []objects.SessionID
+	ids := slices.Clone(e.directories)
 	for _, s := range e.Sessions {
-		if _, _, supersedes := s.asked(); !s.IsDraft() && !s.IsOpen() && s.Tombstone == nil {
+		if _, _, supersedes := s.asked(); !s.IsDraft() && !s.IsOpen() {
 			ids = append(append(ids, s.ID), supersedes...)
 		}
 	}
 	for _, m := range e.marks {
-		if m.Type != objects.Tombstone {
-			ids = append(ids, m.id, m.Session)
-		}
+		ids = append(ids, m.id, m.Session)
 	}
 	return ids
 }

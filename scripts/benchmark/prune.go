@@ -41,6 +41,7 @@ func (b bench) prune(checks int, count string) {
 	row(what, "`verify` of them", time.Since(start), verified, 2)
 	row("Following that prune", "`verify` of them", follower.run("git", "pncc", "fetch"), verified, 0)
 
+	server.run("git", "gc", "-q", "--prune=now")
 	after := fetched(server, "fresh")
 	amount("A fresh fetch after it, of the size before", 100*after.ledgerBytes()/before.ledgerBytes(), 15, "%")
 	push := func(r repo) trial {
@@ -50,8 +51,8 @@ func (b bench) prune(checks int, count string) {
 		}
 	}
 	t := interleave(31, after.replay(), before.replay(), push(after), push(before))
-	row("A replay after it", "the same before", t[0], t[1], 1.05)
-	row("`push` of one session after it", "the same before", t[2], t[3], 1.05)
+	row("A replay after it", "the same before", t[0], t[1], 1)
+	row("`push` of one session after it", "the same before", t[2], t[3], 1)
 }
 
 // withChecks is withSessions for passes of a check, each on other content.

@@ -30,7 +30,7 @@ func (f *followed) add(shard objects.Shard, ours objects.ID, cut verify.Followin
 	f.prunes = append(f.prunes, cut.Prunes...)
 	f.returned = f.returned || len(cut.Theirs) > 0
 	for _, path := range cut.Ours {
-		f.went = append(f.went, path.Session(path.Key(shard)))
+		f.went = append(f.went, path.ID(shard))
 	}
 	if len(cut.Ours) > 0 {
 		f.holds = append(f.holds, git.Update{Name: refs.HeldRef(shard, ours, time.Now()), New: ours})

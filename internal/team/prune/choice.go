@@ -34,6 +34,8 @@ type pick struct {
 	sessions []Taken
 	// ids are the sessions and marks that the prune record lists.
 	ids []objects.SessionID
+	// keys are those that go whole.
+	keys []objects.Key
 	// tombstones are still unsigned.
 	tombstones []objects.Mark
 }
@@ -112,7 +114,7 @@ func refuseToTake(s *verify.Session, check string) error {
 
 // wholeKey leaves nothing of a check's key, so that no pass outlives what withdrew it.
 func wholeKey(e *verify.Evidence, check string) pick {
-	picked := pick{ids: e.Mentioned()}
+	picked := pick{ids: e.Mentioned(), keys: []objects.Key{e.Key}}
 	for _, s := range e.Sessions {
 		if s.InLedger() {
 			picked.sessions = append(picked.sessions, Taken{s.ID, objects.Check, check})

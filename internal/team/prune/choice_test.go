@@ -89,7 +89,7 @@ func TestWhatAChoiceTakes(t *testing.T) {
 		}
 		picked, err := c.choice.from(evidence)
 		var got []string
-		for _, id := range slices.Sorted(slices.Values(picked.ids)) {
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(picked.ids))) {
 			got = append(got, string(id))
 		}
 		if errors.Is(err, objects.WrongState) {

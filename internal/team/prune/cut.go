@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -67,6 +68,7 @@ func (p Pruner) choose(choice Choice, ours refs.Shards, all cuts) error {
 			c := all[e.Key.Shard()]
 			c.sessions = append(c.sessions, picked.sessions...)
 			c.ids = append(c.ids, picked.ids...)
+			c.keys = append(c.keys, picked.keys...)
 			c.tombstones = append(c.tombstones, picked.tombstones...)
 		}
 	}
@@ -85,9 +87,9 @@ func (p Pruner) choose(choice Choice, ours refs.Shards, all cuts) error {
 }
 
 // write stores the commit that starts each shard anew, and points no ref at it.
-func (p Pruner) write(ctx context.Context, all cuts, ours refs.Shards) (refs.Shards, error) {
+func (p Pruner) write(ctx context.Context, all cuts, ours, seen refs.Shards) (map[objects.Shard]exchange.Restart, error) {
 	store := p.Reader.Store
-	restarts := refs.Shards{}
+	restarts := map[objects.Shard]exchange.Restart{}
 	var batch []objects.Object
 	for _, shard := range slices.Sorted(maps.Keys(all)) {
 		p.Progress(fmt.Sprintf("starting refs anew: %d/%d", len(restarts), len(all)))
@@ -97,19 +99,37 @@ func (p Pruner) write(ctx context.Context, all cuts, ours refs.Shards) (refs.Sha
 			return nil, err
 		}
 		c.record = marks[shard.PruneKey()][0].Record.ID
-		fresh, err := store.Restart(shard, ours[shard], c.takes, marks)
+		gone, err := c.paths(store, shard, ours[shard])
 		if err != nil {
 			return nil, err
 		}
-		restarts[shard] = fresh[len(fresh)-1].ID
+		fresh, err := store.Restart(shard, ours[shard], gone, marks)
+		if err != nil {
+			return nil, err
+		}
+		restarts[shard] = exchange.Restart{Seen: seen[shard], From: ours[shard], To: fresh[len(fresh)-1].ID, Taken: c.ids}
 		batch = append(batch, fresh...)
 	}
 	return restarts, store.Write(batch)
 }
 
-func (c *cut) takes(id objects.SessionID) bool {
-	_, isNew := slices.BinarySearch(c.ids, id)
-	return isNew || c.earlier.Take(id)
+// paths finds in a commit of the shard what goes now, and what went before and is back.
+func (c *cut) paths(store *refs.Store, shard objects.Shard, tip objects.ID) (gone []refs.Path, err error) {
+	// A first prune by age is by far the largest, and need not look into any key.
+	if len(c.tombstones) == 0 && c.earlier.IsEmpty() {
+		for _, key := range c.keys {
+			gone = append(gone, refs.KeyPath(key))
+		}
+		return gone, nil
+	}
+	contents, err := store.Contents(tip)
+	for _, held := range contents {
+		id := held.Path.ID(shard)
+		if _, isNew := slices.BinarySearch(c.ids, id); isNew || c.earlier.Take(id) {
+			gone = append(gone, held.Path)
+		}
+	}
+	return gone, err
 }
 
 // sign makes a shard's tombstones and prune records, and returns them by key.

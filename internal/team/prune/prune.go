@@ -124,14 +124,14 @@ func (p Pruner) carryOut(
 		result.Elsewhere = true
 	}
 	if !p.DryRun {
-		restarts, err := p.write(ctx, cuts, ours)
+		restarts, err := p.write(ctx, cuts, ours, seen)
 		if err != nil {
 			return nil, failure, err
 		}
 		if p.Remote != nil {
-			failure, err = p.Remote.Restart(ctx, seen, restarts)
+			failure, err = p.Remote.Restart(ctx, restarts)
 		} else {
-			err = p.restartHere(cuts, ours, restarts)
+			err = p.restartHere(restarts)
 		}
 		if err != nil {
 			return nil, failure, err
@@ -149,12 +149,12 @@ func (p Pruner) carryOut(
 }
 
 // restartHere moves no shard if a session has just entered one of them.
-func (p Pruner) restartHere(cuts cuts, ours, restarts refs.Shards) error {
+func (p Pruner) restartHere(restarts map[objects.Shard]exchange.Restart) error {
 	var taken []objects.SessionID
 	var updates []git.Update
-	for shard, cut := range cuts {
-		taken = append(taken, cut.ids...)
-		updates = append(updates, git.Update{Name: refs.Ledger(shard), Old: ours[shard], New: restarts[shard]})
+	for shard, restart := range restarts {
+		taken = append(taken, restart.Taken...)
+		updates = append(updates, git.Update{Name: refs.Ledger(shard), Old: restart.From, New: restart.To})
 	}
 	store := p.Reader.Store
 	if err := store.DropDraftsBeside(taken); err != nil {
