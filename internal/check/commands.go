@@ -181,10 +181,13 @@ func (c Commands) run(ctx context.Context, co *checkout.Checkout) (outcome sessi
 	if err != nil || outcome.End.Failure == nil || ctx.Err() != nil {
 		return outcome, err
 	}
-	c.remark(where)
 	if hint, isDue := c.hint(env.Withheld, output.Bytes(), c.check.Files); isDue {
-		c.remark(hint.Cause + "\nnext: " + hint.Next + "\n")
+		where += hint.Cause + "\nnext: " + hint.Next + "\n"
 	}
+	if printed := output.Bytes(); where != "" && len(printed) > 0 && !bytes.HasSuffix(printed, []byte("\n")) {
+		c.print("\n")
+	}
+	c.remark(where)
 	return outcome, nil
 }
 

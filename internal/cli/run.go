@@ -119,7 +119,8 @@ func (o *runOptions) run(ctx context.Context, out *output, store *refs.Store, ar
 		}
 	}
 	if o.allowDescendantOrigin == commandLine && request.AllowDescendant && request.ID == "" {
-		out.say("warning: --allow-descendant needs --id: without one, the same command after a later commit is a new request")
+		out.notices().Warnf("--allow-descendant needs --id: " +
+			"without one, the same command after a later commit is a new request")
 	}
 	document := reportWithLog(out, store.Repo, "", result, err)
 	if advice := agent.Advice(request.Agent, request.Args, result.ExitCode); err == nil && advice != "" {

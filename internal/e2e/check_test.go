@@ -190,7 +190,7 @@ func TestCheckIsNotPassedByWhatAnEarlierOneLeftRunning(t *testing.T) {
 	t.Parallel()
 	repo := newChecked(t, `[check.first]
 run = """
-bash -c 'for fd in $(seq 3 99); do eval "exec $fd>&-"; done; touch "$WORK/detached"
+bash -c 'for fd in $(seq 3 199); do eval "exec $fd>&-"; done; touch "$WORK/detached"
 for i in $(seq 600); do test -e "$WORK/started" && break; sleep 0.1; done
 echo good >state; touch "$WORK/mended"' >/dev/null 2>&1 &
 until test -e "$WORK/detached"; do sleep 0.1; done

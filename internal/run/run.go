@@ -172,7 +172,7 @@ func (w *runner) isolate(ctx context.Context, s *session.Session) error {
 	if err := w.planLanding(ws); err != nil {
 		return err
 	}
-	if err := ws.Isolate(ctx, func(dir string) error { return s.Setup(ctx, dir, w.request.Setup, nil) }); err != nil {
+	if err := ws.Isolate(ctx, func(dir string) error { return s.Setup(ctx, dir, w.request.Setup) }); err != nil {
 		return err
 	}
 	return w.inputs.checkSameIn(ws.Tree.Top, w.store.Repo.Prefix)

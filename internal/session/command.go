@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 
 	"example.com/git-pncc/internal/git"
@@ -25,11 +24,6 @@ func (s *Session) Start(ctx context.Context, c process.Command) (process.End, er
 		c.Spare = append(c.Spare, s.Spare()...)
 	}
 	return process.Run(ctx, c)
-}
-
-// Shell returns the command that runs script in dir, with env added.
-func Shell(script, dir string, env []string, stdout, stderr *os.File) process.Command {
-	return process.Shell(script, dir, slices.Concat(env, []string{"PWD=" + dir}), stdout, stderr)
 }
 
 // CreateResultFile makes the file in which the session's command may name its
@@ -62,11 +56,11 @@ func (s *Session) Execute(ctx context.Context, c process.Command, interpret func
 
 // Setup runs the script that prepares a tree, if there is one. What it prints
 // goes to stderr, because it is no result.
-func (s *Session) Setup(ctx context.Context, dir, script string, env []string) error {
+func (s *Session) Setup(ctx context.Context, dir, script string) error {
 	if script == "" {
 		return nil
 	}
-	end, err := s.Start(ctx, Shell(script, dir, env, s.Host.Stderr, s.Host.Stderr))
+	end, err := s.Start(ctx, process.Shell(script, dir, []string{"PWD=" + dir}, s.Host.Stderr, s.Host.Stderr))
 	if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 		return err
 	}
