@@ -74,7 +74,8 @@ func (c Commands) keepChanges(dir cache.Dir, co *checkout.Checkout, changes chec
 		return
 	}
 	save := func(kind cache.PatchKind, form git.PatchForm) bool {
-		return dir.SavePatch(c.session.ID, kind, func(out io.Writer) error { return changes.WritePatch(out, form) }) == nil
+		write := func(out io.Writer) error { return changes.WritePatch(out, form) }
+		return dir.SavePatch(c.session.ID, kind, write) == nil
 	}
 	if !save(cache.WholePatch, git.ForApplying) {
 		return

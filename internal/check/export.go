@@ -17,7 +17,7 @@ import (
 
 // Export copies to dir the outputs of those of the request's checks that passed or
 // failed, as results says. It makes them again if need be, and counts the files.
-func Export(ctx context.Context, host session.Host, request Request, results []Result, dir string) (files int, err error) {
+func Export(ctx context.Context, host session.Host, request Request, results []Result, dir string) (int, error) {
 	repo := host.Store.Repo
 	checks, err := request.Planned(repo)
 	if err != nil {
@@ -69,8 +69,9 @@ func firstStart(results []Result) time.Time {
 }
 
 // export is share for a caller that has no turn yet among the running checks.
-func (h handover) export(ctx context.Context, check *plan.Check, status objects.Status) (share outputs.Share, err error) {
-	err = h.host.Waiter.With(ctx, func(*lease.Lease) error {
+func (h handover) export(ctx context.Context, check *plan.Check, status objects.Status) (outputs.Share, error) {
+	var share outputs.Share
+	err := h.host.Waiter.With(ctx, func(*lease.Lease) error {
 		running, err := lease.In(h.site.Repo).LockChecks(h.site.lockMode(check))
 		if err != nil {
 			return err

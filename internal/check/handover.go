@@ -101,7 +101,7 @@ func (h handover) find(ctx context.Context, check *plan.Check, status objects.St
 	if archive := outputs.Open(h.site.Cache, outputs.NameOf(check.Key(), statusOf(outcome))); archive != nil {
 		return archive, nil
 	}
-	return nil, objects.Refuse(objects.WriteFailed, "the outputs of the check %s are gone as soon as they were made", check.Name).
+	return nil, objects.Refuse(objects.WriteFailed, "the new outputs of the check %s are gone already", check.Name).
 		Then("try again; if that fails too, give the cache more room: git config --global pncc.cache-size SIZE")
 }
 
@@ -117,7 +117,7 @@ func (e *lackedOutputs) refuse(code objects.Code, want string) *objects.Refusal 
 	refusal := *e.why
 	refusal.Code = code
 	refusal.Cause = fmt.Sprintf("%s, which could not make them again: %s", want, e.why.Cause)
-	return &refusal
+	return refusal.Because(e.why)
 }
 
 func statusOf(o session.Outcome) objects.Status {

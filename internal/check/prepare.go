@@ -10,6 +10,7 @@ import (
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/plan"
+	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/sys/cache"
 )
@@ -80,6 +81,10 @@ func (c Commands) checkoutBy(ctx context.Context, needs handover) (*checkout.Che
 	site := needs.site
 	spec, err := site.spec(c.check, given)
 	if err != nil {
+		return nil, err
+	}
+	// The user's repository knows more than the fresh clone of a readback.
+	if spec.Branches, err = settings.DefaultBranchNames(c.host.Store.Repo); err != nil {
 		return nil, err
 	}
 	co, err := checkout.Acquire(site.Repo, site.Cache, spec, c.host.Notice)

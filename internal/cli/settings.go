@@ -27,6 +27,7 @@ func flaglessSettings() []string {
 	return []string{
 		"cache",
 		"cache-size",
+		"default-branch",
 		"pass-env",
 		"sign",
 		"signing-key",

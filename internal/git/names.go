@@ -9,16 +9,17 @@ import (
 
 // DefaultBranchNames lists the names that the default branch may have: those that
 // the remotes' HEADs name, or every branch's if the clone knows no such HEAD.
-func (r *Repo) DefaultBranchNames() (names []string, known bool, err error) {
+func (r *Repo) DefaultBranchNames() (names []string, err error) {
 	heads, err := r.sealed("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD").line()
 	if names = strings.Fields(heads); err != nil || len(names) > 0 {
-		return names, true, err
+		return names, err
 	}
 	all, err := r.Refs(BranchPrefix, OriginPrefix)
 	for ref := range all {
 		names = append(names, strings.TrimPrefix(strings.TrimPrefix(ref, BranchPrefix), OriginPrefix))
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "HEAD" }), false, err
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "HEAD" }), err
 }
 
 // TagsBefore lists the tags of a commit's ancestors.

@@ -33,12 +33,11 @@ func checks(b bench) {
 
 	r = b.checked(100, "version = 2\n[check.a]\nrun = 'yes | head -c 1000000000'\n")
 	r.memory("Memory of a check that prints 1 GB", 100, "check")
-	b.manyChecks()
 	b.vet()
 }
 
 // manyChecks shows how the commands that derive every key grow with the policy.
-func (b bench) manyChecks() {
+func manyChecks(b bench) {
 	withChecks := func(count int) repo {
 		return b.sized("many-checks", count, func(r repo) {
 			policy := "version = 2\n"

@@ -38,6 +38,7 @@ func main() {
 		{"batch", batch},
 		{"endurance", endurance},
 		{"checks", checks},
+		{"many-checks", manyChecks},
 		{"workspaces", workspaces},
 		{"peers", peers},
 		{"huge", hugeChecks},

@@ -80,7 +80,9 @@ func (c *Checkout) compare(ctx context.Context, suspects map[string][]suspect, a
 	return changes
 }
 
-func (c *Checkout) comparePart(ctx context.Context, dir string, given []git.File, added []string) (git.Comparison, error) {
+func (c *Checkout) comparePart(
+	ctx context.Context, dir string, given []git.File, added []string,
+) (git.Comparison, error) {
 	private, err := c.reopen(dir)
 	if err != nil {
 		return git.Comparison{}, err

@@ -42,6 +42,8 @@ type Spec struct {
 	Files, SetupFiles fileset.Selection
 	// History is the commit that is to be HEAD. Without it, HEAD is made up.
 	History git.Commit
+	// Branches are the names that the default branch may have, for a HEAD that is made up.
+	Branches []string
 	// Keep lists clean paths from the top that survive between runs.
 	Keep []string
 	// Outputs lists clean paths from the top that are absent when Prepare returns.
@@ -109,8 +111,9 @@ func Acquire(repo *git.Repo, dir cache.Dir, spec Spec, sink notice.Sink) (*Check
 			Then("let the check's run name the test command itself, and list other checks under needs")
 	}
 	if disk.IsWithin(dir.Path(), repo.Top) {
-		const cause = "the cache directory %q is inside the work tree, whose files a check would find by looking upwards"
-		return nil, objects.Refuse(objects.BadUsage, cause, dir.Root()).Then("name one outside it: git config pncc.cache /PATH")
+		const cause = "the cache %q is inside the work tree, whose files a check would find by looking upwards"
+		return nil, objects.Refuse(objects.BadUsage, cause, dir.Root()).
+			Then("name one outside it: git config pncc.cache /PATH")
 	}
 	slot, err := dir.Take(spec.pool(), spec.Check)
 	if err != nil {
@@ -182,7 +185,7 @@ func (c *Checkout) Release() {
 }
 
 func deleted() error {
-	return objects.Refuse(objects.WriteFailed, "the check's checkout was deleted while it was in use, or a part of it was").
+	return objects.Refuse(objects.WriteFailed, "all or part of the check's checkout was deleted while it was in use").
 		Then("run the check again")
 }
 

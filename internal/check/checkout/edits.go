@@ -80,9 +80,10 @@ func (c *Checkout) keepEdits(edits Changes) error {
 	home := c.manifest.Indexes[""].Source
 	edited := "you, or a check that was killed, edited " + text.Count(len(edits.Paths), "file") + " in a checkout"
 	if edits.Unread == nil {
-		patch, err := saved.Patch(home.CommonDir, func(out io.Writer) error { return edits.WritePatch(out, git.ForApplying) })
-		if err == nil {
-			c.notice.Warnf("%s; to have that in your work tree: git -C %s apply %s", edited, text.Shell(home.Top), text.Shell(patch))
+		write := func(out io.Writer) error { return edits.WritePatch(out, git.ForApplying) }
+		if patch, err := saved.Patch(home.CommonDir, write); err == nil {
+			apply := "git -C " + text.Shell(home.Top) + " apply " + text.Shell(patch)
+			c.notice.Warnf("%s; to have that in your work tree: %s", edited, apply)
 			return nil
 		}
 	}

@@ -28,12 +28,12 @@ func requireHistory(repo *git.Repo, commit objects.ID) error {
 }
 
 // history is what a part's .git shows.
-func (p part) history() (git.History, error) {
+func (p part) history(branches []string) (git.History, error) {
 	switch {
 	case p.path != "":
 		return git.History{Head: p.commit.ID, Shallow: true}, nil
 	case p.commit.ID == "":
-		return p.madeUpHistory()
+		return p.madeUpHistory(branches), nil
 	}
 	// A tag of the commit itself may come after its pass, and is not in the key.
 	tags, err := p.git.Source.TagsBefore(p.commit)
@@ -42,7 +42,7 @@ func (p part) history() (git.History, error) {
 
 // madeUpHistory is one in which every file differs from the default branch's,
 // so that a tool which tests only what has changed tests all.
-func (p part) madeUpHistory() (git.History, error) {
+func (p part) madeUpHistory(branches []string) git.History {
 	format := p.git.Source.Format
 	b := blanker{format: format, empty: format.Blob(nil), trees: map[objects.ID]objects.Object{}}
 	parent := format.Commit(objects.Commit{
@@ -57,15 +57,14 @@ func (p part) madeUpHistory() (git.History, error) {
 	history := git.History{Head: head.ID, Refs: git.Refs{}, Default: "main"}
 	history.Own = slices.AppendSeq([]objects.Object{head, parent, b.empty}, maps.Values(b.trees))
 
-	names, isKnown, err := p.git.Source.DefaultBranchNames()
-	if isKnown && len(names) == 1 {
-		history.Default = names[0]
+	if len(branches) == 1 {
+		history.Default = branches[0]
 	}
-	for _, name := range append(names, "main", "master") {
+	for _, name := range slices.Concat(branches, []string{"main", "master"}) {
 		history.Refs[git.BranchPrefix+name] = parent.ID
 		history.Refs[git.OriginPrefix+name] = parent.ID
 	}
-	return history, err
+	return history
 }
 
 // A blanker makes trees whose files are all empty.

@@ -19,7 +19,7 @@ import (
 
 // write gives a part its .git and the files that it lacks.
 func (c *Checkout) write(ctx context.Context, p part) error {
-	history, err := p.history()
+	history, err := p.history(c.spec.Branches)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (p part) stampFiles(folders map[string]bool) error {
 		name := path.Join(p.path, dir, e.Name)
 		if twin, taken := byInode[st.Ino]; taken {
 			return objects.Refuse(objects.FilesUnusable, "%q and %q are the same name on this file system", twin, name).
-				Then("rename one, leave one out of the check's paths, or set pncc.cache to a disk that tells them apart")
+				Then("rename one, leave one out of paths, or set pncc.cache to a disk that tells them apart")
 		}
 		byInode[st.Ino] = name
 		if e.Folder == nil && e.Stamp == 0 {
@@ -143,5 +143,5 @@ func cannotWrite(ctx context.Context, dir string, err error) error {
 	}
 	return objects.Refuse(objects.GitFailed, "Git cannot write the check's files in %q", dir).
 		With(objects.AsRefusal(err).Detail).Because(err).
-		Then("if that disk is full, free some space or set pncc.cache; otherwise see that Git can check this commit out")
+		Then("if that disk is full, free some space or set pncc.cache; if not, see that Git can check this commit out")
 }

@@ -23,7 +23,9 @@ import (
 // Apply applies the diffs of the checks that failed only by changing their files,
 // all or none. checked is the snapshot that the results are for. It reports whether
 // any file has changed.
-func Apply(ctx context.Context, repo *git.Repo, checked git.Commit, results []check.Result, sink notice.Sink) (bool, error) {
+func Apply(
+	ctx context.Context, repo *git.Repo, checked git.Commit, results []check.Result, sink notice.Sink,
+) (bool, error) {
 	patches, byFile, err := collect(repo, results, sink)
 	if err != nil || len(byFile) == 0 {
 		return false, err
@@ -46,7 +48,9 @@ func Apply(ctx context.Context, repo *git.Repo, checked git.Commit, results []ch
 }
 
 // collect finds the patches, and for each file the check whose patch changes it.
-func collect(repo *git.Repo, results []check.Result, sink notice.Sink) (patches []string, byFile map[string]string, err error) {
+func collect(
+	repo *git.Repo, results []check.Result, sink notice.Sink,
+) (patches []string, byFile map[string]string, err error) {
 	dir, err := settings.Cache(repo)
 	if err != nil {
 		return nil, nil, err
@@ -58,7 +62,7 @@ func collect(repo *git.Repo, results []check.Result, sink notice.Sink) (patches 
 		}
 		patch := dir.PatchPath(r.Session, cache.FixPatch)
 		if _, err := os.Stat(patch); err != nil {
-			sink.Say("check %s: not fixed, since a command of its failed or its diff is gone; --retry runs it again", r.Name)
+			sink.Say("check %s: not fixed, as its command failed or its diff is gone; --retry runs it again", r.Name)
 			continue
 		}
 		files, err := repo.PatchedPaths(patch)
@@ -70,8 +74,9 @@ func collect(repo *git.Repo, results []check.Result, sink notice.Sink) (patches 
 		}
 		for _, file := range files {
 			if other, isTaken := byFile[file]; isTaken {
-				return nil, nil, objects.Refuse(objects.FilesUnusable, "the checks %s and %s both change %q, so nothing is fixed", other, r.Name, file).
-					About(file).Then("fix with one at a time: git pncc check --worktree --fix %s", text.Shell(other))
+				const cause = "the checks %s and %s both change %q, so nothing is fixed"
+				return nil, nil, objects.Refuse(objects.FilesUnusable, cause, other, r.Name, file).About(file).
+					Then("fix with one at a time: git pncc check --worktree --fix %s", text.Shell(other))
 			}
 			byFile[file] = r.Name
 		}
@@ -119,7 +124,8 @@ func isAtOrBelow(file string, paths map[string]bool) bool {
 // undo puts the files back after Git has failed half way.
 func undo(repo *git.Repo, copies string, files []string, cause error) error {
 	refusal := objects.Refuse(objects.WriteFailed, "the diffs cannot be applied, so nothing is fixed").
-		With(objects.AsRefusal(cause).Detail).Then("mend what Git reports above; then git pncc check --worktree --fix --retry")
+		With(objects.AsRefusal(cause).Detail).
+		Then("mend what Git reports above; then git pncc check --worktree --fix --retry")
 	if err := saved.Restore(copies, repo.Top, files); err != nil {
 		refusal.Cause = "the diffs cannot be applied, and some files cannot be put back: " + err.Error()
 		return refusal.Because(errors.Join(cause, err)).Then("copy your files back from %s", text.Shell(copies))

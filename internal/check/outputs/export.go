@@ -39,7 +39,8 @@ func Export(ctx context.Context, repo *git.Repo, dir string, shares []Share) (fi
 		}
 	}
 	if len(tracked) > 0 {
-		return 0, objects.Refuse(objects.FilesUnusable, "the outputs would overwrite %s that Git tracks", text.Count(len(tracked), "file")).
+		const cause = "the outputs would overwrite %s that Git tracks"
+		return 0, objects.Refuse(objects.FilesUnusable, cause, text.Count(len(tracked), "file")).
 			With(text.List(tracked)).About(tracked...).Then("give --outputs another folder")
 	}
 	return files, Extract(ctx, top, shares)

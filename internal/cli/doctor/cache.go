@@ -22,8 +22,8 @@ func (e *exam) cache() error {
 		return err
 	}
 	if size := dir.Size(); size > limit {
-		e.say(Warning, "%s holds %s, and its limit is %s; the next check removes all that it does not use", dir.Root(), size, limit).
-			then("git config --global pncc.cache-size SIZE")
+		const message = "%s holds %s, and its limit is %s; the next check removes what was used least recently"
+		e.say(Warning, message, dir.Root(), size, limit).then("git config --global pncc.cache-size SIZE")
 	} else {
 		e.say(OK, "%s holds %s of %s", dir.Root(), size, limit)
 	}
@@ -32,7 +32,8 @@ func (e *exam) cache() error {
 			then("if a check fails for that: git config --global pncc.cache ~/pncc-cache")
 	}
 	if entries, _ := os.ReadDir(saved.Dir(e.repo.CommonDir)); len(entries) > 0 {
-		e.say(Note, "checks were about to overwrite your files %s, and saved them first", text.Count(len(entries), "time")).
+		times := text.Count(len(entries), "time")
+		e.say(Note, "checks were about to overwrite your files %s, and saved them first", times).
 			then("take what you need from %s, and delete it", text.Shell(saved.Dir(e.repo.CommonDir)))
 	}
 	return nil

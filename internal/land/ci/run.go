@@ -10,6 +10,7 @@ import (
 
 	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/check/supply"
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/land/report"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/settings"
@@ -141,6 +142,9 @@ func (r Runner) fetch(ctx context.Context) (c change, err error) {
 		return c, err
 	}
 	c.clone = clone
+	if name, isKnown := strings.CutPrefix(r.Job.DefaultBranch, git.BranchPrefix); isKnown {
+		_ = os.Setenv("PNCC_DEFAULT_BRANCH", name) // It fails only for a name that no variable could have held.
+	}
 	c.isLanding = r.Job.lands(clone.defaultBranch(r.Job.DefaultBranch, r.Job.Ref))
 	var request gate.Request
 	subject := "change"

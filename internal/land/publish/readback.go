@@ -45,13 +45,21 @@ func (w *publisher) readBack(ctx context.Context, s *session.Session, plan readb
 			s.Journal.Add(objects.Note, objects.EventData{Check: check.Name, Text: "the readback failed at the check " + check.Name})
 		}
 	}
-	switch fault = objects.AsRefusal(err); {
+	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case fault != nil && (fault.Code == objects.ToolMismatch || fault.Code == objects.WriteFailed || fault.Code == objects.SystemError):
-		return nil, fault // The trouble is this machine's.
+	case err != nil && isThisMachines(objects.AsRefusal(err)):
+		return nil, objects.AsRefusal(err)
 	}
-	return fault, nil
+	return objects.AsRefusal(err), nil
+}
+
+// isThisMachines reports whether the trouble says nothing of what was published.
+func isThisMachines(fault *objects.Refusal) bool {
+	if cause := fault.Unwrap(); fault.Code == objects.DependencyUnmet && cause != nil {
+		fault = objects.AsRefusal(cause)
+	}
+	return slices.Contains([]objects.Code{objects.ToolMismatch, objects.WriteFailed, objects.SystemError}, fault.Code)
 }
 
 // afterTheirNeeds orders checks so that none has to run a need again for its outputs.

@@ -93,6 +93,20 @@ func CacheSize(config git.Config) (cache.Bytes, error) {
 	return cache.Bytes(min(size, math.MaxInt64)), nil
 }
 
+// DefaultBranchNames lists the names that the default branch may have. A CI job's
+// clone does not know it, so the job gives it as a setting.
+func DefaultBranchNames(repo *git.Repo) ([]string, error) {
+	name, source := Get(repo.Config, "default-branch")
+	if name == "" {
+		return repo.DefaultBranchNames()
+	}
+	if !repo.ValidBranch(name) {
+		return nil, objects.Refuse(objects.BadUsage, "%s has the invalid value %q", source, name).
+			Then("set it to the name of a branch")
+	}
+	return []string{name}, nil
+}
+
 // Remote names the remote in the settings, or else the one that Git would push
 // the current branch to.
 func Remote(repo *git.Repo) string {

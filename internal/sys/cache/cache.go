@@ -73,6 +73,9 @@ func hash(values ...string) string {
 // Path is where the folder is.
 func (d Dir) Path() string { return d.path }
 
+func (d Dir) logs() string    { return filepath.Join(d.path, logsName) }
+func (d Dir) outputs() string { return filepath.Join(d.path, outputsName) }
+
 // Root is the cache directory, which holds the folders of all repositories.
 func (d Dir) Root() string { return filepath.Dir(d.path) }
 

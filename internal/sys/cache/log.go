@@ -27,7 +27,7 @@ type Log struct {
 }
 
 func (d Dir) logPath(session objects.SessionID) string {
-	return filepath.Join(d.path, logsName, filepath.Base(string(session)))
+	return filepath.Join(d.logs(), filepath.Base(string(session)))
 }
 
 // CreateLog starts the log of a session.
@@ -155,7 +155,7 @@ func (d Dir) SavePatch(session objects.SessionID, kind PatchKind, write func(io.
 // RemoveLogs deletes and counts the logs that remove accepts, and deletes what is
 // kept beside them. It is given the time at which each was last written.
 func (d Dir) RemoveLogs(remove func(session objects.SessionID, written time.Time) bool) (removed int, err error) {
-	for _, path := range list(filepath.Join(d.path, logsName)) {
+	for _, path := range list(d.logs()) {
 		session, _, isBeside := strings.Cut(filepath.Base(path), ".")
 		if !remove(objects.SessionID(session), modified(path)) {
 			continue

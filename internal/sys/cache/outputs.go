@@ -11,7 +11,7 @@ import (
 )
 
 func (d Dir) outputsPath(name string) string {
-	return filepath.Join(d.path, outputsName, filepath.Base(name))
+	return filepath.Join(d.outputs(), filepath.Base(name))
 }
 
 // SaveOutputs keeps what write gives it under a name, in place of what had that name.

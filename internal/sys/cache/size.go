@@ -16,11 +16,16 @@ type Bytes int64
 
 func (b Bytes) String() string { return humanize.Bytes(uint64(b)) }
 
-// Size measures the whole cache directory, and changes nothing.
+// Size is that of the whole cache directory. It changes nothing.
 func (d Dir) Size() (size Bytes) {
 	for _, folder := range d.all() {
-		bytes, _ := measure(folder.path)
-		size += bytes
+		for _, path := range list(folder.path) {
+			bytes, isNoted := notedSize(path, time.Now())
+			if !isNoted {
+				bytes, _ = measure(path)
+			}
+			size += bytes
+		}
 	}
 	return size
 }
@@ -54,21 +59,27 @@ func roomOf(info fs.FileInfo) Bytes {
 // sizeName is the file in which a slot's size and number of files are noted.
 const sizeName = "size"
 
-// slotSize measures a slot only if it has been used since it was last measured.
+// slotSize measures a slot only if it must, and notes the result.
 func slotSize(slot string, now time.Time) Bytes {
+	if size, isNoted := notedSize(slot, now); isNoted {
+		return size
+	}
+	size, files := measure(slot)
+	// Without the note, the slot is only measured again.
+	_ = os.WriteFile(filepath.Join(slot, sizeName), fmt.Appendln(nil, int64(size), files), 0o600)
+	return size
+}
+
+// notedSize returns what a slot measured last, if that still holds.
+func notedSize(slot string, now time.Time) (size Bytes, holds bool) {
 	path := filepath.Join(slot, sizeName)
 	note, _ := os.ReadFile(path)
-	var size Bytes
 	var files int
-	if _, err := fmt.Sscan(string(note), &size, &files); err == nil {
-		measured := modified(path)
-		if measured.After(lastUse(slot)) || now.Sub(measured).Abs() < restAfterMeasuring(files) {
-			return size
-		}
+	if _, err := fmt.Sscan(string(note), &size, &files); err != nil {
+		return 0, false
 	}
-	size, files = measure(slot)
-	_ = os.WriteFile(path, fmt.Appendln(nil, int64(size), files), 0o600) // Without it, the slot is measured again.
-	return size
+	measured := modified(path)
+	return size, measured.After(lastUse(slot)) || now.Sub(measured).Abs() < restAfterMeasuring(files)
 }
 
 // restAfterMeasuring keeps the measuring of a large slot to a small part of the

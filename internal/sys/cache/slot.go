@@ -76,7 +76,8 @@ func (d Dir) take(pool, note string) (Slot, error) {
 // newSlot gives a slot a short name, since the path of a socket in it may have only 103 bytes.
 func newSlot(dir, pool string) (Slot, error) {
 	for {
-		path := filepath.Join(dir, pool[:poolPrefixLength]+strings.ToLower(rand.Text()[poolPrefixLength:slotNameLength]))
+		name := pool[:poolPrefixLength] + strings.ToLower(rand.Text())
+		path := filepath.Join(dir, name[:slotNameLength])
 		if err := os.Mkdir(path, 0o700); errors.Is(err, fs.ErrExist) {
 			continue
 		} else if err != nil {

@@ -82,7 +82,7 @@ type item struct {
 }
 
 func (d Dir) items(now time.Time) (items []item) {
-	for _, path := range slices.Concat(list(filepath.Join(d.path, logsName)), list(filepath.Join(d.path, outputsName))) {
+	for _, path := range slices.Concat(list(d.logs()), list(d.outputs())) {
 		isHeld := strings.HasSuffix(path, lockSuffix) && lock.Held(path)
 		// A folder has a run's ignored files, which cannot be made again. Only their age removes them.
 		if info, err := os.Lstat(path); err == nil && !isHeld && !info.IsDir() {
@@ -136,7 +136,7 @@ func (d Dir) Remove(rescue Rescue) (Removal, error) {
 	if !isOwnFolder(d.path) {
 		return removal, nil
 	}
-	failure := errors.Join(os.RemoveAll(filepath.Join(d.path, logsName)), os.RemoveAll(filepath.Join(d.path, outputsName)))
+	failure := errors.Join(os.RemoveAll(d.logs()), os.RemoveAll(d.outputs()))
 	for _, slot := range slotsIn(d.path) {
 		removed, err := removeSlot(slot, rescue)
 		switch {
