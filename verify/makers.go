@@ -156,6 +156,10 @@ func (q *makerSearch) add(commits []git.Commit) (added []*Making) {
 }
 
 func (q *makerSearch) searchAllRecords(asked []*Making, later []string) error {
+	if _, keeps := q.Store.KeptSince(); !keeps && len(q.tips.Ledger) == 0 {
+		q.tieByName(asked, nil) // There is no record to look for.
+		return nil
+	}
 	inner, err := q.findInner(asked, later)
 	if err != nil {
 		return err

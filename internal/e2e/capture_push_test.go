@@ -94,6 +94,15 @@ func TestCaptureGoesWithAnyPushOfItsCommit(t *testing.T) {
 	p.sh(commitAll + " && git init -q --bare ../elsewhere && git push -q ../elsewhere main")
 	p.sh("git commit -q --allow-empty -m Forged -m 'Persona-Author: nobody' && ! git push -q origin main")
 	atHome(1)
+
+	// Age deletes a capture only once its commit cannot come back.
+	claude.writes("d", "thrown away\n")
+	p.sh(commitAll + " && git reset -q --hard HEAD~ && git pncc forget --older-than 0s")
+	atHome(2)
+	p.sh("git reflog expire --expire=now --all && git pncc forget --older-than 1h")
+	atHome(2)
+	p.pncc("forget", "--older-than", "0s").exits(0)
+	atHome(1)
 	p.pncc("forget", "HEAD~").exits(0)
 	atHome(0)
 }

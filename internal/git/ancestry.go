@@ -21,14 +21,14 @@ type Ancestor struct {
 // clockSlack allows for commits that were dated by clocks which disagree.
 const clockSlack = 24 * 60 * 60
 
-// notBefore is the option that ends a walk at a committer's date, in seconds since 1970.
-func notBefore(since int64) string { return fmt.Sprint("--max-age=", max(since-clockSlack, 0)) }
+// NotBefore is the option that ends a walk at a committer's date, in seconds since 1970.
+func NotBefore(since int64) string { return fmt.Sprint("--max-age=", max(since-clockSlack, 0)) }
 
 // Ancestry returns the commits that revs select, back to a date.
 func (r *Repo) Ancestry(revs []string, since int64) (Ancestry, error) {
 	const format = "--format=%H %P,%(trailers:key=PNCC-Session,keyonly,separator=%x20)"
 	out, err := r.sealed("rev-list", "--no-commit-header", "--encoding=UTF-8", "--ignore-missing", format,
-		notBefore(since), "--stdin").input(strings.Join(revs, "\n") + "\n").output()
+		NotBefore(since), "--stdin").input(strings.Join(revs, "\n") + "\n").output()
 	history := Ancestry{}
 	for line := range strings.Lines(string(out)) {
 		commits, trailers, _ := strings.Cut(line, ",")
@@ -78,7 +78,7 @@ func (r *Repo) Lookalikes(commits []objects.ID, since int64) ([]objects.ID, erro
 	var found []objects.ID
 	const pathsAtOnce = 500
 	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(paths))), pathsAtOnce) {
-		options := []string{"rev-list", "--full-history", "--no-merges", notBefore(since), "--stdin", "--"}
+		options := []string{"rev-list", "--full-history", "--no-merges", NotBefore(since), "--stdin", "--"}
 		out, err := r.sealed(append(options, some...)...).environ("GIT_LITERAL_PATHSPECS=1").input(revs.String()).output()
 		if err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"example.com/git-pncc/internal/agent/blame"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/session/journal"
 	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -96,7 +98,7 @@ func (p *Parcel) describe(span git.Span, ids []objects.ID) ([]objects.PatchNote,
 		return nil, err
 	}
 	later := revsOf([]objects.ID{span.Tip}, []objects.ID{span.Base})
-	found, err := p.makers(ids, later)
+	found, err := makers(p.store, ids, later)
 	if err == nil && len(found.Unproven()) > 0 && p.push.Fetch != nil {
 		// A teammate has worked on the branch too.
 		err = p.push.Fetch(func(store *refs.Store, ledger refs.Shards) {
@@ -128,27 +130,21 @@ func enterNotes(store *refs.Store, notes []objects.PatchNote) error {
 		return err
 	}
 	for _, note := range notes {
-		if has, err := hasNote(store, note); err != nil {
-			return err
-		} else if has {
-			continue
-		}
-		record := note.Mark()
-		mark, err := author.Mark(store, record)
-		if err != nil {
-			return err
-		}
-		subject := objects.Message("Note patch " + note.ID)
-		if err := store.Enter(refs.Addition{Key: record.Key, Marks: []*refs.Mark{mark}, Subject: subject}); err != nil {
-			return err
-		}
+		err = errors.Join(err, enterNote(store, author, note))
 	}
-	return nil
+	return err
 }
 
-// hasNote reports whether the ledger has a note that says the same, if of another commit.
-func hasNote(store *refs.Store, note objects.PatchNote) (bool, error) {
-	ledger := store.Glance(objects.PatchKey(note.ID).Shard()).Ledger
-	known, err := verify.Reader{Store: store}.PatchNotes(ledger, []objects.ID{note.ID})
-	return slices.ContainsFunc(known[note.ID], note.SaysSameAs), err
+// enterNote does nothing if the ledger has a note that says the same, if of another commit.
+func enterNote(store *refs.Store, author journal.Author, note objects.PatchNote) error {
+	record := note.Mark()
+	known, err := verify.Reader{Store: store}.PatchNotes(store.Glance(record.Key.Shard()).Ledger, []objects.ID{note.ID})
+	if err != nil || slices.ContainsFunc(known[note.ID], note.SaysSameAs) {
+		return err
+	}
+	mark, err := author.Mark(store, record)
+	if err != nil {
+		return err
+	}
+	return store.Enter(refs.Addition{Key: record.Key, Marks: []*refs.Mark{mark}, Subject: objects.Message("Note patch " + note.ID)})
 }

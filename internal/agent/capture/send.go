@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/journal"
@@ -35,6 +36,8 @@ type Parcel struct {
 	push     Push
 	commits  []*verify.Making
 	captures map[objects.SessionID]*verify.Session
+	// damage is set if a part of the ledger may hide more.
+	damage error
 }
 
 // Pack finds what goes with a push. Nothing enters the ledger yet.
@@ -45,15 +48,11 @@ func Pack(store *refs.Store, push Push) (*Parcel, error) {
 		return p, nil
 	}
 	revs := revsOf(slices.Collect(maps.Values(push.Tips)), push.Known)
-	history, err := store.Repo.Ancestry(revs, since.Unix())
+	found, err := makersSince(store, revs, since)
 	if err != nil {
 		return nil, err
 	}
-	found, err := p.makers(slices.Sorted(maps.Keys(history)), revs)
-	if err != nil {
-		return nil, err
-	}
-	p.commits = slices.Collect(maps.Values(found.Of))
+	p.commits, p.damage = slices.Collect(maps.Values(found.Of)), found.Damage
 	slices.SortFunc(p.commits, func(a, b *verify.Making) int { return cmp.Compare(a.ID, b.ID) })
 	// Each capture goes with the commit that is closest to its own.
 	closest := map[objects.SessionID]verify.Link{}
@@ -85,19 +84,28 @@ func revsOf(tips, known []objects.ID) (revs []string) {
 	return revs
 }
 
-func (p *Parcel) makers(ids []objects.ID, later []string) (verify.Makings, error) {
+// makersSince finds the sessions of the commits that revs select, back to a date.
+func makersSince(store *refs.Store, revs []string, since time.Time) (verify.Makings, error) {
+	history, err := store.Repo.Ancestry(revs, since.Unix())
+	if err != nil {
+		return verify.Makings{}, err
+	}
+	return makers(store, slices.Sorted(maps.Keys(history)), revs)
+}
+
+func makers(store *refs.Store, ids []objects.ID, later []string) (verify.Makings, error) {
 	if len(ids) == 0 {
 		return verify.Makings{}, nil
 	}
-	commits, err := p.store.Repo.Commits(ids)
+	commits, err := store.Repo.Commits(ids)
 	if err != nil {
 		return verify.Makings{}, err
 	}
-	tips, err := p.store.Tips()
+	tips, err := store.Tips()
 	if err != nil {
 		return verify.Makings{}, err
 	}
-	return verify.Reader{Store: p.store}.Makers(tips, commits, verify.Inquiry{Later: later})
+	return verify.Reader{Store: store}.Makers(tips, commits, verify.Inquiry{Later: later})
 }
 
 // Send enters the parcel in the ledger. A gate may rely on a capture, and none on a note,
@@ -132,6 +140,15 @@ func SendPushed(ctx context.Context, store *refs.Store, remote *exchange.Remote,
 	if err != nil {
 		return err
 	}
+	// Whatever fails here must not keep the ledger from being exchanged, or repaired.
+	if err := sendWith(store, theirs, sink); err != nil {
+		sink.Warn("captures are not sent", err)
+	}
+	return nil
+}
+
+// sendWith sends what goes with those of a remote's branches that this repository has.
+func sendWith(store *refs.Store, theirs git.Refs, sink notice.Sink) error {
 	known := store.Examined()
 	tips := maps.Clone(theirs)
 	maps.DeleteFunc(tips, func(name string, id objects.ID) bool {
@@ -151,7 +168,7 @@ func SendPushed(ctx context.Context, store *refs.Store, remote *exchange.Remote,
 	}
 	local := slices.Collect(maps.Values(ours))
 	maps.DeleteFunc(tips, func(name string, id objects.ID) bool { return ours[name] == "" && !slices.Contains(local, id) })
-	if err := parcel.Send(sink.Warn); err != nil {
+	if err := parcel.Send(sink.Warn); err != nil || parcel.damage != nil {
 		return err
 	}
 	store.SetExamined(all)
