@@ -12,21 +12,26 @@ import (
 // Trees reads many trees of the project at once. A partial clone fetches them.
 // The caller must not change them, since the next caller may get the same ones.
 func (r *Repo) Trees(ids []objects.ID) ([]objects.Tree, error) {
+	return r.TreesUpTo(ids, maxProjectObject)
+}
+
+// TreesUpTo is Trees that refuses to read more than limit bytes in all.
+func (r *Repo) TreesUpTo(ids []objects.ID, limit int) ([]objects.Tree, error) {
 	trees := r.Objects.recent.get(ids)
 	var unknown []int
 	var wants []Want
-	budget := maxProjectObject
+	budget := limit
 	for i, id := range ids {
 		if trees[i] == nil {
 			unknown = append(unknown, i)
-			wants = append(wants, Want{Name: string(id), Limit: maxProjectObject, Budget: &budget})
+			wants = append(wants, Want{Name: string(id), Limit: limit, Budget: &budget})
 		}
 	}
 	for n, got := range r.Objects.ReadAll(wants) {
 		i := unknown[n]
 		object, err := got.Object, got.Err
 		if err != nil && budget >= 0 {
-			object, err = r.Content(plumbing.TreeObject, ids[i], maxProjectObject)
+			object, err = r.Content(plumbing.TreeObject, ids[i], limit)
 		}
 		if err != nil {
 			return nil, err

@@ -2,10 +2,15 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"example.com/git-pncc/objects"
+	"example.com/git-pncc/refs"
+	"example.com/git-pncc/verify"
 )
 
 const membersPolicy = `version = 2
@@ -48,9 +53,27 @@ func (b bench) withMembers(members int) repo {
 			must(os.MkdirAll(filepath.Dir(path), 0o777))
 			must(os.WriteFile(path, []byte(text), 0o666))
 		}
-		r.sh("git init -q && git add -A && git -c gc.auto=0 commit -qm Start && git pncc check && git gc -q")
+		r.sh("git init -q && git add -A && git -c gc.auto=0 commit -qm Start")
+		r.passAll()
 		r.settle()
 	})
+}
+
+// passAll writes a pass for each of HEAD's checks, since running thousands would take an hour.
+func (r repo) passAll() {
+	store, err := refs.Open(string(r))
+	must(err)
+	defer store.Close()
+	head, err := store.Repo.Head()
+	must(err)
+	rules, err := verify.LoadPolicy(store.Repo, head)
+	must(err)
+	r.importing(func(w io.Writer) {
+		for _, check := range rules.Plan(store.Repo, head).All() {
+			writeSession(w, &objects.Request{Kind: objects.Check, Semantics: check.Semantics()}, head.ID, head.Tree, time.Now())
+		}
+	})
+	r.sh("git repack -adfq && git gc -q")
 }
 
 // workspaces shows how a build and a test for each member grow with the members.
@@ -65,7 +88,8 @@ func workspaces(b bench) {
 			defer w.sh("git checkout -q packages")
 			return w.run("git", "pncc", "check", "--worktree")
 		}
-		t := interleave(7, w.status(), w.trial("git", "pncc", "check", "--worktree"), w.trial("git", "pncc", "verify", "--rev", "HEAD"))
+		replay, gate := w.trial("git", "pncc", "check", "--worktree"), w.trial("git", "pncc", "verify", "--rev", "HEAD")
+		t := interleave(7, w.status(), replay, gate)
 		row("`check --worktree`, all replay, "+w.size, statusName, t[1], t[0], 0)
 		row("`verify --rev HEAD`, "+w.size, statusName, t[2], t[0], 0)
 		w.memory("Memory of that `check`, "+w.size, 100, "check", "--worktree")

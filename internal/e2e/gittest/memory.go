@@ -121,6 +121,16 @@ func (m *Memory) Trees(ids []objects.ID) (trees []objects.Tree, err error) {
 	return trees, nil
 }
 
+// TreesUpTo is that of a git.Repo.
+func (m *Memory) TreesUpTo(ids []objects.ID, limit int) ([]objects.Tree, error) {
+	for _, id := range ids {
+		if limit -= len(m.objects[id].Data); limit < 0 {
+			return nil, objects.Refuse(objects.LimitExceeded, "object %s is too large", id)
+		}
+	}
+	return m.Trees(ids)
+}
+
 // Blobs is that of a git.Repo.
 func (m *Memory) Blobs(ids []objects.ID, limit int) iter.Seq2[int, git.Got] {
 	return func(yield func(int, git.Got) bool) {

@@ -100,7 +100,7 @@ func (r *reader) imports(modules []*goModule, index index) ([][]int, error) {
 			owners = append(owners, slices.Repeat([]int{i}, len(module.sources))...)
 		}
 	}
-	if err := r.charge(folderWork * len(ids)); err != nil {
+	if err := r.charge(stepWork * len(ids)); err != nil {
 		return nil, err
 	}
 	names := make([]map[string]bool, len(modules))

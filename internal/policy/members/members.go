@@ -15,7 +15,7 @@ import (
 
 // A Source reads a project's objects, many at a time. A *git.Repo is one.
 type Source interface {
-	Trees(ids []objects.ID) ([]objects.Tree, error)
+	TreesUpTo(ids []objects.ID, limit int) ([]objects.Tree, error)
 	Blobs(ids []objects.ID, limit int) iter.Seq2[int, git.Got]
 }
 

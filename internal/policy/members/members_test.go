@@ -221,6 +221,7 @@ func TestLimits(t *testing.T) {
 		{workspace(20_001, "{}"), "/*/", "invalid: there are more than 20000 members"},
 		{workspace(65, "{}"+strings.Repeat(" ", 1<<20-2)), policy.EachNode, "invalid: the manifests are larger than 64 MiB"},
 		{workspace(1001, `{"name": "x", "dependencies": {"x": "*"}}`), policy.EachNode, "invalid: the members name each other more"},
+		{source.Put(objects.Tree{gittest.Folder(strings.Repeat("x", 8<<20), bomb)}), "/none/", "invalid: there are too many folders"},
 		{bomb, policy.EachGo, "invalid: there are too many folders"},
 	} {
 		if got := describe(t, source, c.root, c.each); !strings.HasPrefix(got, c.want) {

@@ -44,7 +44,7 @@ type nodeSearch struct {
 }
 
 func (r *reader) nodeWorkspace(root objects.ID) (*Workspace, error) {
-	trees, err := r.source.Trees([]objects.ID{root})
+	trees, err := r.trees(root)
 	if err != nil {
 		return nil, err
 	}

@@ -26,14 +26,19 @@ const (
 // that stands at millions of paths. A unit of work is about one byte compared.
 const (
 	maxWork    = 1 << 28
-	folderWork = 1024
-	entryWork  = 64
+	folderWork = 2048
+	// stepWork is for a Go file that is read, and for each folder above a member.
+	stepWork  = 512
+	entryWork = 64
 	// pathWork is for each byte of a folder's path, which is kept in memory.
 	pathWork = 4
 )
 
-// readAhead is how many trees are read, and so held, at once.
-const readAhead = 64
+// Trees are read, and so held, readAhead at a time. Parsed, they take six times their bytes.
+const (
+	readAhead    = 64
+	maxReadAhead = 8 << 20
+)
 
 // A reader reads one workspace, within the limits.
 type reader struct {
@@ -44,10 +49,22 @@ type reader struct {
 
 func (r *reader) charge(work int) error {
 	if r.work += work; r.work > maxWork {
-		return invalid("there are too many folders, files and patterns to search them all for members").
-			Then("use fewer or narrower patterns, or take each out of the check")
+		return tooMuchToSearch()
 	}
 	return nil
+}
+
+func tooMuchToSearch() error {
+	return invalid("there are too many folders, files and patterns to search them all for members").
+		Then("use fewer or narrower patterns, or take each out of the check")
+}
+
+func (r *reader) trees(ids ...objects.ID) ([]objects.Tree, error) {
+	trees, err := r.source.TreesUpTo(ids, maxReadAhead)
+	if errors.Is(err, objects.LimitExceeded) {
+		return nil, tooMuchToSearch()
+	}
+	return trees, err
 }
 
 // chargeFolders counts folders that a manifest names, whether or not they exist.
@@ -65,7 +82,7 @@ func (r *reader) admit(folder string) error {
 		return invalid("there are more than %d members", maxMembers).Then("have fewer, or take each out of the check")
 	}
 	// Its keys cover something of each folder above it.
-	return r.charge(folderWork * strings.Count(folder, "/"))
+	return r.charge(stepWork * strings.Count(folder, "/"))
 }
 
 // A dependencies collects the members that one member depends on.
@@ -114,7 +131,7 @@ func walk[State any](r *reader, start folder[State], s search[State]) error {
 		for i, at := range batch {
 			ids[i] = at.id
 		}
-		trees, err := r.source.Trees(ids)
+		trees, err := r.trees(ids...)
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/policy/fileset"
 	"example.com/git-pncc/internal/policy/members"
 	"example.com/git-pncc/objects"
 )
@@ -24,9 +25,15 @@ const (
 	maxNeeds  = 2_000_000
 )
 
+// A Source reads a project's objects. A *git.Repo is one.
+type Source interface {
+	fileset.Reader
+	members.Source
+}
+
 // A Plan is the checks of one policy for one commit. It is safe for concurrent use.
 type Plan struct {
-	source members.Source
+	source Source
 	rules  *policy.Policy
 	commit git.Commit
 
@@ -38,7 +45,7 @@ type Plan struct {
 }
 
 // New returns the plan of a commit.
-func New(source members.Source, rules *policy.Policy, commit git.Commit) *Plan {
+func New(source Source, rules *policy.Policy, commit git.Commit) *Plan {
 	return &Plan{
 		source: source, rules: rules, commit: commit, families: map[string]*family{},
 		workspaces: memo[policy.Each, *members.Workspace]{}, contents: memo[contentID, *content]{},

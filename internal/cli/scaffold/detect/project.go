@@ -138,7 +138,7 @@ func (p project) workspace(each policy.Each) (*members.Workspace, error) {
 // uncommitted serves files as if they were objects, with paths for their ids.
 type uncommitted struct{ project project }
 
-func (u uncommitted) Trees(ids []objects.ID) (trees []objects.Tree, _ error) {
+func (u uncommitted) TreesUpTo(ids []objects.ID, _ int) (trees []objects.Tree, _ error) {
 	for _, id := range ids {
 		trees = append(trees, u.project.in(string(id)).entries())
 	}
