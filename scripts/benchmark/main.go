@@ -36,6 +36,7 @@ func main() {
 		{"output", output},
 		{"resume", resume},
 		{"batch", batch},
+		{"isolate", isolate},
 		{"endurance", endurance},
 		{"checks", checks},
 		{"many-checks", manyChecks},

@@ -23,47 +23,50 @@ import (
 type batchProgram struct {
 	program
 	argv []string
-	// write has the agent put a word in the file "work". The request that reports that has the text wrote.
-	write                  func(word string) reply
-	wrote                  string
-	answer, limited, quota reply
+	// shell has the agent run a command. The request that reports its result has the text called.
+	shell                          func(command string) reply
+	called                         string
+	answer, limited, quota, outage reply
 }
 
 func batchPrograms() []batchProgram {
 	return []batchProgram{{
 		program: codex(),
 		argv:    []string{"codex", "exec", "--json", "--sandbox", "workspace-write", "-"},
-		write: func(word string) reply {
+		shell: func(command string) reply {
 			r := openAIAnswer("")
 			r.events[1] = event("response.output_item.done", fmt.Sprintf(
-				`,"item":{"type":"function_call","id":"fc_1","call_id":"call_1","name":"exec_command","arguments":%q}`, `{"cmd":"echo `+word+` >work"}`))
+				`,"item":{"type":"function_call","id":"fc_1","call_id":"call_1","name":"exec_command","arguments":%q}`, `{"cmd":"`+command+`"}`))
 			return r
 		},
-		wrote:   `"function_call_output"`,
+		called:  `"function_call_output"`,
 		answer:  openAIAnswer("Done."),
 		limited: openAIError(429, "rate_limit_exceeded", "Rate limit reached."),
 		quota:   openAIError(429, "insufficient_quota", "You exceeded your current quota."),
+		outage:  openAIError(503, "server_is_overloaded", "The server is overloaded."),
 	}, {
 		program: claude(),
 		argv:    []string{"claude", "--bare", "--model", "claude-sonnet-4-5", "--allowedTools", "Bash", "-p", "--output-format", "json"},
-		write: func(word string) reply {
+		shell: func(command string) reply {
 			return anthropicMessage(`{"type":"tool_use","id":"toolu_1","name":"Bash","input":{}}`,
-				fmt.Sprintf(`{"type":"input_json_delta","partial_json":%q}`, `{"command":"echo `+word+` >work"}`), "tool_use")
+				fmt.Sprintf(`{"type":"input_json_delta","partial_json":%q}`, `{"command":"`+command+`"}`), "tool_use")
 		},
-		wrote:   `"tool_result"`,
+		called:  `"tool_result"`,
 		answer:  anthropicAnswer("Done."),
 		limited: anthropicError(429, "rate_limit_error", "Rate limit reached."),
 		quota:   anthropicError(400, "invalid_request_error", "Your credit balance is too low to access the Anthropic API."),
+		outage:  anthropicError(529, "overloaded_error", "Overloaded."),
 	}, {
 		program: gemini(),
-		argv:    []string{"gemini", "-m", "gemini-2.5-flash", "--approval-mode", "auto_edit", "--output-format", "json"},
-		write: func(word string) reply {
-			return googleMessage(`{"functionCall":{"name":"write_file","args":{"file_path":"work","content":"` + word + `\n"}}}`)
+		argv:    []string{"gemini", "-m", "gemini-2.5-flash", "--approval-mode", "yolo", "--output-format", "stream-json"},
+		shell: func(command string) reply {
+			return googleMessage(`{"functionCall":{"name":"run_shell_command","args":{"command":"` + command + `"}}}`)
 		},
-		wrote:   `"functionResponse"`,
+		called:  `"functionResponse"`,
 		answer:  googleAnswer("Done."),
 		limited: googleQuota("GenerateRequestsPerMinutePerProjectPerModel"),
 		quota:   googleQuota("GenerateRequestsPerDayPerProjectPerModel"),
+		outage:  googleError(503, "UNAVAILABLE", "The model is overloaded.", ""),
 	}}
 }
 
@@ -71,6 +74,7 @@ func batchPrograms() []batchProgram {
 type night struct {
 	batchProgram
 	provider *provider
+	replyTo  func(task string, body []byte) reply
 
 	mu sync.Mutex
 	// begun lists what each conversation began with: a task, or a fix of one.
@@ -90,8 +94,8 @@ func (n *night) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	n.provider.ServeHTTP(w, req)
 }
 
-func (n *night) replyTo(task string, body []byte) reply {
-	if bytes.Contains(body, []byte(n.wrote)) {
+func (n *night) replyUntilTheQuotaEnds(task string, body []byte) reply {
+	if bytes.Contains(body, []byte(n.called)) {
 		return n.answer
 	}
 	if bytes.Contains(body, []byte(failingLog)) {
@@ -101,13 +105,13 @@ func (n *night) replyTo(task string, body []byte) reply {
 	n.begun = append(n.begun, task)
 	switch {
 	case task == "2-sloppy":
-		return n.write("bad")
+		return n.shell("echo bad >work")
 	case task == "3-limited" && !again:
 		return n.limited
 	case task == "4-quota" && !n.toppedUp:
 		return n.quota
 	}
-	return n.write("good")
+	return n.shell("echo good >work")
 }
 
 // TestBatch has one task pass, one need a fix and one meet a rate limit, before the quota ends.
@@ -115,25 +119,14 @@ func TestBatch(t *testing.T) {
 	requireLoopbackAlone(t)
 	for _, p := range batchPrograms() {
 		t.Run(p.name, func(t *testing.T) {
-			tr := newBatchTrial(t, p.program)
+			tr := newBatchTrial(t, p.program, "1-good", "2-sloppy", "3-limited", "4-quota", "5-last")
 			n := &night{batchProgram: p, provider: tr.provider}
+			n.replyTo = n.replyUntilTheQuotaEnds
 			tr.provider.server.Config.Handler = n
-			call := func(wantExit int, wantStates string, wantBegun ...string) {
-				t.Helper()
-				states, exit, printed := tr.batch(t, p.argv)
-				n.mu.Lock()
-				defer n.mu.Unlock()
-				if exit != wantExit || states != wantStates || !slices.Equal(n.begun, wantBegun) {
-					t.Fatalf("exit %d, states %q, the stand-in got %q\nwant %d, %q, %q\n%s", exit, states, n.begun, wantExit, wantStates, wantBegun, printed)
-				}
-				t.Logf("\n%s", printed)
-				n.begun = nil
-				n.toppedUp = true
-			}
-			call(1, "done done done failed:PROVIDER_QUOTA not_started:PROVIDER_QUOTA",
+			n.expect(t, tr, 1, "done done done failed:PROVIDER_QUOTA not_started:PROVIDER_QUOTA",
 				"1-good", "2-sloppy", "2-sloppy fix", "3-limited", "3-limited", "4-quota")
-			call(0, "done done done done done", "4-quota", "5-last")
-			call(0, "done done done done done")
+			n.expect(t, tr, 0, "done done done done done", "4-quota", "5-last")
+			n.expect(t, tr, 0, "done done done done done")
 			if work := tr.git(t, "show", "pncc/tasks/2-sloppy~:work", "pncc/tasks/2-sloppy:work"); string(work) != "bad\ngood\n" {
 				t.Errorf("the branch of the fixed task holds %q", work)
 			}
@@ -141,7 +134,22 @@ func TestBatch(t *testing.T) {
 	}
 }
 
-func newBatchTrial(t *testing.T, p program) *trial {
+// expect calls the batch once, and requires how it ends and which conversations it begins.
+func (n *night) expect(t *testing.T, tr *trial, wantExit int, wantStates string, wantBegun ...string) {
+	t.Helper()
+	states, exit, printed := tr.batch(t, n.argv)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if exit != wantExit || states != wantStates || !slices.Equal(n.begun, wantBegun) {
+		t.Fatalf("exit %d, states %q, the stand-in got %q\nwant %d, %q, %q\n%s",
+			exit, states, n.begun, wantExit, wantStates, wantBegun, printed)
+	}
+	t.Logf("\n%s", printed)
+	n.begun = nil
+	n.toppedUp = true
+}
+
+func newBatchTrial(t *testing.T, p program, tasks ...string) *trial {
 	tr := newTrial(t, p)
 	// A task takes two turns, and the other trials hold gemini to one.
 	settings := tr.root + "/home/.gemini/settings.json"
@@ -157,7 +165,7 @@ require = ["test"]
 `))
 	tr.git(t, "add", ".")
 	tr.git(t, "commit", "-qm", "Add a check")
-	for _, task := range []string{"1-good", "2-sloppy", "3-limited", "4-quota", "5-last"} {
+	for _, task := range tasks {
 		write(t, tr.root+"/tasks/"+task+".md", []byte("Do task "+task+".\n"))
 	}
 	return tr
