@@ -35,6 +35,9 @@ func (r *Repo) isolatedDir(top string) string {
 	return filepath.Join(r.CommonDir, "pncc", filepath.Base(top))
 }
 
+// HasIsolated reports whether r holds the repository of the temporary tree with this name.
+func (r *Repo) HasIsolated(name string) bool { return exists(r.isolatedDir(name)) }
+
 // SourceDir is CommonDir, but for an isolated repository that of its source.
 func (r *Repo) SourceDir() string {
 	if r.isIsolated() {

@@ -2,20 +2,38 @@ package repair
 
 import (
 	"errors"
+	"path"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/sys/notice"
+	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
 // DropLeftovers deletes the open refs of sessions that the ledger holds whole. A
 // crash right after a session has entered the ledger leaves such a ref, and no
-// request would ever look at it again.
+// request would ever look at it again. It also deletes the pins of temporary
+// repositories that someone has removed by hand.
 func DropLeftovers(store *refs.Store, sink notice.Sink) {
 	if err := dropLeftovers(store); err != nil {
 		sink.Warn("the open ref of a closed session may stay", err)
 	}
+	if err := dropPins(store); err != nil {
+		sink.Warn("the pin of a temporary repository that is gone may stay", err)
+	}
+}
+
+func dropPins(store *refs.Store) error {
+	pins, err := store.Repo.Refs(string(refs.Pin))
+	for name := range pins {
+		id := objects.SessionID(path.Base(name))
+		if id.Valid() && !lease.In(store.Repo).Live(id) && !store.Repo.HasIsolated(git.TemporaryPrefix+string(id)) {
+			err = errors.Join(err, store.SetSide(refs.Pin, id, ""))
+		}
+	}
+	return err
 }
 
 func dropLeftovers(store *refs.Store) error {
