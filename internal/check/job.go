@@ -16,6 +16,8 @@ type job struct {
 	needs, neededBy []*job
 	state           state
 	work            *work
+	// isUnknown is set if its key had no session, and so nothing to replay.
+	isUnknown bool
 	// tally is nil unless other members of its check are among the jobs.
 	tally *Tally
 	// result is final once the job has ended.

@@ -91,9 +91,10 @@ func (s *schedule) replayAll() {
 			asks = append(asks, j.work.ask)
 		}
 	}
-	results := attempt.ReplayAll(session.Reader(s.host.Store, s.request.Policy), asks, s.request.Attempts)
+	glance := attempt.ReplayAll(session.Reader(s.host.Store, s.request.Policy), asks, s.request.Attempts)
 	for _, j := range s.unanswered() {
-		if result, isReplay := results[j.work.ask.Request.Key]; isReplay {
+		j.isUnknown = glance.Unknown[j.work.ask.Request.Key]
+		if result, isReplay := glance.Replays[j.work.ask.Request.Key]; isReplay {
 			j.result.Result = result
 			j.state = answered
 		}
@@ -104,6 +105,9 @@ func (s *schedule) replayAll() {
 // those whose draft must first enter the ledger.
 func (s *schedule) replayEach(ctx context.Context) {
 	for _, j := range s.unanswered() {
+		if j.isUnknown {
+			continue
+		}
 		result, err := attempt.Replay(ctx, s.host, j.work, s.request.attemptsFor(j.check))
 		if errors.Is(err, attempt.ErrNoReplay) {
 			continue

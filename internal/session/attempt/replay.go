@@ -19,45 +19,55 @@ func Replay(ctx context.Context, host session.Host, work Work, attempts Attempts
 	return c.do(ctx)
 }
 
-// ReplayAll answers those of many requests for which all that it takes is to replay a
-// receipt. It lists the refs once and takes no lock, so the answers are those of that
-// moment. It suits only work whose replay has no Git state to prove. It passes over
-// damage, which Do reports.
-func ReplayAll(reader verify.Reader, asks []Ask, attempts Attempts) map[objects.Key]session.Result {
+// A Glance is what one look says of many requests.
+type Glance struct {
+	// Replays has the results of those for which all that it takes is to replay a receipt.
+	Replays map[objects.Key]session.Result
+	// Unknown has those of which there is no trace, so that they must run.
+	Unknown map[objects.Key]bool
+}
+
+// ReplayAll lists the refs once and takes no lock, so its answers are those of that
+// moment. It suits only work whose replay has no Git state to prove. It says nothing
+// of a request that damage may concern, which Do reports.
+func ReplayAll(reader verify.Reader, asks []Ask, attempts Attempts) Glance {
 	var shards []objects.Shard
 	var keys []string
-	for _, ask := range asks {
-		shards = append(shards, ask.Request.Key.Shard())
-		keys = append(keys, string(ask.Request.Key))
+	askOf := make(map[objects.Key]*Ask, len(asks))
+	for i := range asks {
+		key := asks[i].Request.Key
+		shards, keys, askOf[key] = append(shards, key.Shard()), append(keys, string(key)), &asks[i]
 	}
 	slices.Sort(shards)
 	tips, err := reader.Store.Tips(slices.Compact(shards)...)
 	if err != nil {
-		return nil
+		return Glance{}
 	}
-	all, err := reader.Prefixes(tips, keys...)
-	if err != nil {
-		return nil
-	}
-	byPrefix := map[string][]*verify.Evidence{}
-	for _, evidence := range all {
-		prefix := evidence.Sessions[0].ID.Prefix()
-		byPrefix[prefix] = append(byPrefix[prefix], evidence)
-	}
-	results := map[objects.Key]session.Result{}
-	for _, ask := range asks {
-		key := ask.Request.Key
-		evidence := byPrefix[key.Prefix()]
-		if len(evidence) != 1 || evidence[0].Key != key {
-			continue
+	g := Glance{Replays: map[objects.Key]session.Result{}, Unknown: map[objects.Key]bool{}}
+	// Evidence whose key is damaged has only the start of one.
+	withPrefix := map[string]int{}
+	// The evidence is dropped as it comes, since thousands of sessions are large.
+	err = reader.Each(tips, keys, func(e *verify.Evidence) {
+		withPrefix[e.Sessions[0].ID.Prefix()]++
+		if askOf[e.Key] == nil {
+			return
 		}
-		found := &lookup{ask: ask, judgement: verify.Judge(evidence[0])}
-		c := &lifecycle{attempts: attempts, first: &firstLook{ended: endedSessions(evidence[0], nil)}}
+		found := &lookup{ask: *askOf[e.Key], judgement: verify.Judge(e)}
+		c := &lifecycle{attempts: attempts, first: &firstLook{ended: endedSessions(e, nil)}}
 		if decide(c.situation(found)) == replayReceipt {
 			result := session.ResultOf(found.judgement.Session)
 			result.Replayed = true
-			results[key] = result
+			g.Replays[e.Key] = result
+		}
+	})
+	if err != nil {
+		return Glance{}
+	}
+	for key := range askOf {
+		if count := withPrefix[key.Prefix()]; count != 1 {
+			delete(g.Replays, key)
+			g.Unknown[key] = count == 0
 		}
 	}
-	return results
+	return g
 }
