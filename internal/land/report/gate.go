@@ -11,6 +11,8 @@ import (
 // A TipCheck is one pass that the gate wants for the tip, and what meets it, if anything.
 type TipCheck struct {
 	Name string `json:"name"`
+	// Member is its member's folder, which Name ends in.
+	Member string `json:"member,omitzero"`
 	// Platform is set if the check wants a pass on each of its platforms.
 	Platform objects.Platform `json:"platform,omitzero"`
 	// Changed says that the tip's own policy wants this, beyond what the trusted one does.
@@ -65,7 +67,7 @@ func tipChecks(a verify.Assessment) []TipCheck {
 	var checks []TipCheck
 	listed := map[answer]bool{}
 	for _, s := range a.Standings {
-		check := TipCheck{Name: s.Check.Name, Platform: s.Platform, Changed: s.Policy != a.Trusted}
+		check := TipCheck{Name: s.Check.Name, Member: s.Check.Folder, Platform: s.Platform, Changed: s.Policy != a.Trusted}
 		if s.Pass != nil {
 			check.Pass = new(sessionOf(s.Pass))
 			check.ReceiptID = check.Pass.ReceiptID
@@ -79,6 +81,24 @@ func tipChecks(a verify.Assessment) []TipCheck {
 		}
 	}
 	return checks
+}
+
+func (c TipCheck) row() checkRow {
+	r := checkRow{name: c.Name, member: c.Member, note: when(c.Changed, ", as the change has it")}
+	switch {
+	case c.Pass != nil:
+		flaky := flakyMark(c.Pass.Receipt)
+		r.own = append(row{"passed, receipt " + code(c.ReceiptID.Short()) + flaky}, c.Pass.stamp()...)
+		if flaky == "" {
+			r.shared = append(row{"passed"}, c.Pass.sharedStamp()...)
+		}
+	case c.Waiver != "":
+		r.own = row{"**waived**, approval " + code(c.Waiver), code(c.Platform), "", ""}
+		r.shared = r.own
+	default:
+		r.own = row{"**no passing receipt**", code(c.Platform), "", ""}
+	}
+	return r
 }
 
 func approvalsOf(r verify.Reader, tips refs.Tips, record *objects.Gate) ([]Approval, error) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -33,6 +34,8 @@ type Publication struct {
 // A check has several if it lists platforms, or if a change of policy redefines it.
 type GateCheck struct {
 	Session
+	// Member is its member's folder, which Name ends in.
+	Member   string   `json:"member,omitzero"`
 	Readback Readback `json:"readback"`
 }
 
@@ -78,7 +81,10 @@ func publicationOf(r verify.Reader, tips refs.Tips, s *verify.Session) (*Publica
 	}
 	readbacks := readbacksOf(s, checks)
 	for _, check := range checks {
-		p.Checks = append(p.Checks, GateCheck{sessionOf(check), cmp.Or(readbacks[check.Request.Key], NotRun)})
+		p.Checks = append(p.Checks, GateCheck{
+			Session: sessionOf(check), Member: text.Unname(check.Request.Semantics.Member),
+			Readback: cmp.Or(readbacks[check.Request.Key], NotRun),
+		})
 	}
 	for _, event := range s.Journal {
 		if event.Type == objects.PublicationDelayed {

@@ -46,11 +46,18 @@ func (pub *Publication) render(p *page) {
 }
 
 func (pub *Publication) renderGate(p *page) {
-	var checks, runs []row
+	var passes []checkRow
 	for _, c := range pub.Checks {
-		cells := row{code(c.Name), "passed" + flakyMark(c.Receipt), markup(c.Readback), code(c.ReceiptID.Short())}
-		checks = append(checks, append(cells, c.stamp()...))
+		flaky := flakyMark(c.Receipt)
+		pass := checkRow{name: c.Name, member: c.Member}
+		pass.own = append(row{"passed" + flaky, markup(c.Readback), code(c.ReceiptID.Short())}, c.stamp()...)
+		if flaky == "" {
+			pass.shared = append(row{"passed", markup(c.Readback), ""}, c.sharedStamp()...)
+		}
+		passes = append(passes, pass)
 	}
+	checks := foldMembers(passes)
+	var runs []row
 	for _, a := range pub.waivers() {
 		checks = append(checks, row{code(a.Waived), "**waived**", markup(NotRun), "", "", "", ""})
 	}

@@ -47,7 +47,7 @@ func TestCheckOfAnotherPlatformIsNotVerified(t *testing.T) {
 	pub := Publication{
 		Session: Session{Receipt: &objects.Receipt{Status: objects.Succeeded, Platform: "linux/amd64"}},
 		Gate:    &objects.Gate{Receipts: []objects.GateReceipt{{Check: "e2e"}}},
-		Checks:  []GateCheck{{Session{Name: "e2e", Receipt: &objects.Receipt{Platform: "aix/ppc64"}}, NotRun}},
+		Checks:  []GateCheck{{Session: Session{Name: "e2e", Receipt: &objects.Receipt{Platform: "aix/ppc64"}}, Readback: NotRun}},
 	}
 	verified, unverified := pub.checkFindings()
 	if len(verified) != 0 || len(unverified) != 1 || !strings.Contains(string(unverified[0]), "on `aix/ppc64`") {

@@ -51,22 +51,13 @@ func (r *Range) render(p *page) {
 }
 
 func (r *Range) renderGate(p *page) {
-	var checks []row
+	var checks []checkRow
 	for _, c := range r.Checks {
-		name := code(c.Name) + when(c.Changed, ", as the change has it")
-		switch {
-		case c.Pass != nil:
-			result := "passed, receipt " + code(c.ReceiptID.Short()) + flakyMark(c.Pass.Receipt)
-			checks = append(checks, append(row{name, result}, c.Pass.stamp()...))
-		case c.Waiver != "":
-			checks = append(checks, row{name, "**waived**, approval " + code(c.Waiver), code(c.Platform), "", ""})
-		default:
-			checks = append(checks, row{name, "**no passing receipt**", code(c.Platform), "", ""})
-		}
+		checks = append(checks, c.row())
 	}
 	if len(checks) > 0 {
 		p.block("## Required checks at " + code(r.Tip.Short()))
-		p.compactTable(append(row{"Check", "Result"}, stampHeader()...), checks)
+		p.compactTable(append(row{"Check", "Result"}, stampHeader()...), foldMembers(checks))
 	}
 	if r.skipsRules {
 		p.block("A branch may require other checks. " + code("--branch NAME") + " shows them.")

@@ -1,6 +1,7 @@
 package members
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -109,6 +110,12 @@ func (s *goSearch) read(modules []*goModule) (err error) {
 	}
 	if err := s.reader.load(manifests...); err != nil {
 		return err
+	}
+	for _, m := range manifests {
+		// Go would take such a file for one line, which may be all a comment.
+		if bytes.Contains(bytes.TrimSpace(m.data), []byte("\r")) && !bytes.Contains(m.data, []byte("\n")) {
+			return m.refuse("its lines end in CR alone").Then("save it with LF or CRLF")
+		}
 	}
 	for _, work := range s.works {
 		file, err := modfile.ParseWork("", work.manifest.data, nil)

@@ -148,6 +148,7 @@ func TestGo(t *testing.T) {
 		{files{"c/go.mod": "module c", "c/a.go": "//go:build ignore\n", "c/b_test.go": "//go:build slow\n"}, ". a b c"},
 		{files{"_c/go.mod": "", "_c/x.go": "", ".c/go.mod": "", ".c/x.go": "", "a/vendor/v/go.mod": "", "a/vendor/v/x.go": ""}, ". a b"},
 		{files{"a/go.mod": "module m/a\n\nrequire m/b\n"}, "invalid: a/go.mod:3:1: usage: require"},
+		{files{"a/go.mod": "// A.\rmodule m/a\r"}, "invalid: a/go.mod: its lines end in CR alone"},
 		{files{"go.work": "\nuse (\n"}, "invalid: go.work:3:1: "},
 	} {
 		in := files{"go.mod": "module m", "m.go": "", "a/go.mod": "module m/a", "a/a.go": "", "b/go.mod": "module m/b", "b/deep/b.go": ""}
