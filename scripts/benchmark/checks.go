@@ -50,7 +50,7 @@ func manyChecks(b bench) {
 			}
 			policy += "[gate]\nrequire = [" + strings.Join(names, ", ") + "]\n"
 			must(os.WriteFile(filepath.Join(string(r), ".pncc.toml"), []byte(policy), 0o666))
-			r.sh("git add -A && git commit -qm Packages && git pncc check")
+			r.sh("git init -q && git add -A && git commit -qm Packages && git pncc check")
 		})
 	}
 	few, many := withChecks(200), withChecks(2000)

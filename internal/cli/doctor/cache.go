@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 
 	"example.com/git-pncc/internal/check/saved"
@@ -31,10 +32,26 @@ func (e *exam) cache() error {
 		e.say(Note, "checks run below a hidden folder, from which some tools, such as Express 5, serve no file").
 			then("if a check fails for that: git config --global pncc.cache ~/pncc-cache")
 	}
+	for _, found := range foundUpwards(dir.Root()) {
+		e.say(Warning, "a check's tools find %s by looking upwards, though it is not in the check's key", found).
+			then("remove it, or name a cache that is not below it: git config --global pncc.cache /PATH")
+	}
 	if entries, _ := os.ReadDir(saved.Dir(e.repo.CommonDir)); len(entries) > 0 {
 		times := text.Count(len(entries), "time")
 		e.say(Note, "checks were about to overwrite your files %s, and saved them first", times).
 			then("take what you need from %s, and delete it", text.Shell(saved.Dir(e.repo.CommonDir)))
 	}
 	return nil
+}
+
+// foundUpwards lists what Node.js and Go would take from dir and the folders above it.
+func foundUpwards(dir string) (found []string) {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		for _, name := range []string{"node_modules", "go.work"} {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				found = append(found, filepath.Join(dir, name))
+			}
+		}
+	}
+	return found
 }
