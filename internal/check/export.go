@@ -35,26 +35,36 @@ func Export(ctx context.Context, host session.Host, request Request, results []R
 	for _, check := range checks {
 		isWanted[check] = len(check.Outputs) > 0
 	}
-	statuses := map[string]objects.Status{}
+	byName := map[string]Result{}
 	for _, r := range results {
-		if r.Err == nil {
-			statuses[r.Name] = r.Status
-		}
+		byName[r.Name] = r
 	}
 	var shares []outputs.Share
 	// In this order, a check's outputs go over those of its needs.
 	for _, check := range plan.WithNeeds(checks, nil) {
-		status := statuses[check.Name]
-		if !isWanted[check] || status != objects.Succeeded && status != objects.Failed {
+		result := byName[check.Name]
+		if !isWanted[check] || !site.givesOutputs(check, result) {
 			continue
 		}
-		share, err := h.export(ctx, check, status)
+		share, err := h.export(ctx, check, result.Status)
 		if err != nil {
 			return 0, err
 		}
 		shares = append(shares, share)
 	}
 	return outputs.Export(ctx, repo, dir, shares)
+}
+
+// givesOutputs reports whether a result has outputs, or could make them again.
+func (s Site) givesOutputs(check *plan.Check, r Result) bool {
+	switch {
+	case r.Err != nil || r.Status != objects.Failed:
+		return r.Err == nil && r.Status == objects.Succeeded
+	case r.Error.Code == objects.Cancelled:
+		return false
+	}
+	// A check that has just failed, and whose outputs could not be saved, would only do so again.
+	return r.Replayed || s.hasOutputs(check, objects.Failed)
 }
 
 // firstStart is when the first of the checks started, or now if none has.

@@ -96,7 +96,7 @@ func (h handover) find(ctx context.Context, check *plan.Check, status objects.St
 	case status == objects.Succeeded && outcome.End.Failure != nil:
 		ending := explain.Outcome(objects.Failed, outcome.End.ExitCode, outcome.End.Failure)
 		return nil, &lackedOutputs{check.Name, objects.Refuse(objects.CheckFailed, "it ended as %s", ending).
-			Then("git pncc check --force %s shows whether it passes on this machine", check.Name)}
+			Then("mend what it printed above, which may be a fault of this machine, and try again")}
 	}
 	if archive := outputs.Open(h.site.Cache, outputs.NameOf(check.Key(), statusOf(outcome))); archive != nil {
 		return archive, nil
@@ -149,18 +149,18 @@ func (s Site) saveOutputs(check *plan.Check, co *checkout.Checkout, status objec
 	return outputs.Save(s.Cache, outputs.NameOf(check.Key(), status), from)
 }
 
+// hasOutputs reports whether the cache has those of a run of the check that ended so.
+func (s Site) hasOutputs(check *plan.Check, status objects.Status) bool {
+	archive := outputs.Open(s.Cache, outputs.NameOf(check.Key(), status))
+	if archive != nil {
+		archive.Close()
+	}
+	return archive != nil
+}
+
 // lockMode says how a check keeps others away. It may first have to run a need that must run alone.
 func (s Site) lockMode(check *plan.Check) lock.Mode {
-	mustRunAlone := func(need *plan.Check) bool {
-		if !need.Exclusive {
-			return false
-		}
-		archive := outputs.Open(s.Cache, outputs.NameOf(need.Key(), objects.Succeeded))
-		if archive != nil {
-			archive.Close()
-		}
-		return archive == nil
-	}
+	mustRunAlone := func(need *plan.Check) bool { return need.Exclusive && !s.hasOutputs(need, objects.Succeeded) }
 	if check.Exclusive || slices.ContainsFunc(check.Suppliers(), mustRunAlone) {
 		return lock.Exclusive
 	}
