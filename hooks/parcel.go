@@ -16,7 +16,8 @@ import (
 func (g *pushGate) sendParcel(ctx context.Context, updates []update) error {
 	push := capture.Push{Tips: git.Refs{}, Theirs: g.receiver.Refs, Known: slices.Collect(maps.Values(g.receiver.Refs))}
 	for _, u := range updates {
-		if tip, notCommit := g.repo.Resolve(string(u.New)); notCommit == nil && !strings.HasPrefix(u.Name, "refs/pncc/") {
+		tip, notCommit := g.repo.Resolve(string(u.New))
+		if notCommit == nil && !strings.HasPrefix(u.Name, "refs/pncc/") {
 			push.Tips[u.Name] = tip.ID
 		}
 	}

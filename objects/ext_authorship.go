@@ -1,6 +1,10 @@
 package objects
 
-import "github.com/go-json-experiment/json"
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json"
+)
 
 // An AuthorshipExt says more exactly who wrote what. It is the ext of the events
 // CHECKPOINT_COMMITTED and CAPTURED.
@@ -19,6 +23,11 @@ type MadeCommits struct {
 	Brought int `json:"brought"`
 	// Own lists the others. It is left out if the checkpoint is the only commit.
 	Own []OwnCommit `json:"own,omitempty"`
+}
+
+// HasPatch reports whether one of the run's own commits has this patch id.
+func (m *MadeCommits) HasPatch(patch ID) bool {
+	return patch != "" && slices.ContainsFunc(m.Own, func(own OwnCommit) bool { return own.Patch == patch })
 }
 
 // An OwnCommit is a commit that a run made, and its patch id if it has one.

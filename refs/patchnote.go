@@ -48,7 +48,8 @@ func (s *Store) KeepSince(date time.Time) error {
 		return nil
 	}
 	path := s.notePath(sinceFile)
-	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, nil, 0o666), os.Chtimes(path, date, date))
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, nil, 0o666),
+		os.Chtimes(path, date, date))
 	if err != nil {
 		return err
 	}

@@ -74,7 +74,8 @@ func checkTie(commit git.Commit, tie Tie, level policy.Level) *objects.Refusal {
 		return nil
 	}
 	if trailer := s.differingTrailer(commit.Message); trailer != "" {
-		return mismatch(commit, names+", and its "+trailer+" differs from the receipt's").Then("git pncc inspect %s", id)
+		return mismatch(commit, names+", and its "+trailer+" differs from the receipt's").
+			Then("git pncc inspect %s", id)
 	}
 	if tie.Link < LinkRebased {
 		return mismatch(commit, names+", but is neither its commit nor the same patch").

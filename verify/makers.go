@@ -34,6 +34,8 @@ type Tie struct {
 	// Session may be nil if the link is unproven.
 	Session *Session
 	Link    Link
+	// InMessage is set if the commit's message names the session.
+	InMessage bool
 	// Uncompared is set if a shallow clone lacks the commits that might show a firmer link.
 	Uncompared bool
 }
@@ -74,7 +76,7 @@ func (m *Making) isSettled() bool {
 
 // IsNamedRightly reports whether the commit's message leads to the session that made it.
 func (m *Making) IsNamedRightly() bool {
-	return len(m.Ties) > 0 && m.Ties[0].Link >= LinkRebased && slices.Contains(m.Message.Sessions(), m.Ties[0].ID)
+	return len(m.Ties) > 0 && m.Ties[0].Link >= LinkRebased && m.Ties[0].InMessage
 }
 
 // A Depth says how far an inquiry goes.
@@ -109,7 +111,8 @@ func (r Reader) Makers(tips refs.Tips, commits []git.Commit, inquiry Inquiry) (M
 	q := &makerSearch{
 		Reader: r, Makings: Makings{Of: map[objects.ID]*Making{}}, repo: r.Store.Repo,
 		tips:     refs.Tips{Ledger: tips.Ledger, Captures: tips.Captures},
-		sessions: map[objects.SessionID]*Session{}, byTree: map[objects.ID][]*Session{}, patches: map[objects.ID]objects.ID{},
+		sessions: map[objects.SessionID]*Session{}, byTree: map[objects.ID][]*Session{},
+		patches: map[objects.ID]objects.ID{},
 	}
 	q.forGate = inquiry.Depth != ByAllRecords
 	var err error
@@ -226,7 +229,7 @@ func (q *makerSearch) tieByName(all []*Making, prefixes []string) {
 		for _, id := range m.Message.Sessions() {
 			if !named[id] {
 				named[id] = true
-				m.Ties = append(m.Ties, Tie{ID: id})
+				m.Ties = append(m.Ties, Tie{ID: id, InMessage: true})
 				prefixes = append(prefixes, id.Prefix())
 			}
 		}

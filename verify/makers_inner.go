@@ -77,7 +77,7 @@ func (c innerCommit) linkTo(run Tie, checkpointAuthor objects.Identity, patch ob
 		return LinkUnproven
 	}
 	if made := s.madeCommits(); made != nil {
-		if patch != "" && slices.ContainsFunc(made.Own, func(own objects.OwnCommit) bool { return own.Patch == patch }) {
+		if made.HasPatch(patch) {
 			return LinkRebased
 		}
 		return LinkUnproven

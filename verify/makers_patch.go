@@ -13,7 +13,8 @@ import (
 // PatchNotes returns the ledger's notes on some patches, oldest first. A note that says who
 // wrote which lines must be a signer's. Any other is checked against the session that it names.
 func (r Reader) PatchNotes(ledger refs.Shards, patches []objects.ID) (map[objects.ID][]objects.PatchNote, error) {
-	dirs, errs := r.Store.Find(ledger, mapped(patches, func(id objects.ID) string { return string(objects.PatchKey(id)) })...)
+	keys := mapped(patches, func(id objects.ID) string { return string(objects.PatchKey(id)) })
+	dirs, errs := r.Store.Find(ledger, keys...)
 	var marks []*objects.Mark
 	for batch := range r.Store.ReadInBatches(dirs) {
 		for _, dir := range batch {
@@ -172,7 +173,8 @@ func (q *makerSearch) lookalikesByPatch(ids []objects.ID, since int64) (map[obje
 	if err != nil {
 		return nil, err
 	}
-	commits, err := q.repo.Commits(slices.DeleteFunc(slices.Clone(ids), func(id objects.ID) bool { return q.patches[id] != "" }))
+	unknown := slices.DeleteFunc(slices.Clone(ids), func(id objects.ID) bool { return q.patches[id] != "" })
+	commits, err := q.repo.Commits(unknown)
 	if err != nil {
 		return nil, err
 	}

@@ -82,11 +82,10 @@ func (s *Session) madeCommits() *objects.MadeCommits {
 // not all its work if the run has brought in other commits, or may have.
 func (s *Session) linkTo(patch objects.ID) Link {
 	whole, made := s.patch(), s.madeCommits()
-	hasPatch := func(c objects.OwnCommit) bool { return c.Patch == patch }
 	switch {
 	case patch == "":
 		return LinkUnproven
-	case made != nil && slices.ContainsFunc(made.Own, hasPatch):
+	case made != nil && made.HasPatch(patch):
 		return LinkCopied
 	case whole == nil || whole.ID != patch:
 		return LinkUnproven

@@ -69,7 +69,8 @@ func TestWhichCommitsBeforeACheckpointAreTheRuns(t *testing.T) {
 		{"no list: made afterwards", nil, "new", "", "dev", 201, 1, LinkUnproven},
 		{"no list: the run's start", nil, "new", "", "dev", 100, 3, LinkUnproven},
 	} {
-		commit := git.Commit{ID: c.id, Commit: objects.Commit{Author: objects.Identity{ID: c.author}, Authored: c.authored}}
+		commit := git.Commit{ID: c.id}
+		commit.Author.ID, commit.Authored = c.author, c.authored
 		inner := innerCommit{Making: &Making{Commit: commit}, distance: c.distance}
 		run := Tie{Session: runOf("coder", 3, c.made), Link: LinkMade}
 		if got := inner.linkTo(run, objects.Identity{ID: "dev"}, c.patch); got != c.want {
@@ -87,7 +88,9 @@ func TestWhatTheNotesOnAPatchShow(t *testing.T) {
 	pointer := func(patch objects.ID, id objects.SessionID) objects.PatchNote {
 		return objects.PatchNote{ID: patch, Sessions: []objects.SessionID{id}}
 	}
-	squash := objects.PatchNote{ID: "branch", Sessions: []objects.SessionID{"coder", "revoked"}, Files: []objects.PatchFile{{}}}
+	squash := objects.PatchNote{
+		ID: "branch", Sessions: []objects.SessionID{"coder", "revoked"}, Files: []objects.PatchFile{{}},
+	}
 	type notes = []objects.PatchNote
 	type links = map[objects.SessionID]Link
 	for _, c := range []struct {
@@ -102,7 +105,8 @@ func TestWhatTheNotesOnAPatchShow(t *testing.T) {
 		{"a revoked session", notes{pointer("whole", "revoked")}, 300, false, links{}},
 		{"a commit older than the session", notes{pointer("whole", "coder")}, 99, false, links{}},
 		{"a patch that the history has", notes{pointer("whole", "coder")}, 300, true, links{"coder": LinkNamed}},
-		{"the same note twice", notes{pointer("whole", "coder"), pointer("whole", "coder")}, 300, false, links{"coder": LinkCopied}},
+		{"the same note twice", notes{pointer("whole", "coder"), pointer("whole", "coder")}, 300, false,
+			links{"coder": LinkCopied}},
 		{"two personas", notes{pointer("whole", "coder"), pointer("whole", "helper")}, 300, false,
 			links{"coder": LinkNamed, "helper": LinkNamed}},
 		{"a squash", notes{squash}, 300, false, links{"coder": LinkSquashed}},

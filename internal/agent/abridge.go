@@ -37,7 +37,8 @@ func abridge(head, tail []byte) value {
 func firstMembers(head []byte) (front []byte, ok bool) {
 	head = bytes.TrimRight(head, "0123456789+-.eE") // A number that was cut short would be read as another.
 	// gjson cannot say how deep it is where a document breaks off, so this takes a decoder.
-	dec := jsontext.NewDecoder(bytes.NewBuffer(head), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	dec := jsontext.NewDecoder(bytes.NewBuffer(head),
+		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	var err error
 	for err == nil {
 		if _, err = dec.ReadToken(); dec.StackDepth() == 0 {

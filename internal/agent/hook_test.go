@@ -50,7 +50,7 @@ func TestOurOwnEventIsValidated(t *testing.T) {
 		with(`"event": "prompt", "directory": "/no/such"`):                                         "no folder",
 		with(`"event": "prompt", "model": "free text"`):                                            `"model" must be`,
 		with(`"event": "prompt", "usage": {"input_tokens": -1}`):                                   `"usage" must have`,
-		with(`"event": "prompt", "command": "ls"`):                                                 "only a tool's event",
+		with(`"event": "prompt", "command": "ls"`):                                                 "only a tool",
 		with(`"event": "before_tool", "command": "ls"`):                                            `"call" is missing`,
 		with(`"event": "before_tool", "call": "1"`):                                                "either",
 		with(`"event": "before_tool", "call": "1", "files": ["f"]`):                                "go together",

@@ -62,10 +62,11 @@ func readOwnEvent(data []byte) (Event, error) {
 }
 
 func inPlainWords(err error) error {
-	mismatch, isMismatch := errors.AsType[*json.SemanticError](err)
 	if err == nil {
 		return nil
-	} else if !isMismatch {
+	}
+	mismatch, isMismatch := errors.AsType[*json.SemanticError](err)
+	if !isMismatch {
 		return fmt.Errorf("it is not one JSON object in UTF-8: %s", strings.TrimPrefix(err.Error(), "jsontext: "))
 	}
 	switch field := strings.TrimPrefix(string(mismatch.JSONPointer), "/"); {
@@ -79,12 +80,15 @@ func inPlainWords(err error) error {
 }
 
 func (e ownEvent) moment() Moment {
-	return map[string]Moment{"prompt": Prompt, "before_tool": BeforeTool, "after_tool": AfterTool, "turn_end": TurnEnd}[e.Event]
+	return map[string]Moment{
+		"prompt": Prompt, "before_tool": BeforeTool, "after_tool": AfterTool, "turn_end": TurnEnd,
+	}[e.Event]
 }
 
 func (e ownEvent) fault() error {
 	isTool := e.moment() == BeforeTool || e.moment() == AfterTool
 	namesFiles := len(e.Files) > 0
+	describesCall := e.Call != "" || e.Command != nil || namesFiles || e.Text != nil
 	folder, noFolder := os.Stat(cmp.Or(e.Directory, "."))
 	for _, rule := range []struct {
 		holds bool
@@ -97,7 +101,7 @@ func (e ownEvent) fault() error {
 		{noFolder == nil && folder.IsDir(), `"directory" is no folder`},
 		{isModelName(e.Model), `"model" must be a name of up to 128 letters, digits and -_.:/@[]`},
 		{e.Usage.Valid(), `"usage" must have whole numbers from 0 to 2^53 - 1`},
-		{isTool || e.Call == "" && e.Command == nil && !namesFiles && e.Text == nil, `only a tool's event has a "call", and what it does`},
+		{isTool || !describesCall, `only a tool's event has "call", "command", "files" or "text"`},
 		{!isTool || e.Call != "", `"call" is missing`},
 		{!isTool || namesFiles != (e.Command != nil), `a tool's event has either "command" or "files"`},
 		{namesFiles == (e.Text != nil), `"files" and "text" go together`},

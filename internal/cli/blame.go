@@ -30,7 +30,8 @@ func blameCommand() command {
 		name: "blame", operands: "FILE", min: 1, max: 1, action: o.run,
 		summary: "show which agent or person wrote each line of a file",
 		about: "Beside each line stand its commit, the persona and the model that wrote it, " +
-			"the human who answers for it, and the session. They come from the proven receipts of runs and captures.\n" +
+			"the human who answers for it, and the session. " +
+			"They come from the proven receipts of runs and captures.\n" +
 			"In place of a persona, a blank means a person, and a dash that there is no record. " +
 			"A question mark means that a session is in question, and nothing shows more. " +
 			"A persona in brackets is only what the commit declares.",

@@ -58,6 +58,6 @@ func parseMoment(flag, value string, now time.Time) (moment time.Time, isDay boo
 	if _, notBare := strconv.ParseFloat(value, 64); notBare != nil && age.Set(value) == nil {
 		return now.Add(-time.Duration(age)), false, nil
 	}
-	return time.Time{}, false, usage(
-		"%s takes an age such as 12h or 7d, or a date such as 2026-12-24 or '2026-12-24 18:00', and not %q", flag, value)
+	const forms = "an age such as 12h or 7d, or a date such as 2026-12-24 or '2026-12-24 18:00'"
+	return time.Time{}, false, usage("%s takes %s, and not %q", flag, forms, value)
 }

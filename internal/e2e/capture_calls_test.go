@@ -340,10 +340,12 @@ func TestCaptureOfCommandsThatOutlastTheirCalls(t *testing.T) {
 func TestCaptureOfWhatAToolMakesOfItsInput(t *testing.T) {
 	p := newCapturedRepo(t)
 	p.sh("mkdir src && echo old >src/deep.txt && echo '“old”' >quoted && " + commitAll)
-	end := p.talk("gemini").begin("replace", eventFields{"file_path": "deep.txt", "old_string": "old", "new_string": "found"})
+	end := p.talk("gemini").begin("replace",
+		eventFields{"file_path": "deep.txt", "old_string": "old", "new_string": "found"})
 	p.write("src/deep.txt", "found\n")
 	end()
-	end = p.talk("claude").begin("Edit", eventFields{"file_path": "quoted", "old_string": `"old"`, "new_string": `"it's new"`})
+	end = p.talk("claude").begin("Edit",
+		eventFields{"file_path": "quoted", "old_string": `"old"`, "new_string": `"it's new"`})
 	p.write("quoted", "“it’s new”\n")
 	end()
 	// The agent's own hook formats the file before ours looks at it.
@@ -360,13 +362,14 @@ func TestCaptureOfTwentyConversationsAtOnce(t *testing.T) {
 	p := newCapturedRepo(t)
 	p.sh(`for n in $(seq 20); do
 		event() {
-			printf '{"agent": "helper-%s", "conversation": "1", "event": "%s", "call": "1", "command": "echo line %s >f"}' $n $1 $n |
-				git pncc hooks run agent
+			printf '{"agent": "a%s", "conversation": "1", "event": "%s", "call": "1", "command": "echo line %s"}' \
+				$n $1 $n | git pncc hooks run agent
 		}
 		(event before_tool && echo line $n >f$n && event after_tool) &
 	done
 	wait; ` + commitAll)
-	p.pncc("report", "HEAD~..", "--json").has("range.lines.personas.#=20", "range.lines.added=20", "range.lines.unclear=0")
+	p.pncc("report", "HEAD~..", "--json").
+		has("range.lines.personas.#=20", "range.lines.added=20", "range.lines.unclear=0")
 }
 
 func TestBlameSeesThroughWhiteSpaceAndMoves(t *testing.T) {

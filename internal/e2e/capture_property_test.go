@@ -166,7 +166,7 @@ func (g *play) step() {
 
 // colleagueCommits returns a script that has the colleague add to a file of their own on main.
 func (g *play) colleagueCommits() string {
-	return fmt.Sprintf(`(cd %q && echo '%s' >>colleague.txt && git add -A && git commit -qm Colleague && git push -q origin main)`,
+	return fmt.Sprintf(`(cd %q && echo '%s' >>colleague.txt && git commit -qam Colleague && git push -q origin main)`,
 		g.forge.dir, strings.TrimSpace(g.line("", "colleague")))
 }
 

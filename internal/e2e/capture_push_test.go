@@ -59,7 +59,8 @@ func TestCaptureStaysAtHomeUntilItsCommitIsPushed(t *testing.T) {
 
 	// All that is left of a capture may be the session that a commit names.
 	claude.writes("secret.env", password+"\n")
-	p.sh("echo mine >mine && " + commitAll + " && git rm -q secret.env && git -c core.hooksPath= commit -q --amend --no-edit")
+	p.sh("echo mine >mine && " + commitAll)
+	p.sh("git rm -q secret.env && git -c core.hooksPath= commit -q --amend --no-edit")
 	p.pncc("publish").exits(0)
 	remote.lacks(secrets...)
 	p.freshClone().pncc("verify", "--strict").exits(0)
@@ -127,14 +128,15 @@ func TestBlameSurvivesTheForge(t *testing.T) {
 	p.sh("git switch -qc topic && echo 'typed by Ann' >>code && git commit -qam Ann --author 'Ann <ann@example.com>'")
 	p.talk("claude").writes("code", p.content("code")+"by claude\n")
 	p.sh("echo 'typed beside the agent' >>code && " + commitAll)
-	p.pncc("run", "--persona", "coder", "--", "sh", "-c", "echo inner >>code; git commit -qam Inner; echo outer >>code").exits(0)
+	p.pncc("run", "--persona", "coder", "--",
+		"sh", "-c", "echo inner >>code; git commit -qam Inner; echo outer >>code").exits(0)
 	p.sh("git push -q origin topic && git clone -q ../remote ../forge")
 	forge := p.at("forge")
 	forge.sh("{ echo 'the target has moved'; cat code; } >new && mv new code && git commit -qam Moved && git tag moved")
 
 	for how, script := range map[string]string{
 		"squash": "git merge -q --squash origin/topic && git commit -qm 'The title (#1)'",
-		"rebase": "for c in $(git rev-list --reverse ..origin/topic); do git cherry-pick -n $c; git commit -qm New; done",
+		"rebase": "git fetch -q origin topic\n" + rebaseUnderNewMessages,
 	} {
 		forge.sh("git reset -q --hard moved && " + script + " && git push -qf origin main")
 		fresh := p.freshClone()
@@ -168,15 +170,16 @@ func TestBlameSurvivesTheForge(t *testing.T) {
 func TestNoteOnABranchMustBeASigners(t *testing.T) {
 	p := newCapturedRepo(t)
 	p.write(".pncc.toml", capturePolicy+"[trust]\nsigners = \"signers\"\n")
-	p.sh(`ssh-keygen -qt ed25519 -N '' -f ../key && echo "dev@example.com $(cat ../key.pub)" >signers && ` + commitAll + `
-		git config pncc.sign true && git config user.signingKey $WORK/key`)
+	p.sh(`ssh-keygen -qt ed25519 -N '' -f ../key && echo "dev@example.com $(cat ../key.pub)" >signers
+		git config pncc.sign true && git config user.signingKey $WORK/key && ` + commitAll)
 	p.withRemote()
 	for _, c := range []struct{ signs, want string }{{"false", "- -"}, {"true", "claude -"}} {
 		p.sh("git switch -qc topic-" + c.signs + " origin/main")
 		p.talk("claude").writes(c.signs, "by the agent\n")
-		p.sh(commitAll + " && echo mine >>" + c.signs + " && " + commitAll + `
-			git config pncc.sign ` + c.signs + " && git push -q --no-verify origin HEAD && git pncc push && git config pncc.sign true")
-		p.sh("git reset -q --soft origin/main && git -c core.hooksPath= commit -qm Squash && git push -q --no-verify origin HEAD:main")
+		p.sh(commitAll + " && echo mine >>" + c.signs + " && " + commitAll)
+		p.sh("git push -q --no-verify origin HEAD && git -c pncc.sign=" + c.signs + " pncc push")
+		p.sh("git reset -q --soft origin/main && git -c core.hooksPath= commit -qm Squash")
+		p.git("push", "-q", "--no-verify", "origin", "HEAD:main")
 		p.freshClone().blames(c.signs, c.want)
 	}
 }
@@ -187,7 +190,8 @@ func TestBlameFindsASquashedTask(t *testing.T) {
 	p.write(".pncc.toml", "[check.test]\nrun = 'test $(wc -l <work) = 2'\n[gate]\nrequire = ['test']\n")
 	p.write("../tasks/one.md", "Work.\n")
 	p.sh(commitAll)
-	p.pncc("batch", "../tasks", "--check", "--max-fixes", "1", "--persona", "coder", "--", "sh", "-c", "echo line $$ >>work").exits(0)
+	p.pncc("batch", "../tasks", "--check", "--max-fixes", "1", "--persona", "coder", "--",
+		"sh", "-c", "echo line $$ >>work").exits(0)
 	p.sh("git merge -q --squash pncc/tasks/one && git commit -qm 'In my own words'")
 	p.blames("work", "coder coder")
 }

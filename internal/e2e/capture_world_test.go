@@ -135,7 +135,9 @@ func (p place) blames(name, want string) {
 	p.t.Helper()
 	var authors []string
 	for _, line := range p.blame(name) {
-		spelling := map[string]string{"exact": cmp.Or(line.Persona, person), "named": line.Persona + "?", "unrecorded": "-"}
+		spelling := map[string]string{
+			"exact": cmp.Or(line.Persona, person), "named": line.Persona + "?", "unrecorded": "-",
+		}
 		authors = append(authors, spelling[line.Basis])
 	}
 	if got := strings.Join(authors, " "); got != want {

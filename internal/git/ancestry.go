@@ -64,7 +64,8 @@ func (r *Repo) Lookalikes(commits []objects.ID, since int64) ([]objects.ID, erro
 		revs.WriteString(string(id) + "\n")
 		given[id] = true
 	}
-	changed, err := r.sealed("diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-renames").input(revs.String()).fields()
+	changed, err := r.sealed("diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-renames").
+		input(revs.String()).fields()
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,8 @@ func (r *Repo) Lookalikes(commits []objects.ID, since int64) ([]objects.ID, erro
 	const pathsAtOnce = 500
 	for some := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(paths))), pathsAtOnce) {
 		options := []string{"rev-list", "--full-history", "--no-merges", NotBefore(since), "--stdin", "--"}
-		out, err := r.sealed(append(options, some...)...).environ("GIT_LITERAL_PATHSPECS=1").input(revs.String()).output()
+		out, err := r.sealed(append(options, some...)...).environ("GIT_LITERAL_PATHSPECS=1").
+			input(revs.String()).output()
 		if err != nil {
 			return nil, err
 		}
@@ -96,16 +98,17 @@ func (c Commit) Span() Span {
 	return Span{Base: c.Parents[0], Tip: c.ID}
 }
 
-// Fork returns the commits that tip has and the targets lack, and the commit at which it
-// last took in their history. With more commits than the limit, it returns nothing.
-func (r *Repo) Fork(tip objects.ID, targets []objects.ID, limit int) (base objects.ID, commits []objects.ID, err error) {
+// Fork returns the commit at which tip last took in the targets' history, and the commits
+// that it has and they lack. With more of those than the limit, it returns nothing.
+func (r *Repo) Fork(tip objects.ID, targets []objects.ID, limit int) (objects.ID, []objects.ID, error) {
 	revs := []string{string(tip)}
 	for _, id := range targets {
 		revs = append(revs, "^"+string(id))
 	}
-	out, err := r.sealed("rev-list", "--boundary", "--topo-order", "--ignore-missing", fmt.Sprint("--max-count=", limit+1),
-		"--stdin").input(strings.Join(revs, "\n") + "\n").output()
+	out, err := r.sealed("rev-list", "--boundary", "--topo-order", "--ignore-missing",
+		fmt.Sprint("--max-count=", limit+1), "--stdin").input(strings.Join(revs, "\n") + "\n").output()
 	var bounds []string
+	var commits []objects.ID
 	for line := range strings.FieldsSeq(string(out)) {
 		if id, isBound := strings.CutPrefix(line, "-"); isBound {
 			bounds = append(bounds, id)

@@ -6,7 +6,6 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/refs"
 )
 
 // maxMoves bounds what is read of HEAD's log, and so the commits that a run lists.
@@ -23,7 +22,7 @@ func (s *Session) journalCheckpoint(end git.Commit, patch *objects.Patch, adopte
 	}
 	data := objects.EventData{Commit: end.ID, Tree: end.Tree, Patch: patch, Adopted: adopted}
 	s.Journal.AddWithExt(objects.CheckpointCommitted, data, objects.AuthorshipExt{Made: made}.Ext())
-	keepNotes(s.Host.Store, s.ID, end.ID, patch, made)
+	s.keepNotes(end.ID, patch, made)
 	return nil
 }
 
@@ -50,21 +49,19 @@ func madeCommits(repo *git.Repo, start objects.ID, end git.Commit, from, to int6
 	for _, commit := range written {
 		isWritten[lineageOf(commit)] = true
 	}
-	var own []git.Span
-	for _, commit := range added {
-		if commit.ID == end.ID || isWritten[lineageOf(commit)] {
-			own = append(own, commit.Span())
+	isBrought := func(c git.Commit) bool { return c.ID != end.ID && !isWritten[lineageOf(c)] }
+	own := slices.DeleteFunc(slices.Clone(added), isBrought)
+	var spans []git.Span
+	for _, commit := range own {
+		// A merge's patch has the lines of all that it merges.
+		if len(commit.Parents) == 1 {
+			spans = append(spans, commit.Span())
 		}
 	}
-	patches, err := repo.PatchIDs(own)
+	patches, err := repo.PatchIDs(spans)
 	made := &objects.MadeCommits{Brought: len(added) - len(own)}
-	for _, span := range own[:min(len(own), maxMoves)] {
-		commit := objects.OwnCommit{ID: span.Tip}
-		// A merge's patch has the lines of all that it merges.
-		if i := slices.IndexFunc(added, func(c git.Commit) bool { return c.ID == span.Tip }); len(added[i].Parents) == 1 {
-			commit.Patch = patches[span.Tip]
-		}
-		made.Own = append(made.Own, commit)
+	for _, commit := range own[:min(len(own), maxMoves)] {
+		made.Own = append(made.Own, objects.OwnCommit{ID: commit.ID, Patch: patches[commit.ID]})
 	}
 	return made, err
 }
@@ -85,7 +82,8 @@ func lineageOf(c git.Commit) lineage {
 // between two seconds. The log does not show where in the first of them the run began, so
 // it is taken to be the last time that HEAD came to the run's start.
 func writtenCommits(log []git.Move, start objects.ID, from, to int64) (written []objects.ID) {
-	if i := slices.IndexFunc(log, func(m git.Move) bool { return m.Time() < from || m.Time() == from && m.To == start }); i >= 0 {
+	isEarlier := func(m git.Move) bool { return m.Time() < from || m.Time() == from && m.To == start }
+	if i := slices.IndexFunc(log, isEarlier); i >= 0 {
 		log = log[:i]
 	}
 	at := start
@@ -119,7 +117,7 @@ func asRevs(ids []objects.ID) (revs []string) {
 }
 
 // keepNotes lets a run be found by its whole change, and by each commit that it made.
-func keepNotes(store *refs.Store, id objects.SessionID, end objects.ID, whole *objects.Patch, made *objects.MadeCommits) {
+func (s *Session) keepNotes(end objects.ID, whole *objects.Patch, made *objects.MadeCommits) {
 	patches := map[objects.ID]objects.ID{}
 	if made != nil {
 		for _, own := range made.Own {
@@ -129,11 +127,12 @@ func keepNotes(store *refs.Store, id objects.SessionID, end objects.ID, whole *o
 		}
 	}
 	// A run that only pulled has the very patch of what it pulled.
-	if whole != nil && (made == nil && whole.Commits == 1 || made != nil && made.Brought == 0 || len(patches) > 0) {
+	onlyBrought := made != nil && made.Brought > 0 && len(patches) == 0
+	if whole != nil && !onlyBrought {
 		patches[whole.ID] = end
 	}
 	for patch, commit := range patches {
 		// A run must not lose its receipt over a note.
-		_ = store.KeepNote(objects.PatchNote{ID: patch, Commit: commit, Sessions: []objects.SessionID{id}})
+		_ = s.Host.Store.KeepNote(objects.PatchNote{ID: patch, Commit: commit, Sessions: []objects.SessionID{s.ID}})
 	}
 }

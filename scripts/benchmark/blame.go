@@ -64,7 +64,8 @@ func (r repo) sendAsBranch(tip, target string) {
 	must(err)
 	defer store.Close()
 	parcel, err := agentcapture.Pack(store, agentcapture.Push{
-		Tips: git.Refs{"refs/heads/topic": id(tip)}, Theirs: git.Refs{"refs/heads/main": id(target)}, Known: []objects.ID{id(target)},
+		Tips: git.Refs{"refs/heads/topic": id(tip)}, Theirs: git.Refs{"refs/heads/main": id(target)},
+		Known: []objects.ID{id(target)},
 	})
 	must(err)
 	must(parcel.Send(func(_ string, cause error) { must(cause) }))

@@ -44,8 +44,8 @@ func (b bench) capturedFiles(count int) trial {
 	return func() time.Duration {
 		command := fmt.Sprintf("for file in f*; do echo line %s >>$file; done", unique())
 		hook := func(event string) time.Duration {
-			const send = `printf '{"agent": "a", "conversation": "1", "event": "%s", "call": "1", "command": "%s"}' "$@" |
-				git pncc hooks run agent`
+			const send = `printf '{"agent": "a", "conversation": "1", "event": "%s", "call": "1", "command": "%s"}' \
+				"$@" | git pncc hooks run agent`
 			return r.run("sh", "-c", send, "sh", event, command)
 		}
 		before := hook("before_tool")
@@ -64,7 +64,8 @@ func (r repo) toolCall(tool string) trial {
 		hook := func(event string) time.Duration {
 			cmd, _ := r.command("git", "pncc", "hooks", "run", "agent", "claude")
 			cmd.Stdin = strings.NewReader(fmt.Sprintf(
-				`{"session_id": "bench", "hook_event_name": %q, "tool_name": %q, "tool_input": {"file_path": %q, "new_string": %[4]q, "command": %[4]q}}`,
+				`{"session_id": "bench", "hook_event_name": %q, "tool_name": %q, `+
+					`"tool_input": {"file_path": %q, "new_string": %[4]q, "command": %[4]q}}`,
 				event, tool, path, line))
 			start := time.Now()
 			must(cmd.Run())

@@ -45,7 +45,7 @@ func newAuthorship(making *verify.Making) *authorship {
 		case tie.Link == verify.LinkSquashed:
 		case tie.Link == verify.LinkUnproven:
 			c.named = append(c.named, tie)
-		case tie.Session.Kind() == objects.Capture && (tie.Link > verify.LinkNamed || c.names(tie.ID)):
+		case tie.Session.Kind() == objects.Capture && (tie.Link > verify.LinkNamed || tie.InMessage):
 			captures = append(captures, tie)
 		case c.Cut:
 			c.named = append(c.named, verify.Tie{ID: tie.ID})
@@ -61,10 +61,6 @@ func newAuthorship(making *verify.Making) *authorship {
 		c.addCapture(tie)
 	}
 	return c
-}
-
-func (c *authorship) names(id objects.SessionID) bool {
-	return slices.Contains(c.Message.Sessions(), id)
 }
 
 func (c *authorship) addCapture(tie verify.Tie) {

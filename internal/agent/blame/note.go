@@ -2,6 +2,7 @@ package blame
 
 import (
 	"cmp"
+	"maps"
 	"runtime"
 	"slices"
 
@@ -43,27 +44,28 @@ func Note(store *refs.Store, span git.Span) (*objects.PatchNote, error) {
 	if err != nil {
 		return nil, err
 	}
-	commits, err := repo.RevList([]string{string(span.Tip), "^" + string(span.Base)})
+	commits, err := repo.Ancestry([]string{string(span.Tip), "^" + string(span.Base)}, 0)
 	if err != nil {
 		return nil, err
 	}
-	note := &objects.PatchNote{ID: patches[span.Tip], Commit: span.Tip}
+	sessions := map[objects.SessionID]bool{}
 	for i, line := range lines {
-		if !slices.Contains(commits, line.Commit) {
-			lines[i].Origin = unrecorded // Only its white space is new.
-		} else if line.Session != "" && !slices.Contains(note.Sessions, line.Session) {
-			note.Sessions = append(note.Sessions, line.Session)
+		if _, isInChange := commits[line.Commit]; !isInChange {
+			lines[i].Origin = unrecorded // Its text is older, so blame looks behind the squash for it.
+		} else if line.Session != "" {
+			sessions[line.Session] = true
 		}
 	}
-	for _, file := range files {
-		note.Files = append(note.Files, objects.PatchFile{Path: text.Name(file.Path), Stretches: stretches(lines[:len(file.Lines)])})
-		lines = lines[len(file.Lines):]
-	}
-	slices.Sort(note.Sessions)
-	slices.SortFunc(note.Files, func(a, b objects.PatchFile) int { return cmp.Compare(a.Path, b.Path) })
-	if len(note.Sessions) == 0 {
+	if len(sessions) == 0 {
 		return nil, nil
 	}
+	note := &objects.PatchNote{ID: patches[span.Tip], Commit: span.Tip, Sessions: slices.Sorted(maps.Keys(sessions))}
+	for _, file := range files {
+		own := lines[:len(file.Lines)]
+		lines = lines[len(own):]
+		note.Files = append(note.Files, objects.PatchFile{Path: text.Name(file.Path), Stretches: stretches(own)})
+	}
+	slices.SortFunc(note.Files, func(a, b objects.PatchFile) int { return cmp.Compare(a.Path, b.Path) })
 	return note, nil
 }
 

@@ -25,7 +25,8 @@ func olderText(file git.AddedFile) map[int]lineRange {
 		removed = append(removed, hunk.Removed...)
 	}
 	removed = slices.DeleteFunc(removed, func(line git.AddedLine) bool { return taken[line.Number] })
-	added := slices.DeleteFunc(slices.Clone(file.Lines), func(line git.AddedLine) bool { return found[line.Number] != lineRange{} })
+	isFound := func(line git.AddedLine) bool { return found[line.Number] != lineRange{} }
+	added := slices.DeleteFunc(slices.Clone(file.Lines), isFound)
 	for _, block := range blocksOf(rewraps(removed, added)) {
 		// Someone may well remove a "return err" in one place, and type one in another.
 		if weightOf(block) >= tellingWeight {
@@ -163,7 +164,7 @@ func joined(lines []Line) Origin {
 	for _, line := range lines[1:] {
 		switch {
 		case line.Persona.ID == common.Persona.ID && line.Basis == common.Basis:
-		case line.Persona.ID == "" && common.Persona.ID == "" && line.Basis != objects.Named && common.Basis != objects.Named:
+		case !line.mayBeAgents() && !common.mayBeAgents():
 			common.Basis = objects.Unrecorded
 		default:
 			return Origin{Human: common.Human, Basis: objects.Named}
@@ -173,3 +174,5 @@ func joined(lines []Line) Origin {
 	}
 	return common
 }
+
+func (o Origin) mayBeAgents() bool { return o.Persona.ID != "" || o.Basis == objects.Named }

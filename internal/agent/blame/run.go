@@ -10,8 +10,8 @@ import (
 )
 
 func sessionOrigin(s *verify.Session, basis objects.Basis) *Origin {
-	who := s.Receipt.Attribution
-	return &Origin{Persona: who.Persona, Human: who.Human, Model: s.Receipt.Ext.Agent().Model, Session: s.ID, Basis: basis}
+	who, model := s.Receipt.Attribution, s.Receipt.Ext.Agent().Model
+	return &Origin{Persona: who.Persona, Human: who.Human, Model: model, Session: s.ID, Basis: basis}
 }
 
 // readOriginals learns the lines of amended or squashed runs from the commits
@@ -21,7 +21,7 @@ func readOriginals(repo *git.Repo, commits map[objects.ID]*authorship) error {
 	var spans []git.Span
 	for _, c := range commits {
 		for _, tie := range c.named {
-			if !readable[tie.ID] && c.names(tie.ID) && !c.Cut && hasOriginal(repo, tie) {
+			if !readable[tie.ID] && tie.InMessage && hasOriginal(repo, tie) {
 				readable[tie.ID] = true
 				made := tie.Session.Receipt.Repository
 				spans = append(spans, git.Span{Base: made.StartHead, Tip: made.Head})
@@ -30,7 +30,7 @@ func readOriginals(repo *git.Repo, commits map[objects.ID]*authorship) error {
 	}
 	added, err := repo.AddedLines(spans)
 	for _, c := range commits {
-		isRead := func(tie verify.Tie) bool { return readable[tie.ID] && c.names(tie.ID) && !c.Cut }
+		isRead := func(tie verify.Tie) bool { return readable[tie.ID] && tie.InMessage }
 		for _, tie := range c.named {
 			if isRead(tie) {
 				c.moved = append(c.moved, runRecord(tie.Session, added[tie.Session.Receipt.Repository.Head]))

@@ -30,7 +30,8 @@ func (t *tracer) trace(blamed []git.BlamedLine) ([]Line, error) {
 	bySource := map[*git.BlameSource][]git.AddedLine{}
 	for _, line := range blamed {
 		if line.Source.Commit != "" {
-			bySource[line.Source] = append(bySource[line.Source], git.AddedLine{Number: line.SourceNumber, Text: line.Text})
+			added := git.AddedLine{Number: line.SourceNumber, Text: line.Text}
+			bySource[line.Source] = append(bySource[line.Source], added)
 		}
 	}
 	commits, err := t.gather(bySource)

@@ -24,6 +24,8 @@ type account struct {
 // sources holds, by the stored form of a path, earlier contents with their owners.
 type sources map[string][]authorship.Text
 
+type filesByOwner map[authorship.Owner][]objects.FileLines
+
 // A change is what a commit adds to one file.
 type change struct {
 	blob  objects.ID
@@ -55,7 +57,7 @@ func (t *tracker) creditBy(commit objects.Commit, waiting []string, carried lega
 	for _, path := range paths {
 		names = append(names, string(changes[path].blob))
 	}
-	files := map[authorship.Owner][]objects.FileLines{}
+	files := filesByOwner{}
 	for i, b := range readNamed(t.repo, names) {
 		path := paths[i]
 		owned := authorship.Plain(b.lines)
@@ -96,7 +98,7 @@ func (t *tracker) ownedNow(path string, lines []authorship.Line) authorship.Text
 }
 
 // addSkipped adds those of the files that the commit changes. They are too large to be read.
-func (t *tracker) addSkipped(files map[authorship.Owner][]objects.FileLines, commit objects.Commit, paths []string) error {
+func (t *tracker) addSkipped(files filesByOwner, commit objects.Commit, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
@@ -115,17 +117,19 @@ func (t *tracker) addSkipped(files map[authorship.Owner][]objects.FileLines, com
 }
 
 func wholeFile(path string, blob objects.ID) objects.FileLines {
-	return objects.FileLines{Path: text.Name(path), Blob: blob, Lines: []objects.LineRange{{First: 1, Last: objects.MaxLine}}}
+	all := []objects.LineRange{{First: 1, Last: objects.MaxLine}}
+	return objects.FileLines{Path: text.Name(path), Blob: blob, Lines: all}
 }
 
 // anyone stands for the conversation of lines that any agent, or the person, may have written.
 func anyone() objects.AgentWork {
 	return objects.AgentWork{
-		AgentSession: objects.SumAgentSession("unknown"), Persona: objects.Identity{ID: "unknown"}, Doubt: objects.OrAnyone,
+		AgentSession: objects.SumAgentSession("unknown"), Persona: objects.Identity{ID: "unknown"},
+		Doubt: objects.OrAnyone,
 	}
 }
 
-func (t *tracker) workOf(files map[authorship.Owner][]objects.FileLines) (all []objects.AgentWork) {
+func (t *tracker) workOf(files filesByOwner) (all []objects.AgentWork) {
 	add := func(owner authorship.Owner, work objects.AgentWork) {
 		if work.Files = files[owner]; work.Files != nil {
 			slices.SortFunc(work.Files, func(a, b objects.FileLines) int { return cmp.Compare(a.Path, b.Path) })

@@ -103,7 +103,8 @@ func record(store *refs.Store, r objects.Request, commit git.Commit, found accou
 	if _, err := c.save(store); err != nil || c.patch == nil || len(commit.Parents) > 1 {
 		return err
 	}
-	return store.KeepNote(objects.PatchNote{ID: c.patch.ID, Commit: commit.ID, Sessions: []objects.SessionID{r.Session}})
+	note := objects.PatchNote{ID: c.patch.ID, Commit: commit.ID, Sessions: []objects.SessionID{r.Session}}
+	return store.KeepNote(note)
 }
 
 // A closing is all that a capture's records say.

@@ -77,7 +77,8 @@ func (p *Parcel) branchNotes(ref string) (notes []objects.PatchNote, err error) 
 		if err != nil {
 			return notes, err
 		}
-		isNoted := len(commits) == 1 && slices.ContainsFunc(p.commits, func(m *verify.Making) bool { return m.ID == tip })
+		isTip := func(m *verify.Making) bool { return m.ID == tip }
+		isNoted := len(commits) == 1 && slices.ContainsFunc(p.commits, isTip)
 		if isNoted || base == "" || slices.Contains(bases, base) {
 			continue
 		}
@@ -146,5 +147,6 @@ func enterNote(store *refs.Store, author journal.Author, note objects.PatchNote)
 	if err != nil {
 		return err
 	}
-	return store.Enter(refs.Addition{Key: record.Key, Marks: []*refs.Mark{mark}, Subject: objects.Message("Note patch " + note.ID)})
+	subject := objects.Message("Note patch " + note.ID)
+	return store.Enter(refs.Addition{Key: record.Key, Marks: []*refs.Mark{mark}, Subject: subject})
 }

@@ -167,7 +167,8 @@ func sendWith(store *refs.Store, theirs git.Refs, sink notice.Sink) error {
 		return err
 	}
 	local := slices.Collect(maps.Values(ours))
-	maps.DeleteFunc(tips, func(name string, id objects.ID) bool { return ours[name] == "" && !slices.Contains(local, id) })
+	isTheirs := func(name string, id objects.ID) bool { return ours[name] == "" && !slices.Contains(local, id) }
+	maps.DeleteFunc(parcel.push.Tips, isTheirs)
 	if err := parcel.Send(sink.Warn); err != nil || parcel.damage != nil {
 		return err
 	}

@@ -50,7 +50,8 @@ const (
 	untidy = "package p\n\nfunc one( ) int { x:=1\nreturn x }\n"
 )
 
-// TestHooksInAwkwardCases has a case for each habit of a program, or of its user, that once gave a wrong author or count.
+// TestHooksInAwkwardCases has a case for each habit of a program, or of its user,
+// that can give a wrong author or count.
 func TestHooksInAwkwardCases(t *testing.T) {
 	requireLoopbackAlone(t)
 	programs := hookedPrograms()
@@ -116,16 +117,16 @@ const lateCommand = "sleep 2; echo 'written late' >late.txt"
 
 func runsInTheBackground(t *testing.T, s *sitting) {
 	s.dialogue.spare = []reply{s.agent.answer} // The end of the command may start another turn.
-	s.turn(t, s.agent.start, s.agent.tool("Bash", fmt.Sprintf(`{"command": %q, "run_in_background": true}`, lateCommand)),
-		s.agent.answer.after(s.repo+"/late.txt"))
+	input := fmt.Sprintf(`{"command": %q, "run_in_background": true}`, lateCommand)
+	s.turn(t, s.agent.start, s.agent.tool("Bash", input), s.agent.answer.after(s.repo+"/late.txt"))
 	s.requireChecks(t, 1)
 	s.person(t, commitAll)
 	s.requireAuthors(t, "late.txt", "claude")
 }
 
 func outlastsItsWait(t *testing.T, s *sitting) {
-	s.turn(t, s.agent.start, s.agent.tool("exec_command", fmt.Sprintf(`{"cmd": %q, "yield_time_ms": 250}`, lateCommand)),
-		s.agent.answer.after(s.repo+"/late.txt"))
+	input := fmt.Sprintf(`{"cmd": %q, "yield_time_ms": 250}`, lateCommand)
+	s.turn(t, s.agent.start, s.agent.tool("exec_command", input), s.agent.answer.after(s.repo+"/late.txt"))
 	s.requireChecks(t, 1)
 	s.person(t, commitAll)
 	s.requireAuthors(t, "late.txt", "codex")
@@ -133,7 +134,9 @@ func outlastsItsWait(t *testing.T, s *sitting) {
 
 func curlsQuotes(t *testing.T, s *sitting) {
 	s.person(t, "echo 'say “hello” now' >quoted.txt; "+commitAll)
-	edit := map[string]string{"file_path": s.repo + "/quoted.txt", "old_string": `say "hello" now`, "new_string": `say "goodbye" now`}
+	edit := map[string]string{
+		"file_path": s.repo + "/quoted.txt", "old_string": `say "hello" now`, "new_string": `say "goodbye" now`,
+	}
 	s.turn(t, s.agent.start, s.agent.tool("Read", toolInput(map[string]string{"file_path": edit["file_path"]})),
 		s.agent.tool("Edit", toolInput(edit)), s.agent.answer)
 	s.person(t, "grep -q '“goodbye”' quoted.txt; "+commitAll)
@@ -142,7 +145,9 @@ func curlsQuotes(t *testing.T, s *sitting) {
 
 func findsADeepFile(t *testing.T, s *sitting) {
 	s.person(t, "mkdir src; echo 'the old line' >src/deep.txt; "+commitAll)
-	edit := map[string]string{"file_path": "deep.txt", "old_string": "the old line", "new_string": "the new line", "instruction": "Renew it"}
+	edit := map[string]string{
+		"file_path": "deep.txt", "old_string": "the old line", "new_string": "the new line", "instruction": "Renew it",
+	}
 	s.turn(t, s.agent.start, s.agent.tool("replace", toolInput(edit)), s.agent.answer)
 	s.requireChecks(t, 1)
 	s.person(t, commitAll)
@@ -162,9 +167,12 @@ func forks(t *testing.T, s *sitting) {
 }
 
 func hasASubagent(t *testing.T, s *sitting) {
-	s.dialogue.forSubagent = []reply{s.agent.shell("echo 'by the subagent' >sub.txt"), s.agent.shell("touch ../done"), s.agent.answer}
+	s.dialogue.forSubagent = []reply{
+		s.agent.shell("echo 'by the subagent' >sub.txt"), s.agent.shell("touch ../done"), s.agent.answer,
+	}
 	s.turn(t, s.agent.start, s.agent.shell("echo 'before the subagent' >>code.txt"),
-		openAIItem(`"type":"function_call","namespace":"multi_agent_v1","name":"spawn_agent","arguments":"{\"message\":\"Help\"}"`),
+		openAIItem(`"type":"function_call","namespace":"multi_agent_v1","name":"spawn_agent",`+
+			`"arguments":"{\"message\":\"Help\"}"`),
 		s.agent.shell("sleep 3; echo 'after the subagent' >>code.txt").after(s.root+"/done"), s.agent.answer)
 	s.person(t, commitAll)
 	s.requireUsage(t, int64(s.dialogue.answered))
@@ -184,7 +192,7 @@ func worksInALinkedTree(t *testing.T, s *sitting) {
 		s.person(t, prepare)
 		findings, _, _ := s.run(t, "git", "pncc", "doctor")
 		saysRecorded := strings.Contains(string(findings), "the hooks are in place for "+s.agent.name)
-		s.turn(t, s.agent.start, s.agent.shell(fmt.Sprintf("echo 'in the linked tree' >linked%d.txt", i)), s.agent.answer)
+		s.turn(t, s.agent.start, s.agent.shell(fmt.Sprintf("echo 'over there' >linked%d.txt", i)), s.agent.answer)
 		s.person(t, commitAll)
 		isRecorded := strings.Contains(string(s.git(t, "log", "-1")), "Persona-Author")
 		if saysRecorded != isRecorded || i > 0 && !isRecorded {
@@ -206,7 +214,9 @@ func TestHooksOfAnotherAgent(t *testing.T) {
 		s.turn(t, p.start, p.create(s.repo+"/made.txt", "agent: stays as it was written\nis to be edited\n"),
 			p.shell("echo 'agent: from a shell command' >>code.txt"), p.answer)
 		s.person(t, "echo 'person: between the turns' >>made.txt")
-		edit := map[string]string{"filePath": s.repo + "/made.txt", "oldString": "is to be", "newString": "agent: has been"}
+		edit := map[string]string{
+			"filePath": s.repo + "/made.txt", "oldString": "is to be", "newString": "agent: has been",
+		}
 		s.turn(t, p.resume, p.tool("read", toolInput(map[string]string{"filePath": edit["filePath"]})),
 			p.tool("edit", toolInput(edit)), p.answer)
 		s.person(t, commitAll+"; git push -q origin HEAD")

@@ -104,7 +104,10 @@ func anthropicTool(name, input string) reply {
 
 func hookedClaude() hookedProgram {
 	tool := func(name string, input map[string]string) reply { return anthropicTool(name, toolInput(input)) }
-	start := []string{"claude", "--model", "claude-sonnet-4-5", "--allowedTools", "Bash,Write,Edit,Read", "--output-format", "json", "-p"}
+	start := []string{
+		"claude", "--model", "claude-sonnet-4-5", "--allowedTools", "Bash,Write,Edit,Read",
+		"--output-format", "json", "-p",
+	}
 	return hookedProgram{
 		program: claude(), hookModel: "claude-sonnet-4-5", answer: anthropicAnswer("Done."), commits: true,
 		start: start, resume: slices.Concat(start, []string{"--continue"}),
@@ -124,7 +127,8 @@ func hookedGemini() hookedProgram {
 	tool := func(name string, input map[string]string) reply { return googleTool(name, toolInput(input)) }
 	call := []string{"gemini", "-m", "gemini-2.5-flash", "--approval-mode", "yolo", "--output-format", "json"}
 	return hookedProgram{
-		program: gemini(), hookModel: "gemini-2.5-flash", answer: googleAnswer("Done."), commits: true, tool: googleTool,
+		program: gemini(), hookModel: "gemini-2.5-flash", answer: googleAnswer("Done."),
+		commits: true, tool: googleTool,
 		start: slices.Concat(call, []string{"-p"}), resume: slices.Concat(call, []string{"--resume", "latest", "-p"}),
 		create: func(path, content string) reply {
 			return tool("write_file", map[string]string{"file_path": path, "content": content})

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/agent/blame"
@@ -40,7 +39,7 @@ func rowsOf(m *verify.Making) (rows []Commit) {
 	commit.Subject, _, _ = strings.Cut(string(m.Message), "\n")
 	for _, tie := range m.Ties {
 		row := commit
-		row.Origin = originOf(tie, slices.Contains(m.Message.Sessions(), tie.ID))
+		row.Origin = originOf(tie)
 		if tie.Link != verify.LinkUnproven {
 			row.Run = new(sessionOf(tie.Session))
 		}
@@ -60,11 +59,11 @@ func rowsOf(m *verify.Making) (rows []Commit) {
 	return []Commit{commit}
 }
 
-func originOf(tie verify.Tie, inMessage bool) Origin {
+func originOf(tie verify.Tie) Origin {
 	switch {
 	case tie.Link == verify.LinkUnproven:
 		return Unproven
-	case tie.Link == verify.LinkNamed && inMessage:
+	case tie.Link == verify.LinkNamed && tie.InMessage:
 		return NamedOnly
 	case !tie.IsExact():
 		return InQuestion

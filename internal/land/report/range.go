@@ -83,16 +83,29 @@ func Between(store *refs.Store, request gate.Request, chosen Selection) (Report,
 }
 
 func (s Selection) commits(repo *git.Repo, tip objects.ID) ([]git.Commit, error) {
-	var known []objects.ID
-	if s.Base != "" {
-		known = append(known, s.Base)
-	}
-	ids, err := verify.Range(repo, tip, known...)
+	ids, err := s.candidates(repo, tip)
 	if err != nil {
 		return nil, err
 	}
 	commits, err := repo.Commits(ids)
-	return slices.DeleteFunc(commits, func(c git.Commit) bool { return !s.Period.Has(time.Unix(c.Time, 0)) }), err
+	if err != nil {
+		return nil, err
+	}
+	commits = slices.DeleteFunc(commits, func(c git.Commit) bool { return !s.Period.Has(time.Unix(c.Time, 0)) })
+	cut, err := repo.ShallowCommits()
+	isCut := func(c git.Commit) bool { return cut[c.ID] && len(c.Parents) > 0 }
+	if s.Base == "" && slices.ContainsFunc(commits, isCut) {
+		return nil, verify.ShallowHistory("its history ends within the period").Then("git fetch --unshallow")
+	}
+	return commits, err
+}
+
+// candidates lists commits, oldest first, among which are all the selected ones.
+func (s Selection) candidates(repo *git.Repo, tip objects.ID) ([]objects.ID, error) {
+	if s.Base != "" {
+		return verify.Range(repo, tip, s.Base)
+	}
+	return repo.RevList([]string{string(tip)}, "--topo-order", "--reverse", git.NotBefore(s.Period.Since.Unix()))
 }
 
 func timeOf(t time.Time) objects.Time {

@@ -12,7 +12,8 @@ func (r *Range) render(p *page) {
 	if r.Base == "" {
 		title = "of " + code(r.Tip.Short())
 	}
-	p.block("# Commits " + title + when(r.Since != "", " since "+code(r.Since)) + when(r.Until != "", " until "+code(r.Until)))
+	period := when(r.Since != "", " since "+code(r.Since)) + when(r.Until != "", " until "+code(r.Until))
+	p.block("# Commits " + title + period)
 	if len(r.Commits) == 0 {
 		p.block("The range has no commits.")
 		return

@@ -75,7 +75,7 @@ func sessionOf(s *verify.Session) Session {
 		Kind: r.Kind, Name: name, Title: r.Title, Attempt: r.Attempt,
 		ReceiptID: s.Stored.Receipt.ID, Receipt: s.Receipt, Signer: s.Signer(),
 		Inconclusive:  r.Kind == objects.Check && !s.Decisive(),
-		madeItsCommit: s.Journal.Has(objects.CheckpointCommitted) && verify.Tie{Session: s, Link: verify.LinkMade}.IsExact(),
+		madeItsCommit: s.MadeCommit() && verify.Tie{Session: s, Link: verify.LinkMade}.IsExact(),
 	}
 }
 

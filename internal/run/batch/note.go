@@ -17,7 +17,8 @@ func (j *job) keepNote() {
 		return
 	}
 	store := j.batch.ledger.reader.Store
-	whole := git.Span{Base: steps[0].Session.Request.StartHead, Tip: steps[len(steps)-1].Session.Receipt.Repository.Head}
+	first, last := steps[0].Session, steps[len(steps)-1].Session
+	whole := git.Span{Base: first.Request.StartHead, Tip: last.Receipt.Repository.Head}
 	if note, _ := blame.Note(store, whole); note != nil {
 		_ = store.KeepNote(*note)
 	}

@@ -26,7 +26,7 @@ func TestFilter(t *testing.T) {
 	}{
 		{"no filter", Filter{}, true},
 		{"any value of a list", Filter{Kinds: []objects.Kind{objects.Check, objects.Run}}, true},
-		{"every list", Filter{Kinds: []objects.Kind{objects.Run}, Statuses: []objects.Status{objects.Succeeded}}, false},
+		{"every list", Filter{IDs: []string{"night/lexer"}, Statuses: []objects.Status{objects.Succeeded}}, false},
 		{"the start of an id", Filter{IDPrefixes: []string{"night/"}}, true},
 		{"the end of an id", Filter{IDPrefixes: []string{"lexer"}}, false},
 		{"a name in another case", Filter{Humans: []string{"ANN"}}, true},
@@ -100,7 +100,8 @@ func TestWhichRunHasAConversationsTotals(t *testing.T) {
 // open returns an open session that began at the second 100.
 func open(kind objects.Kind, later ...objects.Event) *verify.Session {
 	journal := verify.Journal{{Type: objects.SessionOpened, At: second(100)}, {Type: objects.OrganActivated}}
-	return &verify.Session{Stored: &refs.Session{}, Request: &objects.Request{Kind: kind}, Journal: append(journal, later...)}
+	journal = append(journal, later...)
+	return &verify.Session{Stored: &refs.Session{}, Request: &objects.Request{Kind: kind}, Journal: journal}
 }
 
 func TestWhenACommandWasRunning(t *testing.T) {

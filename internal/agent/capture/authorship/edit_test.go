@@ -7,8 +7,9 @@ import (
 
 // Each character of a content is a line. In a list of owners, "." is the person, and "?" unclear.
 func lines(content string) (all []Line) {
+	spell := strings.NewReplacer("_", "", "É", " e", "È", "  e", "µ", "e f")
 	for _, r := range content {
-		all = append(all, Digest([]byte(strings.NewReplacer("_", "", "É", " e", "È", "  e", "µ", "e f").Replace(string(r)))))
+		all = append(all, Digest([]byte(spell.Replace(string(r)))))
 	}
 	return all
 }
