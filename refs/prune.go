@@ -104,7 +104,8 @@ func HeldAmong(listed git.Refs) []Held {
 		rest, isHeld := strings.CutPrefix(name, HeldPrefix)
 		shard := objects.Shard(path.Dir(rest))
 		since, _, _ := strings.Cut(path.Base(rest), "-")
-		if seconds, err := strconv.ParseInt(since, 10, 64); isHeld && shard.Valid() && err == nil && listed[name] != "" {
+		seconds, err := strconv.ParseInt(since, 10, 64)
+		if isHeld && shard.Valid() && err == nil && listed[name] != "" {
 			held = append(held, Held{name, shard, listed[name], time.Unix(seconds, 0)})
 		}
 	}

@@ -89,7 +89,8 @@ func (p Pruners) refuse(signature *trust.Signature, at objects.Time) *objects.Re
 		return objects.AsRefusal(err)
 	}
 	if p.onlyAdmins && len(team.Rules.Admins) == 0 {
-		return objects.Refuse(objects.UntrustedReceipt, "only an admin may prune here, and the policy has no trust.admins")
+		return objects.Refuse(objects.UntrustedReceipt,
+			"only an admin may prune here, and the policy has no trust.admins")
 	}
 	return team.pruners().refuse(signature, at)
 }

@@ -36,7 +36,8 @@ func (r Reader) reliedOn(tips refs.Tips, gate *objects.Gate) (relied ProvenGate,
 			relied.Pruned = append(relied.Pruned, receipt.Session)
 		default:
 			return relied, objects.Refuse(objects.GateMismatch,
-				"the gate relied on session %s, whose passing receipt is not here", receipt.Session).Then("git pncc fetch")
+				"the gate relied on session %s, whose passing receipt is not here", receipt.Session).
+				Then("git pncc fetch")
 		}
 	}
 	return relied, nil
@@ -93,7 +94,8 @@ func (r Reader) gateFollows(publication *Session, gate *objects.Gate, sessions [
 		return true, gateMismatch(publication, "the gate's policy is not that of the commit it names")
 	}
 	proof := gateProof{
-		repo: r.Store.Repo, publication: publication, gate: gate, trusted: policy, receipts: sessions, approvals: approvals,
+		repo: r.Store.Repo, publication: publication, gate: gate, trusted: policy,
+		receipts: sessions, approvals: approvals,
 	}
 	if published, absent := r.Store.Repo.Resolve(string(publication.Request.StartHead)); absent == nil {
 		proof.published = published
@@ -110,7 +112,8 @@ func (r Reader) recomputeGate(tips refs.Tips, publication *Session, report *Repo
 		report.fail(publication.ID, err)
 	case len(proven.Pruned) > 0:
 		report.warn(publication.ID, objects.Refuse(objects.Pruned,
-			"session %s: its gate cannot be computed again, because session %s was pruned", publication.ID, proven.Pruned[0]))
+			"session %s: its gate cannot be computed again, because session %s was pruned",
+			publication.ID, proven.Pruned[0]))
 	case !proven.policySeen:
 		report.warn(publication.ID, objects.Refuse(objects.ShallowHistory,
 			"session %s: its gate adds up, but this clone lacks the commit that held its policy", publication.ID))

@@ -134,7 +134,8 @@ func (p *Prunes) doubted(id objects.SessionID) *pruneRecord {
 // notIn returns the records that other lacks.
 func (p *Prunes) notIn(other *Prunes) *Prunes {
 	isInOther := func(r *pruneRecord) bool {
-		return slices.ContainsFunc(other.records, func(o *pruneRecord) bool { return o.stored.Record.ID == r.stored.Record.ID })
+		isSame := func(o *pruneRecord) bool { return o.stored.Record.ID == r.stored.Record.ID }
+		return slices.ContainsFunc(other.records, isSame)
 	}
 	return &Prunes{shard: p.shard, records: slices.DeleteFunc(slices.Clone(p.records), isInOther)}
 }
@@ -234,7 +235,8 @@ func (p *Prunes) Admit(old *Prunes, changes []refs.Change, restarted bool) error
 		if why == nil {
 			return objects.Refuse(objects.LedgerRewritten, "a ref of the ledger cannot be rewound or replaced")
 		}
-		return objects.Refuse(objects.LedgerRewritten, "the shard is started anew, and its prune record does not count: %s", why.Error()).
+		return objects.Refuse(objects.LedgerRewritten,
+			"the shard is started anew, and its prune record does not count: %s", why.Error()).
 			Then("have one of the default branch's trust.admins run git pncc prune")
 	}
 	for _, record := range arriving.records {
@@ -267,8 +269,10 @@ func (r *pruneRecord) isHistory(by Pruners) (valid, unknown bool) {
 }
 
 func (r *pruneRecord) forged() *objects.Refusal {
-	return objects.Refuse(objects.LedgerRewritten, "the prune record %s does not count: %s", r.Session, r.refusal().Error()).
-		Then("git pncc sync --repair, in a clone that has what it took; then git pncc revoke %s --reason forged", r.Session)
+	return objects.Refuse(objects.LedgerRewritten,
+		"the prune record %s does not count: %s", r.Session, r.refusal().Error()).
+		Then("git pncc sync --repair, in a clone that has what it took; "+
+			"then git pncc revoke %s --reason forged", r.Session)
 }
 
 // prove is the part of verify --strict that needs no earlier state of the shard.

@@ -35,7 +35,8 @@ func pruneCommand() command {
 		example: "git pncc prune --older-than 180d --remote origin",
 		flags: []*option{
 			durationFlag(&o.olderThan, "older-than",
-				"take the checks older than `AGE`, other than the passes of branches and tags").originIn(&o.olderThanOrigin),
+				"take the checks older than `AGE`, other than the passes of branches and tags").
+				originIn(&o.olderThanOrigin),
 			boolFlag(&o.again, "again", "take only what was pruned before, and has come back or is on another remote"),
 			reasonFlag(&o.request.Reason),
 			boolFlag(&o.request.DryRun, "dry-run", "show what would go, and take nothing"),
@@ -126,7 +127,7 @@ func howMuch(pruned repair.Pruned) string {
 // closePrune says what went, and what is still to be done.
 func closePrune(out *output, pruned repair.Pruned, dryRun bool, remote string) {
 	for _, commit := range pruned.Commits {
-		out.notices().Warnf("commit %s of the project still holds the session's title or id, and a prune rewrites no commit",
+		out.notices().Warnf("commit %s still holds the session's title or id, and a prune rewrites no commit",
 			commit.Short())
 	}
 	if pruned.Shards == 0 {

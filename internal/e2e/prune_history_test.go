@@ -30,12 +30,14 @@ type pruneWorld struct {
 
 // pruneScripts are what a clone may do. $N picks a job or a content.
 var pruneScripts = map[string]string{
-	"run":      `git pncc run --no-wait --remote origin --id job$N --title ` + pruneCanary + `-job$N -- sh -c "echo job$N >>\$WORK/count"`,
+	"run": `git pncc run --no-wait --remote origin --id job$N --title ` + pruneCanary + `-job$N \
+		-- sh -c "echo job$N >>\$WORK/count"`,
 	"note":     `git pncc run --id "note-$CLONE-$STEP" -- true`,
 	"pass":     `git pncc check --rev $CONTENT --policy HEAD`,
 	"disprove": `touch "$WORK/broken"; git pncc check --force --rev $CONTENT --policy HEAD || :; rm -f "$WORK/broken"`,
 	"approve":  `git pncc approve --rev $CONTENT --policy HEAD --waive test --reason "chosen at random"`,
-	"revoke": `session=$(git pncc log --json --kind check --kind approve | grep -o '"session":"[^"]*' | cut -c12- | sed -n "$((N + 1))p")
+	"revoke": `session=$(git pncc log --json --kind check --kind approve |
+		grep -o '"session":"[^"]*' | cut -c12- | sed -n "$((N + 1))p")
 		[ -z "$session" ] || git pncc revoke $session`,
 	"sync":      `git pncc sync`,
 	"push":      `git pncc push`,
@@ -84,8 +86,9 @@ func playPrunes(t *testing.T, seed, steps int, oldRelease string) map[string]int
 	for step, ops := range pruneHistory(steps, oldRelease != "").Example(seed) {
 		var racers []*process
 		for _, op := range ops {
-			variables := []string{fmt.Sprint("N=", op.n), fmt.Sprint("STEP=", step), "CLONE=" + op.clone, "CONTENT=" + w.contents[op.n]}
-			racers = append(racers, w.clones[op.clone].with(variables...).command("sh", "-ec", pruneScripts[op.script]).start())
+			clone := w.clones[op.clone].with("CLONE="+op.clone, fmt.Sprint("STEP=", step)).
+				with(fmt.Sprint("N=", op.n), "CONTENT="+w.contents[op.n])
+			racers = append(racers, clone.command("sh", "-ec", pruneScripts[op.script]).start())
 		}
 		for i, racer := range racers {
 			end := racer.wait()
@@ -126,7 +129,8 @@ func newPruneWorld(t *testing.T, oldRelease string) pruneWorld {
 		if name == "old" && oldRelease == "" {
 			break
 		}
-		repo.sh("git clone -q --template= ../" + modelRemote + " ../" + name + " && git -C ../" + name + " fetch -q ../repo main:contents")
+		repo.sh("git clone -q --template= ../" + modelRemote + " ../" + name)
+		repo.at(name).git("fetch", "-q", "../repo", "main:contents")
 		w.clones[name] = repo.at(name)
 	}
 	if oldRelease != "" {

@@ -2,10 +2,12 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"example.com/git-pncc/internal/e2e/tamper"
 	"example.com/git-pncc/objects"
 )
 
@@ -43,7 +45,8 @@ func newPruneTeam(t *testing.T) pruneTeam {
 
 // pruneJob is a request that makes no commit, and whose title is a secret.
 func pruneJob(flags ...string) []string {
-	return slices.Concat([]string{"run", "--json", "--id", "job", "--title", pruneCanary}, flags, []string{"--", "sh", "-c", count})
+	run := []string{"run", "--json", "--id", "job", "--title", pruneCanary}
+	return slices.Concat(run, flags, []string{"--", "sh", "-c", count})
 }
 
 // leak has dev run the job, and gives it to every clone. It returns the session.
@@ -63,15 +66,22 @@ func (team pruneTeam) pruneJob() ending {
 // holds reports whether any object has the text, once Git has dropped what it may.
 func (p place) holds(text string) bool {
 	p.t.Helper()
-	return strings.Contains(p.sh("git reflog expire --expire=now --all && git gc -q --prune=now && git cat-file --batch-all-objects --batch"), text)
+	p.sh("git reflog expire --expire=now --all && git gc -q --prune=now")
+	return strings.Contains(p.sh("git cat-file --batch-all-objects --batch"), text)
 }
 
 func (p place) ledger() string { return p.git("for-each-ref", "refs/pncc/ledger") }
 
+// forgetRemotes deletes the clone's notes of what each remote had.
+func (p place) forgetRemotes() {
+	p.sh("git for-each-ref --format='delete %(refname)' refs/pncc/remotes | git update-ref --stdin")
+}
+
 // restartShard edits the files of a shard with a script, and makes them a commit without parents.
 func (p place) restartShard(shard, script string) {
 	p.t.Helper()
-	p.sh(`export GIT_DIR="$(git rev-parse --absolute-git-dir)" GIT_WORK_TREE="$(mktemp -d)" GIT_INDEX_FILE="$(mktemp -u)"
+	p.sh(`export GIT_DIR="$(git rev-parse --absolute-git-dir)"
+		export GIT_WORK_TREE="$(mktemp -d)" GIT_INDEX_FILE="$(mktemp -u)"
 		ref=refs/pncc/ledger/` + shard + `
 		cd "$GIT_WORK_TREE" && git read-tree $ref && git checkout-index -a
 		record=$(ls 00/*000/marks/*.json 2>/dev/null || :)
@@ -90,7 +100,8 @@ func TestPruneTakesASecretEverywhere(t *testing.T) {
 	t.Parallel()
 	team := newPruneTeam(t)
 	team.server.pncc("hooks", "install", "--server").exits(0)
-	first := team.dev.pncc(pruneJob("--remote", "origin", "--share", "--record-args", "--claim-owner", pruneCanary)...).exits(0).field("session")
+	first := team.dev.pncc(pruneJob("--remote", "origin", "--share", "--record-args", "--claim-owner", pruneCanary)...).
+		exits(0).field("session")
 	team.dev.pncc("revoke", first, "--reason", pruneCanary, "--remote", "origin").exits(0)
 	team.leak()
 	// The same shard gains a record that only one clone has.
@@ -110,12 +121,14 @@ func TestPruneTakesASecretEverywhere(t *testing.T) {
 		says("every clone must be upgraded", "pruned 2 sessions from 1 ref", "until the server runs git gc --prune=now")
 	team.pruneJob().exits(0).has("shards=0").says("nothing to prune")
 	team.away.pncc("sync").exits(0).says(`by "lead@example.com": "a token"`, "pruned records left this ledger")
-	team.dev.pncc(pruneJob("--remote", "origin", "--retry")...).exits(125).has("code=PRUNED").says(`by "lead@example.com": "a token"`)
+	team.dev.pncc(pruneJob("--remote", "origin", "--retry")...).exits(125).has("code=PRUNED").
+		says(`by "lead@example.com": "a token"`)
 	team.dev.ran(2)
 	team.lead.pncc("sync").exits(0)
 	team.lead.pncc("inspect", "--json", neighbour).exits(0).has("verdict=BOUND")
 	team.lead.pncc("inspect", "--json", "job").exits(0).has("verdict=PRUNED", "code=PRUNED")
-	team.lead.pncc("log", "--json").exits(0).has("sessions.#=3")
+	team.lead.pncc("log", "--json").exits(0).
+		has("sessions.#=3")
 	team.lead.pncc("log", "--json", "--kind", "prune").exits(0).has("sessions.#=1", "sessions.0.title=a token")
 	for _, p := range []place{team.lead, team.dev, team.away, team.server} {
 		p.pncc("verify", "--strict", "--json").exits(0).has("warnings.#=0")
@@ -132,7 +145,8 @@ func TestPruneTakesASecretEverywhere(t *testing.T) {
 		t.Fatal("a clone still has the secret")
 	}
 
-	team.dev.pncc(pruneJob("--remote", "origin", "--force")...).exits(0).has("replayed=false", "receipt.status=SUCCEEDED")
+	team.dev.pncc(pruneJob("--remote", "origin", "--force")...).exits(0).
+		has("replayed=false", "receipt.status=SUCCEEDED")
 	team.away.pncc(pruneJob("--remote", "origin")...).exits(0).has("replayed=true")
 	team.dev.ran(3)
 }
@@ -140,7 +154,8 @@ func TestPruneTakesASecretEverywhere(t *testing.T) {
 // pruneNeighbourOf returns an id whose request lies in the same shard as a session.
 func pruneNeighbourOf(session string) string {
 	for i := 0; ; i++ {
-		if id := fmt.Sprint("neighbour-", i); objects.DeriveKey(objects.Run, id, "", "").Shard() == objects.Shard(session[:2]) {
+		id := fmt.Sprint("neighbour-", i)
+		if objects.DeriveKey(objects.Run, id, "", "").Shard() == objects.Shard(session[:2]) {
 			return id
 		}
 	}
@@ -159,7 +174,8 @@ func TestPruneByAge(t *testing.T) {
 	for _, commit := range []string{old, tagged, disproved, "HEAD"} {
 		check(commit)
 	}
-	dev.sh("git pncc run --id job -- true && git pncc push && touch ../broken && ! git pncc check --force --rev " + disproved + " && git pncc push")
+	dev.sh("git pncc run --id job -- true && git pncc push")
+	dev.sh("touch ../broken && ! git pncc check --force --rev " + disproved + " && git pncc push")
 	team.away.sh("git pull -q && git pncc fetch")
 
 	lead.pncc("prune", "--older-than", "1h", "--remote", "origin", "--json").exits(0).has("shards=0")
@@ -175,7 +191,8 @@ func TestPruneByAge(t *testing.T) {
 	dev.pncc("inspect", "--json", "job").has("verdict=BOUND")
 
 	// A clone that has no note of the remote, as under another URL, brings nothing back.
-	team.away.sh("git for-each-ref --format='delete %(refname)' refs/pncc/remotes | git update-ref --stdin && git pncc sync")
+	team.away.forgetRemotes()
+	team.away.pncc("sync").exits(0)
 	if team.away.ledger() != lead.ledger() || team.server.ledger() != lead.ledger() {
 		t.Fatal("the ledgers differ")
 	}
@@ -185,9 +202,11 @@ func TestPruneLetsNoDisprovedDraftCountAgain(t *testing.T) {
 	t.Parallel()
 	team := newPruneTeam(t)
 	team.away.sh("echo 1 >a && git pncc check --worktree && git add a && git commit -qm A")
-	team.lead.sh("echo 1 >a && git add a && git commit -qm A && git pncc check && touch ../broken && ! git pncc check --force && git pncc push")
+	team.lead.sh("echo 1 >a && git add a && git commit -qm A && git pncc check")
+	team.lead.sh("touch ../broken && ! git pncc check --force && git pncc push")
 	team.away.pncc("fetch").exits(0)
-	session := team.lead.pncc("prune", "test", "--remote", "origin", "--json").exits(0).has("sessions.#=2").field("sessions.0.session")
+	session := team.lead.pncc("prune", "test", "--remote", "origin", "--json").exits(0).
+		has("sessions.#=2").field("sessions.0.session")
 	team.away.pncc("fetch").exits(0)
 	team.away.pncc("forget", session).exits(0).says("deleted 1 ref")
 	team.away.pncc("check").exits(1)
@@ -232,7 +251,8 @@ func TestPruneRefusesARequestAtItsCheckpoint(t *testing.T) {
 		repo := newRepo(t)
 		command := []string{"--", "sh", "-c", count + "; echo more >>README"}
 		repo.pncc(slices.Concat([]string{"run", "--title", pruneCanary}, id, command)...).exits(0)
-		repo.pncc("prune", "HEAD", "--json").exits(0).has("commits.0=" + repo.git("rev-parse", "HEAD")).says("still holds")
+		repo.pncc("prune", "HEAD", "--json").exits(0).has("commits.0=" + repo.git("rev-parse", "HEAD")).
+			says("still holds")
 		repo.pncc(append([]string{"run", "--json"}, command...)...).exits(125).has("code=PRUNED")
 		repo.ran(1)
 		repo.pncc(append([]string{"run", "--force"}, command...)...).exits(0)
@@ -250,7 +270,8 @@ func TestPruneKeepsAPublicationValid(t *testing.T) {
 	publication := repo.pncc("publish", "--json").exits(0).field("session")
 	repo.pncc("prune", "test", "--remote", "origin").exits(0)
 	repo.pncc("verify", "--clone", "../origin.git", "--strict", "--json").exits(0).has("warnings.0.code=PRUNED")
-	if report := repo.pncc("report", publication).exits(0).stdout; !strings.Contains(report, "1 receipt that it relied on went in a prune") {
+	report := repo.pncc("report", publication).exits(0).stdout
+	if !strings.Contains(report, "1 receipt that it relied on went in a prune") {
 		t.Fatalf("the report hides the prune:\n%s", report)
 	}
 	repo.commitEdit("echo 2 >a")
@@ -262,7 +283,8 @@ func TestPruneIsFollowedOnlyIfItIsTrue(t *testing.T) {
 	team := newPruneTeam(t)
 	session := team.leak()
 	shard, ref := session[:2], "refs/pncc/ledger/"+session[:2]
-	bystander := team.dev.pncc("run", "--json", "--id", pruneNeighbourOf(session), "--remote", "origin", "--", "true").field("session")
+	bystander := team.dev.pncc("run", "--json", "--id", pruneNeighbourOf(session), "--remote", "origin", "--", "true").
+		field("session")
 	team.away.pncc("fetch").exits(0)
 	team.server.sh("git clone -q --mirror . ../hooked.git && git -C ../hooked.git pncc hooks install --server")
 	team.pruneJob().exits(0)
@@ -292,7 +314,7 @@ func TestPruneIsFollowedOnlyIfItIsTrue(t *testing.T) {
 	team.server.git("update-ref", ref, pruned)
 	team.server.restartShard(shard, "sign dev")
 	team.lead.pncc("verify", "--clone", "../server.git", "--strict").exits(1).says("LEDGER_REWRITTEN")
-	team.dev.sh("git for-each-ref --format='delete %(refname)' refs/pncc/remotes | git update-ref --stdin")
+	team.dev.forgetRemotes()
 	team.dev.pncc("sync", "--json").exits(1).has("code=LEDGER_REWRITTEN")
 	// Nor does a branch that names its author an admin make the forgery count.
 	team.away.commitEdit(`sed 's/\["lead"\]/["dev"]/' .pncc.toml >x && mv x .pncc.toml`)
@@ -332,7 +354,8 @@ func TestPruneThatTheServerForbidsChangesNothing(t *testing.T) {
 	before := server.git("for-each-ref") + repo.git("for-each-ref")
 	// Our own hook wants an admin, and there is no policy.
 	server.pncc("hooks", "install", "--server").exits(0)
-	repo.pncc("prune", "job", "--remote", "origin", "--json").exits(1).has("code=REMOTE_REFUSED").says("only an admin may prune here")
+	repo.pncc("prune", "job", "--remote", "origin", "--json").exits(1).has("code=REMOTE_REFUSED").
+		says("only an admin may prune here")
 	server.write("hooks/pre-receive", "#!/bin/sh\nread old new ref\ngit merge-base --is-ancestor $old $new\n")
 	repo.pncc("prune", "job", "--remote", "origin", "--json").exits(1).has("code=REMOTE_REFUSED")
 	if server.git("for-each-ref")+repo.git("for-each-ref") != before {
@@ -347,7 +370,9 @@ func TestPruneLosesNoPushThatRacesWithIt(t *testing.T) {
 	neighbour := pruneNeighbourOf(team.leak())
 	// The rival's push comes between the prune's fetch and its own push.
 	team.lead.write("../receive-pack", `#!/bin/sh
-		if mkdir "$WORK/raced" 2>/dev/null; then (unset $(git rev-parse --local-env-vars); git -C "$WORK/dev" pncc push) >&2 </dev/null; fi
+		if mkdir "$WORK/raced" 2>/dev/null; then
+			(unset $(git rev-parse --local-env-vars); git -C "$WORK/dev" pncc push) >&2 </dev/null
+		fi
 		exec git receive-pack "$@"`)
 	team.lead.git("config", "remote.origin.receivepack", team.lead.root+"/receive-pack")
 	team.dev.pncc("run", "--id", neighbour, "--", "true").exits(0)
@@ -385,12 +410,53 @@ func TestPrunedRecordsThatReturnAreLeftOut(t *testing.T) {
 	}
 }
 
+func TestPruneOutlastsAServerThatIsSetBack(t *testing.T) {
+	t.Parallel()
+	team := newPruneTeam(t)
+	ref := "refs/pncc/ledger/" + team.leak()[:2]
+	team.pruneJob().exits(0)
+	team.away.git("push", "-q", "--force", "origin", ref)
+
+	team.lead.pncc("sync").exits(1).says("LEDGER_REWRITTEN", "git pncc sync --repair")
+	team.lead.takesAdvice(team.lead.pncc("sync", "--repair").exits(1), "prune again: ")
+	team.away.pncc("sync").exits(0).says("left this ledger")
+	if team.server.holds(pruneCanary) {
+		t.Fatal("the server still has the secret")
+	}
+}
+
+func TestPruneIsSuggestedForOldChecks(t *testing.T) {
+	t.Parallel()
+	s := &tamperSite{place: newRepo(t), files: tamper.Files{}}
+	s.write(".pncc.toml", "[check.test]\nrun = 'true'\n")
+	s.commitEdit("")
+	check := s.pncc("check", "--json").exits(0)
+	if said := s.pncc("doctor").stdout; !strings.Contains(said, "1 session in ") || strings.Contains(said, "pncc prune") {
+		t.Fatalf("want a size and no advice, but:\n%s", said)
+	}
+
+	s.load(check.field("checks.0.session"), check.field("checks.0.receipt.key"))
+	s.tip = s.git("rev-parse", s.ref)
+	for name, content := range s.files {
+		s.files[name] = regexp.MustCompile(`at":"\d{4}`).ReplaceAllString(content, `at":"2020`)
+	}
+	s.forge(s.files.Fitted(tamper.FitAll, s.format(), ""))
+	s.commitEdit("echo more >>README")
+	said := s.pncc("doctor").stdout
+	advice := regexp.MustCompile(`100% are checks older than 180 days\n.*git pncc (prune.*)`).FindStringSubmatch(said)
+	if advice == nil {
+		t.Fatalf("want advice, but:\n%s", said)
+	}
+	s.pncc(strings.Fields(advice[1])...).exits(0).says("would prune 1 session")
+}
+
 func TestPruneIsNotUndoneByAnotherRemote(t *testing.T) {
 	t.Parallel()
 	team := newPruneTeam(t)
 	neighbour := pruneNeighbourOf(team.leak())
 	lead, mirror := team.lead, team.server.at("mirror.git")
-	lead.sh("git clone -q --mirror ../server.git ../mirror.git && git remote add mirror ../mirror.git && git pncc fetch mirror")
+	lead.sh("git clone -q --mirror ../server.git ../mirror.git")
+	lead.sh("git remote add mirror ../mirror.git && git pncc fetch mirror")
 	team.dev.sh("git pncc run --id " + neighbour + " -- true && git pncc push ../mirror.git")
 	team.pruneJob().exits(0).says("for each other remote")
 
@@ -426,9 +492,11 @@ func TestPruneChangesNoVerdictOfTheGate(t *testing.T) {
 		exit                 int
 	}{
 		{"as made", made, "main", 0},
-		{"rebased", from("git checkout -q main^0 && git commit -q --allow-empty -m Later && git cherry-pick " + made + " >&2"), "main", 0},
+		{"rebased",
+			from("git checkout -q main^0 && git commit -q --allow-empty -m Later && git cherry-pick " + made + " >&2"), "main", 0},
 		{"another patch", from("echo more >>good && git commit -qa --amend --no-edit"), "main", 1},
-		{"another persona", from("git log -1 --format=%B | sed 's/^Persona-Author: .*/Persona-Author: x/' | git commit -q --amend -F -"), "main", 1},
+		{"another persona", from("git log -1 --format=%B | sed 's/^Persona-Author: .*/Persona-Author: x/' |" +
+			" git commit -q --amend -F -"), "main", 1},
 		{"revoked", revoked, "main", 1},
 		{"by a signer who no longer counts", "", "", 1},
 	}
@@ -469,7 +537,8 @@ func TestPrunedSessionsAnswerEveryCommand(t *testing.T) {
 	repo.ran(1)
 	for _, ref := range []string{session, record} {
 		repo.pncc("inspect", ref).exits(0)
-		for _, command := range []string{"inspect --output", "report", "diff " + other, "abandon", "checkpoint", "recover", "forget", "revoke"} {
+		for _, command := range []string{"inspect --output", "report", "diff " + other,
+			"abandon", "checkpoint", "recover", "forget", "revoke"} {
 			if end := repo.pncc(append(strings.Fields(command), ref)...); end.exit > 1 && end.exit != 125 {
 				t.Errorf("want an answer or a refusal, but %v", end)
 			}

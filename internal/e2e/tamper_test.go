@@ -46,12 +46,7 @@ func newTamperSite(t *testing.T, id string, open bool) *tamperSite {
 	}
 	s.run = append(s.run, "--", "sh", "-c", count+"; echo edit >>README")
 	first := s.pncc(s.run...).exits(0)
-	s.session, s.key = first.field("session"), first.field("receipt.key")
-	s.ref, s.path = "refs/pncc/ledger/"+s.key[:2], s.key[2:4]+"/"+s.key+"/"+s.session
-	for line := range strings.Lines(s.git("grep", "-z", "", s.ref+":"+s.path)) {
-		name, content, _ := strings.Cut(strings.TrimPrefix(line, s.ref+":"+s.path+":"), "\x00")
-		s.files[name] = strings.TrimSuffix(content, "\n")
-	}
+	s.load(first.field("session"), first.field("receipt.key"))
 	if open {
 		s.git("update-ref", "-d", s.ref)
 		s.ref, s.path, s.files = "refs/pncc/open/"+s.session, "", s.files.Without("binding.json")
@@ -59,6 +54,16 @@ func newTamperSite(t *testing.T, id string, open bool) *tamperSite {
 	}
 	s.tip = s.git("rev-parse", s.ref)
 	return s
+}
+
+// load reads a session's files from the ledger.
+func (s *tamperSite) load(session, key string) {
+	s.session, s.key = session, key
+	s.ref, s.path = "refs/pncc/ledger/"+s.key[:2], s.key[2:4]+"/"+s.key+"/"+s.session
+	for line := range strings.Lines(s.git("grep", "-z", "", s.ref+":"+s.path)) {
+		name, content, _ := strings.Cut(strings.TrimPrefix(line, s.ref+":"+s.path+":"), "\x00")
+		s.files[name] = strings.TrimSuffix(content, "\n")
+	}
 }
 
 // tamperEverywhere runs a test in the ledger and in an open ref, with and without an id.

@@ -127,7 +127,8 @@ func (r *Repo) DiskUsage(tips []objects.ID) (int64, error) {
 	for _, tip := range tips {
 		request.WriteString(string(tip) + "\n")
 	}
-	out, err := r.sealed("rev-list", "--objects", "--disk-usage", "--missing=allow-any", "--stdin").input(request.String()).line()
+	out, err := r.sealed("rev-list", "--objects", "--disk-usage", "--missing=allow-any", "--stdin").
+		input(request.String()).line()
 	if err != nil {
 		return 0, err
 	}

@@ -37,7 +37,8 @@ func (b bench) prune(checks int, count string) {
 	verified := pruner.run("git", "pncc", "verify")
 	what := "Pruning 90% of " + count + " checks"
 	start := time.Now()
-	pruner.memory("Memory for pruning 90% of "+count+" checks", 256, "prune", "--remote", "origin", "--older-than", age.Round(time.Second).String())
+	pruner.memory("Memory for pruning 90% of "+count+" checks", 256,
+		"prune", "--remote", "origin", "--older-than", age.Round(time.Second).String())
 	row(what, "`verify` of them", time.Since(start), verified, 2)
 	row("Following that prune", "`verify` of them", follower.run("git", "pncc", "fetch"), verified, 0)
 
@@ -60,7 +61,8 @@ func (b bench) withChecks(checks int) repo {
 	return b.sized("passes", checks, func(r repo) {
 		r.fillLedger(checks, func(i int) *objects.Request {
 			files := objects.SHA1.Blob(fmt.Append(nil, i)).ID
-			semantics := objects.Semantics{Name: "test", Command: objects.Sum(objects.LabelCommand, "true"), Files: files}
+			command := objects.Sum(objects.LabelCommand, "true")
+			semantics := objects.Semantics{Name: "test", Command: command, Files: files}
 			return &objects.Request{Kind: objects.Check, Semantics: semantics}
 		})
 	})

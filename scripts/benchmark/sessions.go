@@ -26,7 +26,8 @@ func (b bench) withSessions(sessions int) repo {
 // them, but through fast-import, since running them would take an hour.
 func (r repo) fillLedger(sessions int, ask func(i int) *objects.Request) {
 	r.fill(100)
-	head, tree := objects.ID(r.output("git", "rev-parse", "HEAD")), objects.ID(r.output("git", "rev-parse", "HEAD^{tree}"))
+	head := objects.ID(r.output("git", "rev-parse", "HEAD"))
+	tree := objects.ID(r.output("git", "rev-parse", "HEAD^{tree}"))
 	r.importing(func(w io.Writer) {
 		first := time.Now().Add(-time.Duration(sessions) * time.Minute)
 		for i := range sessions {
@@ -44,7 +45,8 @@ func writeSession(w io.Writer, request *objects.Request, head, tree objects.ID, 
 		return head.Format().Blob(data)
 	}
 	request.StartHead, request.Attempt, request.Program = head, 1, "true"
-	request.Attribution = objects.Attribution{Human: objects.Identity{ID: "dev@example.com", Name: "Dev"}, Persona: objects.Identity{ID: "true"}}
+	request.Attribution.Human = objects.Identity{ID: "dev@example.com", Name: "Dev"}
+	request.Attribution.Persona = objects.Identity{ID: "true"}
 	request.SetSchema()
 	var err error
 	request.Fingerprint, err = request.Semantics.Fingerprint(request.Kind)

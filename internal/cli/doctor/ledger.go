@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/git-pncc/internal/sys/cache"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/internal/team/prune"
 )
@@ -18,7 +19,7 @@ func (e *exam) ledgerSize() error {
 		e.say(Note, "its size is unknown, because a part of it cannot be read").then("git pncc verify")
 		return nil //nolint:nilerr // Other checks report the damage.
 	}
-	amount := fmt.Sprintf("%s in %.1f MB", text.Count(size.Sessions, "session"), float64(size.Bytes)/1e6)
+	amount := fmt.Sprintf("%s in %s", text.Count(size.Sessions, "session"), cache.Bytes(size.Bytes))
 	if size.Estimated {
 		amount = "about " + amount
 	}

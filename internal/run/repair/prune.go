@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,7 +121,8 @@ func (t team) sign(host session.Host, mark objects.Mark) (*refs.Mark, error) {
 		return nil, err
 	}
 	if err := needPruner(t.known); err != nil {
-		return nil, objects.AsRefusal(err).Then("git fetch: the default branch allows you to prune, but not as this clone knows it")
+		return nil, objects.AsRefusal(err).
+			Then("git fetch: the default branch allows you to prune, but not as this clone knows it")
 	}
 	return signed, nil
 }
@@ -133,15 +135,16 @@ func pruneNamed(ctx context.Context, pruner prune.Pruner, ref string) (pruned Pr
 		return pruned, err
 	}
 	// A check's draft stands for its key, which the ledger may have.
-	inLedger := target.Evidence.CheckName() != "" && slices.ContainsFunc(target.Evidence.Sessions, (*verify.Session).InLedger)
-	if target.Named.IsDraft() && !inLedger {
+	isCheck := target.Evidence.CheckName() != ""
+	hasEntries := slices.ContainsFunc(target.Evidence.Sessions, (*verify.Session).InLedger)
+	if target.Named.IsDraft() && (!isCheck || !hasEntries) {
 		return pruned, wrongState(target.Named, "")
 	}
 	wanted := prune.Choice{Key: target.Evidence.Key}
 	if wanted.Key == "" {
 		return pruned, target.Named.Refusal()
 	}
-	target.Request = target.Request || target.Evidence.CheckName() != ""
+	target.Request = target.Request || isCheck
 	if !target.Request {
 		wanted.Session = target.Named.ID
 	}
@@ -180,20 +183,14 @@ func forgetPruned(ctx context.Context, store *refs.Store, remote *exchange.Remot
 }
 
 // commitsThatQuote finds the project's commits that were made since a session
-// began, and whose messages have its title or name it.
-func commitsThatQuote(repo *git.Repo, sessions sessionsByID) ([]objects.ID, error) {
-	var texts []string
+// began, and whose messages hold its text.
+func commitsThatQuote(repo *git.Repo, named sessionsByID) ([]objects.ID, error) {
+	sessions := slices.Collect(maps.Values(named))
 	since := time.Now()
-	for id, s := range sessions {
-		texts = append(texts, string(id))
+	for _, s := range sessions {
 		if s.Request == nil {
 			since = time.Unix(0, 0) // Nobody knows any more when it began.
-			continue
-		}
-		if s.Request.Title != "" {
-			texts = append(texts, s.Request.Title)
-		}
-		if started := s.StartedAt().Time(); started.Before(since) {
+		} else if started := s.StartedAt().Time(); started.Before(since) {
 			since = started
 		}
 	}
@@ -210,10 +207,21 @@ func commitsThatQuote(repo *git.Repo, sessions sessionsByID) ([]objects.ID, erro
 			return nil, err
 		}
 		for _, commit := range commits {
-			if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(string(commit.Message), text) }) {
+			if slices.ContainsFunc(sessions, func(s *verify.Session) bool { return quotes(commit.Message, s) }) {
 				quoting = append(quoting, commit.ID)
 			}
 		}
 	}
 	return quoting, nil
+}
+
+// quotes reports whether a message has a session's title, or names the session and
+// has its request's id. Where the request is gone, naming it is enough.
+func quotes(message objects.Message, s *verify.Session) bool {
+	namesIt := slices.Contains(message.Sessions(), s.ID)
+	if s.Request == nil {
+		return namesIt
+	}
+	has := func(text string) bool { return text != "" && strings.Contains(string(message), text) }
+	return has(s.Request.Title) || namesIt && has(s.Request.ID)
 }

@@ -59,7 +59,8 @@ func Conflict(current []*verify.Session) *objects.Refusal {
 
 // Pruned is the refusal of a request whose session has left only a tombstone.
 func Pruned(s *verify.Session) *objects.Refusal {
-	return objects.Refuse(objects.Pruned, "session %s was pruned by %q at %s, so its result is gone", s.ID, s.Tombstone.By.ID, s.Tombstone.At).
+	return objects.Refuse(objects.Pruned, "session %s was pruned by %q at %s, so its result is gone",
+		s.ID, s.Tombstone.By.ID, s.Tombstone.At).
 		Then("to do its work a second time, repeat the request with --force")
 }
 

@@ -42,7 +42,8 @@ func (r *Remote) Restart(ctx context.Context, restarts map[objects.Shard]Restart
 		done += len(batch)
 		var forced []git.Update
 		for _, shard := range batch {
-			forced = append(forced, git.Update{Name: refs.Ledger(shard), Old: restarts[shard].Seen, New: restarts[shard].To})
+			restart := restarts[shard]
+			forced = append(forced, git.Update{Name: refs.Ledger(shard), Old: restart.Seen, New: restart.To})
 		}
 		result, err := r.Replace(ctx, forced...)
 		if err != nil {

@@ -126,5 +126,6 @@ func wholeKey(e *verify.Evidence, check string) pick {
 func (p *pick) addWithTombstone(e *verify.Evidence, s *verify.Session) {
 	p.sessions = append(p.sessions, Taken{Session: s.ID, Kind: s.Kind()})
 	p.ids = append(append(p.ids, s.ID), e.EntriesOf(s.ID)...)
-	p.tombstones = append(p.tombstones, objects.Mark{Type: objects.Tombstone, Key: e.Key, Session: s.ID, Remains: s.Remains()})
+	tombstone := objects.Mark{Type: objects.Tombstone, Key: e.Key, Session: s.ID, Remains: s.Remains()}
+	p.tombstones = append(p.tombstones, tombstone)
 }

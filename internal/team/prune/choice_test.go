@@ -18,7 +18,8 @@ const key objects.Key = "key"
 func sessionOf(description string) *verify.Session {
 	words := strings.Fields(description)
 	s := &verify.Session{
-		ID: objects.SessionID(words[0]), Stored: &refs.Session{Key: key}, Request: &objects.Request{Key: key, Kind: objects.Run},
+		ID: objects.SessionID(words[0]), Stored: &refs.Session{Key: key},
+		Request: &objects.Request{Key: key, Kind: objects.Run},
 		Receipt: &objects.Receipt{Status: objects.Succeeded}, Journal: verify.Journal{{At: "2020"}},
 	}
 	for _, trait := range words[1:] {
@@ -96,7 +97,8 @@ func TestWhatAChoiceTakes(t *testing.T) {
 			got = []string{refused}
 		}
 		if strings.Join(got, " ") != c.want || len(picked.tombstones) != c.tombstones {
-			t.Errorf("%+v of %s: got %q and %d tombstones, want %q and %d", c.choice, c.sessions, got, len(picked.tombstones), c.want, c.tombstones)
+			t.Errorf("%+v of %s: got %q and %d tombstones, want %q and %d",
+				c.choice, c.sessions, got, len(picked.tombstones), c.want, c.tombstones)
 		}
 	}
 }

@@ -87,7 +87,9 @@ func (p Pruner) choose(choice Choice, ours refs.Shards, all cuts) error {
 }
 
 // write stores the commit that starts each shard anew, and points no ref at it.
-func (p Pruner) write(ctx context.Context, all cuts, ours, seen refs.Shards) (map[objects.Shard]exchange.Restart, error) {
+func (p Pruner) write(
+	ctx context.Context, all cuts, ours, seen refs.Shards,
+) (map[objects.Shard]exchange.Restart, error) {
 	store := p.Reader.Store
 	restarts := map[objects.Shard]exchange.Restart{}
 	var batch []objects.Object
@@ -107,7 +109,8 @@ func (p Pruner) write(ctx context.Context, all cuts, ours, seen refs.Shards) (ma
 		if err != nil {
 			return nil, err
 		}
-		restarts[shard] = exchange.Restart{Seen: seen[shard], From: ours[shard], To: fresh[len(fresh)-1].ID, Taken: c.ids}
+		commit := fresh[len(fresh)-1]
+		restarts[shard] = exchange.Restart{Seen: seen[shard], From: ours[shard], To: commit.ID, Taken: c.ids}
 		batch = append(batch, fresh...)
 	}
 	return restarts, store.Write(batch)
@@ -161,7 +164,9 @@ func (p Pruner) sign(shard objects.Shard, c *cut) (map[objects.Key][]*refs.Mark,
 			prune.Tombstones = append(prune.Tombstones, id)
 		}
 		slices.Sort(prune.Tombstones)
-		record := objects.Mark{Type: objects.Restarted, Key: key, Session: objects.NewSessionID(key), Prune: prune, Reason: p.Reason}
+		record := objects.Mark{
+			Type: objects.Restarted, Key: key, Session: objects.NewSessionID(key), Prune: prune, Reason: p.Reason,
+		}
 		if _, err := add(record); err != nil {
 			return nil, err
 		}

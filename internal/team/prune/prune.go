@@ -4,7 +4,6 @@
 package prune
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -92,7 +91,8 @@ func (p Pruner) Prune(ctx context.Context, choice Choice) (Result, error) {
 		}
 		shards = lost
 	}
-	return result, objects.Refuse(objects.RemoteMoved, "the ledger is so busy that the prune came too late %d times", maxRounds).
+	return result, objects.Refuse(objects.RemoteMoved,
+		"the ledger is so busy that the prune came too late %d times", maxRounds).
 		Then("repeat the command")
 }
 
@@ -119,7 +119,8 @@ func (p Pruner) carryOut(
 	if i := slices.IndexFunc(shards, func(s objects.Shard) bool { return elsewhere[s] }); i >= 0 {
 		if p.Remote == nil {
 			return nil, failure, objects.Refuse(objects.WrongState,
-				"a remote has had %s, and would keep what is pruned here", refs.Ledger(shards[i])).Then("add --remote REMOTE")
+				"a remote has had %s, and would keep what is pruned here", refs.Ledger(shards[i])).
+				Then("add --remote REMOTE")
 		}
 		result.Elsewhere = true
 	}
@@ -179,7 +180,9 @@ func (p Pruner) refused(failure git.Push, shards int) error {
 		return p.Remote.NotShown(refs.LedgerPrefix + "*")
 	}
 	why := p.Remote.Refusal(failure)
-	return objects.Refuse(objects.RemoteRefused, "%s of the ledger did not change, here or there: %s", text.Count(shards, "ref"), why.Cause).
-		With(cmp.Or(why.Detail, failure.Said)).
-		Then("prune from a login that may force refs under %s; git pncc's own server hook also wants one of trust.admins", refs.LedgerPrefix)
+	return objects.Refuse(objects.RemoteRefused,
+		"%s of the ledger did not change, here or there: %s", text.Count(shards, "ref"), why.Cause).
+		With(failure.Said).
+		Then("prune from a login that may force refs under %s; "+
+			"git pncc's own server hook also wants one of trust.admins", refs.LedgerPrefix)
 }

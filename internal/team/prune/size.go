@@ -39,7 +39,8 @@ func Measure(reader verify.Reader, before time.Time) (Size, error) {
 			break
 		}
 		sampled = append(sampled, tips.Ledger[shard])
-		unreadable := reader.Scan(refs.Tips{Ledger: refs.Shards{shard: tips.Ledger[shard]}}, func(batch []*verify.Evidence, _ float64) {
+		one := refs.Tips{Ledger: refs.Shards{shard: tips.Ledger[shard]}}
+		unreadable := reader.Scan(one, func(batch []*verify.Evidence, _ float64) {
 			for _, e := range batch {
 				size.count(e, choice.isDue(e))
 			}

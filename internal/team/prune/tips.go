@@ -14,7 +14,9 @@ import (
 // KeysOfTips returns the keys of the checks for each branch and tag of the remote,
 // or of this repository if there is no remote. A gate judges a commit by the
 // team's policy as well as by its own, so it has the keys of both.
-func KeysOfTips(ctx context.Context, repo *git.Repo, remote *exchange.Remote, team *verify.Policy) (map[objects.Key]bool, error) {
+func KeysOfTips(
+	ctx context.Context, repo *git.Repo, remote *exchange.Remote, team *verify.Policy,
+) (map[objects.Key]bool, error) {
 	tips, err := listTips(ctx, repo, remote)
 	if err != nil {
 		return nil, err
