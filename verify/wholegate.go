@@ -145,7 +145,8 @@ func (p gateProof) proveRule(of *Policy, rule policy.Rule) error {
 					p.isPassFor(s, of, check, keys) && allowed.refuse(s.signature, s.Receipt.FinishedAt) == nil
 			}
 			if !slices.ContainsFunc(receipts[name], satisfies) {
-				return gateMismatch(p.publication, "the gate lacks a receipt that counts for the required check %q", name)
+				return gateMismatch(p.publication,
+					"the gate lacks a receipt that counts for the required check %q", name)
 			}
 		}
 	}

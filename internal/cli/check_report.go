@@ -98,7 +98,8 @@ func reportTally(out *output, t check.Tally) {
 		how = append(how, fmt.Sprintf("%d ran: %s", len(t.Ran), text.Some(t.Ran)))
 	}
 	if passed := t.Replayed + len(t.Ran); passed > 0 {
-		out.say("check %s: %s for %s, %s", t.Name, objects.Succeeded, text.Count(passed, "member"), strings.Join(how, ", "))
+		out.say("check %s: %s for %s, %s",
+			t.Name, objects.Succeeded, text.Count(passed, "member"), strings.Join(how, ", "))
 	}
 	if t.Skipped > 0 {
 		out.say("check %s: %s for %s: %s", t.Name, objects.Skipped, text.Count(t.Skipped, "member"), t.Reason)

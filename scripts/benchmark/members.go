@@ -45,7 +45,8 @@ func (b bench) withMembers(members int) repo {
 			folder := fmt.Sprintf("packages/p%d/", i)
 			content[folder+"package.json"] = fmt.Sprintf(`{"name": "p%d", "dependencies": {%s}}`, i, dependency)
 			for file := range 9 {
-				content[fmt.Sprintf("%ssrc/%d.js", folder, file)] = strings.Repeat(fmt.Sprintln("// line of", i, file), 20)
+				name := fmt.Sprintf("%ssrc/%d.js", folder, file)
+				content[name] = strings.Repeat(fmt.Sprintln("// line of", name), 20)
 			}
 		}
 		for name, text := range content {
@@ -70,7 +71,8 @@ func (r repo) passAll() {
 	must(err)
 	r.importing(func(w io.Writer) {
 		for _, check := range rules.Plan(store.Repo, head).All() {
-			writeSession(w, &objects.Request{Kind: objects.Check, Semantics: check.Semantics()}, head.ID, head.Tree, time.Now())
+			request := &objects.Request{Kind: objects.Check, Semantics: check.Semantics()}
+			writeSession(w, request, head.ID, head.Tree, time.Now())
 		}
 	})
 	r.sh("git repack -adfq && git gc -q")

@@ -133,7 +133,8 @@ func sideBySide(atHead, inWorktree []standing) []Check {
 		if _, listed := row[s.name]; !listed {
 			row[s.name] = len(checks)
 			checks = append(checks, Check{
-				Name: s.name, Member: s.member, Required: s.required, Head: verify.StateMissing, Worktree: verify.StateMissing,
+				Name: s.name, Member: s.member, Required: s.required,
+				Head: verify.StateMissing, Worktree: verify.StateMissing,
 			})
 		}
 	}

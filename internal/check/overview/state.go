@@ -21,9 +21,11 @@ type standing struct {
 // standings looks up each check of the reader's policy for a commit that repo has.
 func (o *Overview) standings(reader verify.Reader, tips refs.Tips, repo *git.Repo, commit git.Commit) []standing {
 	checks := reader.Policy.Plan(repo, commit).All()
+	for _, fault := range plan.Faults(checks) {
+		o.fault(fault)
+	}
 	var keys []objects.Key
 	for _, check := range checks {
-		o.fault(check.Err)
 		keys = append(keys, keysOf(check)...)
 	}
 	answers, err := reader.Answers(tips, keys)
@@ -77,7 +79,8 @@ func (o *Overview) stateOf(reader verify.Reader, answer verify.Answer) verify.Ch
 }
 
 func worst(states []verify.CheckState) verify.CheckState {
-	for _, state := range []verify.CheckState{verify.StateFailed, verify.StateMissing, verify.StateRunning, verify.StatePassed} {
+	worstFirst := []verify.CheckState{verify.StateFailed, verify.StateMissing, verify.StateRunning, verify.StatePassed}
+	for _, state := range worstFirst {
 		if slices.Contains(states, state) {
 			return state
 		}

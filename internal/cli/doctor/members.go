@@ -28,13 +28,14 @@ func (e *exam) members() error {
 			continue // The policy's own finding has that.
 		}
 		if plan.SeesAllMembers(check) && len(workspace.Members) > 1 {
-			e.say(Note, "check %q has a setup and no setup_paths, so any edit runs its setup and all its %d members again",
-				check.Name, len(workspace.Members)).then("list in setup_paths the files that setup reads")
+			const cost = "check %q has a setup and no setup_paths, so any edit runs that and all %d members again"
+			e.say(Note, cost, check.Name, len(workspace.Members)).then("list in setup_paths the files that setup reads")
 		}
 		if !seen[check.Each] {
 			seen[check.Each] = true
 			e.dependencies(workspace)
-			found = append(found, fmt.Sprintf("each = %q finds %s", check.Each, text.Count(len(workspace.Members), "member")))
+			count := text.Count(len(workspace.Members), "member")
+			found = append(found, fmt.Sprintf("each = %q finds %s", check.Each, count))
 		}
 	}
 	if len(found) == 0 {
@@ -57,8 +58,8 @@ func (e *exam) dependencies(w *members.Workspace) {
 		}
 	}
 	if len(cycles) > 0 {
-		e.say(Note, `these members depend on each other in a cycle, so an edit of one runs all, and "^" does not order them`).
-			with(text.List(cycles))
+		const cost = `these members depend on each other in a cycle, so an edit of one runs all, and "^" orders none`
+		e.say(Note, cost).with(text.List(cycles))
 	}
 	if len(w.TopDeps) > 0 {
 		e.say(Note, "the top's package.json depends on these members, so an edit of one runs every member").

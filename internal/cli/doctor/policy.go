@@ -6,6 +6,7 @@ import (
 
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/fileset"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/internal/sys/text"
 )
@@ -23,13 +24,8 @@ func (e *exam) loadPolicy() error {
 	if e.head, err = e.repo.Head(); err != nil {
 		return err
 	}
-	said := map[string]bool{}
-	for _, check := range p.Plan(e.repo, e.head).All() {
-		// A check that gets another's outputs has that one's fault too.
-		if check.Err != nil && !said[check.Err.Error()] {
-			said[check.Err.Error()] = true
-			e.refused(Problem, check.Err)
-		}
+	for _, fault := range plan.Faults(p.Plan(e.repo, e.head).All()) {
+		e.refused(Problem, fault)
 	}
 	whose := "anyone's receipts count"
 	if p.HasSigners() {

@@ -36,6 +36,11 @@ type goWork struct {
 	replacements []string
 }
 
+// folders lists all that it names.
+func (w *goWork) folders() []string {
+	return slices.AppendSeq(slices.Clone(w.replacements), maps.Keys(w.uses))
+}
+
 // A goScope is the nearest go.mod and the nearest go.work, at a folder or above it.
 type goScope struct {
 	module *goModule
@@ -127,7 +132,7 @@ func (s *goSearch) read(modules []*goModule) (err error) {
 		for _, use := range file.Use {
 			work.uses[path.Join(work.folder, use.Path)] = true
 		}
-		if err := s.reader.chargeFolders(slices.Concat(work.replacements, slices.Collect(maps.Keys(work.uses)))); err != nil {
+		if err := s.reader.chargeFolders(work.folders()); err != nil {
 			return err
 		}
 	}
@@ -219,7 +224,7 @@ func (s *goSearch) manifests() (paths []string) {
 		folders = append(folders, module.replacements...)
 	}
 	for _, work := range s.works {
-		folders = slices.AppendSeq(append(folders, work.replacements...), maps.Keys(work.uses))
+		folders = append(folders, work.folders()...)
 	}
 	for _, folder := range folders {
 		paths = append(paths, path.Join(folder, "go.mod"), path.Join(folder, "go.sum"))

@@ -109,10 +109,12 @@ func pnpmPatterns(m *manifest) ([]string, error) {
 		if rest, hasLine := strings.CutPrefix(cause, "line "); hasLine {
 			position, cause, _ = strings.Cut(":"+rest, ": ")
 		}
-		return nil, m.refuseAt(position, "this is not YAML: %s", cause).Then("correct it; YAML allows no tab in an indent")
+		return nil, m.refuseAt(position, "this is not YAML: %s", cause).
+			Then("correct it; YAML allows no tab in an indent")
 	}
 	wrongShape := func(at *yaml.Node) error {
-		return m.refuseAt(fmt.Sprintf(":%d:%d", at.Line, at.Column), `"packages" must be a key with a list of patterns`).
+		position := fmt.Sprintf(":%d:%d", at.Line, at.Column)
+		return m.refuseAt(position, `"packages" must be a key with a list of patterns`).
 			Then(`write it as packages: ["packages/*"], with each pattern in quotes`)
 	}
 	if len(document.Content) == 0 || isNull(document.Content[0]) {

@@ -117,3 +117,19 @@ func (c *Check) SetupFiles() (fileset.Selection, error) {
 	}
 	return c.content.setupFiles()
 }
+
+// Faults says why checks have no key, with one member's reason for all of its check.
+func Faults(checks []*Check) (faults []error) {
+	tables, reasons := map[string]bool{}, map[string]bool{}
+	for _, c := range checks {
+		if c.Err == nil {
+			continue
+		}
+		// A check that gets another's outputs has that one's fault too.
+		if !tables[c.Definition.Name] && !reasons[c.Err.Error()] {
+			faults = append(faults, c.Err)
+		}
+		tables[c.Definition.Name], reasons[c.Err.Error()] = true, true
+	}
+	return faults
+}

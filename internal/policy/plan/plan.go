@@ -221,7 +221,8 @@ func (p *Plan) hasNoFiles(definition *policy.Check, name string) *objects.Refusa
 	if len(definition.Paths) > 0 {
 		place = definition.Paths[0].Place
 	}
-	return objects.Refuse(objects.PolicyInvalid, "%s: the check %q has no files in %s", place, name, p.commit.Describe())
+	return objects.Refuse(objects.PolicyInvalid, "%s: the check %q has no files in %s",
+		place, name, p.commit.Describe())
 }
 
 // invalid adds to a fault of the members which check and commit it is about.

@@ -135,6 +135,15 @@ func TestChecksThatCannotHaveAKey(t *testing.T) {
 	}
 }
 
+func TestAFaultOfManyChecksIsSaidOnce(t *testing.T) {
+	rules := "[defaults]\npaths = ['/package.json']\n[check]\n" +
+		"build = {each = 'node', run = 'x', outputs = ['o']}\nall = {run = 'x', needs = ['build']}"
+	faults := plan.Faults(planOf(t, gittest.NewMemory(), rules, shop()).All())
+	if len(faults) != 1 || !strings.Contains(faults[0].Error(), `"build:app" has no files`) {
+		t.Errorf("got %v", faults)
+	}
+}
+
 func TestAMembersCheckStartsInItsFolder(t *testing.T) {
 	in := files{"go.work": "use .", "go.mod": "module m", "m.go": "", "a/go.mod": "module a", "a/a.go": ""}
 	checks := planOf(t, gittest.NewMemory(), "check.t = {each = 'go', run = 'x', keep = ['k'], outputs = ['o']}", in).All()

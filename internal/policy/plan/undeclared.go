@@ -15,7 +15,7 @@ import (
 func (c *Check) Unseen(output []byte) string {
 	narrowed := ""
 	if len(c.Paths) > 0 {
-		narrowed = fmt.Sprintf("has only the files that its paths in %s select; if it misses a file, add it there", policy.File)
+		narrowed = "has only the files that its paths in " + policy.File + " select; if it misses a file, add it there"
 	}
 	if c.Err != nil || c.content.isWhole {
 		return narrowed
@@ -35,8 +35,8 @@ func (c *Check) Unseen(output []byte) string {
 	case self.Manifest == "":
 		return "does not see the other members' folders; move a file that several use out of them"
 	case isMentioned:
-		return fmt.Sprintf("does not see %q, which its output mentions; if it uses that, declare the dependency %q in %q",
-			missed.Folder, missed.Name, self.Manifest)
+		const advice = "does not see %q, which its output mentions; if it uses that, declare the dependency %q in %q"
+		return fmt.Sprintf(advice, missed.Folder, missed.Name, self.Manifest)
 	}
 	return fmt.Sprintf("sees only the members that it depends on; if it uses another, declare that dependency in %q",
 		self.Manifest)

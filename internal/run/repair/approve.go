@@ -11,6 +11,7 @@ import (
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/sys/clock"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/objects"
@@ -87,6 +88,12 @@ func (a Approval) statement(repo *git.Repo, trusted, own *verify.Policy) (object
 	if _, defined := trusted.Rules.Check(a.Waive); !defined {
 		return approval, objects.Refuse(objects.PolicyInvalid, "the trusted policy, in commit %s, defines no check %q", a.Trusted.ID.Short(), a.Waive).
 			Then("give --waive the name that the gate's refusal has")
+	}
+	// A member that the commit lacks would be waived in vain.
+	checks, _ := trusted.Plan(repo, a.Commit).Checks(a.Waive)
+	if check := checks[0]; check.Folder == "" && check.Definition.Name != a.Waive {
+		return approval, objects.AsRefusal(check.Err).
+			Then("correct the folder, or waive all members: --waive %s", text.Shell(check.Definition.Name))
 	}
 	approval.Waive = a.Waive
 	approval.Tree = a.Commit.Tree

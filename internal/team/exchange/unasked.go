@@ -51,7 +51,8 @@ func (r *Remote) CatchUp(ctx context.Context, commit objects.ID, keys func() []o
 	} else if !r.store.Repo.IsUnder(commit, prefix) {
 		return false
 	}
-	shards := slices.DeleteFunc(shardsOfKeys(keys()), func(s objects.Shard) bool { return slices.Contains(note, string(s)) })
+	wasAsked := func(s objects.Shard) bool { return slices.Contains(note, string(s)) }
+	shards := slices.DeleteFunc(shardsOfKeys(keys()), wasAsked)
 	if len(shards) == 0 {
 		return false
 	}
