@@ -235,22 +235,31 @@ func (g *play) judgeRemote() {
 // A tally counts the agents' lines that have words and that a tool was told to write, and the exact ones among them.
 type tally struct{ told, exact int }
 
-// judgeBlame requires that no line with words is exact with the wrong author. When one function
-// replaces another, the closing lines do not change, and so have no one true author.
+// judgeBlame requires that no line is exact with the wrong author. When one function replaces
+// another, the closing lines do not change, and so have no one true author. They are judged
+// only if Git traces them to the commit of their function's head, and blame gives them to an agent.
 func (p place) judgeBlame(count *tally) {
 	for _, name := range append(p.sources(), "colleague.txt") {
 		lines := slices.Collect(strings.Lines(p.content(name)))
+		var head []string
+		var headsCommit string
 		for i, blamed := range p.blame(name) {
 			word := signedWord.FindStringSubmatch(lines[i])
-			if word == nil {
+			if strings.HasPrefix(lines[i], "func") {
+				head, headsCommit = word, blamed.Commit
+			}
+			hasWords := word != nil
+			if !hasWords && (blamed.Commit != headsCommit || blamed.Persona == "") {
 				continue
+			} else if !hasWords {
+				word = head
 			}
 			author := strings.Replace(word[2], "colleague", person, 1)
 			isExact := blamed.Basis == "exact"
 			if isExact && cmp.Or(blamed.Persona, person) != author {
 				p.t.Errorf("%s: %s:%d, %q, is blamed on %+v", p.dir, name, i+1, lines[i], blamed)
 			}
-			if author != person && author != runner && word[3] != untold {
+			if hasWords && author != person && author != runner && word[3] != untold {
 				count.told++
 				if isExact {
 					count.exact++
