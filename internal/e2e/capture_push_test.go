@@ -45,7 +45,9 @@ func TestCaptureStaysAtHomeUntilItsCommitIsPushed(t *testing.T) {
 	} {
 		claude.writes("secret.env", password+"\n")
 		claude.writes(how, "a line that stays after the "+how+"\n")
-		p.sh(commitAll + " && " + script)
+		p.sh(commitAll)
+		p.blames("secret.env", "claude")
+		p.sh(script)
 		claude.writes("other", "other work after the "+how+"\n")
 		p.sh(commitAll + " && git push -q origin main && git pncc sync")
 		remote.lacks(secrets...)

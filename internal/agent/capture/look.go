@@ -270,7 +270,8 @@ func (t *tracker) findSuspects(steps []*step, ending *call) {
 	stashed := readBlobs(t.repo, string(t.Git.lastStash()), written)
 	for _, s := range steps {
 		lines := s.new.Text.Lines
-		if !s.new.Opaque && (slices.Equal(lines, s.committed.lines) || slices.Equal(lines, stashed[s.path].lines)) {
+		isRestored := t.Head == t.head && slices.Equal(lines, s.committed.lines)
+		if !s.new.Opaque && (isRestored || slices.Equal(lines, stashed[s.path].lines)) {
 			s.suspects = nil
 		}
 	}
