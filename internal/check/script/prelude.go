@@ -11,6 +11,11 @@ import "strings"
 // __pncc_answer follows a command whose status the shell drops. To grep and diff 1 is
 // an answer and no error, and xargs makes 123 of it. 141 and 143 are SIGPIPE and SIGTERM.
 //
+// __pncc_denied follows a program after "!". It is given the lowest status that is an error.
+//
+// __pncc_speak notes the status that __pncc_spoken gives to a pipeline. Each shell has
+// a file of its own for that, since one pipeline may run in several jobs at once.
+//
 // Notes are written with 1<>, since a file that is truncated is flushed to the disk.
 const functions = `
 __pncc_status() { return "${1-$?}"; };
@@ -22,6 +27,27 @@ __pncc_answer() {
 		:* | *:0 | *:1 | *:123 | *:141 | *:143) ;;
 		*) echo "$1 $2" 1<>"$__pncc_notes/` + errorFile + `" ;;
 	esac;
+	return "$1";
+};
+__pncc_denied() {
+	set -- "$?" "$1" "$2";
+	case $- in *e*)
+		if [ "$1" -ge "$3" ] && [ "$1" -le 127 ]; then echo "$1 $2" 1<>"$__pncc_notes/` + errorFile + `"; fi ;;
+	esac;
+	return "$1";
+};
+__pncc_pid() { exec /bin/sh -c 'echo "$PPID"'; };
+__pncc_listen() {
+	set -- "$?";
+	__pncc_speaker=$__pncc_notes/speaker$(__pncc_pid);
+	echo 0 1<>"$__pncc_speaker";
+	return "$1";
+};
+__pncc_speak() { set -- "$?"; [ "$1" = 141 ] || echo "$1" 1<>"$__pncc_speaker"; return "$1"; };
+__pncc_spoken() {
+	set -- "$?";
+	IFS= read -r __pncc_noted <"$__pncc_speaker" || return;
+	[ "$__pncc_noted" = 0 ] || return "$__pncc_noted";
 	return "$1";
 };
 __pncc_watch() { set -- "$?" "$1"; trap "__pncc_note $2" EXIT; return "$1"; };
@@ -42,7 +68,7 @@ __pncc_piped() {
 // knows one by its process id, which $$ does not give.
 const jobFunctions = `
 __pncc_own_jobs() {
-	set -- "$(exec /bin/sh -c 'echo "$PPID"')";
+	set -- "$(__pncc_pid)";
 	[ "$1" = "${__pncc_shell-}" ] || __pncc_jobs=' ';
 	__pncc_shell=$1;
 };

@@ -22,31 +22,33 @@ var forms = []form{
 	{text: "echo first &&\n{ %s\n}\n:"},
 	{text: "false || { %s\n}\n:"},
 	{text: "( %s\n)\n:"},
-	{text: "{ %s\n} | cat"},
-	{text: "{ %s\n} | cat | cat && echo piped"},
+	{text: "{ %s\n} | sort"},
+	{text: "{ %s\n} | sort | sort && echo piped"},
 	{text: "true | { %s\n}"},
 	{text: "cat <<EOF%d | { cat\ntext\nEOF%d\n%s\n}"},
 	{text: "f%d() {\n%s\n:\n}\nf%d"},
-	{text: "f%d() {\n%s\n}\nf%d | cat"},
+	{text: "f%d() {\n%s\n}\nf%d | sort"},
 	{text: "if true; then %s\nfi\n:"},
 	{text: "if false; then :; else\n%s\nfi"},
 	{text: "for i in 1; do %s\ndone\n:"},
 	{text: "while true; do %s\nbreak; done"},
 	{text: "case a in (a) %s\n;; esac\n:"},
 	{text: "{ %s\n} &\nwait"},
+	{text: "for i in 1 2; do [ $i = 1 ] && continue\n%s\ndone"},
+	{text: "for i in 1 2; do [ $i = 2 ] && { %s\n} && :\n:; done"},
 	{text: "if { %s\n}; then echo yes; else echo no; fi", tests: true},
 	{text: "{ %s\n} || echo or", tests: true},
-	{text: "{ %s\n} | cat || echo or", tests: true},
+	{text: "{ %s\n} | sort || echo or", tests: true},
 	{text: "! { %s\nfalse; }", tests: true},
 	{text: "while { %s\n}; do break; done", tests: true},
 	{text: "f%d() {\n%s\n}\nif f%d; then echo yes; else echo no; fi", tests: true},
 }
 
 var (
-	succeeding = []string{"echo ok", "! false", "true && true", "seq 100000 | head -1", "cat <<EOF | cat\nx\nEOF"}
+	succeeding = []string{"echo ok", "! false", "true && true", "seq 100000 | head -1", "cat <<EOF | sort\nx\nEOF"}
 	failing    = []string{
-		"false", "! true", "false && true", "true && false", "false | cat", "true | false | true", "x=$(false)",
-		"false <<EOF | cat\nx\nEOF",
+		"false", "! true", "false && true", "true && false", "false | sort", "true | false | true", "x=$(false)",
+		"false <<EOF | sort\nx\nEOF",
 	}
 )
 

@@ -16,6 +16,8 @@ type rewriter struct {
 	insertions []insertion
 	pipelines  int
 	hasJobs    bool
+	// unsure has the lines of each "a && b" that must succeed, though it looks like a condition.
+	unsure []int
 }
 
 type insertion struct {
@@ -29,6 +31,17 @@ type context struct {
 	// namesLines is set where a statement notes its line before it starts. That is not
 	// done where it may run beside another, or in a trap after the failure.
 	namesLines bool
+	// isNested is set in the body of a loop, a function, an if or a case.
+	isNested bool
+	// loop is the innermost around this part.
+	loop *loop
+}
+
+// A loop that retries must not run out of tries. Its variable has the status of the
+// last try, for as long as none has succeeded.
+type loop struct {
+	variable string
+	retries  bool
 }
 
 // A use is what a script does with a statement's status.
@@ -39,6 +52,8 @@ const (
 	required use = iota
 	// tested is one that the script looks at, so that a failure is none.
 	tested
+	// denied is one that "!" requires to be a failure. The program must still have given an answer.
+	denied
 	// dropped is one inside a $(...) of which the script takes only the output.
 	dropped
 )
@@ -50,8 +65,22 @@ var (
 
 func (c context) unnamed() context { return context{use: c.use} }
 
+func (c context) nested() context {
+	c.isNested = true
+	return c
+}
+
 func (r *rewriter) insert(at syntax.Pos, format string, args ...any) {
 	r.insertions = append(r.insertions, insertion{at.Offset(), fmt.Sprintf(format, args...)})
+}
+
+// open inserts text before the command of s, and so after a "!".
+func (r *rewriter) open(s *syntax.Stmt, format string, args ...any) {
+	offset := s.Pos().Offset()
+	if rest := r.source[offset:]; len(rest) > 1 && rest[0] == '!' && strings.Contains(" \t\\(<>", rest[1:2]) {
+		offset++
+	}
+	r.insertions = append(r.insertions, insertion{offset, fmt.Sprintf(format, args...)})
 }
 
 func (r *rewriter) result() string {
@@ -91,7 +120,7 @@ func (r *rewriter) statement(s *syntax.Stmt, c context) {
 	binary, isBinary := s.Cmd.(*syntax.BinaryCmd)
 	_, isSubshell := s.Cmd.(*syntax.Subshell)
 	switch {
-	case c.use == dropped && isProgram(s):
+	case c.use == dropped && isProgram(s) && !s.Negated:
 		r.insert(s.Pos(), " { ")
 		r.inside(s, c)
 		r.insert(endOf(s), "; __pncc_answer %d; } ", s.Pos().Line())
@@ -100,11 +129,16 @@ func (r *rewriter) statement(s *syntax.Stmt, c context) {
 	case c.use != required:
 		r.inside(s, c)
 	case s.Negated:
-		r.require(s, func() { r.inside(s, testedContext) })
+		r.require(s, func() { r.inside(s, context{use: denied}) })
 	case isPipeline(s):
-		r.pipeline(s)
+		r.pipeline(s, c)
+	case isBinary && binary.Op == syntax.AndStmt:
+		r.and(s, c)
 	case isBinary:
-		r.require(s, func() { r.andOr(binary, c) })
+		r.require(s, func() {
+			r.statement(binary.X, testedContext)
+			r.steps(chainOf(binary.Y), c)
+		})
 	case isSubshell: // The sh of macOS does not stop at one.
 		r.require(s, func() { r.inside(s, c) })
 	default:
@@ -119,46 +153,89 @@ func (r *rewriter) require(s *syntax.Stmt, rewriteInside func()) {
 	r.insert(endOf(s), "; __pncc_status; } ")
 }
 
-// andOr makes the a of "a && b" a statement of its own, since -e is off in all of it otherwise.
-func (r *rewriter) andOr(list *syntax.BinaryCmd, c context) {
-	if list.Op == syntax.OrStmt {
-		r.statement(list.X, testedContext)
-	} else {
-		r.statement(list.X, c)
-		r.insert(list.OpPos, "; __pncc_status ")
+// and rewrites "a && b". Only where it is nested may a be a condition.
+func (r *rewriter) and(s *syntax.Stmt, c context) {
+	chain := chainOf(s)
+	conditions := chain.conditions()
+	if conditions == 0 || !c.isNested {
+		if conditions > 0 || chain.questions() > 0 {
+			r.unsure = append(r.unsure, int(s.Pos().Line()))
+		}
+		r.require(s, func() { r.steps(chain, c) })
+		return
 	}
-	r.insert(list.Y.Pos(), " { ")
-	r.nameLine(list.Y, c)
-	r.statement(list.Y, c)
-	r.insert(endOf(list.Y), "; } ")
+	r.insert(s.Pos(), " { ")
+	for _, condition := range chain.operands[:conditions] {
+		r.statement(condition, testedContext)
+	}
+	if c.loop == nil || !chain.isRetry() {
+		r.steps(chain.from(conditions), c)
+		r.insert(endOf(s), "; } ")
+		return
+	}
+	c.loop.retries = true
+	r.insert(chain.last().Pos(), " { unset %s; ", c.loop.variable)
+	r.statement(chain.last(), c)
+	r.insert(endOf(s), "; }; %[1]s=$?; __pncc_status $%[1]s && :; } ", c.loop.variable)
+}
+
+// steps makes each operand a statement of its own, since -e is off in all but the last otherwise.
+func (r *rewriter) steps(chain chain, c context) {
+	first := chain.operands[0]
+	r.insert(first.Pos(), " { ")
+	r.nameLine(first, c)
+	r.statement(first, c)
+	if len(chain.operators) > 0 {
+		r.insert(chain.operators[0], "; __pncc_status ")
+		r.steps(chain.from(1), c)
+	}
+	r.insert(endOf(chain.last()), "; } ")
+}
+
+// loopBody also makes the loop s fail if it has run out of tries.
+func (r *rewriter) loopBody(s *syntax.Stmt, body []*syntax.Stmt, c context) {
+	c.loop = &loop{variable: fmt.Sprint("__pncc_try", s.Pos().Offset())}
+	r.list(body, c.nested())
+	if c.loop.retries {
+		r.open(s, " { ")
+		r.insert(endOf(s), "; __pncc_status ${%[1]s:+$%[1]s}; } ", c.loop.variable)
+	}
 }
 
 // pipeline has each command but the last note its failure. The note is written by a
-// trap, which is reached only if -e acts on that failure.
-func (r *rewriter) pipeline(s *syntax.Stmt) {
+// trap, which is reached only if -e acts on that failure. Where it does not, the
+// pipeline has the status of its speaker.
+func (r *rewriter) pipeline(s *syntax.Stmt, c context) {
 	r.pipelines++
 	id := r.pipelines
 	commands := commandsOf(s)
-	r.insert(s.Pos(), " { ")
-	for _, command := range commands[:len(commands)-1] {
-		r.insert(command.Pos(), " { __pncc_watch %d && :; ( ", id)
-		r.statement(command, context{})
-		r.insert(endOf(command), " ); __pncc_status; trap - EXIT; } ")
+	last, speaker := len(commands)-1, speakerOf(commands)
+	r.open(s, " { ")
+	if speaker != last {
+		r.open(s, "__pncc_listen && :; ")
 	}
-	r.statement(commands[len(commands)-1], context{})
-	r.insert(endOf(s), "; __pncc_piped %d %d; } ", id, s.Pos().Line())
+	for i, command := range commands[:last] {
+		r.open(command, " { __pncc_watch %d && :; ( ", id)
+		r.statement(command, c.unnamed())
+		if i == speaker {
+			r.insert(endOf(command), " ); __pncc_speak; trap - EXIT; } ")
+		} else {
+			r.insert(endOf(command), " ); __pncc_status; trap - EXIT; } ")
+		}
+	}
+	r.statement(commands[last], c.unnamed())
+	r.insert(endOf(s), "; __pncc_piped %d %d; ", id, s.Pos().Line())
+	if speaker != last {
+		r.insert(endOf(s), "__pncc_spoken; ")
+	}
+	r.insert(endOf(s), "} ")
 }
 
 // inside rewrites the statements that s holds.
 func (r *rewriter) inside(s *syntax.Stmt, c context) {
 	switch command := s.Cmd.(type) {
 	case *syntax.BinaryCmd:
-		if command.Op == syntax.OrStmt {
-			r.statement(command.X, testedContext)
-		} else {
-			r.statement(command.X, c)
-		}
-		r.statement(command.Y, c)
+		r.binary(s, command, c)
 	case *syntax.Block:
 		r.list(command.Stmts, c)
 	case *syntax.Subshell:
@@ -166,22 +243,26 @@ func (r *rewriter) inside(s *syntax.Stmt, c context) {
 	case *syntax.IfClause:
 		for branch := command; branch != nil; branch = branch.Else {
 			r.list(branch.Cond, testedContext)
-			r.list(branch.Then, c)
+			r.list(branch.Then, c.nested())
 		}
 	case *syntax.WhileClause:
 		r.list(command.Cond, testedContext)
-		r.list(command.Do, c)
+		r.loopBody(s, command.Do, c)
 	case *syntax.ForClause:
 		r.substitutions(command.Loop, droppedContext)
-		r.list(command.Do, c)
+		r.loopBody(s, command.Do, c)
 	case *syntax.CaseClause:
 		r.substitutions(command.Word, droppedContext)
 		for _, item := range command.Items {
-			r.list(item.Stmts, c)
+			r.list(item.Stmts, c.nested())
 		}
 	case *syntax.FuncDecl:
-		r.statement(command.Body, context{})
+		r.statement(command.Body, context{isNested: true})
 	case *syntax.CallExpr:
+		if c.use == denied && isProgram(s) {
+			r.open(s, " { ")
+			r.insert(endOf(s), "; __pncc_denied %d %d; } ", s.Pos().Line(), lowestError(s))
+		}
 		// Only an assignment with no command takes its status from a substitution, and only from the last.
 		if len(command.Args) > 0 || c.use == required && len(substitutionsIn(command)) > 1 {
 			c = droppedContext
@@ -191,6 +272,21 @@ func (r *rewriter) inside(s *syntax.Stmt, c context) {
 	for _, redirect := range s.Redirs {
 		r.substitutions(redirect, droppedContext)
 	}
+}
+
+// binary rewrites a list or a pipeline that need not succeed.
+func (r *rewriter) binary(s *syntax.Stmt, command *syntax.BinaryCmd, c context) {
+	commands := commandsOf(s)
+	switch {
+	case c.use != dropped && speakerOf(commands) != len(commands)-1:
+		r.pipeline(s, c)
+		return
+	case command.Op == syntax.OrStmt:
+		r.statement(command.X, testedContext)
+	default:
+		r.statement(command.X, c)
+	}
+	r.statement(command.Y, c)
 }
 
 // substitutions rewrites each $(...) in node. Where its status is tested or dropped, it
@@ -221,23 +317,13 @@ func substitutionsIn(node syntax.Node) (found []*syntax.CmdSubst) {
 	return found
 }
 
-// isProgram reports whether s starts one. It does not if it only asks whether there is one.
-func isProgram(s *syntax.Stmt) bool {
-	call, isCall := s.Cmd.(*syntax.CallExpr)
-	if !isCall || s.Negated || len(call.Args) == 0 {
-		return false
-	}
-	name := call.Args[0].Lit()
-	return name != "command" && name != "type"
-}
-
 func isPipeline(s *syntax.Stmt) bool {
 	binary, isBinary := s.Cmd.(*syntax.BinaryCmd)
 	return isBinary && binary.Op == syntax.Pipe
 }
 
 func commandsOf(s *syntax.Stmt) []*syntax.Stmt {
-	if pipe, isBinary := s.Cmd.(*syntax.BinaryCmd); isBinary {
+	if pipe, isBinary := s.Cmd.(*syntax.BinaryCmd); isBinary && pipe.Op == syntax.Pipe {
 		return append(commandsOf(pipe.X), commandsOf(pipe.Y)...)
 	}
 	return []*syntax.Stmt{s}

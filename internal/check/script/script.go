@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,7 @@ type Script struct {
 	rewritten string
 	pipelines int
 	hasJobs   bool
+	unsure    []int
 }
 
 // A SyntaxError says where a script stops being POSIX shell.
@@ -53,9 +55,12 @@ func Parse(source string) (*Script, error) {
 		return nil, err
 	}
 	r := rewriter{source: source}
-	r.list(file.Stmts, context{namesLines: strings.Contains(strings.TrimSpace(source), "\n")})
-	return &Script{source: source, rewritten: r.result(), pipelines: r.pipelines, hasJobs: r.hasJobs}, nil
+	r.list(file.Stmts, context{namesLines: !isOneLine(source)})
+	s := Script{source: source, rewritten: r.result(), pipelines: r.pipelines, hasJobs: r.hasJobs, unsure: r.unsure}
+	return &s, nil
 }
+
+func isOneLine(source string) bool { return !strings.Contains(strings.TrimSpace(source), "\n") }
 
 // checkFunctions refuses the definitions that the parser reads otherwise than sh does.
 func checkFunctions(file *syntax.File) error {
@@ -112,6 +117,8 @@ type Ending struct {
 	// short for that to be news.
 	Line int
 	Text string
+	// MayBeCondition is set if that line has an "a && b" whose a may be meant as a condition.
+	MayBeCondition bool
 }
 
 // Ending reads the notes of a run whose shell has exited with exitCode.
@@ -123,6 +130,10 @@ func (s *Script) Ending(dir string, exitCode int) Ending {
 	} else {
 		_, _ = fmt.Sscan(readNote(dir, lineFile), &e.Line)
 	}
+	if e.ExitCode != 0 && e.Line == 0 && len(s.unsure) > 0 && isOneLine(s.source) {
+		e.Line = s.unsure[0]
+	}
+	e.MayBeCondition = slices.Contains(s.unsure, e.Line)
 	if lines := strings.Split(s.source, "\n"); 1 <= e.Line && e.Line <= len(lines) {
 		e.Text = strings.TrimSpace(lines[e.Line-1])
 	}

@@ -51,8 +51,7 @@ func run(t *testing.T, shell, dir, source string) result {
 }
 
 func TestNoFailureIsSwallowed(t *testing.T) {
-	dir := t.TempDir()
-	for source, status := range map[string]int{
+	expectStatuses(t, map[string]int{
 		"false\ntrue":                                         1,
 		"false | cat":                                         1,
 		"true | (exit 3) | cat; true":                         3,
@@ -95,7 +94,7 @@ func TestNoFailureIsSwallowed(t *testing.T) {
 		"(seq 200000 | cat) | head -1":                        0,
 		"false || true":                                       0,
 		"false && true || true":                               0,
-		"false | cat || exit 4":                               0,
+		"false | sort || exit 4":                              0,
 		"! false":                                             0,
 		"if false | true; then true; else exit 4; fi":         0,
 		"f() { false && exit 4; true; }; if f; then true; fi": 0,
@@ -103,13 +102,76 @@ func TestNoFailureIsSwallowed(t *testing.T) {
 		"sleep 60 & kill $!; wait":                            0,
 		"false & wait $! || true; wait":                       0,
 		"true & (true & wait); wait":                          0,
-	} {
+	})
+}
+
+func expectStatuses(t *testing.T, statuses map[string]int) {
+	t.Helper()
+	dir := t.TempDir()
+	for source, status := range statuses {
 		for _, shell := range shells() {
 			if got := run(t, shell, dir, source); got.status != status {
 				t.Errorf("%s: %s\nexits with %d, want %d", shell, source, got.status, status)
 			}
 		}
 	}
+}
+
+func TestANestedConditionIsNoFailure(t *testing.T) {
+	expectStatuses(t, map[string]int{
+		"for i in 1 2; do [ $i = 1 ] && continue; echo $i; done":                     0,
+		"i=0; while :; do i=$((i+1)); [ $i = 3 ] && break; done":                     0,
+		"for i in 1 2; do [ -f $i ] && rm $i; done; true":                            0,
+		"for i in 1 2; do [ -d $i ] && cd $i && make; done; true":                    0,
+		"for i in 1 2; do echo $i | grep 3 && { echo bad; exit 4; }; done; true":     0,
+		"f() { command -v no-such-program && x=1; true; }; f":                        0,
+		"if true; then [ -f .env ] && . ./.env; true; fi":                            0,
+		"for i in 1 2 3; do expr $i = 2 && break; true; done":                        0,
+		"for i in 1 2; do [ $i = 3 ] && echo && break; done; true":                           0,
+		"for i in 1 2; do (exit 3) && break; true; done; true":                       3,
+		"for i in 1 2; do (exit 3) && break; done | cat; true":                       3,
+		"for i in 1; do (exit 3) && break; for j in 1; do true && break; done; done": 3,
+		"for i in 1 2; do expr $i = 2 && ls; done":                                   1,
+		"for i in 1 2; do [ $i = 2 ] && echo ok; done":                               1,
+		"for i in 1 2; do [ $i = 2 ] && [ $i ]; done":                                1,
+		"for i in 1; do [ $i ] && (exit 3) && ls; true; done":                        3,
+		"for i in 1; do [ $i ] && ls && ! true; true; done":                          1,
+		"for i in 1; do [ $i ] && { false; break; }; done":                           1,
+		"for i in 1; do command false && ls; true; done":                             1,
+		"f() { [ -f absent ] && ls; }; f; true":                                      1,
+		"[ -f absent ] && ls; true":                                                  1,
+	})
+}
+
+func TestATestedPipelineLooksPastTee(t *testing.T) {
+	expectStatuses(t, map[string]int{
+		"false | tee log || exit 4":                                4,
+		"(exit 3) | tee log | tail -1 || exit":                     3,
+		"if ! false | tee log; then exit 4; fi":                    4,
+		"f() { false | tee log; }; f || exit 4":                    4,
+		"{ true | cat; false; } | tee log || exit 4":               4,
+		"x=$(false | head -1) || exit 4":                           4,
+		"true | tee /absent/log || exit 4":                         4,
+		"false | sort | tee log || exit 4":                         0,
+		"seq 200000 | head -1 || exit 4":                           0,
+		"false | tee log || true; true | cat":                      0,
+		"for i in 1 2; do expr $i = 2 | tee log && break; done":    0,
+		"f() { $1 | cat; }; { f false || exit 4; } & f true; wait": 4,
+	})
+}
+
+func TestANegatedProgramMustHaveAnswered(t *testing.T) {
+	expectStatuses(t, map[string]int{
+		"! no-such-program":                 127,
+		"! no-such-program | grep bad":      127,
+		"! no-such-program | head -1":       127,
+		"! 2>/dev/null grep -r TODO absent": 2,
+		"! grep TODO /dev/null":             0,
+		"! sh -c 'exit 2'":                  0,
+		"! command -v no-such-program":      0,
+		"! no-such-program || true":         0,
+		"set +e; ! no-such-program":         0,
+	})
 }
 
 // sameAsInSh are scripts in which nothing fails untested.
@@ -127,6 +189,7 @@ var sameAsInSh = []string{
 	"f() (echo a | cat)\ng() { return 3; }\nf\ng || echo $?",
 	"printf 'a\\nb\\n' | while read -r x; do echo \"<$x>\"; done >out && cat out",
 	"x=1 && cd / && echo é$x$PWD\nfor i in 1 2; do true && break; done; echo $i",
+	"for i in 1 2; do expr $i = 2 <<A && break\nx\nA\necho $?; done >out\ncat out",
 	">out && <out cat | cat\n! >out false",
 }
 
@@ -146,6 +209,7 @@ func TestTheFailingLineIsKnown(t *testing.T) {
 	for source, line := range map[string]int{
 		"false":                                      0,
 		"false | cat":                                1,
+		"[ -f absent ] && ls; true":                  1,
 		"true\necho $(/)\ntrue":                      2,
 		"true\n\nfalse\ntrue":                        3,
 		"true &&\n  false &&\n  true":                2,
