@@ -40,7 +40,7 @@ func (c Commands) steps(co *checkout.Checkout) (steps checkout.Steps) {
 	if c.check.Setup != "" {
 		steps.Setup = func(ctx context.Context) error { return c.setup(ctx, co) }
 	}
-	if len(c.check.Tools) > 0 {
+	if len(c.check.Tools) > 0 || c.check.Setup != "" {
 		steps.Tools = func(ctx context.Context) (string, error) { return c.askTools(ctx, co) }
 	}
 	return steps
@@ -118,7 +118,7 @@ func (c Commands) setup(ctx context.Context, co *checkout.Checkout) error {
 			Then("try again, or give the check a longer timeout in %s", policy.File)
 	}
 	refusal := objects.Refuse(objects.SetupFailed, "the setup command exited with %d", end.ExitCode).
-		With(where).Then("mend it, and try again")
+		With(where + unsaved(env, c.check.Setup)).Then("mend it, and try again")
 	if hint, isDue := c.hint(env.Withheld, output.Bytes(), c.check.SetupFiles); isDue {
 		return refusal.With(refusal.Detail+hint.Cause).Then("%s", hint.Next)
 	}
@@ -128,7 +128,8 @@ func (c Commands) setup(ctx context.Context, co *checkout.Checkout) error {
 // maxToolOutput bounds what is read of a tool's answer.
 const maxToolOutput = 1 << 20
 
-// askTools refuses other tools than the check's policy names, and returns all that they printed.
+// askTools refuses other tools than the check's policy names. It returns all that they
+// printed, and the variables that are let through: if either changes, setup is out of date.
 func (c Commands) askTools(ctx context.Context, co *checkout.Checkout) (answers string, err error) {
 	env, err := c.environment(co)
 	if err != nil {
@@ -139,6 +140,7 @@ func (c Commands) askTools(ctx context.Context, co *checkout.Checkout) (answers 
 		return "", err
 	}
 	defer null.Close()
+	answers = strings.Join(env.PassedValues(), "\x00")
 	for _, tool := range c.check.Tools {
 		output := process.NewCapture(maxToolOutput)
 		// Many tools print their version on stderr.
@@ -181,6 +183,7 @@ func (c Commands) run(ctx context.Context, co *checkout.Checkout) (outcome sessi
 	if err != nil || outcome.End.Failure == nil || ctx.Err() != nil {
 		return outcome, err
 	}
+	where += unsaved(env, c.check.Run)
 	if hint, isDue := c.hint(env.Withheld, output.Bytes(), c.check.Files); isDue {
 		where += hint.Cause + "\nnext: " + hint.Next + "\n"
 	}

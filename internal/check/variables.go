@@ -1,6 +1,7 @@
 package check
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,6 +11,8 @@ import (
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/fileset"
 	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/cache"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 
@@ -25,8 +28,41 @@ func rulesOf(repo *git.Repo, check policy.Check) (environ.Rules, error) {
 
 func (c Commands) environment(co *checkout.Checkout) (environ.Environment, error) {
 	rules, err := rulesOf(c.host.Store.Repo, c.check.Check)
+	if err != nil {
+		return environ.Environment{}, err
+	}
 	rules.Checkout = co.Dir
-	return rules.Apply(git.CheckEnviron()), err
+	env, err := rules.Shield(rules.Apply(git.CheckEnviron()), co.SettingsDir())
+	if err != nil {
+		return env, cache.Unusable(err)
+	}
+	return env, nil
+}
+
+// requireWholeScripts refuses a check of which the user's npm would run only a part.
+func (c Commands) requireWholeScripts(co *checkout.Checkout) error {
+	rules, err := rulesOf(c.host.Store.Repo, c.check.Check)
+	if err != nil {
+		return err
+	}
+	env := rules.Apply(git.CheckEnviron())
+	script, file := env.SkippedScript(c.check.Run, co.Dir, filepath.Join(co.Dir, c.check.Folder))
+	if script == "" {
+		return nil
+	}
+	const cause = "npm would leave out the script %q, because %s has ignore-scripts"
+	return objects.Refuse(objects.ToolMismatch, cause, script, file).
+		Then("in %s, add --ignore-scripts=false to npm in the check's run; setup keeps your setting", policy.File)
+}
+
+// unsaved has a line for each file of the user's of which a failed script has not got all.
+func unsaved(env environ.Environment, script string) (lines string) {
+	for _, u := range env.Unsaved {
+		if u.Concerns(script) {
+			lines += "the check does not get " + strings.Join(u.Settings, ", ") + " from " + text.Line(u.File) + "\n"
+		}
+	}
+	return lines
 }
 
 // requireVariables refuses a check that lacks a variable which its pass_env requires.

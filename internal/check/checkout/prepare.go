@@ -16,8 +16,8 @@ import (
 // is nil if the check has none. Their errors are returned as they are.
 type Steps struct {
 	Setup func(context.Context) error
-	// Tools returns what the tools printed. It runs once the check's files are
-	// there, and again if setup then has to.
+	// Tools returns what setup depends on besides its files, such as what the tools
+	// printed. It runs once the check's files are there, and again if setup then has to.
 	Tools func(context.Context) (output string, err error)
 }
 

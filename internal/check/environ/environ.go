@@ -32,6 +32,8 @@ type Environment struct {
 	Passed []string
 	// Withheld names those that the check lacks and might miss.
 	Withheld []string
+	// Unsaved is what Shield has taken out of the user's files.
+	Unsaved []Unsaved
 }
 
 // Apply returns the environment of a check whose caller has the inherited variables.
@@ -56,10 +58,23 @@ func (r Rules) Apply(inherited []string) Environment {
 			e.Withheld = append(e.Withheld, name)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		e.Variables = append(e.Variables, name+"="+values[name])
-	}
+	e.Variables = format(values)
 	return e
+}
+
+func format(values map[string]string) (variables []string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		variables = append(variables, name+"="+values[name])
+	}
+	return variables
+}
+
+// PassedValues returns the variables of Passed, each as NAME=VALUE.
+func (e Environment) PassedValues() []string {
+	return slices.DeleteFunc(slices.Clone(e.Variables), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return !slices.Contains(e.Passed, name)
+	})
 }
 
 // Gives reports whether the rules set the variable or let it through.

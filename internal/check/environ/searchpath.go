@@ -1,7 +1,6 @@
 package environ
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -68,22 +67,6 @@ func (r Rules) isVirtualEnvironment(folder string, caller map[string]string) boo
 	}
 	isActive := func(name string) bool { return filepath.Clean(caller[name]) == prefix }
 	return isActive("VIRTUAL_ENV") || isActive("CONDA_PREFIX") && r.hasEditableInstall(prefix)
-}
-
-// hasEditableInstall reports whether the Python under prefix imports from a work tree.
-func (r Rules) hasEditableInstall(prefix string) bool {
-	for _, pointer := range []string{"*.pth", "*.egg-link", "__editable__*.py"} {
-		paths, _ := filepath.Glob(filepath.Join(prefix, "lib/python*/site-packages", pointer))
-		for _, path := range paths {
-			content, _ := os.ReadFile(path)
-			for _, top := range r.WorkTrees {
-				if bytes.Contains(content, []byte(top)) {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
 
 // inNixStore returns the part of a search path that Nix has built. That is how its

@@ -11,8 +11,7 @@ func goStack(p project) stack {
 	}
 	s := stack{
 		name: "go", env: map[string]string{"GOFLAGS": "-count=1"},
-		envNote: "-count=1 costs a run of every package's tests, but Go's cache misses what a subprocess reads.\n" +
-			`# As GOFLAGS it also replaces any flags that "go env -w" has saved on a machine, such as -short.`,
+		envNote: "-count=1 costs a run of every package's tests, but Go's cache misses what a subprocess reads.",
 	}
 	var each policy.Each
 	var paths []string

@@ -81,11 +81,11 @@ func (n *nodeProject) mayLoadBuild(script string) bool {
 func (n *nodeProject) wholeCommand(script string) string {
 	switch {
 	case n.root.offers(script):
-		return n.manager.program + " run " + script
+		return n.withHooks(n.manager.program+" run "+script, script)
 	case !n.inMembers(script):
 		return ""
 	case !n.hasPlaceholder(script):
-		return strings.ReplaceAll(n.manager.inAll, "SCRIPT", script)
+		return n.withHooks(strings.ReplaceAll(n.manager.inAll, "SCRIPT", script), script)
 	}
 	var oneByOne []string
 	for _, member := range n.members {
@@ -97,6 +97,16 @@ func (n *nodeProject) wholeCommand(script string) string {
 	return strings.Join(oneByOne, " && ")
 }
 
+// withHooks has npm run a script's pre and post scripts also for a user who has set ignore-scripts.
+func (n *nodeProject) withHooks(command, script string) string {
+	hasHook := func(p nodePackage) bool { return p.offers("pre"+script) || p.offers("post"+script) }
+	isNeeded := hasHook(n.root) || slices.ContainsFunc(n.members, hasHook)
+	if isNeeded && strings.HasPrefix(command, "npm ") && !strings.Contains(n.read(".npmrc"), "ignore-scripts") {
+		return command + " --ignore-scripts=false"
+	}
+	return command
+}
+
 func (n *nodeProject) hasPlaceholder(script string) bool {
 	return slices.ContainsFunc(n.members, func(m nodePackage) bool { return m.hasPlaceholder(script) })
 }
@@ -104,7 +114,7 @@ func (n *nodeProject) hasPlaceholder(script string) bool {
 // memberCommand runs a script in a member's folder, if that member has it.
 func (n *nodeProject) memberCommand(script string) string {
 	if n.manager.ifPresent != "" && !n.hasPlaceholder(script) {
-		return strings.ReplaceAll(n.manager.ifPresent, "SCRIPT", script)
+		return n.withHooks(strings.ReplaceAll(n.manager.ifPresent, "SCRIPT", script), script)
 	}
 	const guarded = `script=$(%s -p 'require("./package.json").scripts?.[%q] ?? ""')
 case $script in "" | *%q*) ;; *) %s run %s ;; esac

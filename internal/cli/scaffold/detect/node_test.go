@@ -31,7 +31,7 @@ func TestChecksOfOnePackage(t *testing.T) {
 		"only a build": {scripts(`"build": "x"`), "build: npm run build"},
 		"a test that builds": {
 			scripts(`"build": "x", "pretest": "npm run build", "test": "x"`),
-			"test: npm run test\nbuild: npm run build",
+			"test: npm run test --ignore-scripts=false\nbuild: npm run build",
 		},
 		"types":      {scripts(`"lint": "x", "types": "x", "check": "x"`), "lint: npm run lint\ntypes: npm run types"},
 		"type-check": {scripts(`"type-check": "x"`), "type-check: npm run type-check"},
@@ -68,10 +68,10 @@ func TestChecksOfAWorkspace(t *testing.T) {
 		},
 		"a script of the top's own": {workspace(`{"test": "jest"}`, tested), "test: npm run test"},
 		"a pre script": {
-			workspace(`{"test": "npm test -ws", "pretest": "x"}`, tested), "test: npm run test",
+			workspace(`{"test": "npm test -ws", "pretest": "x"}`, tested), "test: npm run test --ignore-scripts=false",
 		},
 		"a post script": {
-			workspace(`{"test": "npm test -ws", "posttest": "x"}`, tested), "test: npm run test",
+			workspace(`{"test": "npm test -ws", "posttest": "x"}`, tested), "test: npm run test --ignore-scripts=false",
 		},
 		"outputs that manifests show": {
 			workspace(`{"lint": "eslint"}`, lib, app),

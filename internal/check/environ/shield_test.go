@@ -1,0 +1,122 @@
+package environ
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// folderWith writes files, in which ~ stands for the folder.
+func folderWith(t *testing.T, files map[string]string) (root string) {
+	t.Helper()
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, content := range files {
+		if err := writeOnce(filepath.Join(root, path), strings.ReplaceAll(content, "~", root)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return root
+}
+
+func shielded(t *testing.T, rules Rules, root, has string) Environment {
+	t.Helper()
+	e, err := rules.Shield(rules.Apply(strings.Fields(strings.ReplaceAll(has, "~", root))), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+func TestSavedSettingsDoNotSteer(t *testing.T) {
+	root := folderWith(t, map[string]string{
+		"goenv":  "GOFLAGS=-run=One\nGOPRIVATE=p\nCGO_ENABLED=0\n",
+		".npmrc": "\ufeffif-present\r\nignore-scripts=true\nworkspace[] = a\n//host/:_authToken=t",
+		"plain":  "registry=r\n",
+	})
+	for _, test := range []struct{ has, pass, variable, reads string }{
+		{"GOENV=~/goenv", "", "GOENV", "GOPRIVATE=p\n"},
+		{"GOENV=~/goenv", "CGO_*", "GOENV", "GOPRIVATE=p\nCGO_ENABLED=0\n"},
+		{"HOME=~", "", "NPM_CONFIG_USERCONFIG", "ignore-scripts=true\n//host/:_authToken=t"},
+		{"npm_config_userconfig=~/.npmrc", "", "npm_config_userconfig", "ignore-scripts=true\n//host/:_authToken=t"},
+		{"HOME=~ NPM_CONFIG_USERCONFIG=~/plain", "", "NPM_CONFIG_USERCONFIG", "registry=r\n"},
+	} {
+		e := shielded(t, Rules{Pass: strings.Fields(test.pass)}, root, test.has)
+		if got, err := os.ReadFile(parse(e.Variables)[test.variable]); string(got) != test.reads {
+			t.Errorf("%s: the tool reads %q, %v", test.has, got, err)
+		}
+	}
+}
+
+func TestASkippedScriptIsFound(t *testing.T) {
+	const manifest = `{"scripts": {"test": "npm run a.b", "a.b": "npm test", "posta.b": "x", "lint": "x"}}`
+	root := folderWith(t, map[string]string{
+		"home/.npmrc": "ignore-scripts = true\n", "p/package.json": manifest,
+		"decided/.npmrc": "ignore-scripts=true", "decided/package.json": manifest,
+	})
+	for _, test := range []struct{ home, project, run, want string }{
+		{"home", "p", "npm test", "posta.b"},
+		{"home", "p", "npm run lint", ""},
+		{"home", "p", "go test", ""},
+		{"home", "p", "npm test --ignore-scripts=false", ""},
+		{"home", "decided", "npm test", ""},
+		{"other", "p", "npm test", ""},
+	} {
+		e, dir := Environment{Variables: []string{"HOME=" + root + "/" + test.home}}, root+"/"+test.project
+		if got, _ := e.SkippedScript(test.run, dir, dir); got != test.want {
+			t.Errorf("%+v: got %q", test, got)
+		}
+	}
+}
+
+func TestAnEditableInstallLeadsToTheCheckout(t *testing.T) {
+	python, err := exec.LookPath("python3")
+	if err != nil {
+		t.Skip("there is no python3")
+	}
+	ask := exec.Command(python, "-c", "import site, sys; print(sys.executable); print(site.getusersitepackages())")
+	ask.Env = append(os.Environ(), "PYTHONUSERBASE=/.local")
+	answer, err := ask.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	python, site, _ := strings.Cut(strings.TrimSpace(string(answer)), "\n")
+	root := folderWith(t, map[string]string{
+		site + "/project.pth":             "~/tree/src\nimport __editable___finder\n",
+		site + "/__editable___finder.py":  "MAPPING = {'mapped': '~/tree/mapped'}\n",
+		"tree/src/project.py":             "print('uncommitted')",
+		"tree/src/forgotten.py":           "",
+		"checkout/src/project.py":         "print('committed')",
+		"policys-folder/sitecustomize.py": "print('theirs')",
+	})
+	rules := Rules{
+		WorkTrees: []string{root + "/tree"}, Checkout: root + "/checkout",
+		Set: map[string]string{"PYTHONPATH": root + "/policys-folder", "PYTHONUSERBASE": root + "/.local"},
+	}
+	cmd := exec.Command(python, "-c", `import project, importlib.util, __editable___finder as f
+print(importlib.util.find_spec("forgotten"), f.MAPPING["mapped"])`)
+	cmd.Env = shielded(t, rules, root, "HOME=~").Variables
+	got, err := cmd.CombinedOutput()
+	if want := "theirs\ncommitted\nNone " + root + "/checkout/mapped\n"; string(got) != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestOnlyAnEditableInstallChangesPythonsPath(t *testing.T) {
+	root := folderWith(t, map[string]string{
+		"pyenv/versions/3/lib/python3/site-packages/a.pth": "~/tree",
+		"local/lib/python3/dist-packages/__editable__a.py": "MAPPING = {'a': '~/tree/a'}",
+		"other/lib/python3/site-packages/a.pth":            "~/tree-2",
+		"tree/a":                                           "",
+	})
+	for path, want := range map[string]bool{"~/pyenv/shims": true, "~/local/bin": true, "~/other/bin": false} {
+		e := shielded(t, Rules{WorkTrees: []string{root + "/tree"}}, root, "HOME=~ PATH="+path)
+		if got := parse(e.Variables)["PYTHONPATH"]; (got != "") != want {
+			t.Errorf("%s: PYTHONPATH is %q", path, got)
+		}
+	}
+}
