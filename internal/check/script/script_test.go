@@ -127,7 +127,7 @@ func TestANestedConditionIsNoFailure(t *testing.T) {
 		"f() { command -v no-such-program && x=1; true; }; f":                        0,
 		"if true; then [ -f .env ] && . ./.env; true; fi":                            0,
 		"for i in 1 2 3; do expr $i = 2 && break; true; done":                        0,
-		"for i in 1 2; do [ $i = 3 ] && echo && break; done; true":                           0,
+		"for i in 1 2; do [ $i = 3 ] && echo && break; done; true":                   0,
 		"for i in 1 2; do (exit 3) && break; true; done; true":                       3,
 		"for i in 1 2; do (exit 3) && break; done | cat; true":                       3,
 		"for i in 1; do (exit 3) && break; for j in 1; do true && break; done; done": 3,
@@ -190,6 +190,10 @@ var sameAsInSh = []string{
 	"printf 'a\\nb\\n' | while read -r x; do echo \"<$x>\"; done >out && cat out",
 	"x=1 && cd / && echo é$x$PWD\nfor i in 1 2; do true && break; done; echo $i",
 	"for i in 1 2; do expr $i = 2 <<A && break\nx\nA\necho $?; done >out\ncat out",
+	"! grep b <<A | cat\na\nA\n! (false)|cat\n! x=1 false\n! for i in 1; do false && break; done",
+	"f() for i in 1; do ls / &&\n break; done >out\nf\nif true; then [ -d / ] && (echo a) fi",
+	"for i in 1; do ! [ $i ] && break; [ $i ] && echo a | cat && ! false; done\nfalse || ! false | cat",
+	"while echo a | cat; do echo b | cat && { break; } 2>&1; done\necho \"$(! false | cat; echo $?)\"",
 	">out && <out cat | cat\n! >out false",
 }
 

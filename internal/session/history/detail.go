@@ -5,6 +5,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/explain"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -102,7 +103,7 @@ func Next(t verify.Target) string {
 	s := t.Named
 	verdict := t.VerdictOf(s)
 	refusal := explain.Verdict(t, "")
-	again, retry := howToRepeat(s.Kind())
+	again := howToRepeat(s.Kind())
 	givenUp := verdict == verify.Abandoned || verdict == verify.Revoked
 	switch {
 	case s.Approval != nil || s.PruneRecord != nil:
@@ -117,8 +118,13 @@ func Next(t verify.Target) string {
 		return "git commit --amend, without the trailers of this session in the message"
 	case givenUp:
 		return again + ", which starts a new attempt"
+	case s.Receipt.Error != nil && s.Kind() == objects.Check:
+		const advice = "git pncc check %s --retry, with --worktree, --staged or --rev if you checked that"
+		return fmt.Sprintf(advice, text.Shell(s.Request.Semantics.Name))
+	case s.Receipt.Error != nil && s.Kind() == objects.Publish:
+		return again + " --retry, which starts a new attempt"
 	case s.Receipt.Error != nil:
-		return retry + ", which starts a new attempt"
+		return again + " with --retry, which starts a new attempt"
 	case s.Kind() == objects.Publish:
 		return fmt.Sprintf("git pncc report %s", s.ID)
 	case s.Receipt.Repository.Head != s.Receipt.Repository.StartHead:
@@ -127,13 +133,13 @@ func Next(t verify.Target) string {
 	return ""
 }
 
-// howToRepeat says how a user makes a request of this kind again, and how with --retry.
-func howToRepeat(kind objects.Kind) (again, retry string) {
+// howToRepeat says how a user makes a request of this kind again.
+func howToRepeat(kind objects.Kind) string {
 	switch kind {
 	case objects.Check:
-		return "git pncc check", "git pncc check --retry"
+		return "git pncc check"
 	case objects.Publish:
-		return "git pncc publish", "git pncc publish --retry"
+		return "git pncc publish"
 	}
-	return "repeat the request", "repeat the request with --retry"
+	return "repeat the request"
 }
