@@ -190,10 +190,10 @@ var sameAsInSh = []string{
 	"printf 'a\\nb\\n' | while read -r x; do echo \"<$x>\"; done >out && cat out",
 	"x=1 && cd / && echo é$x$PWD\nfor i in 1 2; do true && break; done; echo $i",
 	"for i in 1 2; do expr $i = 2 <<A && break\nx\nA\necho $?; done >out\ncat out",
-	"! grep b <<A | cat\na\nA\n! (false)|cat\n! x=1 false\n! for i in 1; do false && break; done",
+	"! grep b <<A | cat | false\na\nA\n! (false)|false\n! x=1 false\n! for i in 1; do false && break; done",
 	"f() for i in 1; do ls / &&\n break; done >out\nf\nif true; then [ -d / ] && (echo a) fi",
-	"for i in 1; do ! [ $i ] && break; [ $i ] && echo a | cat && ! false; done\nfalse || ! false | cat",
-	"while echo a | cat; do echo b | cat && { break; } 2>&1; done\necho \"$(! false | cat; echo $?)\"",
+	"for i in 1; do ! [ $i ] && break; [ $i ] && echo a | cat && ! false; done\nfalse || ! true | false",
+	"while echo a | cat; do echo b | cat && { break; } 2>&1; done\necho \"$(! true | cat; echo $?)\"",
 	">out && <out cat | cat\n! >out false",
 }
 
