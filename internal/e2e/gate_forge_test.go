@@ -105,7 +105,11 @@ func (g *forgeGame) requireVerdict(job ending, content string) (passed bool) {
 // propose takes one pull request as far as it gets, and reports whether it has stayed on main.
 func (g *forgeGame) propose(step int) bool {
 	base := g.mains[max(0, len(g.mains)-1-g.random.IntN(3))]
-	file := []string{"broken", "broken", "left", "right", "fine", "fine"}[g.random.IntN(6)]
+	half := "left"
+	if g.dev.git("ls-tree", g.main(), half) != "" {
+		half = "right"
+	}
+	file := []string{"broken", "broken", half, half, half, "fine"}[g.random.IntN(6)]
 	machine := []string{"honest", "lucky", "lucky"}[g.random.IntN(3)]
 	tip := g.dev.commitEdit(fmt.Sprintf("git checkout -q %s && touch %s note-%d", base, file, step))
 	g.checkOnLaptops(machine)
