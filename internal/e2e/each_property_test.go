@@ -44,11 +44,12 @@ test "$(head -1 dist)" = "$(cat source)"
 
 // A workspaceModel is a random workspace, with nested members and cycles.
 type workspaceModel struct {
-	repo    place
-	random  *rand.Rand
-	members []string
-	deps    map[string][]string
-	edits   int
+	repo     place
+	random   *rand.Rand
+	members  []string
+	deps     map[string][]string
+	edits    int
+	isBroken bool
 }
 
 // editWorkspace makes random edits. After each, the verdicts must be those of running
@@ -75,12 +76,19 @@ func (m *workspaceModel) create() {
 	m.repo.write(".pncc.toml", workspacePolicy)
 	m.repo.write(".gitignore", "dist\n")
 	m.repo.write("package.json", `{"workspaces": ["**"]}`)
-	m.repo.write("shared", "good\n")
 	for _, member := range m.members {
-		m.repo.write(member+"/source", "good\n")
 		m.deps[member] = slices.DeleteFunc(slices.Clone(m.members), func(other string) bool {
 			return other == member || m.random.IntN(5) > 0
 		})
+	}
+	m.mend()
+}
+
+// mend makes every check pass.
+func (m *workspaceModel) mend() {
+	m.repo.write("shared", "good\n")
+	for _, member := range m.members {
+		m.repo.write(member+"/source", "good\n")
 	}
 	m.declare()
 }
@@ -119,6 +127,11 @@ func (m *workspaceModel) reach(member string) []string {
 // edit changes something, and returns the members that this can affect.
 func (m *workspaceModel) edit() (affected []string) {
 	m.edits++
+	// Otherwise most commits would fail, and the server would seldom have to take one.
+	if m.isBroken && m.random.IntN(2) == 0 {
+		m.mend()
+		return m.members
+	}
 	member, other := m.members[m.random.IntN(len(m.members))], m.members[m.random.IntN(len(m.members))]
 	content := fmt.Sprintln([]string{"good", "good", "good", "good", "bad", "unbuildable"}[m.random.IntN(6)], m.edits)
 	file := member + "/source"
@@ -163,6 +176,7 @@ func (m *workspaceModel) verify(affected []string) {
 	if (push.exit == 0) != allPassed {
 		t.Fatalf("edit %d: the verdicts are %v, but %v", m.edits, got, push)
 	}
+	m.isBroken = !allPassed
 	t.Logf("edit %d: ran %q; all passed: %t", m.edits, ran, allPassed)
 }
 

@@ -71,6 +71,7 @@ func TestHookConnectsOnceToReadAndOnceToWrite(t *testing.T) {
 	t.Parallel()
 	origin, clone, mate := gatedClones(t)
 	clone.pncc("check").exits(0)
+	clone.connected("read") // It has asked for its teammates' passes.
 	unneeded := mate.runsOutside(clone.shards())
 	mate.pncc("push").exits(0)
 
