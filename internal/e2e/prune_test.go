@@ -104,6 +104,7 @@ func TestPruneTakesASecretEverywhere(t *testing.T) {
 		exits(0).field("session")
 	team.dev.pncc("revoke", first, "--reason", pruneCanary, "--remote", "origin").exits(0)
 	team.leak()
+	team.dev.git("push", "-q", "origin", "refs/pncc/remotes/*:refs/pncc/remotes/*") // as --mirror does
 	// The same shard gains a record that only one clone has.
 	neighbour := pruneNeighbourOf(first)
 	team.away.pncc("run", "--id", neighbour, "--", "true").exits(0)

@@ -159,8 +159,15 @@ func pruneNamed(ctx context.Context, pruner prune.Pruner, ref string) (pruned Pr
 		named[taken.Session] = cmp.Or(named[taken.Session], &verify.Session{ID: taken.Session})
 	}
 	chosen := choice{named: named, dryRun: pruner.DryRun}
-	pruned.Forgotten, err = forgetPruned(ctx, store, pruner.Remote, chosen)
-	return pruned, err
+	if pruned.Forgotten, err = forgetPruned(ctx, store, pruner.Remote, chosen); err != nil || pruner.Remote == nil {
+		return pruned, err
+	}
+	copies, err := pruner.Remote.Copies(ctx, wanted.Key.Shard())
+	pruned.Remote = append(pruned.Remote, copies...)
+	if err != nil || pruner.DryRun {
+		return pruned, err
+	}
+	return pruned, pruner.Remote.Delete(ctx, copies)
 }
 
 // forgetPruned deletes all else that this clone and the remote have of the sessions.

@@ -96,3 +96,10 @@ func SeenElsewhere(store *refs.Store, remote *Remote) (map[objects.Shard]bool, e
 	}
 	return shards, err
 }
+
+// Copies lists the remote's copies of a shard. They are a clone's own notes, which
+// "git push --mirror" sends along, and they would keep what is pruned.
+func (r *Remote) Copies(ctx context.Context, shard objects.Shard) ([]string, error) {
+	listed, err := r.List(ctx, refs.RemotesPrefix+"*/"+string(shard), refs.HeldPrefix+string(shard)+"/*")
+	return slices.Sorted(maps.Keys(listed)), err
+}
