@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -173,12 +175,20 @@ func (q *makerSearch) searchAllRecords(asked []*Making, later []string) error {
 	}
 	borrowed := q.add(checkpoints)
 	all := slices.Concat(asked, borrowed)
+	// Git identifies the patches that are likely to matter while the ledger is read.
+	seemsInPlace := func(m *Making) bool { return m.Time == m.Authored && len(m.Message.Sessions()) > 0 }
+	likely := slices.DeleteFunc(slices.Clone(all), seemsInPlace)
+	var ahead errgroup.Group
+	ahead.Go(func() error { return q.identifyPatches(likely) })
 	q.tieByName(all, mapped(asked, func(m *Making) string {
 		_, key := objects.CaptureKey(m.Tree)
 		return key.Prefix()
 	}))
 	for _, m := range asked {
 		q.tieByTree(m)
+	}
+	if err := ahead.Wait(); err != nil {
+		return err
 	}
 	if err := q.identifyPatches(unsettled(all)); err != nil {
 		return err

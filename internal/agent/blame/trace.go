@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -27,18 +29,14 @@ type place struct {
 
 // trace returns one line for each of the blamed ones.
 func (t *tracer) trace(blamed []git.BlamedLine) ([]Line, error) {
-	bySource := map[*git.BlameSource][]git.AddedLine{}
+	bySource := linesBySource{}
 	for _, line := range blamed {
 		if line.Source.Commit != "" {
 			added := git.AddedLine{Number: line.SourceNumber, Text: line.Text}
 			bySource[line.Source] = append(bySource[line.Source], added)
 		}
 	}
-	commits, err := t.gather(bySource)
-	if err != nil {
-		return nil, err
-	}
-	files, err := t.readChanges(commits, bySource)
+	commits, files, err := t.read(bySource)
 	if err != nil {
 		return nil, err
 	}
@@ -65,17 +63,58 @@ func (t *tracer) trace(blamed []git.BlamedLine) ([]Line, error) {
 	return lines, t.followOlderText(blamed, lines, commits, files)
 }
 
-// gather learns what the records say about the commits of some sources.
-func (t *tracer) gather(sources map[*git.BlameSource][]git.AddedLine) (map[objects.ID]*authorship, error) {
+type (
+	linesBySource map[*git.BlameSource][]git.AddedLine
+	filesBySource map[*git.BlameSource]git.AddedFile
+)
+
+// read returns what the records say about the sources' commits, and each source's change to its
+// file. Where the lines that are left of a change are all that matters, it asks Git for no more.
+func (t *tracer) read(bySource linesBySource) (known map[objects.ID]*authorship, _ filesBySource, _ error) {
 	repo := t.reader.Store.Repo
 	ids := map[objects.ID]bool{}
-	for source := range sources {
+	files := filesBySource{}
+	for source, lines := range bySource {
 		ids[source.Commit] = true
+		files[source] = git.AddedFile{Path: source.Path, Lines: lines}
 	}
 	commits, err := repo.Commits(slices.Sorted(maps.Keys(ids)))
-	if err != nil {
-		return nil, err
+	cut, shallowErr := repo.ShallowCommits()
+	if err := cmp.Or(err, shallowErr); err != nil {
+		return nil, nil, err
 	}
+	// Git compares the files while the ledger is read. Only a capture in its place can spare it that.
+	early, late := map[objects.ID]git.Span{}, map[objects.ID]git.Span{}
+	for _, commit := range commits {
+		if !cut[commit.ID] && len(commit.Parents) > 0 && !namesOwnCapture(commit) {
+			early[commit.ID] = commit.Span()
+		}
+	}
+	var group errgroup.Group
+	group.Go(func() error { return files.readChanges(repo, early) })
+	group.Go(func() (err error) {
+		known, err = t.gather(commits)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return nil, nil, err
+	}
+	for id, c := range known {
+		mayMoveText := len(c.Parents) > 0 && !c.isWhollyCaptured
+		if _, isRead := early[id]; !isRead && !c.Cut && (mayMoveText || len(c.moved) > 0) {
+			late[id] = c.Span()
+		}
+	}
+	return known, files, files.readChanges(repo, late)
+}
+
+func namesOwnCapture(commit git.Commit) bool {
+	_, key := objects.CaptureKey(commit.Tree)
+	return slices.ContainsFunc(commit.Message.Sessions(), key.Owns)
+}
+
+// gather learns what the records say about some commits.
+func (t *tracer) gather(commits []git.Commit) (map[objects.ID]*authorship, error) {
 	found, err := t.reader.Makers(t.tips, commits, verify.Inquiry{Later: []string{string(t.tip)}})
 	if err != nil {
 		return nil, err
@@ -86,34 +125,25 @@ func (t *tracer) gather(sources map[*git.BlameSource][]git.AddedLine) (map[objec
 	for id, making := range found.Of {
 		known[id] = newAuthorship(making)
 	}
-	return known, readOriginals(repo, known)
+	return known, readOriginals(t.reader.Store.Repo, known)
 }
 
-// readChanges returns each source's change to its file. Where the lines that are left of it
-// are all that matters, it asks Git for no more.
-func (t *tracer) readChanges(
-	commits map[objects.ID]*authorship, bySource map[*git.BlameSource][]git.AddedLine,
-) (map[*git.BlameSource]git.AddedFile, error) {
-	spans := map[git.Span]bool{}
+// readChanges puts in the whole change of each source whose commit has one of the spans.
+func (files filesBySource) readChanges(repo *git.Repo, spans map[objects.ID]git.Span) error {
 	paths := map[string]bool{}
-	for source := range bySource {
-		c := commits[source.Commit]
-		mayMoveText := source.OldPath != "" && !c.isWhollyCaptured
-		if (mayMoveText || len(c.moved) > 0 || c.Note != nil) && !c.Cut {
-			spans[c.Span()] = true
+	for source := range files {
+		if _, wanted := spans[source.Commit]; wanted {
 			paths[source.Path] = true
 			paths[cmp.Or(source.OldPath, source.Path)] = true
 		}
 	}
-	added, err := t.reader.Store.Repo.AddedLines(slices.Collect(maps.Keys(spans)), slices.Collect(maps.Keys(paths))...)
-	files := map[*git.BlameSource]git.AddedFile{}
-	for source, lines := range bySource {
-		files[source] = git.AddedFile{Path: source.Path, Lines: lines}
+	added, err := repo.AddedLines(slices.Collect(maps.Values(spans)), slices.Collect(maps.Keys(paths))...)
+	for source := range files {
 		for _, whole := range added[source.Commit] {
 			if whole.Path == source.Path {
 				files[source] = whole
 			}
 		}
 	}
-	return files, err
+	return err
 }
