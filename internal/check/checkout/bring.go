@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -51,7 +52,7 @@ func (c *Checkout) bring(ctx context.Context, files content) error {
 			return cannotWrite(ctx, c.Dir, err)
 		}
 	}
-	if err := c.refuseLinksHome(parts); err != nil {
+	if err := cmp.Or(c.refuseLinksHome(parts), c.refuseWhatIsAbove()); err != nil {
 		return err
 	}
 	return c.save()

@@ -2,9 +2,9 @@ package doctor
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 
+	"example.com/git-pncc/internal/check/checkout"
 	"example.com/git-pncc/internal/check/saved"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/sys/text"
@@ -32,9 +32,9 @@ func (e *exam) cache() error {
 		e.say(Note, "checks run below a hidden folder, from which some tools, such as Express 5, serve no file").
 			then("if a check fails for that: git config --global pncc.cache ~/pncc-cache")
 	}
-	for _, found := range foundUpwards(dir.Root()) {
-		e.say(Warning, "a check's tools find %s by looking upwards, though it is not in the check's key", found).
-			then("remove it, or name a cache that is not below it: git config --global pncc.cache /PATH")
+	for _, found := range checkout.FoundAbove(dir.Root()) {
+		e.say(Warning, "checks whose tools would find %s by looking upwards are refused", found).
+			then("%s", checkout.AdviceOnWhatIsAbove())
 	}
 	if entries, _ := os.ReadDir(saved.Dir(e.repo.CommonDir)); len(entries) > 0 {
 		times := text.Count(len(entries), "time")
@@ -42,16 +42,4 @@ func (e *exam) cache() error {
 			then("take what you need from %s, and delete it", text.Shell(saved.Dir(e.repo.CommonDir)))
 	}
 	return nil
-}
-
-// foundUpwards lists what Node.js and Go would take from dir and the folders above it.
-func foundUpwards(dir string) (found []string) {
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		for _, name := range []string{"node_modules", "go.work"} {
-			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-				found = append(found, filepath.Join(dir, name))
-			}
-		}
-	}
-	return found
 }
