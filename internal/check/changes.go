@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/check/checkout"
+	"example.com/git-pncc/internal/check/saved"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/sys/cache"
@@ -67,22 +68,19 @@ func (h *headOf) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// keepChanges saves the patches beside the log, if the check has a session of its own.
+// keepChanges saves the patch outside the cache, if the check has a session of its own.
 // Some of the changes may be a person's, made while it ran.
 func (c Commands) keepChanges(dir cache.Dir, co *checkout.Checkout, changes checkout.Changes, ran session.Outcome) {
 	if c.session == nil || c.session.Journal.Request.Kind != objects.Check || changes.Unread != nil {
 		return
 	}
-	save := func(kind cache.PatchKind, form git.PatchForm) bool {
-		write := func(out io.Writer) error { return changes.WritePatch(out, form) }
-		return dir.SavePatch(c.session.ID, kind, write) == nil
+	whole := func(out io.Writer) error { return changes.WritePatch(out, git.ForApplying) }
+	if patch, err := saved.Patch(c.host.Store.Repo.CommonDir, whole); err == nil {
+		co.Settle()
+		c.remark("the patch is " + text.Shell(patch) + "\n")
 	}
-	if !save(cache.WholePatch, git.ForApplying) {
-		return
-	}
-	co.Settle()
-	c.remark("the patch is " + text.Shell(dir.PatchPath(c.session.ID, cache.WholePatch)) + "\n")
-	if ran.End.Failure == nil && save(cache.FixPatch, git.ForFixing) {
-		c.remark("next: let the check only read its files, or take its changes: git pncc check --worktree --fix\n")
+	if ran.End.Failure == nil {
+		fix := func(out io.Writer) error { return changes.WritePatch(out, git.ForFixing) }
+		_ = dir.SaveFix(c.session.ID, fix) // Without it, --fix says that the diff is gone.
 	}
 }

@@ -27,7 +27,6 @@ type checkOptions struct {
 	policy   string
 	attempts attempt.Attempts
 	failFast bool
-	fix      bool
 	outputs  string
 	engine   engineOptions
 
@@ -66,7 +65,8 @@ func checkCommand() command {
 				stringFlag(&o.remote, "remote", "replay the passes that `REMOTE` has, and send it new ones").setting(),
 			),
 			under("What it leaves",
-				boolFlag(&o.fix, "fix", "with --worktree, change your files as the checks changed theirs, and check again"),
+				boolFlag(&o.engine.fix, "fix",
+					"with --worktree, change your files as the checks changed theirs, and check again"),
 				stringFlag(&o.outputs, "outputs", "copy the outputs of the checks to their paths under `DIR`"),
 			),
 			under("Waiting", o.engine.wait.flags()...),
@@ -87,6 +87,11 @@ func (o *checkOptions) run(ctx context.Context, out *output, store *refs.Store, 
 	if o.base != "" {
 		return o.runForGate(ctx, out, store, args)
 	}
+	return o.runRound(ctx, out, store, args, o.engine.fix)
+}
+
+// runRound checks once. With fixes, it then applies the checks' diffs and makes one more round.
+func (o *checkOptions) runRound(ctx context.Context, out *output, store *refs.Store, args operands, fixes bool) error {
 	requests, err := o.requests(ctx, out, store.Repo, args)
 	if err != nil {
 		return err
@@ -111,14 +116,14 @@ func (o *checkOptions) run(ctx context.Context, out *output, store *refs.Store, 
 	}
 	sharePasses()
 	summarize(out, all)
-	if o.fix && ctx.Err() == nil {
+	if fixes && ctx.Err() == nil {
 		fixed, err := fix.Apply(ctx, store.Repo, requests[0].Commit, all, out.notices())
 		if err != nil {
 			rows = slices.Insert(rows, 0, out.report("", replay.Result{}, err))
 		}
 		if fixed {
-			o.fix, o.attempts = false, attempt.Attempts{}
-			return o.run(ctx, out, store, args)
+			o.attempts = attempt.Attempts{}
+			return o.runRound(ctx, out, store, args, false)
 		}
 	}
 	if o.outputs != "" && ctx.Err() == nil {
@@ -142,7 +147,7 @@ func (o *checkOptions) validate() error {
 	if first := slices.Index(subjects, true); first >= 0 && slices.Contains(subjects[first+1:], true) {
 		return usage("give only one of --worktree, --staged, --rev and --range")
 	}
-	if o.fix && !o.worktree {
+	if o.engine.fix && !o.worktree {
 		return usage("--fix changes the work tree, so it is only for --worktree")
 	}
 	if o.outputs != "" && (o.span != "" || o.base != "") {

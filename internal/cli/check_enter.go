@@ -16,7 +16,7 @@ func (o *checkOptions) enter(ctx context.Context, out *output, store *refs.Store
 		return usage("a command runs in the checkout of one check: name only that one before --")
 	case o.span != "" || o.base != "":
 		return usage("a command runs on one content, so it cannot have --range or --base")
-	case o.fix || o.outputs != "":
+	case o.engine.fix || o.outputs != "":
 		return usage("a command gives no result, so it cannot have --fix or --outputs")
 	case out.json:
 		return usage("a command has the terminal and gives no result, so it cannot have --json")

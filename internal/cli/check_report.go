@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/check"
+	"example.com/git-pncc/internal/check/fix"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session"
@@ -21,9 +22,9 @@ import (
 	"example.com/git-pncc/replay"
 )
 
-// newCrew returns the crew that runs up to jobs checks at once and reports on them.
-// With 0 it goes by the settings.
-func newCrew(out *output, repo *git.Repo, jobs int) check.Crew {
+// newCrew returns the crew that runs checks side by side and reports on them.
+func newCrew(out *output, repo *git.Repo, o engineOptions) check.Crew {
+	jobs := o.jobs
 	if jobs == 0 {
 		setting, _ := settings.Get(repo.Config, "jobs")
 		jobs, _ = strconv.Atoi(setting) // check and doctor report a bad value.
@@ -36,8 +37,13 @@ func newCrew(out *output, repo *git.Repo, jobs int) check.Crew {
 		Program: program,
 		Jobs:    jobs,
 		Started: announcer(out),
-		Ended:   func(r check.Result, printed io.Reader) { reportCheck(out, repo, r, printed) },
-		Summed:  func(t check.Tally) { reportTally(out, t) },
+		Ended: func(r check.Result, printed io.Reader) {
+			reportCheck(out, repo, r, printed)
+			if !o.fix && fix.PatchOf(repo, r) != "" {
+				out.say("next: let the check only read its files, or take its changes: git pncc check --worktree --fix")
+			}
+		},
+		Summed: func(t check.Tally) { reportTally(out, t) },
 	}
 }
 

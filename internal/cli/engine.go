@@ -18,6 +18,8 @@ type engineOptions struct {
 	remote string
 	// jobs is how many checks may run at once, or 0 to go by the settings.
 	jobs int
+	// fix is set by check --fix, which is then not advised.
+	fix bool
 }
 
 // newEngine returns an engine that acts as the options and the settings say.
@@ -29,7 +31,7 @@ func newEngine(out *output, store *refs.Store, o engineOptions) (e *replay.Engin
 		Notice: out.sayLine,
 		Warn:   out.parent,
 		Wait:   o.wait.limit(),
-		Crew:   newCrew(out, store.Repo, o.jobs),
+		Crew:   newCrew(out, store.Repo, o),
 	}
 	if out.json {
 		e.Stdout = os.Stderr

@@ -14,7 +14,6 @@ import (
 	"example.com/git-pncc/internal/check/saved"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/settings"
-	"example.com/git-pncc/internal/sys/cache"
 	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
@@ -47,21 +46,34 @@ func Apply(
 	return true, nil
 }
 
+func changedFiles(r check.Result) bool { return r.Error != nil && r.Error.Code == objects.FilesChanged }
+
+// PatchOf returns the file that Apply would apply for a result, or "".
+func PatchOf(repo *git.Repo, r check.Result) string {
+	if !changedFiles(r) {
+		return ""
+	}
+	dir, err := settings.Cache(repo)
+	if err != nil {
+		return ""
+	}
+	if _, err := os.Stat(dir.FixPath(r.Session)); err != nil {
+		return ""
+	}
+	return dir.FixPath(r.Session)
+}
+
 // collect finds the patches, and for each file the check whose patch changes it.
 func collect(
 	repo *git.Repo, results []check.Result, sink notice.Sink,
 ) (patches []string, byFile map[string]string, err error) {
-	dir, err := settings.Cache(repo)
-	if err != nil {
-		return nil, nil, err
-	}
 	byFile = map[string]string{}
 	for _, r := range results {
-		if r.Error == nil || r.Error.Code != objects.FilesChanged {
+		if !changedFiles(r) {
 			continue
 		}
-		patch := dir.PatchPath(r.Session, cache.FixPatch)
-		if _, err := os.Stat(patch); err != nil {
+		patch := PatchOf(repo, r)
+		if patch == "" {
 			sink.Say("check %s: not fixed, as its command failed or its diff is gone; --retry runs it again", r.Name)
 			continue
 		}

@@ -38,7 +38,7 @@ func (e *exam) cache() error {
 	}
 	if entries, _ := os.ReadDir(saved.Dir(e.repo.CommonDir)); len(entries) > 0 {
 		times := text.Count(len(entries), "time")
-		e.say(Note, "checks were about to overwrite your files %s, and saved them first", times).
+		e.say(Note, "checks have saved changes that they were about to overwrite %s", times).
 			then("take what you need from %s, and delete it", text.Shell(saved.Dir(e.repo.CommonDir)))
 	}
 	return nil

@@ -5,7 +5,7 @@
 //	ROOT/tidied                  when old things were last removed
 //	ROOT/HASH/repository         the path of the repository
 //	ROOT/HASH/logs/SESSION       a session's output
-//	ROOT/HASH/logs/SESSION.KIND  a patch of what its check changed
+//	ROOT/HASH/logs/SESSION.KIND  what is kept beside that, such as the patch for --fix
 //	ROOT/HASH/outputs/NAME       the outputs of a check
 //	ROOT/HASH/NAME               a slot
 package cache

@@ -131,25 +131,13 @@ func (d Dir) AppendLog(session objects.SessionID, text string) {
 	}
 }
 
-// A PatchKind is one of the patches that are kept beside a log, and as long.
-type PatchKind string
+// FixPath is where the patch is that "check --fix" applies for a session, if it has one.
+// It is kept beside the log, and as long.
+func (d Dir) FixPath(session objects.SessionID) string { return d.logPath(session) + ".fix" }
 
-// The patches of a check that changed its files.
-const (
-	// WholePatch has all that changed.
-	WholePatch PatchKind = ".patch"
-	// FixPatch has what "check --fix" applies.
-	FixPatch PatchKind = ".fix"
-)
-
-// PatchPath is where a session's patch is, if it has one.
-func (d Dir) PatchPath(session objects.SessionID, kind PatchKind) string {
-	return d.logPath(session) + string(kind)
-}
-
-// SavePatch keeps what write gives it, whole or not at all.
-func (d Dir) SavePatch(session objects.SessionID, kind PatchKind, write func(io.Writer) error) error {
-	return d.save(logsName, d.PatchPath(session, kind), write)
+// SaveFix keeps what write gives it at FixPath, whole or not at all.
+func (d Dir) SaveFix(session objects.SessionID, write func(io.Writer) error) error {
+	return d.save(logsName, d.FixPath(session), write)
 }
 
 // RemoveLogs deletes and counts the logs that remove accepts, and deletes what is
