@@ -111,7 +111,11 @@ func (o *checkOptions) checksOf(
 		return rules, rules.Rules.Checks, nil
 	}
 	checks, err := rules.Checks(args)
-	return rules, checks, err
+	if undefined := objects.AsRefusal(err); undefined != nil {
+		undefined.Code = objects.BadUsage // The name is the user's, and nothing is wrong with the policy.
+		return nil, nil, undefined
+	}
+	return rules, checks, nil
 }
 
 func (o *checkOptions) noChecks(repo *git.Repo) error {
