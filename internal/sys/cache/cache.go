@@ -7,6 +7,7 @@
 //	ROOT/HASH/logs/SESSION       a session's output
 //	ROOT/HASH/logs/SESSION.KIND  what is kept beside that, such as the patch for --fix
 //	ROOT/HASH/outputs/NAME       the outputs of a check
+//	ROOT/HASH/setups/NAME        the files among which a setup last succeeded
 //	ROOT/HASH/NAME               a slot
 package cache
 
@@ -29,6 +30,7 @@ const (
 	markerName  = "repository"
 	logsName    = "logs"
 	outputsName = "outputs"
+	setupsName  = "setups"
 	hashLength  = 16
 )
 
@@ -75,6 +77,7 @@ func (d Dir) Path() string { return d.path }
 
 func (d Dir) logs() string    { return filepath.Join(d.path, logsName) }
 func (d Dir) outputs() string { return filepath.Join(d.path, outputsName) }
+func (d Dir) setups() string  { return filepath.Join(d.path, setupsName) }
 
 // Root is the cache directory, which holds the folders of all repositories.
 func (d Dir) Root() string { return filepath.Dir(d.path) }

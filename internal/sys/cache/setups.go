@@ -8,8 +8,6 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-const setupsName = "setups"
-
 // FirstAlone calls run, which runs a setup script among some files. Until that has succeeded
 // once, no two such calls overlap. A first install also fills stores in the user's home, such as
 // pnpm's of its own versions, and some tools break if two processes do that at once.

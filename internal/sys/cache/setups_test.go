@@ -30,4 +30,7 @@ func TestASetupRunsAloneUntilItHasSucceeded(t *testing.T) {
 			t.Errorf("step %d gave %v, and a call beside it %v", i, err, other)
 		}
 	}
+	if removal, err := dir.Remove(func(cache.Slot) error { return nil }); err != nil || removal.Removed != 0 {
+		t.Errorf("with no checkout in the cache, Remove gave %+v, %v", removal, err)
+	}
 }

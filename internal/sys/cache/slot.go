@@ -99,8 +99,9 @@ func newSlot(dir, pool string) (Slot, error) {
 }
 
 func slotsIn(dir string) []string {
+	others := []string{markerName, logsName, outputsName, setupsName}
 	return slices.DeleteFunc(list(dir), func(path string) bool {
-		return slices.Contains([]string{markerName, logsName, outputsName}, filepath.Base(path)) || !isOwnFolder(path)
+		return slices.Contains(others, filepath.Base(path)) || !isOwnFolder(path)
 	})
 }
 

@@ -136,7 +136,7 @@ func (d Dir) Remove(rescue Rescue) (Removal, error) {
 	if !isOwnFolder(d.path) {
 		return removal, nil
 	}
-	failure := errors.Join(os.RemoveAll(d.logs()), os.RemoveAll(d.outputs()))
+	failure := errors.Join(os.RemoveAll(d.logs()), os.RemoveAll(d.outputs()), os.RemoveAll(d.setups()))
 	for _, slot := range slotsIn(d.path) {
 		removed, err := removeSlot(slot, rescue)
 		switch {
