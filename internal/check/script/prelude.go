@@ -15,6 +15,7 @@ import "strings"
 //
 // __pncc_speak notes the status that __pncc_spoken gives to a pipeline. Each shell has
 // a file of its own for that, since one pipeline may run in several jobs at once.
+// __pncc_speak_up does so only under pipefail.
 //
 // Notes are written with 1<>, since a file that is truncated is flushed to the disk.
 const functions = `
@@ -43,7 +44,12 @@ __pncc_listen() {
 	echo 0 1<>"$__pncc_speaker";
 	return "$1";
 };
-__pncc_speak() { set -- "$?"; [ "$1" = 141 ] || echo "$1" 1<>"$__pncc_speaker"; return "$1"; };
+__pncc_speak() { set -- "$?"; case $1 in 0 | 141) ;; *) echo "$1" 1<>"$__pncc_speaker" ;; esac; return "$1"; };
+__pncc_speak_up() {
+	set -- "$?";
+	if [ "${__pncc_pipefail-}" = true ]; then __pncc_status "$1" || __pncc_speak; fi;
+	return "$1";
+};
 __pncc_spoken() {
 	set -- "$?";
 	IFS= read -r __pncc_noted <"$__pncc_speaker" || return;

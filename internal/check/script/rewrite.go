@@ -16,6 +16,8 @@ type rewriter struct {
 	insertions []insertion
 	pipelines  int
 	hasJobs    bool
+	// hasPipefail is set if the script sets that option anywhere.
+	hasPipefail bool
 	// unsure has the lines of each "a && b" that must succeed, though it looks like a condition.
 	unsure []int
 }
@@ -119,7 +121,10 @@ func (r *rewriter) nameLine(s *syntax.Stmt, c context) {
 func (r *rewriter) statement(s *syntax.Stmt, c context) {
 	binary, isBinary := s.Cmd.(*syntax.BinaryCmd)
 	_, isSubshell := s.Cmd.(*syntax.Subshell)
+	set, isPipefail := pipefailSetOf(s)
 	switch {
+	case isPipefail && !s.Negated:
+		r.setPipefail(s, set)
 	case c.use == dropped && isProgram(s) && !s.Negated:
 		r.insert(s.Pos(), " { ")
 		r.inside(s, c)
@@ -204,32 +209,38 @@ func (r *rewriter) loopBody(s *syntax.Stmt, body []*syntax.Stmt, c context) {
 
 // pipeline has each command but the last note its failure. The note is written by a
 // trap, which is reached only if -e acts on that failure. Where it does not, the
-// pipeline has the status of its speaker.
+// pipeline has the status of its speaker, or under pipefail that of any failure.
 func (r *rewriter) pipeline(s *syntax.Stmt, c context) {
 	r.pipelines++
 	id := r.pipelines
 	commands := commandsOf(s)
 	last, speaker := len(commands)-1, speakerOf(commands)
+	listens := speaker != last || r.heedsPipefail(c)
 	r.open(s, " { ")
-	if speaker != last {
+	if listens {
 		r.open(s, "__pncc_listen && :; ")
 	}
 	for i, command := range commands[:last] {
 		r.open(command, " { __pncc_watch %d && :; ( ", id)
 		r.statement(command, c.unnamed())
-		if i == speaker {
+		switch {
+		case i == speaker:
 			r.insert(endOf(command), " ); __pncc_speak; trap - EXIT; } ")
-		} else {
+		case r.heedsPipefail(c):
+			r.insert(endOf(command), " ); __pncc_speak_up; trap - EXIT; } ")
+		default:
 			r.insert(endOf(command), " ); __pncc_status; trap - EXIT; } ")
 		}
 	}
 	r.statement(commands[last], c.unnamed())
 	r.insert(endOf(s), "; __pncc_piped %d %d; ", id, s.Pos().Line())
-	if speaker != last {
+	if listens {
 		r.insert(endOf(s), "__pncc_spoken; ")
 	}
 	r.insert(endOf(s), "} ")
 }
+
+func (r *rewriter) heedsPipefail(c context) bool { return r.hasPipefail && c.use != denied }
 
 // inside rewrites the statements that s holds.
 func (r *rewriter) inside(s *syntax.Stmt, c context) {
@@ -277,8 +288,9 @@ func (r *rewriter) inside(s *syntax.Stmt, c context) {
 // binary rewrites a list or a pipeline that need not succeed.
 func (r *rewriter) binary(s *syntax.Stmt, command *syntax.BinaryCmd, c context) {
 	commands := commandsOf(s)
+	goesByLast := speakerOf(commands) == len(commands)-1 && !r.heedsPipefail(c)
 	switch {
-	case c.use != dropped && speakerOf(commands) != len(commands)-1:
+	case c.use != dropped && isPipeline(s) && !goesByLast:
 		r.pipeline(s, c)
 		return
 	case command.Op == syntax.OrStmt:

@@ -54,7 +54,7 @@ func Parse(source string) (*Script, error) {
 	if err := checkFunctions(file); err != nil {
 		return nil, err
 	}
-	r := rewriter{source: source}
+	r := rewriter{source: source, hasPipefail: setsPipefail(file)}
 	r.list(file.Stmts, context{namesLines: !isOneLine(source)})
 	s := Script{source: source, rewritten: r.result(), pipelines: r.pipelines, hasJobs: r.hasJobs, unsure: r.unsure}
 	return &s, nil

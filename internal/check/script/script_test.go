@@ -143,6 +143,28 @@ func TestANestedConditionIsNoFailure(t *testing.T) {
 	})
 }
 
+func TestPipefailMeansTheSameToEveryShell(t *testing.T) {
+	expectStatuses(t, map[string]int{
+		"set -o pipefail; true | sort":                                0,
+		"set -euo pipefail\necho a | sort | sort\ntrue":               0,
+		"set -o pipefail; (exit 3) | sort; true":                      3,
+		"set -o pipefail; seq 200000 | head -1":                       0,
+		"set -o pipefail; seq 200000 | grep -q 7 || exit 4":           0,
+		"set -o pipefail && false | true | sort || exit 4":            4,
+		"set -o pipefail; false | true | tee log || exit 4":           4,
+		"set -o pipefail; true | false || exit 4":                     4,
+		"set -o pipefail; if ! false | sort; then exit 4; fi":         4,
+		"set -o pipefail; x=$(false | sort) || exit 4":                4,
+		"set -o pipefail; set +e; (exit 3) | sort; exit $?":           3,
+		"set -o pipefail; ! (echo bad; exit 1) | grep bad":            1,
+		"f() { false | sort; }; set -o pipefail; f || exit 4":         4,
+		"set -o pipefail; set +o pipefail; false | sort || exit 4":    0,
+		"(set -o pipefail); false | sort || exit 4":                   0,
+		`set -fo pipefail -a; case $- in *f*a* | *a*f*) exit 4; esac`: 4,
+		`set -- -o pipefail; test "$2" = pipefail`:                    0,
+	})
+}
+
 func TestATestedPipelineLooksPastTee(t *testing.T) {
 	expectStatuses(t, map[string]int{
 		"false | tee log || exit 4":                                4,
