@@ -46,11 +46,11 @@ func PolicyEdits(repo *git.Repo, revs, files []string) ([]PolicyEdit, error) {
 
 // UnderSignersOf returns p with the signers and the admins of another policy.
 func (p *Policy) UnderSignersOf(other *Policy) *Policy {
-	mixed := *p
+	mixed := &Policy{Rules: p.Rules, Commit: p.Commit, digest: p.digest}
 	mixed.signers = other.signers
 	mixed.Rules.Admins = other.Rules.Admins
 	mixed.SignersCommit = other.Commit
-	return &mixed
+	return mixed
 }
 
 // ReloadPolicy reads a policy again from its Commit and its SignersCommit.

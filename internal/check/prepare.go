@@ -143,7 +143,7 @@ func (c Commands) runIn(ctx context.Context, site Site, co *checkout.Checkout) (
 		c.keepChanges(site.Cache, co, changes, outcome)
 		outcome = failedByChanges(outcome)
 	}
-	if ctx.Err() != nil {
+	if wasCancelled := ctx.Err() != nil; wasCancelled {
 		return outcome, nil
 	}
 	err = site.saveOutputs(c.check, co, statusOf(outcome))

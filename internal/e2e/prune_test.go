@@ -166,9 +166,7 @@ func TestPruneByAge(t *testing.T) {
 	t.Parallel()
 	team := newPruneTeam(t)
 	lead, dev := team.lead, team.dev
-	check := func(commit string) string {
-		return dev.pncc("check", "--json", "--rev", commit).exits(0).field("checks.0.session")
-	}
+	check := func(commit string) { dev.pncc("check", "--rev", commit).exits(0) }
 	old, tagged, disproved := dev.commitEdit("echo 1 >a"), dev.commitEdit("echo 2 >a"), dev.commitEdit("echo 3 >a")
 	dev.commitEdit("echo 4 >a")
 	dev.sh("git tag -am Release v1 " + tagged + " && git push -q origin main v1")

@@ -126,7 +126,7 @@ func (r *Repo) RealWorktrees() (tops []string, err error) {
 	if r.Top != "" {
 		tops = append(tops, r.Top)
 	}
-	if _, err := os.Lstat(filepath.Join(r.CommonDir, "worktrees")); err != nil {
+	if _, err := os.Lstat(filepath.Join(r.CommonDir, "worktrees")); os.IsNotExist(err) {
 		return tops, nil
 	}
 	listed, err := r.Worktrees()

@@ -57,18 +57,6 @@ func (n *node) lookUp(keys ...string) *node {
 	return n
 }
 
-// keys lists the keys of a table, which may be nil.
-func (n *node) keys() []string {
-	if n == nil {
-		return nil
-	}
-	keys := make([]string, len(n.children))
-	for i, entry := range n.children {
-		keys[i] = entry.key
-	}
-	return keys
-}
-
 // addItem appends an item to the list n, and returns it.
 func (n *node) addItem(at place) *node {
 	item := &node{parent: n.parent, key: n.key, keyAt: n.keyAt, at: at, kind: tableKind}

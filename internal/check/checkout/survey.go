@@ -76,7 +76,7 @@ func (s *survey) files(at surveyed) (isThere bool) {
 	var st unix.Stat_t
 	fd, err := unix.Open(path.Join(at.top, at.part, at.dir), flags, 0)
 	if err == nil {
-		defer unix.Close(fd)
+		defer func() { _ = unix.Close(fd) }()
 		isThere = !at.isGone && unix.Fstat(fd, &st) == nil
 	}
 	folderChanged := st.Ctim.Nano()

@@ -18,8 +18,8 @@ import (
 
 // The outputs of one check may have so many bytes and entries.
 const (
-	maxSize    cache.Bytes = 4e9
-	maxEntries             = 200_000
+	maxSize    = cache.Bytes(4e9)
+	maxEntries = 200_000
 )
 
 // A Source is where a check has left its outputs.

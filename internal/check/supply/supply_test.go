@@ -43,9 +43,10 @@ func TestOnlyAMissingPassBringsInItsNeeds(t *testing.T) {
 		var standings []verify.Standing
 		for i, letter := range letters {
 			s := verify.Standing{Demand: terms.Demands[i], Missing: letter == 'm'}
-			if letter == 'p' {
+			switch letter {
+			case 'p':
 				s.Pass = new(verify.Session)
-			} else if letter == 'w' {
+			case 'w':
 				s.Waiver = new(verify.Session)
 			}
 			standings = append(standings, s)

@@ -37,10 +37,10 @@ func (s *sitting) requireAuthors(t *testing.T, file, want string) {
 	}
 }
 
-func (s *sitting) requireChecks(t *testing.T, want int) {
+func (s *sitting) requireOneCheck(t *testing.T) {
 	t.Helper()
-	if runs, _ := os.ReadFile(s.root + "/runs"); strings.Count(string(runs), "\n") != want {
-		t.Errorf("the check ran %d times, want %d", strings.Count(string(runs), "\n"), want)
+	if runs, _ := os.ReadFile(s.root + "/runs"); strings.Count(string(runs), "\n") != 1 {
+		t.Errorf("the check ran %d times, want once", strings.Count(string(runs), "\n"))
 	}
 }
 
@@ -107,7 +107,7 @@ func movesIntoASubmodule(t *testing.T, s *sitting) {
 		git -c protocol.file.allow=always submodule add -q "$PWD/../library" library; `+commitAll)
 	s.turn(t, s.agent.start, s.agent.shell("cd library"), s.agent.shell("echo 'from the submodule' >../shell.txt"),
 		s.agent.create(s.repo+"/tool.txt", "written from there\n"), s.agent.answer)
-	s.requireChecks(t, 1)
+	s.requireOneCheck(t)
 	s.person(t, commitAll)
 	s.requireAuthors(t, "shell.txt", "claude")
 	s.requireAuthors(t, "tool.txt", "claude")
@@ -119,7 +119,7 @@ func runsInTheBackground(t *testing.T, s *sitting) {
 	s.dialogue.spare = []reply{s.agent.answer} // The end of the command may start another turn.
 	input := fmt.Sprintf(`{"command": %q, "run_in_background": true}`, lateCommand)
 	s.turn(t, s.agent.start, s.agent.tool("Bash", input), s.agent.answer.after(s.repo+"/late.txt"))
-	s.requireChecks(t, 1)
+	s.requireOneCheck(t)
 	s.person(t, commitAll)
 	s.requireAuthors(t, "late.txt", "claude")
 }
@@ -127,7 +127,7 @@ func runsInTheBackground(t *testing.T, s *sitting) {
 func outlastsItsWait(t *testing.T, s *sitting) {
 	input := fmt.Sprintf(`{"cmd": %q, "yield_time_ms": 250}`, lateCommand)
 	s.turn(t, s.agent.start, s.agent.tool("exec_command", input), s.agent.answer.after(s.repo+"/late.txt"))
-	s.requireChecks(t, 1)
+	s.requireOneCheck(t)
 	s.person(t, commitAll)
 	s.requireAuthors(t, "late.txt", "codex")
 }
@@ -149,7 +149,7 @@ func findsADeepFile(t *testing.T, s *sitting) {
 		"file_path": "deep.txt", "old_string": "the old line", "new_string": "the new line", "instruction": "Renew it",
 	}
 	s.turn(t, s.agent.start, s.agent.tool("replace", toolInput(edit)), s.agent.answer)
-	s.requireChecks(t, 1)
+	s.requireOneCheck(t)
 	s.person(t, commitAll)
 	s.requireAuthors(t, "src/deep.txt", "gemini")
 }

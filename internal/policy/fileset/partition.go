@@ -267,7 +267,7 @@ func (v view) of(f *part) objects.ID {
 	for _, entry := range f.tree {
 		if inner := f.inner[entry.Name]; inner != nil {
 			entry.ID = v.of(inner)
-		} else if showsFile := v.above[f] || f.manifests[entry.Name]; !isSeen && !(showsFile && isFile(entry)) {
+		} else if isShown := isFile(entry) && (v.above[f] || f.manifests[entry.Name]); !isSeen && !isShown {
 			continue
 		}
 		if entry.ID != "" {

@@ -48,7 +48,8 @@ func expect(t *testing.T, about string, each policy.Each, in files, want string)
 	t.Helper()
 	source := gittest.NewMemory()
 	got := describe(t, source, source.Tree(in), each)
-	if got != want && !(strings.HasPrefix(want, "invalid: ") && strings.HasPrefix(got, want)) {
+	isWantedRefusal := strings.HasPrefix(want, "invalid: ") && strings.HasPrefix(got, want)
+	if got != want && !isWantedRefusal {
 		t.Errorf("%.100s:\n got %.300s\nwant %s", about, got, want)
 	}
 }

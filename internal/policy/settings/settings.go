@@ -75,7 +75,8 @@ func CacheFault(repo *git.Repo) *objects.Refusal {
 	if root == "" {
 		return nil
 	}
-	if dir, err := cache.Locate(root, repo.CommonDir); err != nil || !disk.IsWithin(dir.Path(), repo.Top) {
+	dir, err := cache.Locate(root, repo.CommonDir)
+	if isInside := err == nil && disk.IsWithin(dir.Path(), repo.Top); !isInside {
 		return nil
 	}
 	const cause = "%s is ignored: it lies in the work tree, whose files a check would find by looking upwards"

@@ -178,12 +178,12 @@ func TestTrimRemovesWhatWasUsedLeastRecently(t *testing.T) {
 	root := t.TempDir()
 	ours, theirs := must(Locate(root, "/ours")), must(Locate(root, "/theirs"))
 	now := time.Now()
-	usedAgo := func(path string, hours time.Duration) {
-		if err := touch(path, now.Add(-hours*time.Hour)); err != nil {
+	usedAgo := func(path string, hours int) {
+		if err := touch(path, now.Add(-time.Duration(hours)*time.Hour)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	fill := func(d Dir, pool string, hours time.Duration) Slot {
+	fill := func(d Dir, pool string, hours int) Slot {
 		slot := must(d.Take([]string{pool}, "a"))
 		must(0, os.WriteFile(filepath.Join(slot.Path, "file"), make([]byte, megabyte), 0o600))
 		usedAgo(filepath.Join(slot.Path, lockName), hours)

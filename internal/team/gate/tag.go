@@ -31,7 +31,8 @@ func (r Receiver) Tag(repo *git.Repo, ref string, commit git.Commit) (Tag, error
 	}
 	t := Tag{request: r.Push(ref, commit), Main: main}
 	own, unreadable := verify.LoadPolicy(repo, commit)
-	if main.Commit != "" && (unreadable != nil || own.Digest() == main.Digest()) {
+	hasOtherPolicy := unreadable == nil && own.Digest() != main.Digest()
+	if main.Commit != "" && !hasOtherPolicy {
 		return t, nil
 	}
 	revs := []string{string(commit.ID)}

@@ -68,7 +68,7 @@ func readNodeProject(p project) (n *nodeProject, err error) {
 		return n, nil
 	}
 	if n.graph, n.unread = p.workspace(policy.EachNode); n.unread != nil {
-		return n, nil
+		return n, nil //nolint:nilerr // The top's scripts still make a policy.
 	}
 	for _, member := range n.graph.Members {
 		pkg, err := readNodePackage(p, member.Folder)
