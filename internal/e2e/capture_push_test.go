@@ -197,3 +197,12 @@ func TestBlameFindsASquashedTask(t *testing.T) {
 	p.sh("git merge -q --squash pncc/tasks/one && git commit -qm 'In my own words'")
 	p.blames("work", "coder coder")
 }
+
+func TestServerThatCannotReadNotesIsNamed(t *testing.T) {
+	p := newCapturedRepo(t)
+	remote := p.withRemote()
+	remote.write("hooks/pre-receive", "#!/bin/sh\ngrep -q refs/pncc || exit 0\necho FORMAT_TOO_NEW >&2; exit 1\n")
+	p.talk("claude").writes("a", "by the agent\n")
+	p.sh(commitAll + " && git push -q --no-verify origin HEAD:topic")
+	p.pncc("push").exits(1).says("upgrade git-pncc on the server")
+}

@@ -166,6 +166,10 @@ func (m *Remote) Refusal(p Push) *objects.Refusal {
 		return objects.Refuse(objects.RemoteRefused, "%s shows another %s to a push than to a fetch: %s", m.Name, name, p.Rejected[name].Reason).
 			Then("make sure that it fetches from and pushes to one repository, which does not hide refs/pncc/")
 	}
+	advice := "have the server accept refs under refs/pncc/ from this login"
+	if strings.Contains(p.Said, string(objects.FormatTooNew)) {
+		advice = "upgrade git-pncc on the server, whose hook cannot read these records"
+	}
 	return objects.Refuse(objects.RemoteRefused, "%s refused %s: %s", m.Name, name, p.Rejected[name].Reason).
-		With(p.Said).Then("have the server accept refs under refs/pncc/ from this login, then git pncc push")
+		With(p.Said).Then("%s, then git pncc push", advice)
 }
