@@ -13,6 +13,7 @@ import (
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/agent/capture"
 	"example.com/git-pncc/internal/check"
+	"example.com/git-pncc/internal/check/fix"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session/explain"
@@ -135,6 +136,9 @@ func feedback(repo *git.Repo, failures []check.Result, printed *os.File) string 
 		fmt.Fprintf(&out, "\n--- The check %q: %s.", r.Name, explain.Outcome(r.Status, r.ExitCode, r.Error))
 		if r.Unseen != "" {
 			fmt.Fprintf(&out, " It %s.", r.Unseen)
+		}
+		if fix.PatchOf(repo, r) != "" {
+			out.WriteString(" git pncc check --worktree --policy HEAD --fix NAME takes its changes.")
 		}
 		if end, err := logEnd(repo, r.Session); err == nil {
 			fmt.Fprintf(&out, " Its output ends with:\n%s", end)
