@@ -3,6 +3,8 @@ package ci
 import (
 	"cmp"
 	"net/url"
+
+	"example.com/git-pncc/internal/git"
 )
 
 func fromGitLab(getenv func(string) string) Job {
@@ -13,14 +15,15 @@ func fromGitLab(getenv func(string) string) Job {
 		Actor:         getenv("GITLAB_USER_EMAIL"),
 	}
 	if tag := getenv("CI_COMMIT_TAG"); tag != "" {
-		job.Ref = tagPrefix + tag
+		job.Ref = git.TagPrefix + tag
 	}
 	switch source := getenv("CI_PIPELINE_SOURCE"); {
 	case getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME") != "":
 		job.readMergeRequest(getenv)
 	case source == "external_pull_request_event":
 		// Its target is in another repository, so the user must name the base.
-		job.Fork = getenv("CI_EXTERNAL_PULL_REQUEST_SOURCE_REPOSITORY") != getenv("CI_EXTERNAL_PULL_REQUEST_TARGET_REPOSITORY")
+		source := getenv("CI_EXTERNAL_PULL_REQUEST_SOURCE_REPOSITORY")
+		job.Fork = source != getenv("CI_EXTERNAL_PULL_REQUEST_TARGET_REPOSITORY")
 	case source == "schedule" || source == "web":
 		job.Event = Manual
 	default:

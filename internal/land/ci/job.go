@@ -8,12 +8,8 @@ package ci
 import (
 	"strings"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
-)
-
-const (
-	branchPrefix = "refs/heads/"
-	tagPrefix    = "refs/tags/"
 )
 
 // An Event is what started a job.
@@ -70,7 +66,7 @@ func Detect(getenv func(string) string) (job Job, err error) {
 
 // lands reports whether the job is for content that lands, or has just landed.
 func (j Job) lands(defaultBranch string) bool {
-	return j.Event == MergeQueue || j.Event == Push && (j.Ref == defaultBranch || strings.HasPrefix(j.Ref, tagPrefix))
+	return j.Event == MergeQueue || j.Event == Push && (j.Ref == defaultBranch || strings.HasPrefix(j.Ref, git.TagPrefix))
 }
 
 // Validate refuses a job that lacks what its event should have brought.
@@ -84,7 +80,7 @@ func (j Job) Validate() error {
 		return objects.Refuse(objects.BadUsage, "the forge gives %q as the commit of this %s", j.Tip, j.Event).Then(next)
 	case j.Before != "" && !j.Before.Valid():
 		return objects.Refuse(objects.BadUsage, "the forge gives %q as the commit before this push", j.Before).Then(next)
-	case !strings.HasPrefix(j.Ref, branchPrefix) && !strings.HasPrefix(j.Ref, tagPrefix):
+	case !strings.HasPrefix(j.Ref, git.BranchPrefix) && !strings.HasPrefix(j.Ref, git.TagPrefix):
 		return objects.Refuse(objects.BadUsage, "the forge gives %q as the branch of this %s", j.Ref, j.Event).Then(next)
 	}
 	return nil
@@ -103,5 +99,5 @@ func branchRef(name string) string {
 	if name == "" {
 		return ""
 	}
-	return branchPrefix + name
+	return git.BranchPrefix + name
 }

@@ -37,7 +37,7 @@ func (c *Clone) tryMerge(ctx context.Context, request gate.Request) (*trialMerge
 	if err != nil || slices.Contains(forks, request.Trusted) || slices.Contains(forks, tip.ID) {
 		return nil, err
 	}
-	m := &trialMerge{tip: tip.ID, target: strings.TrimPrefix(request.Ref, branchPrefix)}
+	m := &trialMerge{tip: tip.ID, target: strings.TrimPrefix(request.Ref, git.BranchPrefix)}
 	if len(forks) == 0 {
 		// Histories that are unrelated cannot be merged, but these may only be cut short.
 		_, err := verify.Range(c.repo, tip.ID, request.Trusted)

@@ -24,7 +24,7 @@ type Clone struct {
 
 // Connect lists the remote's branches.
 func Connect(ctx context.Context, store *refs.Store, remote *exchange.Remote) (*Clone, error) {
-	branches, err := remote.List(ctx, "HEAD", branchPrefix+"*")
+	branches, err := remote.List(ctx, "HEAD", git.BranchPrefix+"*")
 	return &Clone{store: store, repo: store.Repo, remote: remote, branches: branches}, err
 }
 
@@ -37,11 +37,11 @@ func (c *Clone) Request(ctx context.Context, job Job) (gate.Request, error) {
 		// or in a queue a policy that has not landed.
 		base := c.branches[job.Ref]
 		if base == "" {
-			return gate.Request{}, objects.Refuse(objects.NotFound, "%s has no branch %q", c.remote.Name, strings.TrimPrefix(job.Ref, branchPrefix)).
+			return gate.Request{}, objects.Refuse(objects.NotFound, "%s has no branch %q", c.remote.Name, strings.TrimPrefix(job.Ref, git.BranchPrefix)).
 				Then("give the pull request another target, or name the trusted commit: git pncc ci --base REV")
 		}
 		return c.merging(ctx, job.Tip, base, job.Ref, main)
-	case strings.HasPrefix(job.Ref, tagPrefix) && c.branches[main] != "":
+	case strings.HasPrefix(job.Ref, git.TagPrefix) && c.branches[main] != "":
 		return c.tagged(ctx, job, main)
 	case job.Ref != main && c.branches[main] != "":
 		return c.merging(ctx, job.Tip, c.branches[main], job.Ref, main)
@@ -57,7 +57,7 @@ func (c *Clone) RequestAfter(ctx context.Context, base, branch, defaultBranch st
 		return gate.Request{}, err
 	}
 	// The branch comes first, because whoever may push a tag could give it that name.
-	ref := branchPrefix + strings.TrimPrefix(strings.TrimPrefix(base, c.remote.Name+"/"), branchPrefix)
+	ref := git.BranchPrefix + strings.TrimPrefix(strings.TrimPrefix(base, c.remote.Name+"/"), git.BranchPrefix)
 	trusted := c.branches[ref]
 	if trusted == "" {
 		ref = ""
@@ -72,7 +72,7 @@ func (c *Clone) RequestAfter(ctx context.Context, base, branch, defaultBranch st
 		trusted = commit.ID
 	}
 	if branch != "" {
-		ref = branchPrefix + strings.TrimPrefix(branch, branchPrefix)
+		ref = git.BranchPrefix + strings.TrimPrefix(branch, git.BranchPrefix)
 	}
 	return c.merging(ctx, head.ID, trusted, ref, c.defaultBranch(defaultBranch, ref))
 }

@@ -160,7 +160,7 @@ func (r Runner) fetch(ctx context.Context) (c change, err error) {
 	if r.Job.Fork {
 		subject += " from a fork"
 	}
-	target := cmp.Or(strings.TrimPrefix(request.Ref, branchPrefix), "no named branch")
+	target := cmp.Or(strings.TrimPrefix(request.Ref, git.BranchPrefix), "no named branch")
 	r.Notice.Say("%s: commit %s, for %s", subject, request.Tip.ID.Short(), target)
 	if c.terms, err = clone.Terms(ctx, request); err != nil {
 		return c, orAnotherBase(err)
