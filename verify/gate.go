@@ -88,7 +88,8 @@ func (a Assessment) Report() Report {
 }
 
 func waivedWarning(check string, waiver *Session) *objects.Refusal {
-	return objects.Refuse(objects.CheckWaived, "check %q is waived by %q: %q", check, waiver.Approval.By.ID, waiver.Approval.Reason).
+	return objects.Refuse(objects.CheckWaived, "check %q is waived by %q: %q",
+		check, waiver.Approval.By.ID, waiver.Approval.Reason).
 		Then("git pncc inspect %s", waiver.ID)
 }
 
@@ -196,7 +197,8 @@ func Range(repo *git.Repo, tip objects.ID, known ...objects.ID) ([]objects.ID, e
 		}
 		// The cut does no harm at a true root, or right above the known history.
 		commit, err := repo.Resolve(string(id))
-		if err != nil || slices.ContainsFunc(commit.Parents, func(p objects.ID) bool { return !slices.Contains(known, p) }) {
+		isUnknown := func(p objects.ID) bool { return !slices.Contains(known, p) }
+		if err != nil || slices.ContainsFunc(commit.Parents, isUnknown) {
 			return nil, ShallowHistory("the history of the range is cut at " + id.Short())
 		}
 	}

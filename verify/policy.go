@@ -159,6 +159,7 @@ func inCommit(commit git.Commit, err error) error {
 }
 
 func matchesNothing(path policy.Path, commit git.Commit) error {
-	return objects.Refuse(objects.PolicyInvalid, "%s: %q matches nothing in %s", path.Place, path.Pattern, commit.Describe()).
+	return objects.Refuse(objects.PolicyInvalid, "%s: %q matches nothing in %s",
+		path.Place, path.Pattern, commit.Describe()).
 		Then("correct the path in %s, or commit what it names", policy.File)
 }

@@ -99,7 +99,8 @@ func (p *Policy) checkPrincipals() error {
 	}
 	for _, principal := range principals {
 		if !p.signers.Lists(principal.Name) {
-			return objects.Refuse(objects.PolicyInvalid, "%s: %q has no key in %s", principal.Place, principal.Name, p.Rules.Signers.Pattern).
+			return objects.Refuse(objects.PolicyInvalid, "%s: %q has no key in %s",
+				principal.Place, principal.Name, p.Rules.Signers.Pattern).
 				Then("correct the name, or add a line with that person's key")
 		}
 	}
@@ -113,7 +114,9 @@ func (p *Policy) CheckAdmins(now objects.Time) error {
 	if len(p.Rules.Admins) == 0 || slices.ContainsFunc(p.Rules.Admins, canSign) {
 		return nil
 	}
-	return objects.Refuse(objects.PolicyInvalid, "in commit %s, %s has no valid key for %s, so no admin could approve the next change",
+	return objects.Refuse(objects.PolicyInvalid,
+		"in commit %s, %s has no valid key for %s, so no admin could approve the next change",
 		p.Commit.Short(), p.Rules.Signers.Pattern, anyOf(p.Rules.Admins)).
-		Then("in the same change, add someone else to trust.admins, or correct valid-before or namespaces on an admin's line")
+		Then("in the same change, add someone else to trust.admins, " +
+			"or correct valid-before or namespaces on an admin's line")
 }

@@ -122,13 +122,15 @@ func (t Terms) missing(d Demand, evidence *Evidence) Finding {
 			d, tip.ID.Short(), untrusted.Untrusted.Cause).Then("%s", supply)
 		return Finding{Session: untrusted.ID, Refusal: refusal, family: t.familyOf(d)}
 	}
-	missing := objects.Refuse(objects.CheckMissing, "%s has no passing receipt for the content of %s", d, tip.ID.Short()).Then("%s", supply)
+	missing := objects.Refuse(objects.CheckMissing, "%s has no passing receipt for the content of %s",
+		d, tip.ID.Short()).Then("%s", supply)
 	return Finding{Refusal: missing, family: t.familyOf(d)}
 }
 
 // Failed is the refusal of a demand whose check ran and failed.
 func (t Terms) Failed(d Demand, exitCode int) *objects.Refusal {
-	return t.OrWaive(d, objects.Refuse(objects.CheckFailed, "%s failed on the content of %s (exit %d)", d, t.Change.Tip.ID.Short(), exitCode).
+	const cause = "%s failed on the content of %s (exit %d)"
+	return t.OrWaive(d, objects.Refuse(objects.CheckFailed, cause, d, t.Change.Tip.ID.Short(), exitCode).
 		Then("fix it and commit; if the failure was chance, %s --retry", t.checkCommand(d)))
 }
 
@@ -138,7 +140,8 @@ func (t Terms) OrWaive(d Demand, refusal *objects.Refusal) *objects.Refusal {
 	if !t.PolicyChange || !d.Waivable {
 		return refusal
 	}
-	return refusal.Then("%s; if the trusted definition cannot pass, %s", refusal.Next, t.approveCommand(d.Check.Definition.Name))
+	return refusal.Then("%s; if the trusted definition cannot pass, %s",
+		refusal.Next, t.approveCommand(d.Check.Definition.Name))
 }
 
 // OfferWaivers adds to each missing pass that only some machines can supply that an
@@ -146,7 +149,8 @@ func (t Terms) OrWaive(d Demand, refusal *objects.Refusal) *objects.Refusal {
 func (a Assessment) OfferWaivers() {
 	for _, s := range a.Standings {
 		if s.Missing && s.Waivable && s.supplier() != "" && len(a.Trusted.Rules.Admins) > 0 {
-			s.Problem.Refusal = s.Problem.Then("%s; in an emergency, %s", s.Problem.Next, a.approveCommand(s.Check.Definition.Name))
+			s.Problem.Refusal = s.Problem.Then("%s; in an emergency, %s",
+				s.Problem.Next, a.approveCommand(s.Check.Definition.Name))
 		}
 	}
 }
@@ -156,14 +160,16 @@ func (a Assessment) OfferWaivers() {
 func (a Assessment) OfferParents() {
 	for _, s := range a.Standings {
 		if s.checkedParent != "" {
-			s.Problem.Refusal = s.Problem.Then("if the forge made this merge as a trial, verify %s instead; otherwise %s", s.checkedParent, s.Problem.Next)
+			const next = "if the forge made this merge as a trial, verify %s instead; otherwise %s"
+			s.Problem.Refusal = s.Problem.Then(next, s.checkedParent, s.Problem.Next)
 		}
 	}
 }
 
 // OfferBranch adds to the finding the push to ref that lets others fetch the commit.
 func (f *Finding) OfferBranch(remote string, commit objects.ID, ref string) {
-	advice := "to let others fetch the commit: git push " + text.Shell(remote) + " " + text.Shell(commit.Short()+":"+ref)
+	advice := "to let others fetch the commit: git push " +
+		text.Shell(remote) + " " + text.Shell(commit.Short()+":"+ref)
 	if f.Next != "" {
 		advice = f.Next + "; " + advice
 	}
@@ -197,7 +203,8 @@ func (t Terms) approveCommand(waive string) string {
 	if waive != "" {
 		command += " --waive " + text.Shell(waive)
 	}
-	command += " --rev " + t.Change.Tip.ID.Short() + " --policy " + t.Trusted.Commit.Short() + " --reason TEXT && git pncc push"
+	command += " --rev " + t.Change.Tip.ID.Short() + " --policy " +
+		t.Trusted.Commit.Short() + " --reason TEXT && git pncc push"
 	if only := t.Trusted.approvers(objects.Approval{Waive: waive}).only; len(only) > 0 {
 		return "as " + anyOf(only) + ": " + command
 	}

@@ -50,7 +50,9 @@ func newWork(host session.Host, by objects.Attribution, request Request, check *
 		return nil, err
 	}
 	ask.Uncommitted = request.Uncommitted
-	ask.Drafts = draftRule{check: check.Check, policy: request.Policy, author: host.Author, uncommitted: request.Uncommitted}
+	ask.Drafts = draftRule{
+		check: check.Check, policy: request.Policy, author: host.Author, uncommitted: request.Uncommitted,
+	}
 	label := labelOf(check.Name, request.Whose[check.Name])
 	return &work{
 		site: request.site(repo), check: check, label: label, ask: ask, notice: host.Notice, byJob: request.Job,

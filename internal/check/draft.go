@@ -31,12 +31,14 @@ func (r draftRule) Enters(s *verify.Session, overPass bool) bool {
 // WouldEnterNow holds for a pass that lacks only a signature which we can now give.
 func (r draftRule) WouldEnterNow(draft *verify.Session) bool {
 	passed := draft.Receipt.Status == objects.Succeeded
-	return passed && !r.uncommitted && r.check.RunsOn(objects.ThisPlatform) && r.author.CountsFor(r.policy, r.check.Name)
+	return passed && !r.uncommitted && r.check.RunsOn(objects.ThisPlatform) &&
+		r.author.CountsFor(r.policy, r.check.Name)
 }
 
 func (r draftRule) isAccepted(s *verify.Session) bool {
 	if !r.policy.HasSigners() {
 		return true
 	}
-	return r.policy.AcceptsForCheck(r.check.Name, s.Stored.Receipt.Data, s.Stored.Signature.Data, s.Receipt.FinishedAt) == nil
+	receipt, signature := s.Stored.Receipt.Data, s.Stored.Signature.Data
+	return r.policy.AcceptsForCheck(r.check.Name, receipt, signature, s.Receipt.FinishedAt) == nil
 }

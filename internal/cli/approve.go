@@ -21,7 +21,8 @@ func approveCommand() command {
 	return command{
 		name: "approve", action: o.run,
 		summary: "allow a change to the policy, or waive a check for one commit",
-		about: "It approves going from the trusted policy and signers to those of the commit. The approval counts if one of\n" +
+		about: "It approves going from the trusted policy and signers to those of the commit. " +
+			"The approval counts if one of\n" +
 			"the trusted policy's admins signs it. git pncc revoke withdraws it.",
 		example: `git pncc approve --rev origin/go-1.26 --waive test --reason "the old Go is gone"`,
 		flags: []*option{

@@ -172,7 +172,8 @@ func renderBlame(lines []blame.Line, s screen) string {
 			persona.colour = colours[persona.text]
 		}
 		commit := cmp.Or(line.Commit.Short(), "(edited)")
-		t.add(cell{commit, dim}, persona, cell{line.Model, persona.colour}, cell{text: line.Human.ID}, cell{string(line.Session), dim}, cell{text: "|"})
+		t.add(cell{commit, dim}, persona, cell{line.Model, persona.colour},
+			cell{text: line.Human.ID}, cell{string(line.Session), dim}, cell{text: "|"})
 	}
 	if s.width > 0 {
 		s.width = max(s.width-blameTextWidth, 1)

@@ -40,7 +40,8 @@ func checkCommand() command {
 		name: "check", operands: "[NAME...] [-- COMMAND [ARG...]]", max: unlimited, wraps: true, traps: true,
 		commandLine: &o.commandLine, action: o.run,
 		summary: "run or replay the checks of .pncc.toml",
-		about: "A check runs once for the content of the files, and its result is replayed for as long as they are the same. " +
+		about: "A check runs once for the content of the files, " +
+			"and its result is replayed for as long as they are the same. " +
 			"So what passes under --worktree does not run again after the commit, or at the push.\n" +
 			"With NAME -- COMMAND, that command runs in the check's checkout instead, and nothing is recorded.\n" +
 			"Exits as the first check that did not pass.",

@@ -34,7 +34,9 @@ func (o *checkOptions) requests(
 	head, _ := repo.Head() // Before the first commit, all work is uncommitted.
 	var requests []checkRequest
 	for _, commit := range commits {
-		r := checkRequest{Checks: replay.Checks{Commit: commit, Attempts: o.attempts, Named: args, FailFast: o.failFast}}
+		r := checkRequest{
+			Checks: replay.Checks{Commit: commit, Attempts: o.attempts, Named: args, FailFast: o.failFast},
+		}
 		r.Uncommitted = (o.worktree || o.staged) && commit.ID != head.ID
 		r.AskRemotes = o.remote == ""
 		if o.policy == "" {
@@ -64,7 +66,8 @@ func (o *checkOptions) commits(ctx context.Context, out *output, repo *git.Repo)
 		snapshot.Commit, err = resolve(repo, o.rev)
 	default:
 		if snapshot.Commit, err = resolve(repo, "HEAD"); err != nil {
-			err = objects.AsRefusal(err).Then("make the first commit, or check the files as they are: git pncc check --worktree")
+			err = objects.AsRefusal(err).
+				Then("make the first commit, or check the files as they are: git pncc check --worktree")
 		}
 	}
 	for _, dir := range snapshot.Nested {
@@ -134,5 +137,6 @@ func (o *checkOptions) noChecks(repo *git.Repo) error {
 	case o.staged && o.policy == "":
 		return refusal.Then(`git add %s, once it has a [check.test] with run = "COMMAND"`, policy.File)
 	}
-	return refusal.Then(`commit a %s with [check.test] and run = "COMMAND"; git pncc check --worktree tries it first`, policy.File)
+	return refusal.Then(`commit a %s with [check.test] and run = "COMMAND"; git pncc check --worktree tries it first`,
+		policy.File)
 }

@@ -17,7 +17,8 @@ func checkpointCommand() command {
 	return command{
 		name: "checkpoint", operands: "REF", min: 1, max: 1, traps: true, action: o.run,
 		summary: "close a session whose command succeeded, after a refused commit or a crash",
-		about:   "It commits the tree as it is now, or adopts a HEAD that already names the session.\nThe command does not run again.",
+		about: "It commits the tree as it is now, or adopts a HEAD that already names the session.\n" +
+			"The command does not run again.",
 		example: "git pncc checkpoint fix-42",
 		flags: append(o.engine.wait.flags(), stringFlag(&o.message, "message",
 			"use `TEXT` as the commit message").mayBeEmpty(), o.engine.who.humanFlag(),

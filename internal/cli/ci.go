@@ -27,7 +27,8 @@ func ciCommand() command {
 	return command{
 		name: "ci", traps: true, action: o.run,
 		summary: "be the whole CI job: run what has no pass, confirm what lands, apply the gate",
-		about: "It learns the change from the variables of GitHub Actions, Gitea Actions or GitLab CI, or from --base.\n" +
+		about: "It learns the change from the variables of GitHub Actions, Gitea Actions or GitLab CI, " +
+			"or from --base.\n" +
 			"A change that is behind its target is checked as merged with it.\n" +
 			"For a merge queue, the default branch or a tag, it runs again each check that no job has passed.\n" +
 			"It fetches the history and the receipts that it needs, and pushes its results if it may.\n" +

@@ -16,7 +16,8 @@ func doctorCommand() command {
 	return command{
 		name: "doctor", standalone: runDoctor,
 		summary: "find and explain what is wrong with a set-up",
-		about: "It looks at Git, the settings, the repository, the policy and its paths, signing, hooks, open sessions, locks, refs and refspecs. " +
+		about: "It looks at Git, the settings, the repository, the policy and its paths, signing, hooks, " +
+			"open sessions, locks, refs and refspecs. " +
 			"It changes nothing and asks no remote. Exits 1 if it finds a problem; warnings and notes do not count.",
 		example: "git pncc doctor",
 	}
@@ -66,7 +67,8 @@ func readSettings(repo *git.Repo) (s doctor.Settings) {
 	known := append(settingNames(), flaglessSettings()...)
 	for _, setting := range repo.Config {
 		name, ours := strings.CutPrefix(setting.Key, "pncc.")
-		if ours && !slices.ContainsFunc(known, func(k string) bool { return name == k || name == strings.ReplaceAll(k, "-", "") }) {
+		isSame := func(k string) bool { return name == k || name == strings.ReplaceAll(k, "-", "") }
+		if ours && !slices.ContainsFunc(known, isSame) {
 			unknown := objects.Refuse(objects.BadUsage, "%s is not a setting, and is ignored",
 				setting.Key).Then("git config --unset %s", text.Shell(setting.Key))
 			if meant := likeliest(name, known); meant != "" {

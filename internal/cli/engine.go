@@ -108,7 +108,8 @@ func (o *attributionOptions) flags() []*option {
 // given returns the flags that have a value, by name.
 func (o *attributionOptions) given() map[string]string {
 	given := map[string]string{}
-	for _, f := range []attributionField{o.human, o.persona, o.runtime, o.developmentID, o.authorizationScope, o.sourceAnchor} {
+	fields := []attributionField{o.human, o.persona, o.runtime, o.developmentID, o.authorizationScope, o.sourceAnchor}
+	for _, f := range fields {
 		if f.origin != notGiven {
 			given[f.name] = f.value
 		}

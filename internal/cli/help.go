@@ -56,7 +56,8 @@ func completionCommand() command {
 		summary: "print the completion script for a shell",
 		about:   "The scripts call \"completion refs\", which lists the latest requests and sessions.",
 		example: "git pncc completion bash >~/.local/share/bash-completion/completions/git-pncc\n" +
-			"git pncc completion zsh >\"$fpath[1]/_git-pncc\"\ngit pncc completion fish >~/.config/fish/completions/git-pncc.fish",
+			"git pncc completion zsh >\"$fpath[1]/_git-pncc\"\n" +
+			"git pncc completion fish >~/.config/fish/completions/git-pncc.fish",
 	}
 }
 
@@ -166,8 +167,10 @@ func placeholderSource(placeholder string) manual.Source {
 // failureCodes lists the usual codes of a command that failed, for a shell to offer.
 func failureCodes() (words []string) {
 	for _, code := range []objects.Code{
-		objects.CommandFailed, objects.CommandKilled, objects.TimedOut, objects.Cancelled, objects.ProviderAuth, objects.ProviderRateLimited,
-		objects.ProviderQuota, objects.ProviderContextLength, objects.ProviderUnavailable, objects.ProviderError, objects.AgentLimit,
+		objects.CommandFailed, objects.CommandKilled, objects.TimedOut,
+		objects.Cancelled, objects.ProviderAuth, objects.ProviderRateLimited,
+		objects.ProviderQuota, objects.ProviderContextLength,
+		objects.ProviderUnavailable, objects.ProviderError, objects.AgentLimit,
 	} {
 		words = append(words, string(code))
 	}

@@ -27,7 +27,8 @@ func hooksCommand() command {
 	return command{
 		name: "hooks", operands: "install | uninstall | run HOOK [ARG...]", min: 1, max: 5, standalone: o.run,
 		summary: "install or remove the hooks that apply the gate to a push",
-		about: "pre-push runs or replays the required checks of each pushed tip, applies the gate, and pushes the ledger.\n" +
+		about: "pre-push runs or replays the required checks of each pushed tip, applies the gate, " +
+			"and pushes the ledger.\n" +
 			"pre-receive, for a server, keeps the ledger add-only and refuses a branch that fails the gate.\n" +
 			"uninstall also removes what init --agent has installed, and the agents' work that waits for a commit.\n" +
 			"A hook that is already there keeps running. The hooks, and hook managers, call \"hooks run\".\n" +

@@ -31,8 +31,10 @@ func initCommand() command {
 		example: "git pncc init",
 		flags: []*option{
 			boolFlag(&r.Sign, "sign",
-				"sign receipts with the SSH key KEY (default: Git's, or that in ~/.ssh), and add it to the signers file"),
-			stringFlag((*string)(&r.Forge), "ci", "write a CI job for `FORGE`: github, which Gitea reads too, or gitlab").
+				"sign receipts with the SSH key KEY (default: Git's, or that in ~/.ssh), "+
+					"and add it to the signers file"),
+			stringFlag((*string)(&r.Forge), "ci",
+				"write a CI job for `FORGE`: github, which Gitea reads too, or gitlab").
 				offers(string(scaffold.GitHub), string(scaffold.GitLab)),
 			stringFlag(&r.Agent, "agent",
 				"record which lines the interactive agent `NAME` writes: "+strings.Join(agents, ", ")).

@@ -24,7 +24,8 @@ func inspectCommand() command {
 		flags: []*option{boolFlag(&o.output, "output",
 			"print only what its command printed, from the log on this machine")},
 		summary: "show a session's verdict, proofs, receipt and journal",
-		about: "REF is a request's id, a session's id or a prefix of it, a queue id, a receipt's blob, a commit, or a check's name. " +
+		about: "REF is a request's id, a session's id or a prefix of it, a queue id, a receipt's blob, a commit, " +
+			"or a check's name. " +
 			"A commit stands for the run that made it, or else for a check of it, one that did not pass first. " +
 			"It changes nothing, and exits 1 only if the evidence is invalid or in conflict.",
 		example: "git pncc inspect fix-42",
@@ -123,7 +124,8 @@ func summaryOf(d history.Detail) *table {
 	if u := d.Row.Usage; u != nil {
 		count := func(n int64) string { return cmp.Or(thousands(n), "0") }
 		fact(t, "tokens",
-			fmt.Sprintf("%s in (%s cached), %s out", count(u.InputTokens), count(u.CachedTokens), count(u.OutputTokens)))
+			fmt.Sprintf("%s in (%s cached), %s out",
+				count(u.InputTokens), count(u.CachedTokens), count(u.OutputTokens)))
 		fact(t, "cost", dollars(u.CostMicroUSD))
 	}
 	return t
@@ -232,7 +234,9 @@ func receiptOf(d history.Detail) *table {
 
 func proofsOf(d history.Detail) *table {
 	t := list(2)
-	colours := map[verify.Result]colour{verify.Passed: green, verify.Failed: red, verify.Absent: dim, verify.Skipped: yellow}
+	colours := map[verify.Result]colour{
+		verify.Passed: green, verify.Failed: red, verify.Absent: dim, verify.Skipped: yellow,
+	}
 	for _, proof := range d.Proofs {
 		t.add(cell{string(proof.Result), colours[proof.Result]}, cell{text: proof.Name})
 	}
@@ -265,7 +269,8 @@ func sideRefsOf(d history.Detail) *table {
 func attemptsOf(d history.Detail) *table {
 	t := list(5)
 	for _, r := range d.Attempts {
-		t.add(cell{text: thousands(history.Value(r.Attempt))}, cell{string(r.Session), yellow}, verdictCell(r.Verdict), resultCell(r), cell{text: notes(r)})
+		t.add(cell{text: thousands(history.Value(r.Attempt))}, cell{string(r.Session), yellow},
+			verdictCell(r.Verdict), resultCell(r), cell{text: notes(r)})
 	}
 	return t
 }
@@ -273,7 +278,8 @@ func attemptsOf(d history.Detail) *table {
 func relatedOf(d history.Detail) *table {
 	t := list(5)
 	for _, r := range d.Related {
-		t.add(cell{string(r.Session), yellow}, cell{text: string(r.Kind) + " " + requestName(r)}, verdictCell(r.Verdict), resultCell(r), cell{text: notes(r)})
+		t.add(cell{string(r.Session), yellow}, cell{text: string(r.Kind) + " " + requestName(r)},
+			verdictCell(r.Verdict), resultCell(r), cell{text: notes(r)})
 	}
 	return t
 }

@@ -30,8 +30,10 @@ func logCommand() command {
 	cmd := command{
 		name: "log", action: o.run,
 		summary: "list sessions, newest first, or sum what they cost",
-		about: "Each session is proven before it is shown. A session must match every filter, in any one of its values. " +
-			"With -n or --since only the newest part of the ledger is read. Exits 1 if a part that it reads is damaged.",
+		about: "Each session is proven before it is shown. " +
+			"A session must match every filter, in any one of its values. " +
+			"With -n or --since only the newest part of the ledger is read. " +
+			"Exits 1 if a part that it reads is damaged.",
 		example: "git pncc log --since 12h --status failed\ngit pncc log --since 2026-12-01 --sum-by persona",
 		flags: []*option{
 			intFlag(&o.maxCount, "max-count",
@@ -61,7 +63,9 @@ func logCommand() command {
 func statuses() []objects.Status { return []objects.Status{objects.Succeeded, objects.Failed} }
 
 func kinds() []objects.Kind {
-	return []objects.Kind{objects.Run, objects.Check, objects.Publish, objects.Capture, objects.Approve, objects.Pruning}
+	return []objects.Kind{
+		objects.Run, objects.Check, objects.Publish, objects.Capture, objects.Approve, objects.Pruning,
+	}
 }
 
 func verdicts() []verify.Verdict {

@@ -24,7 +24,8 @@ func logTable(rows []history.Row, s screen) *table {
 		request.most = 20
 	}
 	t := &table{columns: []column{
-		{title: "SESSION"}, {title: "STARTED", spare: 1}, {title: "TOOK", right: true, spare: 3}, {title: "KIND", spare: 6},
+		{title: "SESSION"}, {title: "STARTED", spare: 1},
+		{title: "TOOK", right: true, spare: 3}, {title: "KIND", spare: 6},
 		request, {title: "PERSONA", most: 20, spare: 5}, {title: "MODEL", most: 28, spare: 7},
 		{title: "VERDICT"}, {title: "RESULT"},
 		{title: "TOKENS", right: true, spare: 4}, {title: "COST", right: true, spare: 2}, {title: "NOTES"},
@@ -47,7 +48,8 @@ func logTable(rows []history.Row, s screen) *table {
 		}
 		usage := history.Value(r.Usage)
 		cells := []cell{
-			{session, yellow}, {text: started}, {text: took}, {text: string(r.Kind)}, {text: requestName(r)}, {text: history.Value(r.Persona).ID},
+			{session, yellow}, {text: started}, {text: took}, {text: string(r.Kind)},
+			{text: requestName(r)}, {text: history.Value(r.Persona).ID},
 			{text: history.Value(r.Model)}, verdictCell(r.Verdict), result,
 			{text: thousands(usage.InputTokens + usage.OutputTokens)}, {text: dollars(usage.CostMicroUSD)},
 			{text: notes(r)},
@@ -122,14 +124,17 @@ func notes(r history.Row) string {
 
 func sumTable(field history.Field, sums []history.Sum, total history.Sum) *table {
 	t := &table{columns: []column{
-		{title: strings.ToUpper(string(field)), most: 64}, {title: "SESSIONS", right: true}, {title: "SUCCEEDED", right: true},
+		{title: strings.ToUpper(string(field)), most: 64},
+		{title: "SESSIONS", right: true}, {title: "SUCCEEDED", right: true},
 		{title: "FAILED", right: true}, {title: "TIME", right: true, spare: 1}, {title: "INPUT", right: true},
 		{title: "CACHED", right: true, spare: 2}, {title: "OUTPUT", right: true}, {title: "COST", right: true},
 	}}
 	add := func(name string, s history.Sum, c colour) {
 		took := time.Duration(min(s.DurationMS, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
-		t.add(cell{name, c}, cell{strconv.Itoa(s.Sessions), c}, cell{strconv.Itoa(s.Succeeded), c}, cell{strconv.Itoa(s.Failed), c}, cell{briefly(took), c},
-			cell{thousands(s.InputTokens), c}, cell{thousands(s.CachedTokens), c}, cell{thousands(s.OutputTokens), c}, cell{dollars(s.CostMicroUSD), c})
+		t.add(cell{name, c}, cell{strconv.Itoa(s.Sessions), c}, cell{strconv.Itoa(s.Succeeded), c},
+			cell{strconv.Itoa(s.Failed), c}, cell{briefly(took), c},
+			cell{thousands(s.InputTokens), c}, cell{thousands(s.CachedTokens), c},
+			cell{thousands(s.OutputTokens), c}, cell{dollars(s.CostMicroUSD), c})
 	}
 	for _, sum := range sums {
 		add(cmp.Or(history.Value(sum.Value), "(none)"), sum, "")

@@ -18,7 +18,8 @@ func publishCommand() command {
 	return command{
 		name: "publish", operands: "[REMOTE]", max: 1, traps: true, action: o.run,
 		summary: "gate HEAD, push it with its receipts, and prove it from a fresh clone",
-		about: "Branch and ledger go in one atomic push, never by force. A publication that is held up stays queued,\n" +
+		about: "Branch and ledger go in one atomic push, never by force. " +
+			"A publication that is held up stays queued,\n" +
 			"and the next publish takes it up. One that has finished replays.",
 		example: "git pncc publish origin && git pncc report",
 		flags: slices.Concat([]*option{

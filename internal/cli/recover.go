@@ -18,7 +18,8 @@ func recoverCommand() command {
 	return command{
 		name: "recover", operands: "[REF]", max: 1, traps: true, action: o.run,
 		summary: "add the receipts that a crash left out of the ledger",
-		about:   "It runs nothing. It adds a receipt only if that passes every proof, and the work tree is clean at the commit where its session ended.",
+		about: "It runs nothing. It adds a receipt only if that passes every proof, " +
+			"and the work tree is clean at the commit where its session ended.",
 		example: "git pncc recover",
 		flags:   append(o.engine.wait.flags(), o.engine.remoteFlag("push the recovered receipts to `REMOTE`")),
 	}

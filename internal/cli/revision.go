@@ -35,7 +35,10 @@ func resolveTrusted(repo *git.Repo, rev string) (git.Commit, error) {
 	if err != nil || name == "" || name == "HEAD" || strings.HasPrefix(name, "refs/") || name == string(commit.ID) {
 		return commit, err
 	}
-	meanings := []string{"refs/" + name, git.TagPrefix + name, git.BranchPrefix + name, "refs/remotes/" + name, "refs/remotes/" + name + "/HEAD"}
+	meanings := []string{
+		"refs/" + name, git.TagPrefix + name, git.BranchPrefix + name,
+		"refs/remotes/" + name, "refs/remotes/" + name + "/HEAD",
+	}
 	listed, err := repo.Refs(meanings...)
 	meanings = slices.DeleteFunc(meanings, func(ref string) bool { return listed[ref] == "" })
 	if len(meanings) > 1 {

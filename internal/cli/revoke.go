@@ -17,9 +17,12 @@ func revokeCommand() command {
 	return command{
 		name: "revoke", operands: "REF", min: 1, max: 1, action: o.run,
 		summary: "withdraw a receipt, an approval, or a session that is invalid",
-		about:   "The session stays in the ledger but counts for nothing, and the next exact request starts a new attempt.",
+		about: "The session stays in the ledger but counts for nothing, " +
+			"and the next exact request starts a new attempt.",
 		example: `git pncc revoke 3f9a1c07 --reason "ran against the wrong database"`,
-		flags:   []*option{reasonFlag(&o.reason), o.engine.remoteFlag("withdraw it on `REMOTE` too"), o.engine.who.humanFlag()},
+		flags: []*option{
+			reasonFlag(&o.reason), o.engine.remoteFlag("withdraw it on `REMOTE` too"), o.engine.who.humanFlag(),
+		},
 	}
 }
 

@@ -22,7 +22,8 @@ func fetchCommand() command {
 		name: "fetch", operands: "[REMOTE]", max: 1, traps: true,
 		action:  o.run,
 		summary: "merge a remote's receipts into this ledger",
-		about:   "The ledger is where receipts are stored, under refs/pncc/. Each new session is proven. An invalid one is reported, and blocks only its own request.",
+		about: "The ledger is where receipts are stored, under refs/pncc/. Each new session is proven. " +
+			"An invalid one is reported, and blocks only its own request.",
 		example: "git pncc fetch origin",
 		flags:   []*option{stringFlag(&o.policy, "policy", "also follow the prunes that the policy in `REV` allows")},
 	}
@@ -44,7 +45,8 @@ func syncCommand() command {
 		name: "sync", operands: "[REMOTE]", max: 1, traps: true,
 		action:  o.run,
 		summary: "fetch and push receipts",
-		about:   "It refuses with LEDGER_REWRITTEN if the remote has dropped or changed a record that this clone saw there.",
+		about: "It refuses with LEDGER_REWRITTEN if the remote has dropped or changed a record " +
+			"that this clone saw there.",
 		example: "git pncc sync",
 		flags: []*option{boolFlag(&o.plan.Repair, "repair",
 			"put back what the remote has lost, and fetch again what is damaged here")},
@@ -89,14 +91,16 @@ func (o *syncOptions) run(ctx context.Context, out *output, store *refs.Store, a
 	case summary.Err() != nil:
 		// All the problems have been printed, and the JSON names the first.
 		refusal := objects.AsRefusal(summary.Err())
-		return emitFailure(out, resultDocument{Status: refused, ExitCode: exitFailed, Code: &refusal.Code, Message: message(refusal)})
+		return emitFailure(out,
+			resultDocument{Status: refused, ExitCode: exitFailed, Code: &refusal.Code, Message: message(refusal)})
 	case summary.Fetched+summary.Pushed == 0 && o.plan.Repair:
 		out.say("fetched the whole ledger again from %s", remote.Name)
 	case summary.Fetched+summary.Pushed+len(summary.Shared) == 0:
 		out.say("nothing to exchange with %s", remote.Name)
 	default:
 		out.say("%s: fetched %s in %s, pushed %s", remote.Name,
-			text.Count(summary.Sessions, "session"), text.Count(summary.Fetched, "ref"), text.Count(summary.Pushed, "ref"))
+			text.Count(summary.Sessions, "session"), text.Count(summary.Fetched, "ref"),
+			text.Count(summary.Pushed, "ref"))
 	}
 	if !document.OK {
 		return emitFailure(out, document)

@@ -44,7 +44,8 @@ func aimAt(repo *git.Repo, request *gate.Request, branch string, trustedByName b
 		return err
 	}
 	request.DefaultBranch = main.DefaultBranch
-	if tip := cmp.Or(main.Default, main.Trusted); !trustedByName && main.DefaultBranch != request.Ref && tip != request.Trusted {
+	tip := cmp.Or(main.Default, main.Trusted)
+	if !trustedByName && main.DefaultBranch != request.Ref && tip != request.Trusted {
 		request.Default = tip
 	}
 	return nil

@@ -31,8 +31,10 @@ func verifyCommand() command {
 	return command{
 		name: "verify", operands: "[REMOTE]", max: 1, standalone: o.run,
 		summary: "prove the ledger, or apply the gate to a commit or a range",
-		about: "Without --range or --rev it proves every session. With one it proves what the policy asks of those commits,\n" +
-			"reading the policy from --policy, or else from the start of the range. It runs nothing from the repository.",
+		about: "Without --range or --rev it proves every session. " +
+			"With one it proves what the policy asks of those commits,\n" +
+			"reading the policy from --policy, or else from the start of the range. " +
+			"It runs nothing from the repository.",
 		example: "git pncc verify --fetch --range origin/main..HEAD",
 		flags: []*option{
 			boolFlag(&o.strict, "strict", "also run git fsck --strict, and prove that the ledger never lost a record"),

@@ -23,7 +23,8 @@ func (o *verifyOptions) applyGate(
 		return report, terms, orAnotherPolicy(err)
 	}
 	if o.strict {
-		if report, err = proveLedger(ctx, out, store, needs.Policy, verify.Options{Strict: true, AllowEmpty: true}); err != nil {
+		strict := verify.Options{Strict: true, AllowEmpty: true}
+		if report, err = proveLedger(ctx, out, store, needs.Policy, strict); err != nil {
 			return report, terms, err
 		}
 	}

@@ -59,7 +59,8 @@ func (r *reader) readCheck(n *node) (Check, error) {
 func (r *reader) readDefaults(n *node) (Check, error) {
 	for _, own := range []string{"run", "needs"} {
 		if entry := n.byKey[own]; entry != nil {
-			return Check{}, entry.keyAt.refuse("%s cannot have a default", quote(own)).Then("move it into each [check.NAME] table")
+			return Check{}, entry.keyAt.refuse("%s cannot have a default", quote(own)).
+				Then("move it into each [check.NAME] table")
 		}
 	}
 	var c Check

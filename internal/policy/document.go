@@ -226,5 +226,6 @@ func kindOf(k unstable.Kind) kind {
 }
 
 func redefined(n *node, at place) error {
-	return at.refuse("%s is already defined on line %d", n.name(), n.keyAt.line).Then("keep one of the two, or join them")
+	return at.refuse("%s is already defined on line %d", n.name(), n.keyAt.line).
+		Then("keep one of the two, or join them")
 }

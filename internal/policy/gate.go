@@ -107,7 +107,8 @@ func (r *reader) readBranchRules(n *node, gate Rule) ([]BranchRule, error) {
 			return nil, err
 		}
 		if len(b.Match) == 0 {
-			return nil, item.at.refuse("this branch rule matches no branch").Then(`give it patterns, such as match = ["release/*"]`)
+			return nil, item.at.refuse("this branch rule matches no branch").
+				Then(`give it patterns, such as match = ["release/*"]`)
 		}
 		rules = append(rules, b)
 	}

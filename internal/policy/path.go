@@ -68,7 +68,8 @@ func readPattern(n *node) (Path, error) {
 	const advice = `write it as in .gitignore, such as "/src/", "*.go" or "!/docs/"`
 	// As a pattern, "./src" would quietly leave that folder out.
 	if names := strings.TrimPrefix(n.text, "!"); hasName(names, ".") || hasName(names, "..") {
-		return Path{}, n.at.refuse(`the pattern %s has "." or ".." as a name, so it matches no file`, quote(n.text)).Then(advice)
+		return Path{}, n.at.refuse(`the pattern %s has "." or ".." as a name, so it matches no file`, quote(n.text)).
+			Then(advice)
 	}
 	if err := fileset.Validate(n.text); err != nil {
 		return Path{}, n.at.refuse("%s is not a pattern: %w", quote(n.text), err).Then(advice)

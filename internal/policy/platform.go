@@ -34,7 +34,8 @@ func readPlatform(n *node) (objects.Platform, error) {
 	system, processor, _ := strings.Cut(n.text, "/")
 	if !slices.Contains(systems, system) || !slices.Contains(processors, processor) {
 		return "", n.at.refuse("%s is not a platform that git-pncc runs on", quote(n.text)).
-			Then(`write the system and the processor as Go spells them, such as "linux/amd64" or, for a Mac, "darwin/arm64"`)
+			Then(`write the system and the processor as Go spells them, ` +
+				`such as "linux/amd64" or, for a Mac, "darwin/arm64"`)
 	}
 	return objects.Platform(n.text), nil
 }

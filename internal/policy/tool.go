@@ -45,7 +45,8 @@ func (r *toolReader) read(n *node) (Tool, error) {
 	}
 	r.size += expandedSize(tree)
 	if r.size > MaxSize {
-		return Tool{}, n.at.refuse("with their repeats written out, the tool patterns up to here are larger than %d characters", MaxSize).
+		const cause = "with their repeats written out, the tool patterns up to here are larger than %d characters"
+		return Tool{}, n.at.refuse(cause, MaxSize).
 			Then("use * or + in place of large counts such as {999}")
 	}
 	pattern, err := regexp.Compile(text)

@@ -33,7 +33,8 @@ func (r *reader) readPrincipals(n *node) ([]Principal, error) {
 	principals, err := readEach(n, readPrincipal)
 	// Without a signers file every record counts, so the list would protect nothing.
 	if len(principals) > 0 && r.root.lookUp("trust", "signers") == nil {
-		return nil, n.keyAt.refuse("%s names people, but the policy has no signers file that gives their keys", n.name()).
+		return nil, n.keyAt.refuse("%s names people, but the policy has no signers file that gives their keys",
+			n.name()).
 			Then(`add signers = ".pncc-signers" under [trust], and list their keys in that file`)
 	}
 	return principals, err
@@ -41,9 +42,11 @@ func (r *reader) readPrincipals(n *node) ([]Principal, error) {
 
 func readPrincipal(n *node) (Principal, error) {
 	name := n.text
-	if name == "" || name != strings.TrimSpace(name) || strings.ContainsAny(name, ",*?") || objects.CheckField("", name) != nil {
+	isPlain := name != "" && name == strings.TrimSpace(name) && !strings.ContainsAny(name, ",*?")
+	if !isPlain || objects.CheckField("", name) != nil {
 		return Principal{}, n.at.refuse("%s is not one principal", quote(name)).
-			Then(`write one name from the first column of the signers file, without wildcards, such as "ci@example.com"`)
+			Then(`write one name from the first column of the signers file, without wildcards, ` +
+				`such as "ci@example.com"`)
 	}
 	return Principal{Name: name, Place: n.at.String()}, nil
 }

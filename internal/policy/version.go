@@ -27,7 +27,8 @@ func checkVersion(n *node) error {
 		return n.at.refuse("there is no policy version %s", quote(n.text)).Then(advice)
 	}
 	if number > version {
-		return objects.Refuse(objects.FormatTooNew, "%s: the policy has version %.20s, and this git-pncc reads up to version %d",
+		return objects.Refuse(objects.FormatTooNew,
+			"%s: the policy has version %.20s, and this git-pncc reads up to version %d",
 			n.at, n.text, version).Then("upgrade git-pncc")
 	}
 	return nil
@@ -43,7 +44,8 @@ func (c Check) PathsWarning() *objects.Refusal {
 	for _, p := range c.IgnoredPaths {
 		patterns = append(patterns, strconv.Quote(asPattern(p.Pattern)))
 	}
-	return objects.Refuse(objects.PolicyInvalid, "%s: a policy without a version has its paths ignored, so any edit runs check %s",
+	return objects.Refuse(objects.PolicyInvalid,
+		"%s: a policy without a version has its paths ignored, so any edit runs check %s",
 		c.IgnoredPaths[0].Place, quote(c.Name)).
 		Then("put version = 2 on the first line, and write paths = [%s]; the check then sees no other file",
 			strings.Join(patterns, ", "))

@@ -29,7 +29,8 @@ func (m *manifest) merge(f *folder, id objects.ID, read treeReader) error {
 	f.entries = make([]entry, 0, len(tree))
 	for _, wanted := range tree {
 		if wanted.Name == "." || wanted.Name == ".." || strings.EqualFold(wanted.Name, ".git") {
-			return objects.Refuse(objects.ObjectCorrupt, "tree %s has an entry named %q, which Git does not check out", id.Short(), wanted.Name).
+			return objects.Refuse(objects.ObjectCorrupt, "tree %s has an entry named %q, which Git does not check out",
+				id.Short(), wanted.Name).
 				Then("git fsck")
 		}
 		e := m.replace(rest[wanted.Name], wanted)

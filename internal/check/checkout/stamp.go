@@ -21,7 +21,8 @@ type stamp uint64
 
 func stampOf(st *unix.Stat_t) stamp {
 	var fields [40]byte
-	for i, field := range [...]uint64{uint64(st.Ctim.Nano()), uint64(st.Mtim.Nano()), uint64(st.Size), st.Ino, uint64(modeOf(st))} {
+	changed, modified := uint64(st.Ctim.Nano()), uint64(st.Mtim.Nano())
+	for i, field := range [...]uint64{changed, modified, uint64(st.Size), st.Ino, uint64(modeOf(st))} {
 		binary.LittleEndian.PutUint64(fields[8*i:], field)
 	}
 	hash := fnv.New64a()

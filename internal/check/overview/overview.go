@@ -108,7 +108,8 @@ func (o *Overview) loadPolicy(repo *git.Repo, commit git.Commit) *verify.Policy 
 
 func (o *Overview) fault(err error) {
 	fault := objects.AsRefusal(err)
-	if fault != nil && !slices.ContainsFunc(o.Faults, func(known *objects.Refusal) bool { return known.Cause == fault.Cause }) {
+	isSame := func(known *objects.Refusal) bool { return known.Cause == fault.Cause }
+	if fault != nil && !slices.ContainsFunc(o.Faults, isSame) {
 		o.Faults = append(o.Faults, fault)
 	}
 }

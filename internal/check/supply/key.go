@@ -71,7 +71,8 @@ func (k *key) neededFor(assessment verify.Assessment) error {
 		if assessment.PolicyChange && k.unknownTo(assessment.Own) == nil {
 			remedy = "this change lets your key count"
 		}
-		return objects.Refuse(objects.UntrustedReceipt, "%s has no pass, and one from this machine would not count: %s", standing.Demand, why.Cause).
+		return objects.Refuse(objects.UntrustedReceipt, "%s has no pass, and one from this machine would not count: %s",
+			standing.Demand, why.Cause).
 			Then("%s; until that has landed, someone else must supply the pass: %s", remedy, standing.Problem.Next)
 	}
 	return nil

@@ -251,9 +251,11 @@ func (s *supplier) settle(outcome *Outcome, standing *verify.Standing, options O
 			standing.Problem = nil
 		}
 	case refusalOf(result) != nil:
-		standing.Problem = &verify.Finding{Session: result.Session, Refusal: s.terms.OrWaive(standing.Demand, refusalOf(result))}
+		refusal := s.terms.OrWaive(standing.Demand, refusalOf(result))
+		standing.Problem = &verify.Finding{Session: result.Session, Refusal: refusal}
 	case result.Status != objects.Succeeded:
-		standing.Problem = &verify.Finding{Session: result.Session, Refusal: s.terms.Failed(standing.Demand, result.ExitCode)}
+		refusal := s.terms.Failed(standing.Demand, result.ExitCode)
+		standing.Problem = &verify.Finding{Session: result.Session, Refusal: refusal}
 	case options.CountUnsigned && len(standing.Check.Signers) == 0:
 		standing.Problem = nil
 	}

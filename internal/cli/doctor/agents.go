@@ -37,7 +37,8 @@ func (e *exam) agentsElsewhere() error {
 	trees, err := e.repo.Worktrees()
 	for _, tree := range trees {
 		if agents := agentconfig.Installed(tree); len(agents) > 0 {
-			e.say(Note, "an agent that you start here is not recorded; the hooks for %s are in the work tree %q", agents[0].Name, tree).
+			e.say(Note, "an agent that you start here is not recorded; the hooks for %s are in the work tree %q",
+				agents[0].Name, tree).
 				then("git pncc init --agent %s", agents[0].Name)
 			break
 		}

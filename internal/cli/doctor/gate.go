@@ -17,7 +17,8 @@ func (e *exam) openBranches() error {
 		isFree := func(b policy.BranchRule) bool { return !slices.Contains(b.Rule.Require, check.Name) }
 		onlySome := len(check.Signers) > 0 || len(check.Platforms) > 0
 		if onlySome && slices.Contains(rules.Require, check.Name) && !slices.ContainsFunc(rules.Branches, isFree) {
-			e.say(Warning, "only some machines can supply check %q, and every branch requires it, so a server with the hook takes no commit for them to check", check.Name).
+			e.say(Warning, "only some machines can supply check %q, and every branch requires it, "+
+				"so a server with the hook takes no commit for them to check", check.Name).
 				with(openBranchRule).then("add these lines to %s, and push to such a branch first", policy.File)
 		}
 	}

@@ -40,7 +40,8 @@ func (e *exam) program() error {
 			return e.otherwise("%s", path)
 		}
 	}
-	e.say(Warning, "git-pncc is not on PATH, so Git and its hooks cannot start it").then("add %s to PATH", text.Shell(filepath.Dir(self)))
+	e.say(Warning, "git-pncc is not on PATH, so Git and its hooks cannot start it").
+		then("add %s to PATH", text.Shell(filepath.Dir(self)))
 	return nil
 }
 
@@ -63,13 +64,15 @@ func (e *exam) manual() error {
 	}
 	self, _ := os.Executable()
 	e.say(Note, "no man page is installed, so git pncc --help fails; git pncc -h works").
-		then("mkdir -p %[1]s && git pncc help --man >%[1]s/git-pncc.1", text.Shell(filepath.Join(self, "../../share/man/man1")))
+		then("mkdir -p %[1]s && git pncc help --man >%[1]s/git-pncc.1",
+			text.Shell(filepath.Join(self, "../../share/man/man1")))
 	return nil
 }
 
 func (e *exam) settingsValid() error {
 	for _, err := range e.settings.Faults {
-		e.say(Problem, "%s", objects.AsRefusal(err).Cause).then("correct it or unset it; git config --show-origin --get-regexp '^pncc' shows where it is")
+		e.say(Problem, "%s", objects.AsRefusal(err).Cause).
+			then("correct it or unset it; git config --show-origin --get-regexp '^pncc' shows where it is")
 	}
 	for _, err := range e.settings.Unknown {
 		e.refused(Warning, err)
@@ -92,9 +95,11 @@ func (e *exam) tempDir() error {
 	physical, _ := filepath.EvalSymlinks(dir)
 	inGitDir, _ := filepath.Rel(e.repo.GitDir, physical)
 	if err := unix.Access(dir+"/.", unix.W_OK|unix.X_OK); err != nil {
-		e.say(Problem, "the temporary directory %q cannot be written: %v", dir, err).then("set TMPDIR to a directory that can")
+		e.say(Problem, "the temporary directory %q cannot be written: %v", dir, err).
+			then("set TMPDIR to a directory that can")
 	} else if below, _ := filepath.Rel(e.repo.Top, physical); filepath.IsLocal(below) && !filepath.IsLocal(inGitDir) {
-		e.say(Warning, "the temporary directory %q is in the work tree, which its files make dirty unless they are ignored", dir).
+		e.say(Warning,
+			"the temporary directory %q is in the work tree, which its files make dirty unless they are ignored", dir).
 			then("set TMPDIR to a directory elsewhere")
 	}
 	return e.otherwise("%s", dir)
@@ -105,7 +110,8 @@ func (e *exam) signing() error {
 	const next = "git pncc init --sign, which turns signing on and lists your key in the signers file"
 	if e.settings.Signer == nil {
 		if e.policy.HasSigners() {
-			e.say(Warning, "the policy names signers and pncc.sign is not set, so run refuses and a check made here counts for nothing").then(next)
+			e.say(Warning, "the policy names signers and pncc.sign is not set, "+
+				"so run refuses and a check made here counts for nothing").then(next)
 		}
 		if e.policyBroken() {
 			e.say(Note, "receipts are not signed; whether they must be is unknown until the policy can be read")

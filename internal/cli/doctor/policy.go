@@ -68,10 +68,12 @@ func (e *exam) gitignorePatterns(check policy.Check) error {
 	for i, path := range paths {
 		switch {
 		case hasShallowDoubleStar(path.Pattern):
-			e.say(Warning, `%s: "**" crosses folders only as a whole name, so %q matches less than it seems to`, path.Place, path.Pattern).
+			e.say(Warning, `%s: "**" crosses folders only as a whole name, so %q matches less than it seems to`,
+				path.Place, path.Pattern).
 				then(`put "**" between slashes, as in "src/**/*.go"`)
 		case slices.Contains(unmatched, i):
-			e.say(Warning, "%s: %q of check %s matches no file", path.Place, path.Pattern, check.Name).then("correct it or remove it")
+			e.say(Warning, "%s: %q of check %s matches no file", path.Place, path.Pattern, check.Name).
+				then("correct it or remove it")
 		}
 	}
 	return nil

@@ -23,10 +23,13 @@ func (e *exam) refspecs() error {
 		spec, forced := strings.CutPrefix(s.Value, "+")
 		source, destination, _ := strings.Cut(spec, ":")
 		excluded := func(ref string) bool {
-			return slices.ContainsFunc(e.repo.Config.All(s.Key), func(other string) bool { return strings.HasPrefix(other, "^") && covers(other[1:], ref) })
+			return slices.ContainsFunc(e.repo.Config.All(s.Key), func(other string) bool {
+				return strings.HasPrefix(other, "^") && covers(other[1:], ref)
+			})
 		}
 		sent := func(ref string) bool { return covers(source, ref) && !excluded(ref) }
-		unset := "git config --fixed-value --unset-all " + text.Shell(s.Key) + " " + text.Shell(s.Value) + ", and exchange receipts with git pncc sync"
+		unset := "git config --fixed-value --unset-all " + text.Shell(s.Key) +
+			" " + text.Shell(s.Value) + ", and exchange receipts with git pncc sync"
 		switch path.Ext(s.Key) {
 		case ".fetch":
 			if covers(destination, ledger) && !excluded(ledger) {
@@ -34,17 +37,22 @@ func (e *exam) refspecs() error {
 				if forced || e.prunes(strings.TrimSuffix(s.Key, ".fetch")) {
 					level = Problem
 				}
-				e.say(level, "%s = %s lets a fetch that prunes or is forced delete receipts that were never pushed", s.Key, s.Value).then("%s", unset)
+				e.say(level, "%s = %s lets a fetch that prunes or is forced delete receipts that were never pushed",
+					s.Key, s.Value).then("%s", unset)
 			}
 		case ".push":
 			if slices.ContainsFunc(private, sent) {
-				e.say(Problem, "%s = %s makes git push send kept output, arguments or partial work", s.Key, s.Value).then("%s", unset)
+				e.say(Problem, "%s = %s makes git push send kept output, arguments or partial work", s.Key, s.Value).
+					then("%s", unset)
 			} else if forced && sent(ledger) {
-				e.say(Problem, "%s = %s makes git push overwrite the receipts of others", s.Key, s.Value).then("%s", unset)
+				e.say(Problem, "%s = %s makes git push overwrite the receipts of others", s.Key, s.Value).
+					then("%s", unset)
 			}
 		case ".mirror":
 			if mirror, _ := git.ParseBool(s.Value); mirror {
-				e.say(Problem, "%s makes git push send kept output, arguments and partial work, and delete the receipts of others", s.Key).then("%s", unset)
+				e.say(Problem,
+					"%s makes git push send kept output, arguments and partial work, and delete the receipts of others",
+					s.Key).then("%s", unset)
 			}
 		}
 	}
@@ -88,7 +96,8 @@ func (e *exam) sharing() error {
 	case empty && remote:
 		e.say(Note, "there are no receipts here, and a plain clone brings none").then("git pncc fetch")
 	case len(unpushed) > 0 && remote:
-		e.say(Warning, "%s of the ledger may have receipts that no remote has", text.Count(len(unpushed), "ref")).then("git pncc push")
+		e.say(Warning, "%s of the ledger may have receipts that no remote has", text.Count(len(unpushed), "ref")).
+			then("git pncc push")
 	case len(unpushed) > 0 || empty:
 		e.say(OK, "there is no remote to share receipts with")
 	}

@@ -29,7 +29,8 @@ func (e *exam) repository() error {
 
 func (e *exam) writable() error {
 	if dirs := e.repo.Unwritable(); len(dirs) > 0 {
-		e.say(Problem, "the repository cannot be written, so only log, inspect, diff and verify work").with(text.List(dirs)).
+		e.say(Problem, "the repository cannot be written, so only log, inspect, diff and verify work").
+			with(text.List(dirs)).
 			then("make those directories writable")
 	}
 	return e.otherwise("receipts can be stored")
@@ -59,7 +60,8 @@ func (e *exam) history() error {
 	if _, unborn := e.repo.Head(); unborn != nil && e.repo.Top != "" {
 		e.refused(Problem, unborn)
 	} else if e.repo.Shallow {
-		e.say(Warning, "this is a shallow clone, so a gate over a range that it cuts is SHALLOW_HISTORY").then("git fetch --unshallow")
+		e.say(Warning, "this is a shallow clone, so a gate over a range that it cuts is SHALLOW_HISTORY").
+			then("git fetch --unshallow")
 	}
 	return e.otherwise("complete")
 }
@@ -93,7 +95,8 @@ func (e *exam) locks() error {
 		if strings.Contains(path, "/refs/pncc/") {
 			e.say(Note, "%q was left by a crash; the next update of that ref clears it", path)
 		} else {
-			e.say(Problem, "%q is over a minute old, and stops Git from writing", path).then("if no Git is running here: rm %s", text.Shell(path))
+			e.say(Problem, "%q is over a minute old, and stops Git from writing", path).
+				then("if no Git is running here: rm %s", text.Shell(path))
 		}
 	}
 	return e.otherwise("none is stale")
@@ -109,15 +112,18 @@ func (e *exam) refsReadable() error {
 	for _, name := range slices.Sorted(maps.Keys(listed)) {
 		shard, inLedger := strings.CutPrefix(name, refs.LedgerPrefix)
 		if inLedger && !objects.Shard(shard).Valid() {
-			e.say(Warning, "%s is not a name that the ledger uses, and is ignored", name).then("git update-ref -d %s", text.Shell(name))
+			e.say(Warning, "%s is not a name that the ledger uses, and is ignored", name).
+				then("git update-ref -d %s", text.Shell(name))
 		} else if listed[name] == "" || inLedger && !e.readable(listed[name]) {
 			broken = append(broken, name)
 		}
 	}
 	if len(broken) > 0 {
-		e.say(Problem, "%s cannot be read", text.Count(len(broken), "ref")).with(text.List(broken)).then("git pncc sync --repair")
+		e.say(Problem, "%s cannot be read", text.Count(len(broken), "ref")).
+			with(text.List(broken)).then("git pncc sync --repair")
 	}
-	return e.otherwise("%s in the ledger; git pncc verify proves what they hold", text.Count(len(refs.ShardsOf(listed, refs.LedgerPrefix)), "ref"))
+	return e.otherwise("%s in the ledger; git pncc verify proves what they hold",
+		text.Count(len(refs.ShardsOf(listed, refs.LedgerPrefix)), "ref"))
 }
 
 func (e *exam) readable(tip objects.ID) bool {

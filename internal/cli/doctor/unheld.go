@@ -20,7 +20,8 @@ func (e *exam) unheldFiles() error {
 	trees := treeReader{repo: e.repo, made: map[objects.ID]objects.Object{}}
 	var held []objects.ID
 	for _, check := range required {
-		selection, err := fileset.Select(e.repo, e.head.Tree, policy.Patterns(check.Paths), policy.Patterns(check.SetupPaths))
+		selection, err := fileset.Select(e.repo, e.head.Tree,
+			policy.Patterns(check.Paths), policy.Patterns(check.SetupPaths))
 		if err != nil {
 			return err
 		}

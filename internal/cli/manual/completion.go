@@ -75,8 +75,11 @@ func (m Manual) Zsh() string {
 			return "(" + strings.Join(v.Words, " ") + ")"
 		}
 		return cmp.Or(map[Source]string{
-			Files: "_files", Remotes: "{compadd -- $(git remote 2>/dev/null)}", Sessions: "{compadd -- $(" + listSessions + ")}",
-			Revisions: `{compset -P "*.."; compadd -- HEAD $(git rev-parse --symbolic --branches --tags --remotes 2>/dev/null)}`,
+			Files:    "_files",
+			Remotes:  "{compadd -- $(git remote 2>/dev/null)}",
+			Sessions: "{compadd -- $(" + listSessions + ")}",
+			Revisions: `{compset -P "*.."; compadd -- HEAD ` +
+				`$(git rev-parse --symbolic --branches --tags --remotes 2>/dev/null)}`,
 		}[v.Source], " ")
 	}
 	escape := strings.NewReplacer("[", `\[`, "]", `\]`, ":", `\:`).Replace

@@ -28,7 +28,8 @@ func (m Manual) FirstScreen() string {
 		}
 		others.WriteString(hang(group[0].Group+":", headingWidth, strings.Join(names, ", ")))
 	}
-	return fmt.Sprintf("%s\n%s\n%s\n'git pncc help' lists every command; 'git pncc help COMMAND' explains one.\n", introduction(), &everyday, &others)
+	return fmt.Sprintf("%s\n%s\n%s\n'git pncc help' lists every command; 'git pncc help COMMAND' explains one.\n",
+		introduction(), &everyday, &others)
 }
 
 // Overview lists every command with its summary.
@@ -69,7 +70,8 @@ func summaries(commands []Command) string {
 // Help is the help of a command.
 func (c Command) Help() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "usage: %s\n\n%s\n%s\nExample:\n", c.Synopsis(), hang("", 0, sentence(c.Summary)), hang("", 0, c.about()))
+	fmt.Fprintf(&b, "usage: %s\n\n%s\n%s\nExample:\n",
+		c.Synopsis(), hang("", 0, sentence(c.Summary)), hang("", 0, c.about()))
 	for _, example := range c.Examples {
 		fmt.Fprintf(&b, "  %s\n", example)
 	}
@@ -122,7 +124,8 @@ func (m Manual) Markdown() string {
 			fmt.Fprintf(&b, "| Flag | Meaning |\n|---|---|\n%s\n", &rows)
 		}
 	}
-	fmt.Fprintf(&b, "## Settings\n\n%s\n| Flag | Variable | Git config |\n|---|---|---|\n", hang("", 0, escape(aboutSettings)))
+	fmt.Fprintf(&b, "## Settings\n\n%s\n| Flag | Variable | Git config |\n|---|---|---|\n",
+		hang("", 0, escape(aboutSettings)))
 	for _, name := range m.Settings {
 		fmt.Fprintf(&b, "| `--%s` | `%s` | `pncc.%[1]s` |\n", name, variable(name))
 	}

@@ -78,7 +78,8 @@ func checkNotDeleted(repo *git.Repo, name string) error {
 		return nil
 	}
 	return objects.Refuse(objects.WrongState, "%q is committed, but is not in the work tree", name).
-		Then("git restore --source=HEAD --staged --worktree -- %s; to start anew, commit its removal first", text.Shell(":/"+name))
+		Then("git restore --source=HEAD --staged --worktree -- %s; to start anew, commit its removal first",
+			text.Shell(":/"+name))
 }
 
 func writeFile(top *os.Root, name string, flags int, content string) error {
@@ -92,11 +93,13 @@ func writeFile(top *os.Root, name string, flags int, content string) error {
 		err = errors.Join(err, file.Close())
 	}
 	if err != nil {
-		return objects.Refuse(objects.WriteFailed, "%q cannot be written: %w", name, err).Then("make it a plain file that you may write, and repeat the command")
+		return objects.Refuse(objects.WriteFailed, "%q cannot be written: %w", name, err).
+			Then("make it a plain file that you may write, and repeat the command")
 	}
 	return nil
 }
 
 func unreadable(name string, err error) error {
-	return objects.Refuse(objects.InputUnreadable, "%q cannot be read: %w", name, err).Then("mend that file, and repeat the command")
+	return objects.Refuse(objects.InputUnreadable, "%q cannot be read: %w", name, err).
+		Then("mend that file, and repeat the command")
 }

@@ -151,7 +151,8 @@ func nameSigners(top *os.Root) error {
 	}
 	table := addition(content, "\n[trust]\n"+entry+"\n")
 	if _, err := policy.Parse(append(content, table...)); err != nil {
-		return objects.Refuse(objects.WrongState, "%s has a [trust] that names no signers file", policy.File).Because(err).
+		return objects.Refuse(objects.WrongState, "%s has a [trust] that names no signers file", policy.File).
+			Because(err).
 			Then("add %s to it, and repeat the command", entry)
 	}
 	return writeFile(top, policy.File, os.O_APPEND, table)

@@ -81,7 +81,8 @@ func (s *initializer) setUpAgent(rules *policy.Policy, agent agentEdit) error {
 		s.notice.Say("after a turn that changed files, a required check that fails sends %s back to work", agent.Name)
 	}
 	if agent.edit.Off != "" {
-		s.done.Next = append(s.done.Next, "remove "+agent.edit.Off+" from "+agent.File+", since it switches all hooks off")
+		s.done.Next = append(s.done.Next,
+			"remove "+agent.edit.Off+" from "+agent.File+", since it switches all hooks off")
 	}
 	return nil
 }

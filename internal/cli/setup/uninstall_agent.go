@@ -102,7 +102,8 @@ func uninstallCaptureHooks(
 		case err != nil:
 			return nil, false, err
 		case after.Configured:
-			sink.Say("%q still calls git pncc, since that line is committed or is not ours; it records nothing without an agent",
+			sink.Say("%q still calls git pncc, since that line is committed or is not ours; "+
+				"it records nothing without an agent",
 				after.Config)
 		case before.Configured || before.State == hooks.Installed && after.State != hooks.Installed:
 			removed = append(removed, string(hook))

@@ -83,5 +83,6 @@ func readPayload(path string) (event payload, err error) {
 // isForeign reports whether a pull request's source is no branch of the project.
 // A deleted fork has no name, and Gitea lets readers open one with no branch at all.
 func isForeign(head, base side) bool {
-	return head.Repo.FullName == "" || head.Repo.FullName != base.Repo.FullName || strings.HasPrefix(head.Ref, "refs/pull/")
+	return head.Repo.FullName == "" || head.Repo.FullName != base.Repo.FullName ||
+		strings.HasPrefix(head.Ref, "refs/pull/")
 }

@@ -66,7 +66,8 @@ func Detect(getenv func(string) string) (job Job, err error) {
 
 // lands reports whether the job is for content that lands, or has just landed.
 func (j Job) lands(defaultBranch string) bool {
-	return j.Event == MergeQueue || j.Event == Push && (j.Ref == defaultBranch || strings.HasPrefix(j.Ref, git.TagPrefix))
+	isFinal := j.Ref == defaultBranch || strings.HasPrefix(j.Ref, git.TagPrefix)
+	return j.Event == MergeQueue || j.Event == Push && isFinal
 }
 
 // Validate refuses a job that lacks what its event should have brought.
@@ -74,14 +75,17 @@ func (j Job) Validate() error {
 	const next = "name the trusted commit: git pncc ci --base REV"
 	switch {
 	case j.Event == "":
-		return objects.Refuse(objects.BadUsage,
-			"this is no pull request, merge queue, push, or manual or scheduled run of GitHub Actions, Gitea Actions or GitLab CI").Then(next)
+		return objects.Refuse(objects.BadUsage, "this is no pull request, merge queue, push, "+
+			"or manual or scheduled run of GitHub Actions, Gitea Actions or GitLab CI").Then(next)
 	case !j.Tip.Valid():
-		return objects.Refuse(objects.BadUsage, "the forge gives %q as the commit of this %s", j.Tip, j.Event).Then(next)
+		return objects.Refuse(objects.BadUsage, "the forge gives %q as the commit of this %s", j.Tip, j.Event).
+			Then(next)
 	case j.Before != "" && !j.Before.Valid():
-		return objects.Refuse(objects.BadUsage, "the forge gives %q as the commit before this push", j.Before).Then(next)
+		return objects.Refuse(objects.BadUsage, "the forge gives %q as the commit before this push", j.Before).
+			Then(next)
 	case !strings.HasPrefix(j.Ref, git.BranchPrefix) && !strings.HasPrefix(j.Ref, git.TagPrefix):
-		return objects.Refuse(objects.BadUsage, "the forge gives %q as the branch of this %s", j.Ref, j.Event).Then(next)
+		return objects.Refuse(objects.BadUsage, "the forge gives %q as the branch of this %s", j.Ref, j.Event).
+			Then(next)
 	}
 	return nil
 }

@@ -37,7 +37,8 @@ func (c *Clone) Request(ctx context.Context, job Job) (gate.Request, error) {
 		// or in a queue a policy that has not landed.
 		base := c.branches[job.Ref]
 		if base == "" {
-			return gate.Request{}, objects.Refuse(objects.NotFound, "%s has no branch %q", c.remote.Name, strings.TrimPrefix(job.Ref, git.BranchPrefix)).
+			return gate.Request{}, objects.Refuse(objects.NotFound, "%s has no branch %q",
+				c.remote.Name, strings.TrimPrefix(job.Ref, git.BranchPrefix)).
 				Then("give the pull request another target, or name the trusted commit: git pncc ci --base REV")
 		}
 		return c.merging(ctx, job.Tip, base, job.Ref, main)
@@ -66,7 +67,8 @@ func (c *Clone) RequestAfter(ctx context.Context, base, branch, defaultBranch st
 	if !trusted.Valid() {
 		commit, err := c.repo.Resolve(base)
 		if err != nil {
-			return gate.Request{}, objects.Refuse(objects.NotFound, "%q is no branch of %s, and no commit in this clone", base, c.remote.Name).
+			return gate.Request{}, objects.Refuse(objects.NotFound,
+				"%q is no branch of %s, and no commit in this clone", base, c.remote.Name).
 				Then("give --base a branch of %s, or a commit's full id", c.remote.Name)
 		}
 		trusted = commit.ID
@@ -131,7 +133,8 @@ func (c *Clone) landed(ctx context.Context, job Job) (gate.Request, error) {
 		request.DefaultBranch = job.Ref
 		return request, nil
 	}
-	return gate.Push(gate.Destination{Ref: job.Ref, Tip: job.Before, Trusted: job.Before, DefaultBranch: job.Ref}, tip), nil
+	before := gate.Destination{Ref: job.Ref, Tip: job.Before, Trusted: job.Before, DefaultBranch: job.Ref}
+	return gate.Push(before, tip), nil
 }
 
 // tagged asks about a tag. It takes history only for a commit that has another policy

@@ -156,7 +156,8 @@ func (c *cursor) advance(name string, outranked int) cursor {
 
 // settled reports whether every file below has the verdict c.selected.
 func (c *cursor) settled() bool {
-	return !slices.ContainsFunc(c.live, func(at position) bool { return c.patterns[at.pattern].leavesOut == c.selected })
+	reverses := func(at position) bool { return c.patterns[at.pattern].leavesOut == c.selected }
+	return !slices.ContainsFunc(c.live, reverses)
 }
 
 func (c *cursor) all() bool  { return c.selected && c.settled() }

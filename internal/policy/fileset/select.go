@@ -76,7 +76,8 @@ func parsePatterns(texts []string) ([]pattern, error) {
 	for i, text := range texts {
 		var err error
 		if patterns[i], err = parsePattern(text); err != nil {
-			return nil, objects.Refuse(objects.PolicyInvalid, "%q is no pattern: %v", text, err).Then("correct it in the policy")
+			return nil, objects.Refuse(objects.PolicyInvalid, "%q is no pattern: %v", text, err).
+				Then("correct it in the policy")
 		}
 	}
 	return patterns, nil

@@ -127,7 +127,8 @@ func (w *walk) charge(f folder, entries int) error {
 		w.work += entries * (1 + len(c.live))
 	}
 	if f.depth > maxDepth {
-		return objects.Refuse(objects.LimitExceeded, "folders are nested more than %d deep", maxDepth).Then("flatten them")
+		return objects.Refuse(objects.LimitExceeded, "folders are nested more than %d deep", maxDepth).
+			Then("flatten them")
 	}
 	if w.work > maxWork {
 		return objects.Refuse(objects.LimitExceeded, "there are too many files and patterns to match them all").

@@ -44,7 +44,8 @@ func Attribution(config git.Config, flags map[string]string) (objects.Attributio
 // parseHuman reads "Name <email>" or an identity. An empty value means Git's user.
 func parseHuman(value string, config git.Config) objects.Identity {
 	if value == "" {
-		email := cmp.Or(config.Get("user.email"), os.Getenv("GIT_AUTHOR_EMAIL"), os.Getenv("GIT_COMMITTER_EMAIL"), os.Getenv("EMAIL"))
+		email := cmp.Or(config.Get("user.email"), os.Getenv("GIT_AUTHOR_EMAIL"),
+			os.Getenv("GIT_COMMITTER_EMAIL"), os.Getenv("EMAIL"))
 		name := cmp.Or(config.Get("user.name"), os.Getenv("GIT_AUTHOR_NAME"), os.Getenv("GIT_COMMITTER_NAME"))
 		return objects.Identity{ID: strings.TrimSpace(email), Name: strings.TrimSpace(name)}
 	}
@@ -83,5 +84,7 @@ func SigningKey(repo *git.Repo) trust.Signer {
 			key = fromTop
 		}
 	}
-	return trust.Signer{Key: key, KeyCommand: repo.Config.Get("gpg.ssh.defaultkeycommand"), Program: repo.Config.Get("gpg.ssh.program")}
+	return trust.Signer{
+		Key: key, KeyCommand: repo.Config.Get("gpg.ssh.defaultkeycommand"), Program: repo.Config.Get("gpg.ssh.program"),
+	}
 }

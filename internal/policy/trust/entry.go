@@ -89,7 +89,8 @@ func keyTypeOf(name string) string {
 func parseKey(text string) (ssh.PublicKey, error) {
 	fields := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(blanks, r) })
 	if len(fields) < 2 || !isKeyType(fields[0]) {
-		return nil, errors.New("a key's type and its base64 text must follow the principals and options, which hold no unquoted space")
+		return nil, errors.New("a key's type and its base64 text must follow the principals and options, " +
+			"which hold no unquoted space")
 	}
 	wire, err := base64.StdEncoding.Strict().DecodeString(fields[1])
 	if err != nil {
@@ -126,7 +127,8 @@ func (e *entry) parseOptions(options string) error {
 		case strings.EqualFold(option, "cert-authority"):
 			e.authority = true
 		case name != "namespaces" && name != "valid-after" && name != "valid-before":
-			err = fmt.Errorf("%.80q is neither a key's type nor one of the options cert-authority, namespaces, valid-after and valid-before", option)
+			err = fmt.Errorf("%.80q is neither a key's type nor one of the options "+
+				"cert-authority, namespaces, valid-after and valid-before", option)
 		case !quoted:
 			err = fmt.Errorf("the option %s needs a value in double quotes", name)
 		case name == "namespaces":

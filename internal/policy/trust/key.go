@@ -50,7 +50,8 @@ func verifySecurityKey(key ssh.PublicKey, data []byte, sig *ssh.Signature) error
 	// application, a string with a four-byte length, at the end.
 	start := len(inner.Marshal()) - len(inner.Type()) + len(key.Type()) + 4
 	application, digest := sha256.Sum256(key.Marshal()[start:]), sha256.Sum256(data)
-	return inner.Verify(slices.Concat(application[:], sig.Rest, digest[:]), &ssh.Signature{Format: inner.Type(), Blob: sig.Blob})
+	return inner.Verify(slices.Concat(application[:], sig.Rest, digest[:]),
+		&ssh.Signature{Format: inner.Type(), Blob: sig.Blob})
 }
 
 // checkIssue checks that the authority which cert names did sign it.

@@ -15,7 +15,9 @@ import (
 // limits that someone put on the first.
 func (s *Signers) LineFor(principal string, sig *Signature) (string, error) {
 	if entries := s.entriesOf(sig.key); len(entries) > 0 {
-		return "", objects.Refuse(objects.UntrustedReceipt, "%s:%d lists the key %s, but does not let it sign receipts today", s.name, entries[0].line, sig.Fingerprint()).
+		return "", objects.Refuse(objects.UntrustedReceipt,
+			"%s:%d lists the key %s, but does not let it sign receipts today",
+			s.name, entries[0].line, sig.Fingerprint()).
 			Then("use another key, or change that line")
 	}
 	special := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) || strings.ContainsRune(`"#,*?!`, r) }

@@ -25,7 +25,8 @@ func (s *Signers) AcceptAs(principals []string, sig *Signature, at time.Time) er
 		}
 	}
 	wanted := strings.Join(principals, " or ")
-	return objects.Refuse(objects.UntrustedReceipt, "the signing key %s does not belong to %.200s in %s", sig.Fingerprint(), wanted, s.name).
+	return objects.Refuse(objects.UntrustedReceipt, "the signing key %s does not belong to %.200s in %s",
+		sig.Fingerprint(), wanted, s.name).
 		Then("ask %.200s to do this", wanted)
 }
 

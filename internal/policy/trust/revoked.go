@@ -33,7 +33,8 @@ func (s *Signers) Revoke(path string) error {
 		return nil
 	}
 	if err != nil {
-		return objects.Refuse(objects.InputUnreadable, "the file %q of gpg.ssh.revocationFile cannot be used: %w", path, err).
+		return objects.Refuse(objects.InputUnreadable, "the file %q of gpg.ssh.revocationFile cannot be used: %w",
+			path, err).
 			Then("make it a readable list of public keys or a KRL, or unset gpg.ssh.revocationFile")
 	}
 	s.revoked = r

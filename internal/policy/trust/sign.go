@@ -40,7 +40,8 @@ func (s Signer) Sign(message []byte) ([]byte, error) {
 	var said bytes.Buffer
 	armored, err := s.run(program, message, &said)
 	if err != nil {
-		next := "check that pncc.signingKey, or else user.signingKey, names an SSH key, and that ssh-add -l lists it if an agent holds it"
+		next := "check that pncc.signingKey, or else user.signingKey, names an SSH key, " +
+			"and that ssh-add -l lists it if an agent holds it"
 		if errors.Is(err, exec.ErrNotFound) {
 			next = "install OpenSSH 8.2 or later, or set gpg.ssh.program"
 		}

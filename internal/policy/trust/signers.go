@@ -39,7 +39,8 @@ func ParseSigners(name string, data []byte) (*Signers, error) {
 		e, err := parseLine(strings.TrimLeft(line, blanks))
 		if err != nil {
 			return nil, objects.Refuse(objects.PolicyInvalid, "%s:%d: %w", name, number, err).
-				Then(`write the line as PRINCIPAL [OPTIONS] KEY, such as: dev@example.com namespaces="git-pncc" ssh-ed25519 AAAA...`)
+				Then(`write the line as PRINCIPAL [OPTIONS] KEY, ` +
+					`such as: dev@example.com namespaces="git-pncc" ssh-ed25519 AAAA...`)
 		}
 		if e != nil {
 			e.line = number
@@ -54,7 +55,8 @@ func ParseSigners(name string, data []byte) (*Signers, error) {
 // The time is the record's own, so that a retired signer's receipts stay valid.
 func (s *Signers) Accept(sig *Signature, at time.Time) (principal string, err error) {
 	if s.revoked.has(sig.key) {
-		return "", objects.Refuse(objects.UntrustedReceipt, "the signing key %s is revoked by gpg.ssh.revocationFile", sig.Fingerprint()).
+		return "", objects.Refuse(objects.UntrustedReceipt, "the signing key %s is revoked by gpg.ssh.revocationFile",
+			sig.Fingerprint()).
 			Then("sign with a key that %s allows and %q does not list", s.name, s.revoked.path)
 	}
 	why := "is not in " + s.name

@@ -37,7 +37,8 @@ func Open(path string) (*Lock, error) {
 	}
 	if err != nil {
 		return nil, objects.Refuse(objects.WriteFailed, "%w: %w", ErrUnwritable, err).
-			Then("make the repository writable and free some space; a replay, inspect, log and verify work without writing")
+			Then("make the repository writable and free some space; " +
+				"a replay, inspect, log and verify work without writing")
 	}
 	return &Lock{File: file}, nil
 }
@@ -186,7 +187,8 @@ func flock(file *os.File, how int) error {
 		case err == nil:
 			return nil
 		case errors.Is(err, syscall.EBADF) || errors.Is(err, syscall.ENOLCK):
-			return objects.Refuse(objects.WriteFailed, "%w: the file system grants no lock on %q: %w", ErrUnwritable, file.Name(), err).
+			return objects.Refuse(objects.WriteFailed, "%w: the file system grants no lock on %q: %w",
+				ErrUnwritable, file.Name(), err).
 				Then("on NFS, make that file writable for you, and mount with locking on")
 		case !errors.Is(err, syscall.EINTR):
 			return &fs.PathError{Op: "flock", Path: file.Name(), Err: err}

@@ -178,7 +178,9 @@ func trustedPolicy(repo *git.Repo, id objects.ID) (*verify.Policy, error) {
 }
 
 func (r Request) change(repo *git.Repo) verify.Change {
-	change := verify.Change{Tip: r.Tip, Known: slices.Clone(r.Known), TipOnly: r.TipOnly, Require: r.Require, Branch: r.branch()}
+	change := verify.Change{
+		Tip: r.Tip, Known: slices.Clone(r.Known), TipOnly: r.TipOnly, Require: r.Require, Branch: r.branch(),
+	}
 	if r.Default != "" {
 		// A clone that lacks the default branch's tip cannot have merged it.
 		if main, err := repo.Resolve(string(r.Default)); err == nil {

@@ -34,7 +34,10 @@ func (r Receiver) AdviseOpenBranch(repo *git.Repo, remote string, commit objects
 }
 
 func othersCanHelp(f verify.Finding) bool {
-	codes := []objects.Code{objects.CheckMissing, objects.CheckFailed, objects.UntrustedReceipt, objects.ApprovalMissing, objects.ToolMismatch}
+	codes := []objects.Code{
+		objects.CheckMissing, objects.CheckFailed, objects.UntrustedReceipt,
+		objects.ApprovalMissing, objects.ToolMismatch,
+	}
 	return slices.Contains(codes, f.Code)
 }
 

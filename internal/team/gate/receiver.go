@@ -57,6 +57,7 @@ func (r Receiver) CheckDeletion(repo *git.Repo, ref string) error {
 	if main, err := r.DefaultPolicy(repo); err != nil || len(main.Rules.Admins) == 0 {
 		return nil //nolint:nilerr // A broken policy names no admins.
 	}
-	return objects.Refuse(objects.BranchRefused, "the default branch has the policy that judges every push, and cannot be deleted").
+	return objects.Refuse(objects.BranchRefused,
+		"the default branch has the policy that judges every push, and cannot be deleted").
 		Then("first make another branch the default one on the server: git symbolic-ref HEAD refs/heads/NAME")
 }
