@@ -23,6 +23,8 @@ type MadeCommits struct {
 	Brought int `json:"brought"`
 	// Own lists the others. It is left out if the checkpoint is the only commit.
 	Own []OwnCommit `json:"own,omitempty"`
+	// Borrowed is set if those commits have lines that the run may have taken from another's commit.
+	Borrowed bool `json:"borrowed,omitzero"`
 }
 
 // HasPatch reports whether one of the run's own commits has this patch id.

@@ -44,7 +44,7 @@ type Tie struct {
 
 // IsExact reports whether a record shows that the commit has the session's work.
 func (t Tie) IsExact() bool {
-	if t.Link < LinkSquashed {
+	if t.Link < LinkSquashed || t.Session.HasBorrowed() {
 		return false
 	}
 	isSure := func(work objects.AgentWork) bool { return work.Doubt == "" }

@@ -78,6 +78,12 @@ func (s *Session) madeCommits() *objects.MadeCommits {
 	return s.Journal.Find(objects.CheckpointCommitted).Ext.Authorship().Made
 }
 
+// HasBorrowed reports whether a run's own commits may have lines that it took from another's commit.
+func (s *Session) HasBorrowed() bool {
+	made := s.madeCommits()
+	return made != nil && made.Borrowed
+}
+
 // linkTo says what it shows that a commit has this patch. The whole change of a run is
 // not all its work if the run has brought in other commits, or may have.
 func (s *Session) linkTo(patch objects.ID) Link {

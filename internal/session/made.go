@@ -3,6 +3,7 @@ package session
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
@@ -16,7 +17,7 @@ func (s *Session) journalCheckpoint(end git.Commit, patch *objects.Patch, adopte
 	saved := s.Journal.Saved
 	_, outcome := saved.Journal.Outcome()
 	from, to := saved.StartedAt().Time().Unix(), outcome.At.Time().Unix()
-	made, err := madeCommits(s.Workspace.Tree, s.Journal.Request.StartHead, end, from, to)
+	made, err := madeCommits(s.Workspace.Tree, s.Journal.Request, end, from, to)
 	if err != nil {
 		return err
 	}
@@ -28,42 +29,55 @@ func (s *Session) journalCheckpoint(end git.Commit, patch *objects.Patch, adopte
 
 // madeCommits tells the commits that a run made from those that its command only brought in.
 // It returns nil if HEAD's log does not tell. The command ran from one second to another.
-func madeCommits(repo *git.Repo, start objects.ID, end git.Commit, from, to int64) (*objects.MadeCommits, error) {
+func madeCommits(
+	repo *git.Repo, request *objects.Request, end git.Commit, from, to int64,
+) (*objects.MadeCommits, error) {
+	start := request.StartHead
+	change := runChange{repo: repo, start: start, end: end}
+	change.written = sync.OnceValues(func() (map[lineage]bool, error) {
+		return writtenLineages(repo, start, end.ID, from, to)
+	})
 	if slices.Equal(end.Parents, []objects.ID{start}) {
-		return &objects.MadeCommits{}, nil
+		change.own = []git.Span{end.Span()}
+		return &objects.MadeCommits{Borrowed: change.borrows(request.Attribution, from)}, nil
 	}
-	log, err := repo.Moves("HEAD", maxMoves)
-	if err != nil || len(log) == 0 || log[0].To != end.ID {
-		return nil, err
-	}
-	// Git may have dropped a commit that the log has.
-	written, err := commitsOf(repo, asRevs(writtenCommits(log, start, from, to)), "--no-walk", "--ignore-missing")
-	if err != nil {
+	isWritten, err := change.written()
+	if err != nil || isWritten == nil {
 		return nil, err
 	}
 	added, err := commitsOf(repo, []string{string(end.ID), "^" + string(start)})
 	if err != nil {
 		return nil, err
 	}
-	isWritten := map[lineage]bool{}
-	for _, commit := range written {
-		isWritten[lineageOf(commit)] = true
-	}
 	isBrought := func(c git.Commit) bool { return c.ID != end.ID && !isWritten[lineageOf(c)] }
 	own := slices.DeleteFunc(slices.Clone(added), isBrought)
-	var spans []git.Span
 	for _, commit := range own {
 		// A merge's patch has the lines of all that it merges.
 		if len(commit.Parents) == 1 {
-			spans = append(spans, commit.Span())
+			change.own = append(change.own, commit.Span())
 		}
 	}
-	patches, err := repo.PatchIDs(spans)
-	made := &objects.MadeCommits{Brought: len(added) - len(own)}
+	patches, err := repo.PatchIDs(change.own)
+	made := &objects.MadeCommits{Brought: len(added) - len(own), Borrowed: change.borrows(request.Attribution, from)}
 	for _, commit := range own[:min(len(own), maxMoves)] {
 		made.Own = append(made.Own, objects.OwnCommit{ID: commit.ID, Patch: patches[commit.ID]})
 	}
 	return made, err
+}
+
+// writtenLineages tells which commits a run's command wrote. It returns nil if HEAD's log does not tell.
+func writtenLineages(repo *git.Repo, start, end objects.ID, from, to int64) (map[lineage]bool, error) {
+	log, err := repo.Moves("HEAD", maxMoves)
+	if err != nil || len(log) == 0 || log[0].To != end {
+		return nil, err
+	}
+	// Git may have dropped a commit that the log has.
+	written, err := commitsOf(repo, asRevs(writtenCommits(log, start, from, to)), "--no-walk", "--ignore-missing")
+	isWritten := map[lineage]bool{}
+	for _, commit := range written {
+		isWritten[lineageOf(commit)] = true
+	}
+	return isWritten, err
 }
 
 // A lineage is what a commit keeps through a rebase or a cherry-pick.

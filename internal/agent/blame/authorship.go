@@ -49,7 +49,7 @@ func newAuthorship(making *verify.Making) *authorship {
 			captures = append(captures, tie)
 		case c.Cut:
 			c.named = append(c.named, verify.Tie{ID: tie.ID})
-		case tie.Link > verify.LinkNamed:
+		case tie.IsExact():
 			c.run = sessionOrigin(tie.Session, objects.Exact)
 		default:
 			c.named = append(c.named, tie)

@@ -1,9 +1,8 @@
 package blame
 
 import (
-	"unicode"
-
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 
@@ -54,20 +53,15 @@ func (t *target) unplaced() map[objects.LineDigest][]int {
 // doubts reports whether a line has the text of a recorded line that was not found.
 func (t *target) doubts(line int) bool { return len(t.lost) > 0 && t.lost[t.digests[line]] }
 
-// How many letters and digits moved lines need before their text alone counts as
-// proof. A person may well have typed a brace or a "return err" of their own.
-const (
-	// tellingWeight is also what "git blame -M" asks of a moved block.
-	tellingWeight = 20
-	// intactWeight is enough where every recorded line of the file is still there.
-	intactWeight = 5
-)
+// intactWeight is how many letters and digits moved lines need before their text alone counts as
+// proof, where every recorded line of the file is still there. Elsewhere it takes text.TellingWeight.
+const intactWeight = 5
 
 // placeByText finds the lines of a record after a rebase, an amend or a squash
 // has moved them. It leaves a line out rather than guess.
 func (t *target) placeByText(file *recordedFile, samePatch bool) {
 	s := newSearch(t, file)
-	enough := tellingWeight
+	enough := text.TellingWeight
 	switch {
 	case samePatch:
 		enough = 0
@@ -178,7 +172,7 @@ func (s *search) placeBlocks(enough int) {
 		first, last := s.block(i, shift)
 		total := 0
 		for _, c := range s.claims[first : last+1] {
-			total += weight(s.target.lines[s.target.byNumber[c.number+shift]].Text)
+			total += text.Weight(s.target.lines[s.target.byNumber[c.number+shift]].Text)
 		}
 		if total >= enough {
 			s.place(first, last, shift)
@@ -223,21 +217,11 @@ func (s *search) placeRepeats(enough int) {
 	s.count()
 	for digest, claims := range s.wanted {
 		lines := s.offered[digest]
-		if len(lines) != len(claims) || weight(s.target.lines[lines[0]].Text) < enough {
+		if len(lines) != len(claims) || text.Weight(s.target.lines[lines[0]].Text) < enough {
 			continue
 		}
 		for n, i := range claims {
 			s.place(i, i, s.target.lines[lines[n]].Number-s.claims[i].number)
 		}
 	}
-}
-
-// weight counts the letters and digits of a line.
-func weight(line []byte) (count int) {
-	for _, r := range string(line) {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			count++
-		}
-	}
-	return count
 }

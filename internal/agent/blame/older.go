@@ -6,6 +6,7 @@ import (
 
 	owners "example.com/git-pncc/internal/agent/capture/authorship"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
 
@@ -29,7 +30,7 @@ func olderText(file git.AddedFile) map[int]lineRange {
 	added := slices.DeleteFunc(slices.Clone(file.Lines), isFound)
 	for _, block := range blocksOf(rewraps(removed, added)) {
 		// Someone may well remove a "return err" in one place, and type one in another.
-		if weightOf(block) >= tellingWeight {
+		if weightOf(block) >= text.TellingWeight {
 			for _, r := range block {
 				r.note(found, taken)
 			}
@@ -84,7 +85,7 @@ func blocksOf(all []rewrap) (blocks [][]rewrap) {
 func weightOf(block []rewrap) (total int) {
 	for _, r := range block {
 		for _, line := range r.new {
-			total += weight(line.Text)
+			total += text.Weight(line.Text)
 		}
 	}
 	return total

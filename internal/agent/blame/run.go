@@ -50,7 +50,7 @@ func hasOriginal(repo *git.Repo, tie verify.Tie) bool {
 	}
 	made := tie.Session.Receipt.Repository
 	base, present := repo.Lookup(string(made.Head) + "^")
-	return present && base.ID == made.StartHead
+	return present && base.ID == made.StartHead && !tie.Session.HasBorrowed()
 }
 
 // runRecord lists the lines that a run's commit added, as a capture would.

@@ -1,0 +1,149 @@
+package session
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/text"
+	"example.com/git-pncc/objects"
+)
+
+// These bound the search for the commits whose lines a run may have taken.
+const (
+	maxLenders     = 100
+	maxLenderAge   = 90 * 24 * 60 * 60 // in seconds
+	maxLenderPaths = 200
+)
+
+// An overlap counts the letters and digits that a commit added to a file, and those that a run added too.
+type overlap struct{ added, shared int }
+
+// isLikelyTaken is for the commit of another branch, whose author may well have needed the same few lines.
+func (o overlap) isLikelyTaken() bool { return o.shared >= text.TellingWeight && 2*o.shared >= o.added }
+
+// isPerhapsTaken is for a commit that the run has undone, whose lines were in its tree.
+func (o overlap) isPerhapsTaken() bool {
+	return o.shared >= text.TellingWeight || o.shared > 0 && 2*o.shared >= o.added
+}
+
+// A runChange is what a run has committed.
+type runChange struct {
+	repo  *git.Repo
+	start objects.ID
+	end   git.Commit
+	// own are the changes of the commits that the run made, and written all that it made on the way.
+	own     []git.Span
+	written func() (map[lineage]bool, error)
+}
+
+// borrows reports whether the run's own commits add lines of a commit that is not in their history,
+// as after "git reset --soft", "git merge --squash" or "git cherry-pick -n". None of those leaves a
+// trace in the commit. What cannot be read leaves a doubt, and must not cost the run its receipt.
+func (c runChange) borrows(who objects.Attribution, started int64) bool {
+	if taken, err := c.takesUndone(); taken || err != nil {
+		return true
+	}
+	taken, err := c.takesFromBranches(who, started)
+	return taken || err != nil
+}
+
+func (c runChange) takesUndone() (bool, error) {
+	if slices.Equal(c.end.Parents, []objects.ID{c.start}) {
+		return false, nil
+	}
+	undone, err := c.lenders([]string{string(c.start)})
+	if err != nil {
+		return false, err
+	}
+	return c.takes(undone, overlap.isPerhapsTaken)
+}
+
+func (c runChange) takesFromBranches(who objects.Attribution, started int64) (bool, error) {
+	if c.repo.Partial() {
+		return false, nil // It would have to fetch the files of other branches.
+	}
+	paths, err := c.repo.ChangedFiles(git.Span{Base: c.start, Tip: c.end.ID})
+	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.ContainsAny(path, "\r\n") })
+	if err != nil || len(paths) == 0 {
+		return false, err
+	}
+	paths = paths[:min(len(paths), maxLenderPaths)]
+	revs := []string{"FETCH_HEAD", "--"}
+	for _, path := range paths {
+		revs = append(revs, ":(top,literal)"+path)
+	}
+	since := "--max-age=" + strconv.FormatInt(started-maxLenderAge, 10)
+	others, err := c.lenders(revs, since, "--branches", "--remotes")
+	// Another attempt by the same agent is likely to have written the same.
+	others = slices.DeleteFunc(others, func(other git.Commit) bool {
+		return other.Message.HasPersona() && other.Message.Differs(who) == ""
+	})
+	if err != nil || len(others) == 0 {
+		return false, err
+	}
+	written, err := c.written()
+	if err != nil {
+		return false, err
+	}
+	others = slices.DeleteFunc(others, func(other git.Commit) bool { return written[lineageOf(other)] })
+	return c.takes(others, overlap.isLikelyTaken, paths...)
+}
+
+// lenders lists the latest commits of revs that the run's history lacks.
+func (c runChange) lenders(revs []string, options ...string) ([]git.Commit, error) {
+	bounds := []string{"--ignore-missing", "--min-parents=1", "--no-merges", "--max-count=" + strconv.Itoa(maxLenders)}
+	return commitsOf(c.repo, slices.Concat([]string{"^" + string(c.end.ID)}, revs), slices.Concat(bounds, options)...)
+}
+
+// takes reports whether the run has taken what one of the commits added to some file.
+func (c runChange) takes(commits []git.Commit, isTaken func(overlap) bool, paths ...string) (bool, error) {
+	if len(commits) == 0 {
+		return false, nil
+	}
+	spans := slices.Clone(c.own)
+	for _, commit := range commits {
+		spans = append(spans, commit.Span())
+	}
+	added, err := c.repo.AddedLines(spans, paths...)
+	if err != nil {
+		return false, err
+	}
+	own := lineSet{}
+	for _, span := range c.own {
+		own.add(added[span.Tip])
+	}
+	isFileTaken := func(file git.AddedFile) bool { return isTaken(own.overlap(file)) }
+	isLender := func(commit git.Commit) bool { return slices.ContainsFunc(added[commit.ID], isFileTaken) }
+	return slices.ContainsFunc(commits, isLender), nil
+}
+
+// A lineSet holds lines of files, without the white space around them.
+type lineSet map[fileLine]bool
+
+type fileLine struct{ path, text string }
+
+func lineOf(file git.AddedFile, line git.AddedLine) fileLine {
+	return fileLine{file.Path, string(bytes.TrimSpace(line.Text))}
+}
+
+func (s lineSet) add(files []git.AddedFile) {
+	for _, file := range files {
+		for _, line := range file.Lines {
+			s[lineOf(file, line)] = true
+		}
+	}
+}
+
+func (s lineSet) overlap(file git.AddedFile) (o overlap) {
+	for _, line := range file.Lines {
+		weight := text.Weight(line.Text)
+		o.added += weight
+		if s[lineOf(file, line)] {
+			o.shared += weight
+		}
+	}
+	return o
+}
