@@ -94,7 +94,7 @@ func (s *Search) inFolder(reader fileset.Reader, id objects.ID) (names []string)
 
 // notCode are the names of files and folders that speak of variables which no check reads,
 // or only another check.
-const notCode list = policy.File + " *.md .github .gitlab-ci.yml"
+const notCode list = policy.File + " *.md .github .gitlab .gitlab-ci.yml"
 
 func (s *Search) readFiles(entries []objects.Entry) {
 	var wants []git.Want
