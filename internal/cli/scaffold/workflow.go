@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strconv"
 	"strings"
 
 	"example.com/git-pncc/internal/git"
@@ -44,6 +45,8 @@ type Workflow struct {
 	NeedsAddress bool
 	// NeedsInclude is set if the user's own [GitLabMain] does not name File.
 	NeedsInclude bool
+	// NeedsStage is set while GitLab's job for what has landed is in a stage that starts no pipeline.
+	NeedsStage bool
 }
 
 // EnsureWorkflow writes the forge's workflow if there is none. The default branch
@@ -55,16 +58,20 @@ func EnsureWorkflow(repo *git.Repo, forge Forge, defaultBranch string) (Workflow
 	}
 	defer top.Close()
 	w := Workflow{File: gitlabFile}
-	content := gitlabWorkflow
+	var content string
 	if forge == GitHub {
 		w.File = githubFile
 		content = strings.Replace(githubWorkflow, "DEFAULT_BRANCH", branchFilter(defaultBranch), 1)
+	} else {
+		theirs, _ := top.ReadFile(GitLabMain) // If it cannot be read, ensure says so.
+		content = strings.Replace(gitlabWorkflow, "LANDING_STAGE", strconv.Quote(landingStage(theirs)), 1)
 	}
 	if content, err = w.ensure(repo, top, w.File, content); err != nil {
 		return w, err
 	}
 	w.NeedsAddress = strings.Contains(content, `PNCC_URL: ""`)
 	if forge == GitLab {
+		w.NeedsStage = strings.Contains(content, "stage: "+strconv.Quote(lastStage))
 		content, err = w.ensure(repo, top, GitLabMain, gitlabMain)
 		w.NeedsInclude = !strings.Contains(content, gitlabFile)
 	}

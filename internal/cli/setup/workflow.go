@@ -31,6 +31,9 @@ func (s *initializer) ensureWorkflow() error {
 	if workflow.NeedsInclude {
 		s.done.Next = append(s.done.Next, "add '- local: "+workflow.File+"' under 'include:' in "+scaffold.GitLabMain)
 	}
+	if workflow.NeedsStage {
+		s.done.Next = append(s.done.Next, "give the job pncc-landing one of your stages, in "+workflow.File)
+	}
 	if s.Forge == scaffold.GitLab && len(workflow.Written) > 0 {
 		s.done.Next = append(s.done.Next, "add a weekly pipeline under Build > Pipeline schedules")
 	}

@@ -33,9 +33,8 @@ jobs:
       # For sending results to refs/pncc/. With "read", the job keeps them to itself.
       contents: write
     env:
-      # A fork's pull request can read this cache: take the first path out before you give a check a secret.
+      # A fork's pull request can read this cache, so it has no checkout: a check may leave a secret in one.
       CACHED: |
-        ~/.cache/git-pncc/*/checkouts
         ~/.cache/go-build
         ~/.cache/pip
         ~/.cache/uv

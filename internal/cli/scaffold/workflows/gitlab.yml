@@ -3,8 +3,7 @@
 # The job's image needs Git 2.39 or later, curl, and what the checks need.
 pncc:
   # Every pipeline has this stage, and GitLab starts none for it alone. So the job joins
-  # the pipelines that the project has, and takes the place of none. If one of yours has
-  # no other job, as may be for the default branch, name one of your own stages here.
+  # the pipelines that the project has, and takes the place of none.
   stage: .post
   needs: []
   variables:
@@ -16,6 +15,8 @@ pncc:
     CACHE_KEY: pncc
     CACHE_POLICY: pull-push
   rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH || $CI_COMMIT_TAG
+      when: never
     - if: $CI_MERGE_REQUEST_SOURCE_PROJECT_ID != $CI_MERGE_REQUEST_PROJECT_ID
       variables:
         CACHE_KEY: none-for-a-fork
@@ -59,3 +60,11 @@ pncc:
     when: always
     expose_as: pncc summary
     paths: [pncc-summary.md]
+
+# The same job, for what has landed. It must run even where the project has no other job,
+# so it needs one of the project's stages, other than .pre and .post.
+pncc-landing:
+  extends: pncc
+  stage: LANDING_STAGE
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH || $CI_COMMIT_TAG
