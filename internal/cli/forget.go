@@ -71,6 +71,7 @@ func (o *forgetOptions) run(ctx context.Context, out *output, store *refs.Store,
 	if len(forgotten.Here)+len(forgotten.Remote) > 0 {
 		out.say("the objects stay until Git prunes them, as git gc --prune=now does; other clones keep their own copies")
 	}
+	warnOfQuotes(out, forgotten.Quotes)
 	mentionLaterRun(out, later, "forget")
 	return emit(out, forgetDocument{forgotten.Here, forgotten.Remote}, "")
 }

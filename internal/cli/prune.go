@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -76,7 +77,10 @@ func (o *pruneOptions) run(ctx context.Context, out *output, store *refs.Store, 
 	}
 	document := pruneDocument{
 		DryRun: request.DryRun, Remote: null(remote), Sessions: pruned.Sessions, Shards: pruned.Shards,
-		forgetDocument: forgetDocument{pruned.Here, pruned.Remote}, Commits: pruned.Commits,
+		forgetDocument: forgetDocument{pruned.Here, pruned.Remote},
+	}
+	for _, quote := range pruned.Quotes {
+		document.Commits = append(document.Commits, quote.Commit)
 	}
 	if err := emit(out, document, prunedList(pruned, request.Ref != "")); err != nil {
 		return err
@@ -126,10 +130,7 @@ func howMuch(pruned repair.Pruned) string {
 
 // closePrune says what went, and what is still to be done.
 func closePrune(out *output, pruned repair.Pruned, dryRun bool, remote string) {
-	for _, commit := range pruned.Commits {
-		out.notices().Warnf("commit %s still holds the session's title or id, and a prune rewrites no commit",
-			commit.Short())
-	}
+	warnOfQuotes(out, pruned.Quotes)
 	if pruned.Shards == 0 {
 		out.say("nothing to prune")
 		return
@@ -148,4 +149,29 @@ func closePrune(out *output, pruned repair.Pruned, dryRun bool, remote string) {
 	} else {
 		out.say("pruned %s, %s; the bytes stay until %s git gc --prune=now", howMuch(pruned), where, collector)
 	}
+}
+
+// warnOfQuotes names each commit that keeps a pruned session's text, and the refs that keep the commit.
+func warnOfQuotes(out *output, quotes []repair.Quote) {
+	for _, quote := range quotes {
+		holds := "names the pruned session, so it may hold its"
+		if quote.IsCertain {
+			holds = "still holds the session's"
+		}
+		out.notices().Warnf("commit %s %s title or id, and a prune rewrites no commit", quote.Commit.Short(), holds)
+		for _, ref := range quote.Here {
+			out.say("  it is in %s here%s", text.Line(ref), howToDelete(ref, ""))
+		}
+		for _, ref := range quote.Remote {
+			out.say("  it is in %s on the remote%s", text.Line(ref), howToDelete(ref, " --remote REMOTE"))
+		}
+	}
+}
+
+// howToDelete is for a side ref, which no rewriting of branches changes.
+func howToDelete(ref, flags string) string {
+	if session := objects.SessionID(path.Base(ref)); strings.HasPrefix(ref, "refs/pncc/") && session.Valid() {
+		return "; git pncc forget " + string(session) + flags + " deletes that, with any work that only it has"
+	}
+	return ""
 }

@@ -23,6 +23,8 @@ import (
 type Forgotten struct {
 	Here, Remote []string
 	Logs         int
+	// Quotes are the commits that outlast a pruned session.
+	Quotes []Quote
 }
 
 // Forget deletes side refs, here and on the remote, and drafts, logs and what
@@ -46,7 +48,13 @@ func Forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, ref
 		}
 		chosen.named = namedBy(target)
 	}
-	return forget(ctx, store, remote, chosen)
+	forgotten, err := forget(ctx, store, remote, chosen)
+	isPruned := func(s *verify.Session) bool { return s.Tombstone != nil }
+	if err == nil && slices.ContainsFunc(slices.Collect(maps.Values(chosen.named)), isPruned) {
+		// Whoever pruned it could not see the commits that only this clone has.
+		forgotten.Quotes, err = findQuotes(ctx, store.Repo, remote, chosen.named)
+	}
+	return forgotten, err
 }
 
 func forget(ctx context.Context, store *refs.Store, remote *exchange.Remote, chosen choice) (Forgotten, error) {

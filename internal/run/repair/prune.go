@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"example.com/git-pncc/internal/git"
@@ -36,10 +33,8 @@ type Pruning struct {
 // Pruned is what a prune took, or would take.
 type Pruned struct {
 	prune.Result
-	// Forgotten has the side refs and logs of a session that was named.
+	// Forgotten has the side refs and logs of a session that was named, and the commits that quote it.
 	Forgotten
-	// Commits are those of the project that still hold its title.
-	Commits []objects.ID
 }
 
 // Prune changes the remote first, and this clone only then. With an error, the
@@ -149,7 +144,8 @@ func pruneNamed(ctx context.Context, pruner prune.Pruner, ref string) (pruned Pr
 		wanted.Session = target.Named.ID
 	}
 	named := namedBy(target)
-	if pruned.Commits, err = commitsThatQuote(store.Repo, named); err != nil {
+	quotes, err := findQuotes(ctx, store.Repo, pruner.Remote, named)
+	if err != nil {
 		return pruned, err
 	}
 	if pruned.Result, err = pruner.Prune(ctx, wanted); err != nil {
@@ -159,7 +155,9 @@ func pruneNamed(ctx context.Context, pruner prune.Pruner, ref string) (pruned Pr
 		named[taken.Session] = cmp.Or(named[taken.Session], &verify.Session{ID: taken.Session})
 	}
 	chosen := choice{named: named, dryRun: pruner.DryRun}
-	if pruned.Forgotten, err = forgetPruned(ctx, store, pruner.Remote, chosen); err != nil || pruner.Remote == nil {
+	pruned.Forgotten, err = forgetPruned(ctx, store, pruner.Remote, chosen)
+	pruned.Quotes = quotes
+	if err != nil || pruner.Remote == nil {
 		return pruned, err
 	}
 	copies, err := pruner.Remote.Copies(ctx, wanted.Key.Shard())
@@ -187,48 +185,4 @@ func forgetPruned(ctx context.Context, store *refs.Store, remote *exchange.Remot
 		}
 	}
 	return forgotten, nil
-}
-
-// commitsThatQuote finds the project's commits that were made since a session
-// began, and whose messages hold its text.
-func commitsThatQuote(repo *git.Repo, named sessionsByID) ([]objects.ID, error) {
-	sessions := slices.Collect(maps.Values(named))
-	since := time.Now()
-	for _, s := range sessions {
-		if s.Request == nil {
-			since = time.Unix(0, 0) // Nobody knows any more when it began.
-		} else if started := s.StartedAt().Time(); started.Before(since) {
-			since = started
-		}
-	}
-	const clockSkew = 24 * time.Hour
-	ids, err := repo.RevList([]string{"HEAD"}, "--ignore-missing", "--branches", "--tags", "--remotes",
-		"--max-age="+strconv.FormatInt(max(since.Add(-clockSkew).Unix(), 0), 10))
-	if err != nil {
-		return nil, err
-	}
-	var quoting []objects.ID
-	for chunk := range slices.Chunk(ids, 1000) {
-		commits, err := repo.Commits(chunk)
-		if err != nil {
-			return nil, err
-		}
-		for _, commit := range commits {
-			if slices.ContainsFunc(sessions, func(s *verify.Session) bool { return quotes(commit.Message, s) }) {
-				quoting = append(quoting, commit.ID)
-			}
-		}
-	}
-	return quoting, nil
-}
-
-// quotes reports whether a message has a session's title, or names the session and
-// has its request's id. Where the request is gone, naming it is enough.
-func quotes(message objects.Message, s *verify.Session) bool {
-	namesIt := slices.Contains(message.Sessions(), s.ID)
-	if s.Request == nil {
-		return namesIt
-	}
-	has := func(text string) bool { return text != "" && strings.Contains(string(message), text) }
-	return has(s.Request.Title) || namesIt && has(s.Request.ID)
 }

@@ -62,12 +62,20 @@ func addKeys(keys map[objects.Key]bool, repo *git.Repo, policy *verify.Policy, c
 	return nil
 }
 
-// listTips also fetches those of the remote's tips that this repository lacks.
 func listTips(ctx context.Context, repo *git.Repo, remote *exchange.Remote) (git.Refs, error) {
 	if remote == nil {
 		return repo.Refs(git.BranchPrefix, git.TagPrefix)
 	}
-	tips, err := remote.List(ctx, git.BranchPrefix+"*", git.TagPrefix+"*")
+	return FetchTips(ctx, repo, remote, git.BranchPrefix, git.TagPrefix)
+}
+
+// FetchTips lists the remote's refs under the prefixes, and fetches the commits that this repository lacks.
+func FetchTips(ctx context.Context, repo *git.Repo, remote *exchange.Remote, prefixes ...string) (git.Refs, error) {
+	var patterns []string
+	for _, prefix := range prefixes {
+		patterns = append(patterns, prefix+"*")
+	}
+	tips, err := remote.List(ctx, patterns...)
 	var missing []string
 	for name, id := range tips {
 		if _, present := repo.Lookup(string(id)); !present && !strings.HasSuffix(name, "^{}") {
