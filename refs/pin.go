@@ -15,34 +15,61 @@ const Pin Side = "refs/pncc/pin/"
 // maxPinParents splits a large pin, so that one new branch changes only a small part of it.
 const maxPinParents = 1000
 
-// SetPin keeps the session's start and other commits from being pruned, until the pin is deleted.
-func (s *Store) SetPin(session objects.SessionID, start git.Commit, commits []objects.ID) error {
-	// With a coarse date, sessions that borrow much the same share most of these commits.
-	template := objects.Commit{Tree: start.Tree, Time: time.Now().Truncate(time.Hour).Unix()}
-	template.Message = "Keep what an isolated run has borrowed"
-	commits = append(commits, start.ID)
-	slices.Sort(commits)
-	var batch []objects.Object
-	var join func(ids []objects.ID, digit int) objects.ID
-	join = func(ids []objects.ID, digit int) objects.ID {
-		if len(ids) == 1 {
-			return ids[0]
-		}
-		pin := template
-		pin.Parents = ids
-		if len(ids) > maxPinParents {
-			pin.Parents = mapped(groupedBy(ids, digit), func(group []objects.ID) objects.ID { return join(group, digit+1) })
-		}
-		batch = append(batch, s.Repo.Format.Commit(pin))
-		return batch[len(batch)-1].ID
-	}
-	root := join(slices.Compact(commits), 0)
-	if len(batch) > 0 {
-		if err := s.Write(batch); err != nil {
+// SetPin keeps the session's start and other commits from being pruned, until the pin is
+// deleted. It passes over any tree or blob among the tips.
+func (s *Store) SetPin(session objects.SessionID, start git.Commit, tips []objects.ID) error {
+	tips = append(tips, start.ID)
+	slices.Sort(tips)
+	tips = slices.Compact(tips)
+	for {
+		p := pin{store: s, tree: start.Tree}
+		root := p.join(tips, 0)
+		others, err := s.Repo.NonCommits(p.unchecked)
+		if err != nil {
 			return err
 		}
+		if len(others) > 0 {
+			tips = slices.DeleteFunc(tips, func(id objects.ID) bool { return others[id] })
+			continue
+		}
+		if len(p.batch) > 0 {
+			if err := s.Write(p.batch); err != nil {
+				return err
+			}
+		}
+		return s.SetSide(Pin, session, root)
 	}
-	return s.SetSide(Pin, session, root)
+}
+
+// A pin is a tree of commits whose leaves are the tips. Sessions that borrow much the same
+// share most of it, so only what is new is checked and written.
+type pin struct {
+	store *Store
+	tree  objects.ID
+	// batch has the commits that are not stored yet, and unchecked the tips among their parents.
+	batch     []objects.Object
+	unchecked []objects.ID
+}
+
+// join returns a commit that reaches sorted tips, which agree in their first so many digits.
+func (p *pin) join(tips []objects.ID, digits int) objects.ID {
+	parents := tips
+	isLeaf := len(tips) <= maxPinParents
+	if !isLeaf {
+		parents = mapped(groupedBy(tips, digits), func(group []objects.ID) objects.ID { return p.join(group, digits+1) })
+	}
+	// With this date, a commit that is found is too young for any git gc that is safe beside a write.
+	commit := p.store.Repo.Format.Commit(objects.Commit{
+		Tree: p.tree, Parents: parents, Time: time.Now().Truncate(time.Hour).Unix(),
+		Message: "Keep what an isolated run has borrowed",
+	})
+	if p.store.reader.Resolve(string(commit.ID)) == "" {
+		p.batch = append(p.batch, commit)
+		if isLeaf {
+			p.unchecked = append(p.unchecked, tips...)
+		}
+	}
+	return commit.ID
 }
 
 // groupedBy splits sorted ids wherever the digit at this position changes.

@@ -28,8 +28,8 @@ const TemporaryPrefix = "pncc-"
 // whole makes Git disregard the patterns of a sparse checkout.
 const whole = "core.sparseCheckout=false"
 
-// A Pinner keeps commits from being pruned, for as long as they are borrowed.
-type Pinner func(commits []objects.ID) error
+// A Pinner keeps what refs name from being pruned, for as long as it is borrowed.
+type Pinner func(tips []objects.ID) error
 
 func (r *Repo) isolatedDir(top string) string {
 	return filepath.Join(r.CommonDir, "pncc", filepath.Base(top))

@@ -2,7 +2,6 @@ package git
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -74,11 +73,8 @@ func (r *Repo) lendRefs(gitDir string, pin Pinner) error {
 	var group errgroup.Group
 	group.Go(func() error { return r.copyTags(gitDir, l.tags) })
 	group.Go(func() error { return r.writeLoan(gitDir, l) })
-	commits, err := r.commitsAmong(l.targets)
-	if err == nil {
-		err = pin(commits)
-	}
-	return cmp.Or(err, group.Wait())
+	group.Go(func() error { return pin(l.targets) })
+	return group.Wait()
 }
 
 func (r *Repo) writeLoan(gitDir string, l loan) (err error) {
@@ -105,18 +101,22 @@ func (r *Repo) writeLoan(gitDir string, l loan) (err error) {
 	return nil
 }
 
-// commitsAmong leaves out the trees and blobs that a ref may name.
-func (r *Repo) commitsAmong(ids []objects.ID) (commits []objects.ID, err error) {
+// NonCommits picks out the trees and blobs among objects that refs name.
+func (r *Repo) NonCommits(ids []objects.ID) (map[objects.ID]bool, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
 	types, err := r.sealed("cat-file", "--batch-check=%(objecttype)", "--buffer").input(idLines(ids)).line()
+	if err != nil {
+		return nil, err
+	}
+	others := map[objects.ID]bool{}
 	for i, kind := range strings.Split(types, "\n") {
-		if kind == "commit" {
-			commits = append(commits, ids[i])
+		if kind != "commit" {
+			others[ids[i]] = true
 		}
 	}
-	return commits, err
+	return others, nil
 }
 
 // copyTags copies annotated tags, which only a ref for each could pin.

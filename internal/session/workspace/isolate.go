@@ -37,7 +37,7 @@ func (w *Workspace) Isolate(ctx context.Context, setup func(dir string) error) e
 	if err != nil {
 		return err
 	}
-	pin := func(commits []objects.ID) error { return w.store.SetPin(w.id, start, commits) }
+	pin := func(tips []objects.ID) error { return w.store.SetPin(w.id, start, tips) }
 	tree, err := w.store.Repo.Isolate(ctx, dir, w.start, pin)
 	if err != nil {
 		return err
