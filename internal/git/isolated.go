@@ -85,7 +85,7 @@ func (r *Repo) Isolate(ctx context.Context, top string, commit objects.ID, pin P
 }
 
 func (r *Repo) makeIsolatedDir(tree *Repo, commit objects.ID) error {
-	for _, dir := range []string{"refs", "objects/pack"} {
+	for _, dir := range []string{"refs", "info", "objects/pack"} {
 		if err := os.MkdirAll(filepath.Join(tree.GitDir, dir), 0o777); err != nil {
 			return err
 		}
