@@ -56,7 +56,8 @@ func (p *pin) join(tips []objects.ID, digits int) objects.ID {
 	parents := tips
 	isLeaf := len(tips) <= maxPinParents
 	if !isLeaf {
-		parents = mapped(groupedBy(tips, digits), func(group []objects.ID) objects.ID { return p.join(group, digits+1) })
+		joinGroup := func(group []objects.ID) objects.ID { return p.join(group, digits+1) }
+		parents = mapped(groupedBy(tips, digits), joinGroup)
 	}
 	// With this date, a commit that is found is too young for any git gc that is safe beside a write.
 	commit := p.store.Repo.Format.Commit(objects.Commit{

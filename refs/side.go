@@ -105,7 +105,9 @@ func (s *Store) SaveSalvage(session objects.SessionID, start objects.ID, head gi
 
 // SalvageRefs adds commits to a session's salvage, as further parents of a commit that has
 // the files of top. The description says what they are.
-func (s *Store) SalvageRefs(session objects.SessionID, start objects.ID, top git.Commit, commits []objects.ID, description string) error {
+func (s *Store) SalvageRefs(
+	session objects.SessionID, start objects.ID, top git.Commit, commits []objects.ID, description string,
+) error {
 	slices.Sort(commits)
 	others := slices.DeleteFunc(slices.Compact(commits), func(id objects.ID) bool { return id == top.ID })
 	commit := s.Repo.Format.Commit(objects.Commit{

@@ -76,7 +76,8 @@ func (o *batchOptions) flags() []*option {
 			boolFlag(&r.Retry, "retry", "start a new attempt at each task that has failed or was interrupted"),
 			retryOnFlag(&o.retryOn),
 			intFlag(&r.Max, "max-attempts",
-				"make at most `N` attempts: in all for --retry-on, and in one call for a task that a rate limit or an outage kept from starting").setting(),
+				"make at most `N` attempts: in all for --retry-on, and in one call for an idle task").
+				setting(),
 			durationFlag(&r.RetryDelay, "retry-delay",
 				"wait `DURATION` after a rate limit or an outage, and each time three times as long (default: 5s)").setting(),
 		),

@@ -78,7 +78,8 @@ func describeTask(r batch.Result) taskDocument {
 	document := taskDocument{
 		Name: r.Name, State: r.State, Replayed: r.Replayed, Branch: r.Branch, Commit: null(r.Commit),
 		FinishedAt: null(r.FinishedAt), Ignored: null(r.Ignored),
-		Unchanged: r.Unchanged, Checks: r.Checks, Salvage: null(r.Salvage), DurationMS: history.Total(r.Sessions).DurationMS,
+		Unchanged: r.Unchanged, Checks: r.Checks, Salvage: null(r.Salvage),
+		DurationMS: history.Total(r.Sessions).DurationMS,
 	}
 	for _, row := range r.Sessions {
 		document.Sessions = append(document.Sessions, row.Session)

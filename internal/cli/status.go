@@ -18,7 +18,8 @@ func statusCommand() command {
 	return command{
 		name: "status", traps: true, action: showStatus,
 		summary: "show where the checks stand, and what needs you",
-		about: "It shows each check for HEAD and, if that differs, for the work tree; each session and each task of a batch that needs a person; and whether receipts wait to be pushed.\n" +
+		about: "It shows each check for HEAD and, if that differs, for the work tree; " +
+			"each session and each task of a batch that needs a person; and whether receipts wait to be pushed.\n" +
 			"It runs nothing, writes nothing and asks no remote. It exits 0 whatever it finds.",
 		example: "git pncc status",
 	}

@@ -152,7 +152,8 @@ func requireBatchEnd(clone place, end ending, tasks []string) {
 		end.has(fmt.Sprintf("tasks.%d.state=done", i), fmt.Sprintf("tasks.%d.commit=%s", i, clone.git("rev-parse", "pncc/tasks/"+task)))
 		recipeEqual(clone.t, "the parent of "+task, clone.git("rev-parse", "pncc/tasks/"+task+"~"), clone.git("rev-parse", "HEAD"))
 	}
-	const leftovers = `find .git -name '*.lock' -o -path '.git/pncc/pncc-*' -o -path '.git/pncc/session-*' -o -path '.git/pncc/owner-*'
+	const leftovers = `find .git -name '*.lock'
+		find .git/pncc -name 'pncc-*' -o -name 'session-*' -o -name 'owner-*'
 		git for-each-ref refs/pncc/open refs/pncc/pin
 		git status --porcelain`
 	recipeEqual(clone.t, "leftovers", clone.sh(leftovers), "")
@@ -195,8 +196,8 @@ func requireOnceAndNothingLost(repo place) (cutOff int) {
 		}
 		if written, _ := filepath.Glob(filepath.Join(repo.root, "wrote-"+session)); written != nil {
 			recipeEqual(t, "the work in "+holder, clone.git("show", holder+":work"), session)
-			clone.sh("git log -p refs/pncc/salvage/" + session + " | grep -x +" + session + " && git log refs/pncc/salvage/" +
-				session + " | grep -F 'stash@{0} was at'")
+			clone.with("s=" + session).sh(`git log -p refs/pncc/salvage/$s | grep -x +$s
+				git log refs/pncc/salvage/$s | grep -F 'stash@{0} was at'`)
 		}
 	}
 	return cutOff

@@ -90,7 +90,11 @@ func TestBatchClosesASessionWhoseCommandHadEnded(t *testing.T) {
 	t.Parallel()
 	repo, args := newBatch(t, "a", "broken")
 	// The one stops at its commit, and the other where its work is salvaged.
-	repo.write(".git/hooks/pre-commit", "#!/bin/sh\ntouch \"$WORK/held-a\"\nwhile [ -e \"$WORK/repo/.git/hooks/pre-commit\" ]; do sleep 0.02; done\nexit 1\n")
+	repo.write(".git/hooks/pre-commit", `#!/bin/sh
+touch "$WORK/held-a"
+while [ -e "$WORK/repo/.git/hooks/pre-commit" ]; do sleep 0.02; done
+exit 1
+`)
 	repo.write(".git/hooks/reference-transaction", `#!/bin/sh
 grep -q refs/pncc/salvage/ && [ "$1" = prepared ] || exit 0
 touch "$WORK/salvaging"

@@ -29,8 +29,9 @@ const (
 	crashCount = `echo $PNCC_SESSION >>"$WORK/count"`
 	crashWork  = crashCount + `; : >work-$PNCC_SESSION`
 	// crashOwnRefs leaves more work on a branch, in a stash and in an ignored file.
-	crashOwnRefs = `s=$PNCC_SESSION; git switch -qc side-$s; : >branch-$s; git add .; git commit -qm Side; git switch -qd HEAD~
-		: >stash-$s; git stash -qu; echo ignored-$s >>"$(git rev-parse --git-path info/exclude)"; : >ignored-$s; `
+	crashOwnRefs = `s=$PNCC_SESSION; git switch -qc side-$s; : >branch-$s; git add .; git commit -qm Side
+		git switch -qd HEAD~; : >stash-$s; git stash -qu
+		echo ignored-$s >>"$(git rev-parse --git-path info/exclude)"; : >ignored-$s; `
 )
 
 func crashRun(script string, flags ...string) []string {
@@ -46,8 +47,14 @@ func crashScenarios() []crashScenario {
 		{name: "rollback", request: crashRun(crashWork+"; rm README; exit 3", "--id", "job", "--rollback"), exit: 3, check: crashUnchanged},
 		{name: "isolate", request: crashRun(crashWork, "--id", "job", "--isolate"), check: crashCommittedOn("HEAD")},
 		{name: "branch", request: crashRun(crashWork, "--id", "job", "--isolate", "--branch", "topic"), check: crashCommittedOn("topic")},
-		{name: "own-refs", request: crashRun(crashOwnRefs+crashWork, "--id", "job", "--branch", "topic"), check: crashKeptRefs},
-		{name: "own-refs-failure", request: crashRun(crashOwnRefs+crashWork+"; exit 3", "--id", "job", "--isolate"), exit: 3, check: crashKeptRefs},
+		{
+			name: "own-refs", check: crashKeptRefs,
+			request: crashRun(crashOwnRefs+crashWork, "--id", "job", "--branch", "topic"),
+		},
+		{
+			name: "own-refs-failure", exit: 3, check: crashKeptRefs,
+			request: crashRun(crashOwnRefs+crashWork+"; exit 3", "--id", "job", "--isolate"),
+		},
 		{name: "remote", prepare: crashAddRemote, request: remote, check: func(repo place) {
 			crashCommittedOn("HEAD")(repo)
 			repo.at("other").pncc(remote...).exits(0).has("replayed=true")

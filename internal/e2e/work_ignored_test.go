@@ -109,7 +109,8 @@ func TestIgnoredFilesStayOutOfATasksRefs(t *testing.T) {
 	repo.sh(ignoredRules)
 	script := "git switch -qc side; " + ignoredCommit + "git switch -q --detach HEAD~; echo stashed >new; git stash -qa"
 	end := repo.runScript(script, "--isolate", "--setup", ignoredSecrets).exits(0).says("refs/heads/side was at")
-	repo.sh("git log -p -m refs/pncc/salvage/" + end.field("session") + " >../log; grep kept ../log; grep stashed ../log")
+	repo.sh("git log -p -m refs/pncc/salvage/" + end.field("session") + " >../log")
+	repo.sh("grep kept ../log; grep stashed ../log")
 	requireNoCanary(repo, allObjects)
 }
 

@@ -30,7 +30,8 @@ pruned() { git reflog expire --expire=now HEAD || :; git gc -q --prune=now; note
 unignored() { echo "# $1" >>.gitignore; grep -v env .gitignore >rules || :; mv rules .gitignore; }
 `
 
-var oddGitSteps = strings.Fields("popped round_trip save branched rival advanced deleted tagged configured pruned stashed")
+var oddGitSteps = strings.Fields(
+	"popped round_trip save branched rival advanced deleted tagged configured pruned stashed")
 
 // oddGitScript returns a script of random steps, which notes each token that it has planted.
 func oddGitScript(random *rand.Rand, actor string) string {
@@ -58,14 +59,16 @@ func tasksLeaveEachOtherAlone(t *testing.T, from, to int) {
 
 func tasksAndUserAtOnce(repo place, random *rand.Rand) {
 	t := repo.t
-	repo.sh(oddGit + `echo .env >.gitignore; git add .; git commit -qm Rules; git branch shared; git config odd.doomed true
+	repo.sh(oddGit + `echo .env >.gitignore; git add .; git commit -qm Rules; git branch shared
+		git config odd.doomed true
 		git switch -qc doomed; save doomed; git tag -am Doomed doomed; git switch -q main
 		stashed token-user-first; echo canary >.env`)
 	tasks := []string{"a", "b", "c"}
 	for _, task := range tasks {
 		// They start once all have their repositories, and end once the user has stopped.
-		script := `echo >>"$WORK/ready"; until test -e "$WORK/go"; do sleep 0.05; done` + "\n" + oddGitScript(random, task) +
-			"unignored token-" + task + "-last\ngit fsck --no-dangling\n" + pausing + "exit " + strconv.Itoa(random.IntN(3)/2)
+		script := `echo >>"$WORK/ready"; until test -e "$WORK/go"; do sleep 0.05; done` + "\n" +
+			oddGitScript(random, task) + "unignored token-" + task + "-last\ngit fsck --no-dangling\n" +
+			pausing + "exit " + strconv.Itoa(random.IntN(3)/2)
 		t.Log(strings.Replace(script, oddGit, "\n", 1))
 		repo.write("../tasks/"+task, script)
 	}
@@ -92,11 +95,13 @@ func tasksAndUserAtOnce(repo place, random *rand.Rand) {
 		if holder == "null" {
 			holder = end.field(fmt.Sprintf("tasks.%d.salvage", i))
 		}
-		owners := repo.sh("git log -p -m " + holder + " | grep -oE 'token-[a-z]+-' | sort -u; git grep -q last " + holder)
+		owners := repo.sh("git log -p -m " + holder + " | grep -oE 'token-[a-z]+-' | sort -u")
+		repo.git("grep", "-q", "last", holder)
 		recipeEqual(t, "whose work the commit of "+task+" holds", owners, "token-"+task+"-")
 	}
 	lost := repo.sh(`git rev-list --objects --no-object-names --all --indexed-objects $(git stash list --format=%H) |
-		git cat-file --batch | grep -aoE 'token-[a-z]+-[0-9]' | sort -u >../found; sort ../planted | comm -23 - ../found`)
+		git cat-file --batch | grep -aoE 'token-[a-z]+-[0-9]' | sort -u >../found
+		sort ../planted | comm -23 - ../found`)
 	recipeEqual(t, "the tokens that are lost", lost, "")
 }
 

@@ -133,11 +133,13 @@ func (r *Repo) ownCommits(tip objects.ID, ignored Ignored, bases []objects.ID) (
 	if len(ignored) == 0 || tip == "" || slices.Contains(bases, tip) {
 		return nil, nil, nil
 	}
-	commits, err := r.RevList(revisions([]objects.ID{tip}, bases...), "--topo-order", "--reverse", "--not", "--remotes", "--not")
+	commits, err := r.RevList(revisions([]objects.ID{tip}, bases...),
+		"--topo-order", "--reverse", "--not", "--remotes", "--not")
 	if err != nil || len(commits) == 0 {
 		return nil, nil, err
 	}
-	list := r.asUser("diff-tree", "--stdin", "--root", "-r", "-c", "-z", "--name-only", "--no-commit-id", "--no-renames", "--diff-filter=A")
+	list := r.asUser("diff-tree", "--stdin", "--root", "-r", "-c", "-z", "--name-only", "--no-commit-id",
+		"--no-renames", "--diff-filter=A")
 	added, err := list.input(idLines(commits)).fields()
 	added = slices.DeleteFunc(added, func(path string) bool { return !ignored.Covers(path) })
 	slices.Sort(added)

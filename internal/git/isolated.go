@@ -279,7 +279,8 @@ func (r *Repo) TakeObjects(tree *Repo, base objects.ID, tips ...objects.ID) erro
 
 // packOwn starts the command that packs what revs reach, apart from what is borrowed.
 func (r *Repo) packOwn(revs []string) *command {
-	pack := r.asUser("pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0", "--missing=allow-promisor")
+	pack := r.asUser("pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0",
+		"--missing=allow-promisor")
 	return pack.input(strings.Join(revs, "\n") + "\n")
 }
 

@@ -23,7 +23,8 @@ func (r *Repo) copyConfig(tree *Repo, added Config) error {
 		return err
 	}
 	// Git reads the user's other files there too. But a condition may hold only for r.
-	if !slices.ContainsFunc(r.Config, func(s Setting) bool { return s.isAmong("includeif.", "extensions.worktreeconfig") }) {
+	isConditional := func(s Setting) bool { return s.isAmong("includeif.", "extensions.worktreeconfig") }
+	if !slices.ContainsFunc(r.Config, isConditional) {
 		return nil
 	}
 	found, err := readConfig(tree.asUser())

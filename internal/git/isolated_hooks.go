@@ -66,7 +66,8 @@ func copyHook(from, to string, kind fs.FileMode) error {
 	}
 	isHook := info.Mode()&0o100 != 0 && filepath.Ext(from) == ""
 	// Our own hooks call the one that they have replaced, in a folder beside theirs.
-	looksAround := kind == fs.ModeSymlink || strings.Contains(string(content), "/..") || strings.Contains(string(content), ".pncc-")
+	looksAround := kind == fs.ModeSymlink ||
+		strings.Contains(string(content), "/..") || strings.Contains(string(content), ".pncc-")
 	if isHook && looksAround {
 		content = []byte("#!/bin/sh\nexec " + singleQuoted(from) + ` "$@"` + "\n")
 	}

@@ -160,7 +160,8 @@ func (r *Repo) RefChanges() ([]RefChange, error) {
 }
 
 func (r *Repo) changesSince(before Refs) (changes []RefChange, err error) {
-	listing, err := r.sealed("for-each-ref", "--format=%(if)%(symref)%(then)%(else)%(objectname) %(refname)%(end)").line()
+	const unlessSymbolic = "--format=%(if)%(symref)%(then)%(else)%(objectname) %(refname)%(end)"
+	listing, err := r.sealed("for-each-ref", unlessSymbolic).line()
 	if err != nil {
 		return nil, err
 	}

@@ -16,12 +16,12 @@ func TestWhyUnclosed(t *testing.T) {
 		advice      string
 		next        string
 	}{
-		"dirty tree":      {objects.Run, nil, objects.DirtyWorktree, objects.ClosureUnproven, "", "git pncc checkpoint s"},
-		"own advice":      {objects.Publish, nil, objects.GitFailed, objects.ClosureUnproven, "publish", "publish"},
-		"refused commit":  {objects.Run, nil, objects.CheckpointFailed, objects.CheckpointFailed, "", "the cause's"},
-		"full disk":       {objects.Run, nil, objects.WriteFailed, objects.ClosureUnproven, "", "free some space"},
-		"check, full":     {objects.Check, nil, objects.WriteFailed, objects.ClosureUnproven, "", "the cause's"},
-		"receipt is safe": {objects.Run, new(objects.Receipt), objects.WriteFailed, objects.WriteFailed, "", "mend that"},
+		"dirty tree":     {objects.Run, nil, objects.DirtyWorktree, objects.ClosureUnproven, "", "git pncc checkpoint"},
+		"own advice":     {objects.Publish, nil, objects.GitFailed, objects.ClosureUnproven, "publish", "publish"},
+		"refused commit": {objects.Run, nil, objects.CheckpointFailed, objects.CheckpointFailed, "", "the cause's"},
+		"full disk":      {objects.Run, nil, objects.WriteFailed, objects.ClosureUnproven, "", "free some space"},
+		"check, full":    {objects.Check, nil, objects.WriteFailed, objects.ClosureUnproven, "", "the cause's"},
+		"has receipt":    {objects.Run, new(objects.Receipt), objects.WriteFailed, objects.WriteFailed, "", "mend that"},
 	} {
 		saved := &verify.Session{
 			ID: "s", Request: &objects.Request{Kind: c.kind}, Receipt: c.receipt,

@@ -33,7 +33,8 @@ func (b bench) withRefs(count int) repo {
 		r.importing(func(w io.Writer) {
 			for i := 1; i <= count; i++ {
 				who := fmt.Sprintf("Dev <dev@example.com> %d +0000", 1_700_000_000+i)
-				fmt.Fprintf(w, "commit refs/heads/last\nmark :%d\ncommitter %s\ndata 5\nEmpty\nfrom refs/heads/main^0\n", i, who)
+				fmt.Fprintf(w, "commit refs/heads/last\nmark :%d\ncommitter %s\n", i, who)
+				fmt.Fprintln(w, "data 5\nEmpty\nfrom refs/heads/main^0")
 				if i%10 == 0 {
 					fmt.Fprintf(w, "tag v%d\nfrom :%[1]d\ntagger %s\ndata 3\nTag\n", i, who)
 				} else {

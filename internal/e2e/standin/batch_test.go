@@ -36,7 +36,8 @@ func batchPrograms() []batchProgram {
 		shell: func(command string) reply {
 			r := openAIAnswer("")
 			r.events[1] = event("response.output_item.done", fmt.Sprintf(
-				`,"item":{"type":"function_call","id":"fc_1","call_id":"call_1","name":"exec_command","arguments":%q}`, `{"cmd":"`+command+`"}`))
+				`,"item":{"type":"function_call","id":"fc_1","call_id":"call_1","name":"exec_command","arguments":%q}`,
+				`{"cmd":"`+command+`"}`))
 			return r
 		},
 		called:  `"function_call_output"`,
@@ -58,7 +59,7 @@ func batchPrograms() []batchProgram {
 		outage:  anthropicError(529, "overloaded_error", "Overloaded."),
 	}, {
 		program: gemini(),
-		argv:    []string{"gemini", "-m", "gemini-2.5-flash", "--approval-mode", "yolo", "--output-format", "stream-json"},
+		argv:    strings.Fields("gemini -m gemini-2.5-flash --approval-mode yolo --output-format stream-json"),
 		shell: func(command string) reply {
 			return googleMessage(`{"functionCall":{"name":"run_shell_command","args":{"command":"` + command + `"}}}`)
 		},

@@ -53,7 +53,8 @@ func (b *batch) needNoNewStart() error {
 		return nil
 	}
 	for _, r := range b.ledger.runs {
-		if r.succeeded() && b.ledger.baseOf(r.Session) == b.base.ID && r.Session.Receipt.Repository.Head != b.base.ID {
+		if r.succeeded() && b.ledger.baseOf(r.Session) == b.base.ID &&
+			r.Session.Receipt.Repository.Head != b.base.ID {
 			return objects.Refuse(objects.FingerprintMismatch, "the chain %q has begun with other tasks, and %q would start without their work", b.request.Name, first.Name).
 				About(first.Path).Then("name the file of its last task too, or give another --name to begin anew")
 		}

@@ -51,7 +51,10 @@ type step struct {
 }
 
 func newJob(b *batch, task Task) *job {
-	j := &job{batch: b, task: task, base: b.baseOfTask(task), tries: map[string]int{}, refusals: map[string]*objects.Refusal{}}
+	j := &job{
+		batch: b, task: task, base: b.baseOfTask(task),
+		tries: map[string]int{}, refusals: map[string]*objects.Refusal{},
+	}
 	if last := j.lastStep(); last.exists() && last.Verdict != verify.Active {
 		j.before = last.Session.ID
 	}

@@ -54,7 +54,8 @@ func TestOnlyAnIdleAttemptIsRepeatedUnasked(t *testing.T) {
 func TestBaseOf(t *testing.T) {
 	base := objects.SHA1.Blob(nil).ID
 	run := func(start, recorded objects.ID) *verify.Session {
-		return &verify.Session{Request: &objects.Request{StartHead: start, Ext: objects.RunExt{BatchBase: recorded}.Ext()}}
+		ext := objects.RunExt{BatchBase: recorded}.Ext()
+		return &verify.Session{Request: &objects.Request{StartHead: start, Ext: ext}}
 	}
 	l := &ledger{makers: map[objects.ID]*verify.Session{"first": run(base, ""), "second": run("first", "")}}
 	for name, s := range map[string]*verify.Session{

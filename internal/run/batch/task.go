@@ -90,11 +90,13 @@ func filesAt(path string) ([]string, error) {
 
 // isLitter reports whether a file is hidden, or is one that a program leaves beside the user's own.
 func isLitter(name string) bool {
-	name = strings.ToLower(name)
-	isAutosave := strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")
-	return isAutosave || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || strings.HasSuffix(name, "~") ||
-		slices.Contains([]string{".bak", ".orig", ".rej", ".swp", ".swo", ".tmp"}, filepath.Ext(name)) ||
-		slices.Contains([]string{"thumbs.db", "desktop.ini", "icon\r"}, name) || strings.HasSuffix(name, ":zone.identifier")
+	return slices.ContainsFunc([]string{
+		".*", "*~", "#*#", "~$*", "*.bak", "*.orig", "*.rej", "*.sw[op]", "*.tmp",
+		"thumbs.db", "desktop.ini", "icon\r", "*:zone.identifier",
+	}, func(pattern string) bool {
+		matches, _ := filepath.Match(pattern, strings.ToLower(name)) // The patterns are well formed.
+		return matches
+	})
 }
 
 func isFolder(path string) bool {

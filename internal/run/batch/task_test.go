@@ -16,7 +16,8 @@ func TestLitterIsNoTask(t *testing.T) {
 
 func TestATaskIsTheSameHoweverItIsSaved(t *testing.T) {
 	for _, saved := range []string{
-		"é😀\n", "\ufeffé😀\r\n", "\xff\xfe\xe9\x00\x3d\xd8\x00\xde\r\x00\n\x00", "\xfe\xff\x00\xe9\xd8\x3d\xde\x00\x00\n",
+		"é😀\n", "\ufeffé😀\r\n", "\xff\xfe\xe9\x00\x3d\xd8\x00\xde\r\x00\n\x00",
+		"\xfe\xff\x00\xe9\xd8\x3d\xde\x00\x00\n",
 	} {
 		if got := string(plain([]byte(saved))); got != "é😀\n" {
 			t.Errorf("%q reads as %q", saved, got)

@@ -33,10 +33,12 @@ func TestWhichRepairFits(t *testing.T) {
 		session *verify.Session
 		want    fits
 	}{
-		"interrupted run":    {open(objects.Run), fits{}},
-		"failed run":         {open(objects.Run, objects.OrganFailed), fits{}},
-		"successful run":     {open(objects.Run, objects.OrganSucceeded), fits{checkpoint: true}},
-		"refused commit":     {open(objects.Run, objects.OrganSucceeded, objects.CheckpointRefused), fits{checkpoint: true}},
+		"interrupted run": {open(objects.Run), fits{}},
+		"failed run":      {open(objects.Run, objects.OrganFailed), fits{}},
+		"successful run":  {open(objects.Run, objects.OrganSucceeded), fits{checkpoint: true}},
+		"refused commit": {
+			open(objects.Run, objects.OrganSucceeded, objects.CheckpointRefused), fits{checkpoint: true},
+		},
 		"committed":          {open(objects.Run, objects.OrganSucceeded, objects.CheckpointCommitted), fits{}},
 		"successful check":   {open(objects.Check, objects.OrganSucceeded), fits{nextRequest: true}},
 		"queued publication": {open(objects.Publish), fits{nextRequest: true}},

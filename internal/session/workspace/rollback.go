@@ -58,7 +58,8 @@ func (w *Workspace) needBranchFree(branch string) error {
 	if err != nil || holder == "" {
 		return err
 	}
-	return objects.Refuse(objects.WrongState, "a rollback would reset %s, which is checked out in %s", describeBranch(branch), text.Shell(holder)).
+	return objects.Refuse(objects.WrongState, "a rollback would reset %s, which is checked out in %s",
+		describeBranch(branch), text.Shell(holder)).
 		Then("switch that work tree to another branch, or git pncc abandon %s, without --rollback", w.id)
 }
 
@@ -69,7 +70,8 @@ func (w *Workspace) noticeMoves(was git.Status, to git.Position, resetFrom objec
 	}
 	onlyDetached := to.Branch == "" && was.Branch != ""
 	if !onlyDetached && resetFrom != "" && resetFrom != to.Head {
-		w.notice.Say("reset %s from %s to %s, which undoes any commits between them", describeBranch(to.Branch), resetFrom.Short(), to.Head.Short())
+		w.notice.Say("reset %s from %s to %s, which undoes any commits between them",
+			describeBranch(to.Branch), resetFrom.Short(), to.Head.Short())
 	}
 }
 

@@ -127,7 +127,8 @@ func (w *Workspace) salvageTree(end objects.ID) (err error) {
 	}
 	// A command may have put a repository of its own in the place of ours.
 	if !w.site.IsIn(w.Tree) {
-		return objects.Refuse(objects.DirtyWorktree, "its .git was replaced; take what you need from it, then delete it")
+		return objects.Refuse(objects.DirtyWorktree,
+			"its .git was replaced; take what you need from it, then delete it")
 	}
 	status, err := w.Tree.Status()
 	if err == nil && !status.IsAt(end) {
