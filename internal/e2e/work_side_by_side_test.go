@@ -67,8 +67,8 @@ func tasksAndUserAtOnce(repo place, random *rand.Rand) {
 	for _, task := range tasks {
 		// They start once all have their repositories, and end once the user has stopped.
 		script := `echo >>"$WORK/ready"; until test -e "$WORK/go"; do sleep 0.05; done` + "\n" +
-			oddGitScript(random, task) + "unignored token-" + task + "-last\ngit fsck --no-dangling\n" +
-			pausing + "exit " + strconv.Itoa(random.IntN(3)/2)
+			oddGitScript(random, task) + "unignored token-" + task + "-last\n" +
+			pausing + "git fsck --no-dangling; exit " + strconv.Itoa(random.IntN(3)/2*9)
 		t.Log(strings.Replace(script, oddGit, "\n", 1))
 		repo.write("../tasks/"+task, script)
 	}
@@ -91,7 +91,11 @@ func tasksAndUserAtOnce(repo place, random *rand.Rand) {
 	isolateLeftNoTree(repo)
 	repo.sh("git gc -q --prune=now; git fsck --no-dangling")
 	for i, task := range tasks {
+		t.Log(repo.pncc("inspect", "--output", "tasks/"+task).stdout)
 		holder := end.field(fmt.Sprintf("tasks.%d.commit", i))
+		if why := end.field(fmt.Sprintf("tasks.%d.message", i)); why != "null" && !strings.Contains(why, "with 9") {
+			t.Fatalf("a step of %s has failed: %s", task, why)
+		}
 		if holder == "null" {
 			holder = end.field(fmt.Sprintf("tasks.%d.salvage", i))
 		}

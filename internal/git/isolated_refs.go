@@ -125,8 +125,14 @@ func (r *Repo) copyTags(gitDir string, tags []objects.ID) error {
 		return nil
 	}
 	dir := filepath.Join(gitDir, "objects")
-	pack := r.sealed("pack-objects", "--quiet", "--window=0", filepath.Join(dir, "pack", "pack"))
-	return pack.environ("GIT_OBJECT_DIRECTORY=" + dir).config("core.fsync=none").input(idLines(tags)).run()
+	base := filepath.Join(dir, "pack", "pack")
+	pack := r.sealed("pack-objects", "--quiet", "--window=0", base).environ("GIT_OBJECT_DIRECTORY=" + dir)
+	name, err := pack.config("core.fsync=none").input(idLines(tags)).line()
+	if err != nil {
+		return err
+	}
+	// Otherwise a git gc there would drop the copies, as objects that it can borrow.
+	return os.WriteFile(base+"-"+name+".keep", nil, 0o666)
 }
 
 func idLines(ids []objects.ID) string { return strings.Join(revisions(ids), "\n") + "\n" }
