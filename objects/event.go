@@ -22,6 +22,9 @@ const (
 	// Captured holds lines that an agent wrote, in a session of the kind Capture.
 	Captured EventType = "CAPTURED"
 
+	// GateListed holds receipts for which the GatePassed after it has no room.
+	GateListed EventType = "GATE_LISTED"
+
 	// These are the stages of a publication, and a note of what held it up.
 	Queued             EventType = "QUEUED"
 	GatePassed         EventType = "GATE_PASSED"
@@ -71,6 +74,7 @@ type EventData struct {
 	KeyHead      ID         `json:"key_head,omitzero"` // the head in the key, if not start_head
 	Lease        LeaseID    `json:"lease,omitzero"`
 	OutputSHA256 Digest     `json:"output_sha256,omitzero"`
+	Part         *GatePart  `json:"part,omitzero"`
 	Patch        *Patch     `json:"patch,omitzero"`
 	Platform     Platform   `json:"platform,omitzero"` // where a publication runs, beside a whole gate
 	Queue        QueueID    `json:"queue,omitzero"`
@@ -82,6 +86,9 @@ type EventData struct {
 }
 
 func (e *Event) schema() Schema {
+	if e.Data.Part != nil {
+		return EventSchema3
+	}
 	if e.Data.Agent != nil || e.Data.Gate.IsWhole() || e.Data.Readback != nil {
 		return EventSchema2
 	}
@@ -129,6 +136,8 @@ func (d EventData) valid(t EventType) bool {
 		return d == EventData{Head: d.Head, Tree: d.Tree} && d.Head.Valid() && d.Tree.Valid()
 	case Queued:
 		return d == EventData{Queue: d.Queue, Tree: d.Tree} && d.Queue.Valid() && d.Tree.Valid()
+	case GateListed:
+		return d == EventData{Part: d.Part} && d.Part != nil && d.Part.valid()
 	case GatePassed:
 		return d == EventData{Gate: d.Gate, Platform: d.Platform} &&
 			d.Gate != nil && d.Gate.valid() && d.Platform.validIf(d.Gate.IsWhole())

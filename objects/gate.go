@@ -40,6 +40,11 @@ type GateReceipt struct {
 	Session  SessionID `json:"session"`
 }
 
+// A GatePart is some of the receipts of a whole gate that is too large for one record.
+type GatePart struct {
+	Receipts []GateReceipt `json:"receipts"`
+}
+
 // A GateApproval is an approval that the gate relied on.
 type GateApproval struct {
 	// Mark is the blob id of the approval's mark.
@@ -92,6 +97,25 @@ func (g *Gate) Sum(commit ID, records [][]byte) (Digest, error) {
 	return Sum(labelWholeGate, append([][]byte{[]byte(commit), fields}, records...)...), nil
 }
 
+// Split takes receipts off the front of g until one record has room for the rest.
+// It also returns about how many bytes all of them take.
+func (g *Gate) Split() (parts []GatePart, rest Gate, size int) {
+	const partSize = MaxRecord / 2
+	start, filled := 0, 0
+	for i, receipt := range g.Receipts {
+		if filled > partSize {
+			parts = append(parts, GatePart{g.Receipts[start:i]})
+			start, filled = i, 0
+		}
+		encoded, _ := json.Marshal(receipt) // Encode refuses one that is invalid.
+		filled += len(encoded) + 1
+		size += len(encoded) + 1
+	}
+	rest = *g
+	rest.Receipts = g.Receipts[start:]
+	return parts, rest, size
+}
+
 func (g *Gate) valid() bool {
 	if !g.Base.emptyOrValid() || !g.Policy.emptyOrValid() || !g.PolicySHA256.valid() || !g.SHA256.valid() ||
 		!all(g.Receipts, GateReceipt.valid) {
@@ -103,6 +127,8 @@ func (g *Gate) valid() bool {
 	hasPlatform := func(r GateReceipt) bool { return r.Platform != "" }
 	return len(g.Approvals) == 0 && g.Branch == "" && !g.BranchRule && !g.PolicyChange && !slices.ContainsFunc(g.Receipts, hasPlatform)
 }
+
+func (p *GatePart) valid() bool { return len(p.Receipts) > 0 && all(p.Receipts, GateReceipt.valid) }
 
 func (r GateReceipt) valid() bool {
 	platformFits := r.Platform == "" || r.Platform.Valid() && r.Check != ""

@@ -25,6 +25,7 @@ const (
 // The schemas of format 3. The other records are the same as in format 2.
 const (
 	RequestSchema3 Schema = "pncc.request/3"
+	EventSchema3   Schema = "pncc.event/3"
 	MarkSchema3    Schema = "pncc.mark/3"
 )
 
@@ -36,7 +37,7 @@ func SchemaOf(r Record) Schema { return r.schema() }
 // latest returns the newest schema of the same type that this release reads.
 func (s Schema) latest() Schema {
 	recordType, _, _ := strings.Cut(string(s), "/")
-	for _, newest := range []Schema{RequestSchema3, EventSchema2, ReceiptSchema2, MarkSchema3} {
+	for _, newest := range []Schema{RequestSchema3, EventSchema3, ReceiptSchema2, MarkSchema3} {
 		if strings.HasPrefix(string(newest), recordType+"/") {
 			return newest
 		}

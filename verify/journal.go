@@ -7,7 +7,8 @@ import (
 	"example.com/git-pncc/refs"
 )
 
-// A Journal is a session's events, as far as their chain is proven.
+// A Journal is a session's events, as far as their chain is proven. The gate of a
+// GatePassed has all its receipts, also those that are stored in the events before it.
 type Journal []objects.Event
 
 // Find returns the last event of one of the types, or the zero Event.
@@ -79,6 +80,11 @@ func (j *Journal) read(stored *refs.Session, kind objects.Kind) error {
 			return objects.Refuse(objects.JournalBroken, "event %d has the state %s, which does not fit", i+1, e.State)
 		case !j.fitsGate(e.Data.Readback):
 			return objects.Refuse(objects.JournalBroken, "event %d lists checks as not run, which its gate does not allow", i+1)
+		case stage == objects.GateListed && e.Type == objects.GatePassed:
+			if !e.Data.Gate.IsWhole() {
+				return objects.Refuse(objects.JournalBroken, "event %d has a gate of format 1 in parts", i+1)
+			}
+			e.Data.Gate.Receipts = append(j.listed(), e.Data.Gate.Receipts...)
 		}
 		*j = append(*j, e)
 		prev = blob.ID
@@ -87,6 +93,18 @@ func (j *Journal) read(stored *refs.Session, kind objects.Kind) error {
 		}
 	}
 	return nil
+}
+
+// listed returns the receipts of the GateListed events that j ends with.
+func (j Journal) listed() (receipts []objects.GateReceipt) {
+	first := len(j)
+	for first > 0 && j[first-1].Type == objects.GateListed {
+		first--
+	}
+	for _, e := range j[first:] {
+		receipts = append(receipts, e.Data.Part.Receipts...)
+	}
+	return receipts
 }
 
 // fitsGate reports whether a readback, which may be nil, leaves out only checks
@@ -129,8 +147,8 @@ func mayFollow(kind objects.Kind, stage, next objects.EventType) bool {
 		return publish && after(objects.OrganActivated)
 	case objects.PublicationDelayed:
 		return after(objects.Queued, objects.GatePassed, objects.Published)
-	case objects.GatePassed: // It is repeated if the remote changed before the push.
-		return after(objects.Queued, objects.GatePassed)
+	case objects.GateListed, objects.GatePassed: // A gate is repeated if the remote changed before the push.
+		return after(objects.Queued, objects.GateListed, objects.GatePassed)
 	case objects.Published:
 		return after(objects.GatePassed)
 	case objects.PublishedVerified:

@@ -56,6 +56,8 @@ func describeEvent(e objects.Event) string {
 		return "clean at " + d.Head.Short()
 	case e.Type == objects.Queued:
 		return string(d.Queue)
+	case e.Type == objects.GateListed:
+		return text.Count(len(d.Part.Receipts), "receipt")
 	case e.Type == objects.GatePassed:
 		return "with " + text.Count(len(d.Gate.Receipts), "receipt")
 	case e.Type == objects.PublicationDelayed:

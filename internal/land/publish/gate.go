@@ -118,11 +118,7 @@ func (w *publisher) passGate(ctx context.Context, j *journal.Journal, branch gat
 	if last := j.Saved.Journal.Find(objects.GatePassed).Data.Gate; last != nil && last.SHA256 == record.SHA256 && last.Base == record.Base {
 		return nil
 	}
-	if err := j.NeedRoom(objects.MaxRecord); err != nil {
-		return err
-	}
-	j.Add(objects.GatePassed, objects.EventData{Gate: record, Platform: objects.ThisPlatform})
-	if err := j.Save(); err != nil {
+	if err := j.SaveGate(record); err != nil {
 		return err
 	}
 	w.show(objects.GatePassed, "%s, gate SHA-256 %s", text.Count(len(record.Checks()), "required check"), record.SHA256)

@@ -11,18 +11,26 @@ import (
 
 var someone = Author{Human: objects.Identity{ID: "dev@example.com"}}
 
-// running returns the journal of a session whose command has started.
+// running returns the journal of a run whose command has started.
 func running(t *testing.T) (*refs.Store, *Journal, git.Commit) {
+	t.Helper()
+	return started(t, func(r *objects.Request) {
+		r.Kind, r.ID = objects.Run, "job"
+		r.Semantics = objects.Semantics{Arguments: objects.Sum(objects.LabelArguments, "true"), Persona: "true"}
+	})
+}
+
+// started is running for a request whose kind and semantics describe sets.
+func started(t *testing.T, describe func(*objects.Request)) (*refs.Store, *Journal, git.Commit) {
 	t.Helper()
 	store := gittest.New(t)
 	head, err := store.Repo.Head()
 	gittest.Must(t, err)
-	persona := objects.Identity{ID: "true"}
 	r := &objects.Request{
-		Kind: objects.Run, ID: "job", Program: "true", Attempt: 1, StartHead: head.ID,
-		Attribution: objects.Attribution{Human: someone.Human, Persona: persona},
-		Semantics:   objects.Semantics{Arguments: objects.Sum(objects.LabelArguments, "true"), Persona: persona.ID},
+		Program: "true", Attempt: 1, StartHead: head.ID,
+		Attribution: objects.Attribution{Human: someone.Human, Persona: objects.Identity{ID: "true"}},
 	}
+	describe(r)
 	r.SetSchema()
 	r.Fingerprint, err = r.Semantics.Fingerprint(r.Kind)
 	gittest.Must(t, err)
