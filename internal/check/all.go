@@ -91,7 +91,7 @@ func (r Result) Met() bool {
 // A Crew runs checks side by side, and says how each is doing. The zero Crew
 // runs one at a time and says nothing.
 type Crew struct {
-	// Program is the path of git-pncc, which runs each check in a process of its own.
+	// Program is the path of git-pncc, which runs checks in processes of their own.
 	Program string
 	// Jobs is the most that run at once.
 	Jobs int

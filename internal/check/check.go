@@ -17,18 +17,17 @@ import (
 	"example.com/git-pncc/internal/session/lease"
 	"example.com/git-pncc/internal/session/workspace"
 	"example.com/git-pncc/internal/sys/lock"
-	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
 )
 
 // work describes one check to the lifecycle.
 type work struct {
-	site   Site
-	check  *plan.Check
-	label  string
-	ask    attempt.Ask
-	notice notice.Sink
+	site  Site
+	check *plan.Check
+	ask   attempt.Ask
+	// announce is called once it is sure that the check runs.
+	announce func()
 
 	// byJob is as a request's Job.
 	byJob bool
@@ -53,10 +52,9 @@ func newWork(host session.Host, by objects.Attribution, request Request, check *
 	ask.Drafts = draftRule{
 		check: check.Check, policy: request.Policy, author: host.Author, uncommitted: request.Uncommitted,
 	}
-	label := labelOf(check.Name, request.Whose[check.Name])
-	return &work{
-		site: request.site(repo), check: check, label: label, ask: ask, notice: host.Notice, byJob: request.Job,
-	}, nil
+	w := &work{site: request.site(repo), check: check, ask: ask, byJob: request.Job}
+	w.announce = func() { host.Notice.Say("%s: %s", labelOf(check.Name, request.Whose[check.Name]), w.activity()) }
+	return w, nil
 }
 
 // do replays the check, or runs it in this process.
@@ -101,7 +99,7 @@ func (w *work) Prepare(ctx context.Context, _ *workspace.UserTree, s *session.Se
 	if w.running, err = lease.In(w.site.Repo).LockChecks(w.site.lockMode(w.check)); err != nil {
 		return err
 	}
-	w.notice.Say("%s: %s", w.label, w.announce())
+	w.announce()
 	if w.checkout, err = CommandsOf(s, w.check).checkout(ctx, w.site); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package check
 
 import (
 	"errors"
-	"os"
 	"slices"
 
 	"example.com/git-pncc/internal/policy/plan"
@@ -22,8 +21,10 @@ type job struct {
 	tally *Tally
 	// result is final once the job has ended.
 	result Result
-	// output has what the check printed, if it ran in a child process.
-	output *os.File
+	// worker has what the check printed, if it ran in a child process.
+	worker *worker
+	// freesWorker is set if that may go on to another job.
+	freesWorker bool
 }
 
 type state int

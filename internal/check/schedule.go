@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
 	"slices"
 	"time"
 
@@ -133,17 +132,26 @@ func (s *schedule) oneByOne(ctx context.Context) {
 	}
 }
 
-// sideBySide runs each check in a child process, as many at once as it may.
+// sideBySide runs the checks in child processes, as many at once as it may.
 func (s *schedule) sideBySide(ctx context.Context) {
 	done := make(chan *job)
 	q := newQueue(s.jobs, s.crew.Jobs)
+	var idle []*worker
+	defer func() {
+		for _, w := range idle {
+			w.Close()
+		}
+	}()
 	for {
 		for j := q.next(); j != nil; j = q.next() {
 			switch j.decide(context.Cause(ctx)) {
 			case startJob:
 				q.start(j)
 				if s.crew.Started != nil {
-					s.crew.Started(j.result, j.work.announce())
+					s.crew.Started(j.result, j.work.activity())
+				}
+				if len(idle) > 0 {
+					j.worker, idle = idle[0], idle[1:]
 				}
 				go func() {
 					s.runInChild(ctx, j)
@@ -159,6 +167,11 @@ func (s *schedule) sideBySide(ctx context.Context) {
 		}
 		finished := <-done
 		s.end(finished)
+		if finished.freesWorker {
+			idle = append(idle, finished.worker)
+		} else if finished.worker != nil {
+			finished.worker.Close()
+		}
 		q.finish(finished)
 	}
 }
@@ -176,9 +189,8 @@ func (s *schedule) end(j *job) {
 	j.result.Unseen = unseen(s.host.Store.Repo, j.check, j.result)
 	j.result.Tallied = j.tally != nil && j.tally.add(j.result)
 	var output io.Reader
-	if j.output != nil {
-		defer j.output.Close()
-		output = io.NewSectionReader(j.output, 0, math.MaxInt64)
+	if j.worker != nil {
+		output = j.worker.Output()
 	}
 	if s.crew.Ended != nil {
 		s.crew.Ended(j.result, output)

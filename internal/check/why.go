@@ -10,9 +10,9 @@ import (
 	"example.com/git-pncc/internal/sys/text"
 )
 
-// announce returns what to say of a check that starts, and remembers this run for the next.
+// activity returns what to say of a check that starts, and remembers this run for the next.
 // What cannot be read or written only costs the reason why it runs.
-func (w *work) announce() string {
+func (w *work) activity() string {
 	const running = "running"
 	repo := w.site.Repo
 	dir, err := settings.Cache(repo)

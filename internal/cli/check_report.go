@@ -63,14 +63,15 @@ func announcer(out *output) func(check.Result, string) {
 	}
 }
 
-// childCommand runs one check for a parent that runs several side by side.
+// childCommand runs checks for a parent that runs several side by side.
 func childCommand() command {
 	return command{name: check.ChildCommand, min: 1, max: 1, wraps: true, traps: true, action: runChild}
 }
 
 func runChild(ctx context.Context, out *output, store *refs.Store, args operands) error {
 	out.json = true
-	return emit(out, check.Child(ctx, session.Host{Store: store, Stdout: os.Stderr, Stderr: os.Stderr, Notice: out.notices()}, args.at(0)), "")
+	host := session.Host{Store: store, Stdout: os.Stderr, Stderr: os.Stderr, Notice: out.notices()}
+	return check.Child(ctx, host, args.at(0), os.Stdin, func(reply check.Reply) error { return emit(out, reply, "") })
 }
 
 // reportCheck says how a check ended. If it did not pass, that follows its output.

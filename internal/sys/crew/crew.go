@@ -1,8 +1,8 @@
 // Package crew runs work side by side, each piece in a child git-pncc process.
 //
 // A child prints JSON on stdout, a value a line: its warnings, and then its
-// answer. It prints no message of its own, so its stderr has only what its
-// commands print.
+// answer. A worker does so for each order on its stdin. Neither prints a message
+// of its own, so stderr has only what its commands print.
 //
 // One process can run only one command at a time, because package process waits
 // for all its children and signals all of them. For the same reason a caller
@@ -10,7 +10,7 @@
 package crew
 
 import (
-	"bytes"
+	"bufio"
 	"context"
 	"errors"
 	"os"
@@ -25,7 +25,7 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-// childVariable tells git-pncc that Run has started it.
+// childVariable tells git-pncc that this package has started it.
 const childVariable = "PNCC_CHILD"
 
 // A Child is one call of git-pncc that prints a JSON document.
@@ -51,50 +51,95 @@ type warningLine struct {
 // Run waits for the child, and returns its answer whatever its exit status.
 // When ctx ends, the child gets the signal that ended it and time to record that.
 func Run[Answer any](ctx context.Context, c Child) (answer Answer, err error) {
-	var stdout bytes.Buffer
+	r, err := start(ctx, c)
+	if err != nil {
+		return answer, err
+	}
+	defer r.wait()
+	return readAnswer[Answer](ctx, r)
+}
+
+// running is a child that has started.
+type running struct {
+	Child
+	cmd    *exec.Cmd
+	stdout *bufio.Reader
+	// orders leads to the stdin of a worker, and is nil for any other child.
+	orders *os.File
+	// ended is set once the child has been waited for, and exit says how it ended.
+	ended bool
+	exit  error
+}
+
+func start(ctx context.Context, c Child) (*running, error) {
 	cmd := exec.CommandContext(ctx, c.Program, c.Args...)
 	cmd.Env = append(os.Environ(), childVariable+"=1")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: process.Apart}
-	cmd.Stdout = &stdout
 	cmd.Stderr = c.Output
 	if c.Stdin != nil {
 		cmd.Stdin = c.Stdin
 	}
 	cmd.Cancel = func() error { return cmd.Process.Signal(process.SignalOf(ctx)) }
-
-	ended := cmd.Run()
-	err = json.Unmarshal(c.takeWarnings(stdout.Bytes()), &answer, jsontext.AllowInvalidUTF8(true))
-	switch {
-	case err == nil:
-		return answer, nil
-	case ctx.Err() != nil:
-		return answer, context.Cause(ctx)
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](ended); ok {
-		return answer, objects.Refuse(objects.SessionInterrupted,
+	if err != nil {
+		return nil, c.noAnswer(ctx, err)
+	}
+	return &running{Child: c, cmd: cmd, stdout: bufio.NewReader(stdout)}, nil
+}
+
+// readAnswer ends a child that gives none.
+func readAnswer[Answer any](ctx context.Context, r *running) (answer Answer, err error) {
+	if err = json.Unmarshal(r.next(), &answer, jsontext.AllowInvalidUTF8(true)); err != nil {
+		r.wait()
+		return answer, r.noAnswer(ctx, errors.Join(r.exit, err))
+	}
+	return answer, nil
+}
+
+// next passes on the child's warnings, and returns its next other line. That is empty at the end.
+func (r *running) next() []byte {
+	for {
+		line, _ := r.stdout.ReadBytes('\n') // An error is the end.
+		var said warningLine
+		if json.Unmarshal(line, &said) != nil || said.Warning == nil {
+			return line
+		}
+		said.Warning.Text = r.Name + ": " + said.Warning.Text
+		r.Notice.Pass(*said.Warning)
+	}
+}
+
+// wait tells the child that no more is to come, and returns when it has ended.
+func (r *running) wait() {
+	if r.ended {
+		return
+	}
+	if r.orders != nil {
+		_ = r.orders.Close()
+	}
+	for line := r.next(); len(line) > 0; { // Only its warnings still count.
+		line = r.next()
+	}
+	r.ended, r.exit = true, r.cmd.Wait()
+}
+
+func (c Child) noAnswer(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return objects.Refuse(objects.SessionInterrupted,
 			"the git-pncc process that did this work gave no result: %w", exit).Then("repeat the command")
 	}
-	err = errors.Join(ended, err)
-	return answer, objects.Refuse(objects.CommandNotExecutable, "%s cannot be run: %w", c.Program, err).
+	return objects.Refuse(objects.CommandNotExecutable, "%s cannot be run: %w", c.Program, err).
 		Then("repeat the command, with --jobs 1 if the machine is short of processes or memory")
 }
 
-// takeWarnings passes on the warnings among what the child printed, and returns the rest.
-func (c Child) takeWarnings(stdout []byte) (rest []byte) {
-	for line := range bytes.Lines(stdout) {
-		var said warningLine
-		if json.Unmarshal(line, &said) != nil || said.Warning == nil {
-			rest = append(rest, line...)
-			continue
-		}
-		said.Warning.Text = c.Name + ": " + said.Warning.Text
-		c.Notice.Pass(*said.Warning)
-	}
-	return rest
-}
-
 // Parent returns the function that gives a warning to the process that started us
-// by Run, or nil if none did. It is to be called once, before any command starts,
+// as a child, or nil if none did. It is to be called once, before any command starts,
 // since a git-pncc which that command starts is no child.
 func Parent() func(notice.Warning) {
 	if os.Getenv(childVariable) == "" {
