@@ -37,7 +37,7 @@ func (w *work) activity() string {
 }
 
 func (w *work) thisRun() (lastrun.Run, error) {
-	files, err := w.check.Files()
+	files, err := w.check.NearFiles() // With all manifests in each, the notes would grow as the members squared.
 	if err != nil {
 		return lastrun.Run{}, err
 	}

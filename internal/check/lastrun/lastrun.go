@@ -16,7 +16,8 @@ import (
 // A Run is what one run of a check was given.
 type Run struct {
 	Semantics objects.Semantics
-	// Files carries those of its folders that the repository may not keep.
+	// Files carries those of its folders that the repository may not keep. It need
+	// not have the manifests of other members, or what only setup is given.
 	Files fileset.Selection
 }
 
@@ -70,6 +71,8 @@ func (r Run) ChangesSince(repo fileset.Reader, earlier Run) (changes []string, e
 	changes = append(changes, paths...)
 	switch {
 	case len(changes) > 0:
+	case now.Files != then.Files:
+		changes = []string{"a manifest or a file of its setup"}
 	case now.Needs != then.Needs:
 		changes = []string{"a check that it needs"}
 	case now.History != then.History:

@@ -235,13 +235,24 @@ func (p *Partition) LeavesOut(member int) bool {
 // Select returns the files of one member's check. seen says for each member whether
 // the check sees its files.
 func (p *Partition) Select(member int, seen []bool) (Selection, error) {
-	v := view{trees: newOverlay(p.trees, p.trees.format, nil), seen: seen, above: map[*part]bool{}}
+	return p.show(member, view{seen: seen, hasManifests: true}, p.setup)
+}
+
+// SelectNear is Select without what only the manifests and setup_paths add. So its
+// trees do not grow with the members that the check does not see.
+func (p *Partition) SelectNear(member int, seen []bool) (Selection, error) {
+	return p.show(member, view{seen: seen}, "")
+}
+
+// show returns a member's view, joined with the tree of more files, if there is one.
+func (p *Partition) show(member int, v view, more objects.ID) (Selection, error) {
+	v.trees, v.above = newOverlay(p.trees, p.trees.format, nil), map[*part]bool{}
 	if member != nobody {
 		for f := p.members[member].part.above; f != nil; f = f.above {
 			v.above[f] = true
 		}
 	}
-	tree, err := v.trees.union(v.of(p.top), p.setup)
+	tree, err := v.trees.union(v.of(p.top), more)
 	if tree == "" {
 		tree = v.trees.make(nil)
 	}
@@ -255,6 +266,8 @@ type view struct {
 	seen  []bool
 	// above has the folders above the member.
 	above map[*part]bool
+	// hasManifests is set if it has those of the members that are not seen.
+	hasManifests bool
 }
 
 // of returns the tree of what the view has of a part, or "" if that is nothing.
@@ -267,7 +280,7 @@ func (v view) of(f *part) objects.ID {
 	for _, entry := range f.tree {
 		if inner := f.inner[entry.Name]; inner != nil {
 			entry.ID = v.of(inner)
-		} else if isShown := isFile(entry) && (v.above[f] || f.manifests[entry.Name]); !isSeen && !isShown {
+		} else if !isSeen && !v.showsUnseen(f, entry) {
 			continue
 		}
 		if entry.ID != "" {
@@ -281,6 +294,11 @@ func (v view) of(f *part) objects.ID {
 		return f.entry.ID
 	}
 	return v.trees.make(withRules(kept, f.tree))
+}
+
+// showsUnseen reports whether the view has an entry of a member that it does not see.
+func (v view) showsUnseen(f *part, entry objects.Entry) bool {
+	return isFile(entry) && (v.above[f] || v.hasManifests && f.manifests[entry.Name])
 }
 
 // withRules adds to kept the files of tree that say how Git treats the others.

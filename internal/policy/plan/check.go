@@ -110,6 +110,14 @@ func (c *Check) Files() (fileset.Selection, error) {
 	return c.content.partition.Select(c.member, c.content.workspace.Seen(c.member))
 }
 
+// NearFiles is Files without those that a member has only as manifests or for its setup.
+func (c *Check) NearFiles() (fileset.Selection, error) {
+	if c.content.isWhole {
+		return c.content.whole, nil
+	}
+	return c.content.partition.SelectNear(c.member, c.content.workspace.Seen(c.member))
+}
+
 // SetupFiles returns the files that its setup sees. It must have no Err.
 func (c *Check) SetupFiles() (fileset.Selection, error) {
 	if len(c.SetupPaths) == 0 {
