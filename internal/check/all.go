@@ -74,13 +74,11 @@ type Result struct {
 func (r Result) Defined() string { return plan.Defined(r.Name, r.Member) }
 
 // Label is how a message names the check.
-func (r Result) Label() string { return labelOf(r.Name, r.Whose) }
-
-func labelOf(name, whose string) string {
-	if whose == "" {
-		return "check " + name
+func (r Result) Label() string {
+	if r.Whose == "" {
+		return "check " + r.Name
 	}
-	return "check " + name + " (" + whose + ")"
+	return "check " + r.Name + " (" + r.Whose + ")"
 }
 
 // Met reports whether the check passed or was skipped, so that those which need it may run.

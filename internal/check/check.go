@@ -26,7 +26,7 @@ type work struct {
 	site  Site
 	check *plan.Check
 	ask   attempt.Ask
-	// announce is called once it is sure that the check runs.
+	// announce is called once it is sure that the check runs. It is nil in a child, whose parent has said so.
 	announce func()
 
 	// byJob is as a request's Job.
@@ -52,9 +52,7 @@ func newWork(host session.Host, by objects.Attribution, request Request, check *
 	ask.Drafts = draftRule{
 		check: check.Check, policy: request.Policy, author: host.Author, uncommitted: request.Uncommitted,
 	}
-	w := &work{site: request.site(repo), check: check, ask: ask, byJob: request.Job}
-	w.announce = func() { host.Notice.Say("%s: %s", labelOf(check.Name, request.Whose[check.Name]), w.activity()) }
-	return w, nil
+	return &work{site: request.site(repo), check: check, ask: ask, byJob: request.Job}, nil
 }
 
 // do replays the check, or runs it in this process.
@@ -99,7 +97,9 @@ func (w *work) Prepare(ctx context.Context, _ *workspace.UserTree, s *session.Se
 	if w.running, err = lease.In(w.site.Repo).LockChecks(w.site.lockMode(w.check)); err != nil {
 		return err
 	}
-	w.announce()
+	if w.announce != nil {
+		w.announce()
+	}
 	if w.checkout, err = CommandsOf(s, w.check).checkout(ctx, w.site); err != nil {
 		return err
 	}

@@ -149,7 +149,6 @@ func (o order) carryOut(
 	if err != nil {
 		return session.Result{}, err
 	}
-	w.announce = func() {} // The parent has.
 	return w.do(ctx, host, request.attemptsFor(checks[0]))
 }
 

@@ -119,9 +119,11 @@ func (s *schedule) replayEach(ctx context.Context) {
 
 // oneByOne runs the checks in this process, so that their output streams.
 func (s *schedule) oneByOne(ctx context.Context) {
+	announcer := NewAnnouncer(s.host.Notice)
 	for _, j := range s.jobs {
 		switch j.decide(context.Cause(ctx)) {
 		case startJob:
+			j.work.announce = func() { announcer.Announce(j.result, j.work.activity()) }
 			j.result.Started = time.Now()
 			j.result.Result, j.result.Err = j.work.do(ctx, s.host, s.request.attemptsFor(j.check))
 			j.result.Took = time.Since(j.result.Started)

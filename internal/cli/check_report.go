@@ -47,20 +47,12 @@ func newCrew(out *output, repo *git.Repo, o engineOptions) check.Crew {
 	}
 }
 
-// announcer says which checks start. Where each line stays, as in a job's log, it
-// names only the first few members of a check.
+// announcer says which checks start. A terminal has a live line for each.
 func announcer(out *output) func(check.Result, string) {
-	const few = 5
-	started := map[string]int{}
-	return func(r check.Result, activity string) {
-		defined := r.Defined()
-		started[defined]++
-		if r.Member == "" || started[defined] <= few || out.stderr.IsTerminal() {
-			out.showJob(r.Label(), activity)
-		} else if started[defined] == few+1 {
-			out.say("check %s: running more members", defined)
-		}
+	if !out.stderr.IsTerminal() {
+		return check.NewAnnouncer(out.notices()).Announce
 	}
+	return func(r check.Result, activity string) { out.showJob(r.Label(), activity) }
 }
 
 // childCommand runs checks for a parent that runs several side by side.

@@ -37,10 +37,12 @@ func (w *publisher) readBack(ctx context.Context, s *session.Session, plan readb
 	defer clone.Remove()
 	s.Spare = clone.Store.PIDs
 	err = w.proveClone(ctx, s, clone, plan.trusted)
+	announcer := checks.NewAnnouncer(w.notice)
 	for _, check := range afterTheirNeeds(plan.checks) {
 		if err != nil {
 			break
 		}
+		announcer.Announce(checks.Result{Name: check.Name, Member: check.Folder}, "running in the fresh clone")
 		if err = w.runInClone(ctx, s, clone.Store, check); err != nil {
 			s.Journal.Add(objects.Note, objects.EventData{Check: check.Name, Text: "the readback failed at the check " + check.Name})
 		}
@@ -98,7 +100,6 @@ func (w *publisher) proveClone(ctx context.Context, s *session.Session, clone *e
 // runInClone really runs a check: no receipt can speak for a fresh clone. Its cache starts
 // empty, and is beside the clone, so that no tool finds the clone by walking up.
 func (w *publisher) runInClone(ctx context.Context, s *session.Session, clone *refs.Store, check *plan.Check) error {
-	w.notice.Say("check %s: running in the fresh clone", check.Name)
 	if err := s.CreateResultFile(); err != nil {
 		return err
 	}
