@@ -216,22 +216,6 @@ func (r *Repo) hasOnlyPacked(packed []byte) bool {
 	return only && err == nil
 }
 
-// leftBehind finds in HEAD's log the commits that were checked out detached until a switch.
-func (r *Repo) leftBehind() (left []RefChange) {
-	log, _ := os.ReadFile(filepath.Join(r.GitDir, "logs", "HEAD")) // It is absent until HEAD has moved.
-	for entry := range strings.Lines(string(log)) {
-		old, _, _ := strings.Cut(entry, " ")
-		change := RefChange{Name: LeftBehind, New: objects.ID(old)}
-		if !strings.Contains(entry, "\tcheckout: moving from "+old+" ") || slices.Contains(left, change) {
-			continue
-		}
-		if _, present := r.Lookup(old); present { // The command may have pruned it.
-			left = append(left, change)
-		}
-	}
-	return left
-}
-
 // Reach reports whether the history of the tips has all of commit's.
 func (r *Repo) Reach(tips []objects.ID, commit objects.ID) (bool, error) {
 	beyond, err := r.RevList(revisions([]objects.ID{commit}, tips...), "--max-count=1")

@@ -39,6 +39,8 @@ type Site struct {
 	Share string `json:",omitzero"`
 	// Ignored has the paths that Git ignored when the command started, as text.Name writes them.
 	Ignored []string `json:",omitzero"`
+	// Identities tells the first of those paths again, one each, if the command moves them.
+	Identities []git.FileIdentity `json:",omitzero"`
 	// Started is when a temporary tree was handed to the command.
 	Started time.Time `json:",omitzero"`
 	// Work is what the command left to commit.

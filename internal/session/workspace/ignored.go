@@ -10,14 +10,36 @@ import (
 )
 
 // A file that is there and ignored when the command starts, such as .env, is no part
-// of its work, whatever the command does to the ignore rules.
+// of its work, whatever the command does to the ignore rules and wherever it moves the file.
 
 // noteIgnored notes the files that are ignored before the command starts.
 func (w *Workspace) noteIgnored(tree *git.Repo, status git.Status) {
-	w.site.Ignored = nil
+	w.site.Ignored, w.site.Identities = nil, nil
 	for _, path := range slices.Sorted(maps.Keys(tree.Itemize(status.Ignored))) {
 		w.site.Ignored = append(w.site.Ignored, text.Name(path))
+		w.site.Identities = append(w.site.Identities, tree.IdentityOf(path))
 	}
+}
+
+// followIgnored notes where the command has moved such files, as it does along with their folder.
+func (w *Workspace) followIgnored(status git.Status) error {
+	missing := map[git.FileIdentity]bool{}
+	for i, identity := range w.site.Identities {
+		if identity != "" && w.Tree.IdentityOf(text.Unname(w.site.Ignored[i])) != identity {
+			missing[identity] = true
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	moved, err := w.Tree.FindMoved(missing, w.start, status.Ignored)
+	noted := w.ignored()
+	for _, path := range moved {
+		if !noted[path] {
+			w.site.Ignored = append(w.site.Ignored, text.Name(path))
+		}
+	}
+	return err
 }
 
 // ignored returns what noteIgnored has noted.
@@ -32,6 +54,9 @@ func (w *Workspace) ignored() git.Ignored {
 // KeepIgnored makes Git ignore again what it did at the start, so that neither we
 // nor a hook nor the user's next commit adds it. It returns the tree's new state.
 func (w *Workspace) KeepIgnored(status git.Status) (git.Status, error) {
+	if err := w.followIgnored(status); err != nil {
+		return status, err
+	}
 	ignored := w.ignored()
 	if status.Operation != "" || status.Ignored.CoversAll(ignored) {
 		return status, nil
@@ -45,7 +70,7 @@ func (w *Workspace) KeepIgnored(status git.Status) (git.Status, error) {
 	case len(exposed) == 0:
 		w.warnOf(unstaged, stayOut)
 	case w.site.Isolated:
-		w.warnOf(exposed, stayOut+"; the command has changed the rules that ignored them")
+		w.warnOf(exposed, stayOut+"; the command has moved them, or changed the rules that ignored them")
 	default:
 		w.warnOf(exposed, stayOut+"; .git/info/exclude ignores them now, and git add --force adds one")
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -41,6 +42,7 @@ func (w *Workspace) returnRefs() error {
 	}
 	var updates []git.Update
 	var tips []objects.ID
+	var names []string
 	for _, c := range withFreeNames(changes, existing) {
 		held, err := w.Tree.IgnoredIn(c.New, w.ignored(), w.known()...)
 		if err != nil {
@@ -49,6 +51,7 @@ func (w *Workspace) returnRefs() error {
 		if len(held) == 0 {
 			updates = append(updates, git.Update(c))
 			tips = append(tips, c.New)
+			names = append(names, c.Name)
 		}
 	}
 	if len(updates) == 0 {
@@ -60,7 +63,11 @@ func (w *Workspace) returnRefs() error {
 	if err := w.store.Repo.SyncCommits(w.start, tips...); err != nil {
 		return err
 	}
-	return w.store.Update(updates...)
+	if err := w.store.Update(updates...); err != nil {
+		return err
+	}
+	w.notice.Say("the command made %s, which you now have too", text.Line(text.Some(names)))
+	return nil
 }
 
 func isNewBranchOrTag(c git.RefChange) bool {

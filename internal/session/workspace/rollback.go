@@ -29,6 +29,9 @@ func (w *Workspace) rollBack(now git.Status, to git.Position) (salvage objects.I
 			return "", after, err
 		}
 	}
+	if err := w.followIgnored(now); err != nil {
+		return "", after, err
+	}
 	var saved objects.ID
 	err = w.Tree.RollBack(now, to, w.ignored(), func(files, staged objects.ID) (err error) {
 		if files != saved {

@@ -146,6 +146,10 @@ func (w *Workspace) salvageTree(end objects.ID) (err error) {
 	if err := w.salvageRefs(end); err != nil {
 		return err
 	}
+	if tops := w.Tree.AddedWorktrees(); len(tops) > 0 {
+		w.warnOf(tops, "the command added these work trees, whose files stay without a repository; "+
+			"take what it has not committed, then delete them")
+	}
 	return w.keepWritten(status.Ignored)
 }
 
