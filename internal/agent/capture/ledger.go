@@ -116,6 +116,8 @@ type closing struct {
 	patch  *objects.Patch
 	// replaces is where the capture's ref stands, if it has one already.
 	replaces objects.ID
+	// trims is the capture that this is cut from. A patch counts only after the start, so that must stay.
+	trims *verify.Session
 }
 
 func (c closing) save(store *refs.Store) (*verify.Session, error) {
@@ -124,7 +126,11 @@ func (c closing) save(store *refs.Store) (*verify.Session, error) {
 		return nil, err
 	}
 	j := journal.New(store, &c.Request)
-	j.Add(objects.SessionOpened, objects.EventData{Repository: c.root})
+	if c.trims != nil {
+		j.Reopen(c.trims)
+	} else {
+		j.Add(objects.SessionOpened, objects.EventData{Repository: c.root})
+	}
 	parts, whole := inRecords(c.Work)
 	for _, part := range parts {
 		j.AddWithExt(objects.Captured, objects.EventData{Agent: &part}, objects.AuthorshipExt{Doubt: part.Doubt}.Ext())

@@ -54,19 +54,20 @@ func Pack(store *refs.Store, push Push) (*Parcel, error) {
 	}
 	p.commits, p.damage = slices.Collect(maps.Values(found.Of)), found.Damage
 	slices.SortFunc(p.commits, func(a, b *verify.Making) int { return cmp.Compare(a.ID, b.ID) })
-	// Each capture goes with the commit that is closest to its own.
-	closest := map[objects.SessionID]verify.Link{}
-	carrier := map[objects.SessionID]git.Commit{}
+	carriers := map[objects.SessionID][]git.Commit{}
+	isWhole := map[objects.SessionID]bool{}
 	for _, m := range p.commits {
 		for _, tie := range m.Ties {
-			if tie.Link > closest[tie.ID] && tie.Session.IsDraft() {
-				closest[tie.ID], carrier[tie.ID], p.captures[tie.ID] = tie.Link, m.Commit, tie.Session
+			if tie.Link != verify.LinkUnproven && tie.Session.IsDraft() {
+				p.captures[tie.ID] = tie.Session
+				carriers[tie.ID] = append(carriers[tie.ID], m.Commit)
+				isWhole[tie.ID] = isWhole[tie.ID] || tie.Link >= verify.LinkCopied
 			}
 		}
 	}
-	for id, link := range closest {
-		if link < verify.LinkCopied {
-			if p.captures[id], err = trim(store, p.captures[id], carrier[id]); err != nil {
+	for id, commits := range carriers {
+		if !isWhole[id] {
+			if p.captures[id], err = trim(store, p.captures[id], commits); err != nil {
 				return nil, err
 			}
 		}

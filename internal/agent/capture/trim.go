@@ -14,23 +14,45 @@ import (
 // trim takes out of a capture the paths and digests that the commit which names it lacks.
 // A fixup or an amend may have removed a secret, and kept the trailer. The capture has
 // never left this repository, so nobody can hold another version of it.
-func trim(store *refs.Store, s *verify.Session, commit git.Commit) (*verify.Session, error) {
-	t := &tracker{state: &state{}, store: store, repo: store.Repo}
-	carried := legacy{sources: sources{}, partial: true}
+// Of several such commits, the one that has most of its lines counts.
+func trim(store *refs.Store, s *verify.Session, commits []git.Commit) (*verify.Session, error) {
 	before := s.Journal.AgentWork()
-	t.carry(before, carried.sources)
-	// Git may have dropped the captured commit, and then its files too.
-	_ = followRenames(store.Repo, s.Receipt.Repository.Head, commit, carried.sources)
-	left, err := t.creditBy(commit.Commit, nil, carried, gaps{})
-	if err != nil || !revealsMore(before, left.Work) {
-		return s, err
+	var left account
+	for _, commit := range commits {
+		here, err := leftIn(store, s, commit)
+		if err != nil || !revealsMore(before, here.Work) {
+			return s, err
+		}
+		if sureLines(here.Work) >= sureLines(left.Work) {
+			left = here
+		}
 	}
 	left.Partial = true
 	left.Work = withUsage(left.Work, before, store.Repo.Format.Blob(nil).ID)
 	made := git.Commit{ID: s.Receipt.Repository.Head, Commit: objects.Commit{Tree: s.Receipt.Repository.Tree}}
 	return closing{
-		Request: *s.Request, account: left, commit: made, root: s.Receipt.Repository.ID, replaces: s.Stored.Commit,
+		Request: *s.Request, account: left, commit: made, root: s.Receipt.Repository.ID,
+		replaces: s.Stored.Commit, trims: s,
 	}.save(store)
+}
+
+func sureLines(all []objects.AgentWork) (count int) {
+	for _, work := range all {
+		if work.Doubt == "" {
+			count += work.Len()
+		}
+	}
+	return count
+}
+
+// leftIn returns what a commit has of a capture's work.
+func leftIn(store *refs.Store, s *verify.Session, commit git.Commit) (account, error) {
+	t := &tracker{state: &state{}, store: store, repo: store.Repo}
+	carried := legacy{sources: sources{}, partial: true}
+	t.carry(s.Journal.AgentWork(), carried.sources)
+	// Git may have dropped the captured commit, and then its files too.
+	_ = followRenames(store.Repo, s.Receipt.Repository.Head, commit, carried.sources)
+	return t.creditBy(commit.Commit, nil, carried, gaps{})
 }
 
 // followRenames also offers each source under the name that its file has in the commit.
