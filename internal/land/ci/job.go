@@ -60,8 +60,14 @@ func Detect(getenv func(string) string) (job Job, err error) {
 	case getenv("GITLAB_CI") == "true":
 		job = fromGitLab(getenv)
 	}
-	job.InCI = getenv("CI") != ""
+	job.InCI = isSet(getenv("CI"))
 	return job, err
+}
+
+// isSet reads the variable CI, which people set to false on their own machines to steer other tools.
+func isSet(value string) bool {
+	truth, isBool := git.ParseBool(value)
+	return value != "" && (truth || !isBool)
 }
 
 // lands reports whether the job is for content that lands, or has just landed.
