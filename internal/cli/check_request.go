@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -62,6 +63,10 @@ func (o *checkOptions) commits(ctx context.Context, out *output, repo *git.Repo)
 		snapshot, err = repo.SnapshotWorktree(ctx)
 	case o.staged:
 		snapshot, err = repo.SnapshotIndex()
+		if errors.Is(err, objects.DirtyWorktree) {
+			err = objects.AsRefusal(err).
+				Then("resolve it and git add the file, or check the files as they are: git pncc check --worktree")
+		}
 	case o.rev != "":
 		snapshot.Commit, err = resolve(repo, o.rev)
 	default:

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"example.com/git-pncc/objects"
 )
 
 // A Rejection is why a push did not move one ref.
@@ -153,23 +151,4 @@ func parsePush(out string, names []string) Push {
 		}
 	}
 	return result
-}
-
-// Refusal describes a push that failed for a cause other than a lost race.
-func (m *Remote) Refusal(p Push) *objects.Refusal {
-	if len(p.Rejected) == 0 {
-		return objects.Refuse(objects.RemoteRefused, "%s can be read but took no push: it is read-only, or this login may not write", m.Name).
-			With(p.Said).Then("get write access, then git pncc push")
-	}
-	name := slices.Min(slices.Collect(maps.Keys(p.Rejected)))
-	if !p.Rejected[name].ByServer {
-		return objects.Refuse(objects.RemoteRefused, "%s shows another %s to a push than to a fetch: %s", m.Name, name, p.Rejected[name].Reason).
-			Then("make sure that it fetches from and pushes to one repository, which does not hide refs/pncc/")
-	}
-	advice := "have the server accept refs under refs/pncc/ from this login"
-	if strings.Contains(p.Said, string(objects.FormatTooNew)) {
-		advice = "upgrade git-pncc on the server, whose hook cannot read these records"
-	}
-	return objects.Refuse(objects.RemoteRefused, "%s refused %s: %s", m.Name, name, p.Rejected[name].Reason).
-		With(p.Said).Then("%s, then git pncc push", advice)
 }

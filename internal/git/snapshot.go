@@ -42,8 +42,7 @@ func (r *Repo) SnapshotIndex() (Snapshot, error) {
 	if err != nil {
 		if conflicts, _ := index.git("ls-files", "-z", "--unmerged").fields(); len(conflicts) > 0 {
 			_, file, _ := strings.Cut(conflicts[0], "\t")
-			return Snapshot{}, objects.Refuse(objects.DirtyWorktree, "the index has a conflict in %q", file).
-				Then("resolve it and git add the file, or check the files as they are: git pncc check --worktree")
+			return Snapshot{}, objects.Refuse(objects.DirtyWorktree, "the index has a conflict in %q", file)
 		}
 	}
 	return Snapshot{Commit: commit}, err
