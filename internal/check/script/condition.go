@@ -2,6 +2,7 @@ package script
 
 import (
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -104,8 +105,19 @@ func speakerOf(commands []*syntax.Stmt) int {
 
 // lowestError is the lowest status by which the program of s says that it could not answer.
 func lowestError(s *syntax.Stmt) int {
-	if slices.Contains([]string{"grep", "egrep", "fgrep", "rg"}, nameOf(s)) {
+	if slices.Contains([]string{"grep", "egrep", "fgrep", "rg"}, nameOf(s)) && !excusesMissingFiles(s) {
 		return 2
 	}
 	return 126
+}
+
+// excusesMissingFiles reports whether a call of grep has -s, which says that a file may be absent.
+func excusesMissingFiles(s *syntax.Stmt) bool {
+	call, isCall := s.Cmd.(*syntax.CallExpr)
+	return isCall && slices.ContainsFunc(call.Args, func(arg *syntax.Word) bool {
+		flag := arg.Lit()
+		isShort := strings.HasPrefix(flag, "-") && !strings.HasPrefix(flag, "--")
+		// To rg, -s means that case counts.
+		return flag == "--no-messages" || isShort && strings.Contains(flag, "s") && nameOf(s) != "rg"
+	})
 }

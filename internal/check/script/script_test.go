@@ -188,6 +188,7 @@ func TestANegatedProgramMustHaveAnswered(t *testing.T) {
 		"! no-such-program | grep bad":      127,
 		"! no-such-program | head -1":       127,
 		"! 2>/dev/null grep -r TODO absent": 2,
+		"! grep -qs TODO absent":            0,
 		"! grep TODO /dev/null":             0,
 		"! sh -c 'exit 2'":                  0,
 		"! command -v no-such-program":      0,

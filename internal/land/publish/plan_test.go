@@ -21,7 +21,7 @@ func TestChooseChecks(t *testing.T) {
 	trusted, changed, foreign := demand("1", "", true), demand("2", "", false), demand("3", "plan9/arm", true)
 	passed := &objects.Gate{Receipts: []objects.GateReceipt{{Check: "test"}}}
 	waived := &objects.Gate{Approvals: []objects.GateApproval{{Waived: "test"}}}
-	const passes, skips = ", and passes test", "; not run, as waived or for another platform: test"
+	const passes, skips = ", and passes test", "; not run, as waived or for another machine: test"
 	for name, c := range map[string]struct {
 		demands []verify.Demand
 		gate    *objects.Gate

@@ -198,7 +198,7 @@ func (j *job) isDue(s step) bool {
 	tries := j.tries[s.id]
 	asked := r.Attempts
 	asked.Retry = r.Retry && tries == 0 && s.exists() && s.Session.ID == j.before
-	return j.refusals[s.id] == nil && s.record.isDue(asked, r.ClaimOwner, tries)
+	return j.refusals[s.id] == nil && s.isDue(asked, r.ClaimOwner, tries)
 }
 
 // isDue reports whether a request gets another attempt, after so many tries in this call. Unless

@@ -118,7 +118,7 @@ func (d Dir) save(folder, path string, write func(io.Writer) error) error {
 	if err != nil {
 		return Unusable(err)
 	}
-	defer os.Remove(file.Name())
+	defer func() { _ = os.Remove(file.Name()) }()
 	buffer := bufio.NewWriterSize(file, 256<<10)
 	err = errors.Join(write(buffer), buffer.Flush(), file.Close())
 	if err == nil {
