@@ -262,8 +262,8 @@ func (q *makerSearch) tieByName(all []*Making, prefixes []string) {
 }
 
 // tieByTree finds a commit's own capture. Failing that, it takes the latest one of the
-// same tree on the same parent, as after a rewording. From another parent, a person
-// may well reach the same tree again.
+// same tree on the same parent, as after a rewording. From another parent, or before
+// the capture, a person may well reach the same tree.
 func (q *makerSearch) tieByTree(m *Making) {
 	captures := q.byTree[m.Tree]
 	for _, s := range captures {
@@ -272,11 +272,14 @@ func (q *makerSearch) tieByTree(m *Making) {
 		}
 	}
 	for _, s := range slices.SortedFunc(slices.Values(captures), LatestFirst) {
-		if !m.isSettled() && s.Request.StartHead == m.Span().Base {
+		if !m.isSettled() && s.Request.StartHead == m.Span().Base && m.Time >= s.firstSecond() {
 			m.tie(s, LinkCopied)
 		}
 	}
 }
+
+// firstSecond is the start of a session that has a receipt, in the form of a commit's date.
+func (s *Session) firstSecond() int64 { return s.Receipt.StartedAt.Time().Unix() }
 
 // LatestFirst orders sessions that have receipts.
 func LatestFirst(a, b *Session) int {

@@ -73,7 +73,7 @@ func (c innerCommit) linkTo(run Tie, checkpointAuthor objects.Identity, patch ob
 	if s.listsCommit(c.ID) {
 		return LinkMade
 	}
-	if c.Authored < s.Receipt.StartedAt.Time().Unix() || c.Authored > s.Receipt.FinishedAt.Time().Unix() {
+	if c.Authored < s.firstSecond() || c.Authored > s.Receipt.FinishedAt.Time().Unix() {
 		return LinkUnproven
 	}
 	if made := s.madeCommits(); made != nil {

@@ -84,7 +84,10 @@ func matchNote(commit git.Commit, note objects.PatchNote, sessions map[objects.S
 			continue
 		case s.listsCommit(commit.ID):
 			link = LinkMade
-		case commit.Time < s.Receipt.StartedAt.Time().Unix():
+		case commit.Time < s.firstSecond():
+			return match{}
+		case note.Files == nil && s.Kind() == objects.Run && commit.Authored < s.firstSecond():
+			// It was only rebased since. A squash or a capture may rightly keep an older commit's author date.
 			return match{}
 		case note.Files == nil:
 			link = s.linkTo(note.ID)
@@ -140,7 +143,7 @@ func (q *makerSearch) findRepeats(matches map[objects.ID][]match) (map[objects.I
 	for id, found := range matches {
 		ids = append(ids, id)
 		for _, one := range found {
-			since = min(since, one.ties[0].Session.Receipt.StartedAt.Time().Unix())
+			since = min(since, one.ties[0].Session.firstSecond())
 			if whole := one.ties[0].Session.Receipt.Patch; one.note.Files != nil || whole != nil && whole.Commits > 1 {
 				// The change may be there as several commits, none of which has its patch.
 				earlier[id] = append(earlier[id], one.note.Commit)

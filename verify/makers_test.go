@@ -79,6 +79,41 @@ func TestWhichCommitsBeforeACheckpointAreTheRuns(t *testing.T) {
 	}
 }
 
+func TestACommitFromBeforeASessionIsNotItsWork(t *testing.T) {
+	run, capture := runOf("run", 1, nil), runOf("capture", 1, nil)
+	capture.Request.Kind, capture.Request.StartHead = objects.Capture, "parent"
+	sessions := map[objects.SessionID]*Session{run.ID: run, capture.ID: capture}
+	byNote := func(s *Session, files ...objects.PatchFile) func(git.Commit) []Tie {
+		note := objects.PatchNote{ID: "whole", Sessions: []objects.SessionID{s.ID}, Files: files}
+		return func(commit git.Commit) []Tie { return matchNote(commit, note, sessions).ties }
+	}
+	byTree := func(commit git.Commit) []Tie {
+		m := &Making{Commit: commit}
+		(&makerSearch{byTree: map[objects.ID][]*Session{"tree": {capture}}}).tieByTree(m)
+		return m.Ties
+	}
+	for _, c := range []struct {
+		name                string
+		find                func(git.Commit) []Tie
+		authored, committed int64
+		isTied              bool
+	}{
+		{"a run's patch, written during it", byNote(run), 100, 300, true},
+		{"a run's patch, written before and rebased after it", byNote(run), 99, 300, false},
+		{"a squash with the date of its first commit", byNote(run, objects.PatchFile{}), 99, 300, true},
+		{"a captured amend's patch", byNote(capture), 99, 300, true},
+		{"a capture's tree, reworded", byTree, 99, 100, true},
+		{"a capture's tree, committed before it", byTree, 99, 99, false},
+	} {
+		commit := git.Commit{ID: "new", Commit: objects.Commit{
+			Tree: "tree", Parents: []objects.ID{"parent"}, Authored: c.authored, Time: c.committed,
+		}}
+		if ties := c.find(commit); (len(ties) > 0) != c.isTied {
+			t.Errorf("%s: there are %d ties", c.name, len(ties))
+		}
+	}
+}
+
 func TestWhatTheNotesOnAPatchShow(t *testing.T) {
 	sessions := map[objects.SessionID]*Session{"revoked": runOf("revoked", 1, nil)}
 	sessions["revoked"].Revocation = &objects.Mark{}
@@ -111,7 +146,7 @@ func TestWhatTheNotesOnAPatchShow(t *testing.T) {
 			links{"coder": LinkNamed, "helper": LinkNamed}},
 		{"a squash", notes{squash}, 300, false, links{"coder": LinkSquashed}},
 	} {
-		m := &Making{Commit: git.Commit{ID: "new", Commit: objects.Commit{Time: c.time}}}
+		m := &Making{Commit: git.Commit{ID: "new", Commit: objects.Commit{Time: c.time, Authored: c.time}}}
 		var matches []match
 		for _, note := range c.notes {
 			if found := matchNote(m.Commit, note, sessions); len(found.ties) > 0 {
