@@ -97,7 +97,7 @@ func reftableFiles(gitDir string) []string {
 // SyncCommits makes durable each object that the tips reach and base does not, whoever wrote it.
 func (r *Repo) SyncCommits(base objects.ID, tips ...objects.ID) error {
 	list := r.sealed("rev-list", "--objects", "--no-object-names", "--missing=allow-promisor", "--stdin")
-	out, err := list.input(strings.Join(revisions(tips, base), "\n") + "\n").output()
+	out, err := list.input(strings.Join(Revisions(tips, base), "\n") + "\n").output()
 	if err != nil {
 		return err
 	}

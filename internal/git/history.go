@@ -155,3 +155,18 @@ func (r *Repo) MergeBases(a, b objects.ID) ([]objects.ID, error) {
 	}
 	return parseIDs(string(out)), err
 }
+
+// Revisions selects what the tips reach and the bases do not. It leaves out empty ids.
+func Revisions(tips []objects.ID, bases ...objects.ID) (revs []string) {
+	for _, id := range tips {
+		if id != "" {
+			revs = append(revs, string(id))
+		}
+	}
+	for _, id := range bases {
+		if id != "" {
+			revs = append(revs, "^"+string(id))
+		}
+	}
+	return revs
+}

@@ -133,7 +133,7 @@ func (r *Repo) ownCommits(tip objects.ID, ignored Ignored, bases []objects.ID) (
 	if len(ignored) == 0 || tip == "" || slices.Contains(bases, tip) {
 		return nil, nil, nil
 	}
-	commits, err := r.RevList(revisions([]objects.ID{tip}, bases...),
+	commits, err := r.RevList(Revisions([]objects.ID{tip}, bases...),
 		"--topo-order", "--reverse", "--not", "--remotes", "--not")
 	if err != nil || len(commits) == 0 {
 		return nil, nil, err

@@ -189,44 +189,6 @@ func (r *Repo) Refresh(tree *Repo) error {
 	return errors.Join(r.copyConfig(tree, added), tree.removeCopiedHooks(), r.copyHooks(tree))
 }
 
-// Reconnect mends the temporary tree at top after r has been moved, which has taken
-// that tree's Git directory from one path to another.
-func (r *Repo) Reconnect(top, from, to string) error {
-	if err := r.connect(top, to); err != nil {
-		return err
-	}
-	tree, err := OpenAt(top)
-	if err != nil {
-		return err
-	}
-	defer tree.Close()
-	return tree.reconnectSubmodules(from, to)
-}
-
-func (r *Repo) reconnectSubmodules(from, to string) error {
-	flags, err := r.readIndexFlags(true)
-	if err != nil {
-		return err
-	}
-	for _, dir := range flags.submodules {
-		sub, checkedOut := r.submodule(dir)
-		if !checkedOut {
-			continue
-		}
-		if below, moved := strings.CutPrefix(sub.GitDir, from+"/"); moved {
-			sub.GitDir = filepath.Join(to, below)
-			setTop := r.asUser("config", "--file", filepath.Join(sub.GitDir, "config"), "core.worktree", sub.Top)
-			if err := errors.Join(setTop.run(), writeGitFile(sub.Top, sub.GitDir)); err != nil {
-				return err
-			}
-		}
-		if err := sub.reconnectSubmodules(from, to); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // temporaryGitDirs lists where the Git directory of the temporary tree at top may be.
 // In a session that the second release left open, that tree is a linked one.
 func (r *Repo) temporaryGitDirs(top string) []string {
@@ -266,48 +228,6 @@ func (r *Repo) scratchRoot() string {
 		return r.GitDir
 	}
 	return ""
-}
-
-// TakeObjects copies into r, durably, what these commits or trees of an isolated
-// repository need. All that base reaches must be here already.
-func (r *Repo) TakeObjects(tree *Repo, base objects.ID, tips ...objects.ID) error {
-	if !tree.isIsolated() {
-		return nil
-	}
-	return r.unpackFrom(tree.packOwn(revisions(tips, base)))
-}
-
-// packOwn starts the command that packs what revs reach, apart from what is borrowed.
-func (r *Repo) packOwn(revs []string) *command {
-	pack := r.asUser("pack-objects", "--revs", "--local", "--stdout", "--quiet", "--window=0",
-		"--missing=allow-promisor")
-	return pack.input(strings.Join(revs, "\n") + "\n")
-}
-
-func (r *Repo) unpackFrom(pack *command) error {
-	unpack := r.asUser("unpack-objects", "-q")
-	if r.Partial() { // A commit that was fetched there lacks its blobs, which Git accepts only of such a pack.
-		unpack = r.asUser("index-pack", "--stdin", "--promisor")
-	}
-	if _, err := pack.pipeTo(unpack.durable()); err != nil {
-		return writeFailed("Git could not copy the objects of the temporary repository", err)
-	}
-	return nil
-}
-
-// revisions selects what the tips reach and the bases do not. It leaves out empty ids.
-func revisions(tips []objects.ID, bases ...objects.ID) (revs []string) {
-	for _, id := range tips {
-		if id != "" {
-			revs = append(revs, string(id))
-		}
-	}
-	for _, id := range bases {
-		if id != "" {
-			revs = append(revs, "^"+string(id))
-		}
-	}
-	return revs
 }
 
 func exists(path string) bool {

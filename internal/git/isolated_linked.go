@@ -80,7 +80,7 @@ func (r *Repo) catchUpWith(tree *Repo) error {
 			tips = append(tips, change.New)
 		}
 	}
-	pack := tree.packOwn(revisions(tips, tree.startedAt()))
+	pack := tree.packOwn(Revisions(tips, tree.startedAt()))
 	pack.args = append(pack.args, "--indexed-objects")
 	if index := os.Getenv("GIT_INDEX_FILE"); index != "" { // We are a hook, and this is the commit in the making.
 		pack.environ("GIT_INDEX_FILE=" + index)

@@ -135,7 +135,7 @@ func (r *Repo) copyTags(gitDir string, tags []objects.ID) error {
 	return os.WriteFile(base+"-"+name+".keep", nil, 0o666)
 }
 
-func idLines(ids []objects.ID) string { return strings.Join(revisions(ids), "\n") + "\n" }
+func idLines(ids []objects.ID) string { return strings.Join(Revisions(ids), "\n") + "\n" }
 
 // A RefChange is what a command has done to one ref of an isolated repository.
 type RefChange struct {
@@ -218,6 +218,6 @@ func (r *Repo) hasOnlyPacked(packed []byte) bool {
 
 // Reach reports whether the history of the tips has all of commit's.
 func (r *Repo) Reach(tips []objects.ID, commit objects.ID) (bool, error) {
-	beyond, err := r.RevList(revisions([]objects.ID{commit}, tips...), "--max-count=1")
+	beyond, err := r.RevList(Revisions([]objects.ID{commit}, tips...), "--max-count=1")
 	return len(beyond) == 0 && err == nil, err
 }

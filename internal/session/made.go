@@ -72,7 +72,8 @@ func writtenLineages(repo *git.Repo, start, end objects.ID, from, to int64) (map
 		return nil, err
 	}
 	// Git may have dropped a commit that the log has.
-	written, err := commitsOf(repo, asRevs(writtenCommits(log, start, from, to)), "--no-walk", "--ignore-missing")
+	revs := git.Revisions(writtenCommits(log, start, from, to))
+	written, err := commitsOf(repo, revs, "--no-walk", "--ignore-missing")
 	isWritten := map[lineage]bool{}
 	for _, commit := range written {
 		isWritten[lineageOf(commit)] = true
@@ -121,13 +122,6 @@ func commitsOf(repo *git.Repo, revs []string, options ...string) ([]git.Commit, 
 		return nil, err
 	}
 	return repo.Commits(ids)
-}
-
-func asRevs(ids []objects.ID) (revs []string) {
-	for _, id := range ids {
-		revs = append(revs, string(id))
-	}
-	return revs
 }
 
 // keepNotes lets a run be found by its whole change, and by each commit that it made.

@@ -98,7 +98,7 @@ func (p *Parcel) describe(span git.Span, ids []objects.ID) ([]objects.PatchNote,
 	if _, keeps := p.store.KeptSince(); err != nil || !namesOne && !keeps {
 		return nil, err
 	}
-	later := revsOf([]objects.ID{span.Tip}, []objects.ID{span.Base})
+	later := git.Revisions([]objects.ID{span.Tip}, span.Base)
 	found, err := makers(p.store, ids, later)
 	if err == nil && len(found.Unproven()) > 0 && p.push.Fetch != nil {
 		// A teammate has worked on the branch too.

@@ -47,7 +47,7 @@ func Pack(store *refs.Store, push Push) (*Parcel, error) {
 	if !keeps {
 		return p, nil
 	}
-	revs := revsOf(slices.Collect(maps.Values(push.Tips)), push.Known)
+	revs := git.Revisions(slices.Collect(maps.Values(push.Tips)), push.Known...)
 	found, err := makersSince(store, revs, since)
 	if err != nil {
 		return nil, err
@@ -73,16 +73,6 @@ func Pack(store *refs.Store, push Push) (*Parcel, error) {
 		}
 	}
 	return p, nil
-}
-
-func revsOf(tips, known []objects.ID) (revs []string) {
-	for _, id := range tips {
-		revs = append(revs, string(id))
-	}
-	for _, id := range known {
-		revs = append(revs, "^"+string(id))
-	}
-	return revs
 }
 
 // makersSince finds the sessions of the commits that revs select, back to a date.
