@@ -12,6 +12,8 @@ func TestAdviceLeadsOn(t *testing.T) {
 	const (
 		job     = "git pncc run --id job -- touch work"
 		ignored = "echo .env >.git/info/exclude; echo precious >.env; "
+		// The user moves the branch while the command runs.
+		movesOther = `sh -c 'touch work; cd "$0"; git branch -f other "$(git commit-tree -p HEAD -m Later HEAD^{tree})"' "$PWD"`
 		// The receipt is written, and a hook keeps it out of the ledger.
 		unbound = `printf '#!/bin/sh\n! grep -q refs/pncc/ledger' >.git/hooks/reference-transaction; chmod +x .git/hooks/reference-transaction
 			` + job + ` || rm .git/hooks/reference-transaction; `
@@ -41,8 +43,8 @@ func TestAdviceLeadsOn(t *testing.T) {
 			"git pncc run --id job --branch new --restore -- sh -c 'echo out; touch work'", "git update-ref", "git for-each-ref refs/pncc/checkpoint | grep .",
 		},
 		"a branch that has moved": {
-			"git branch other; " + ignored + `git pncc run --id job --onto other -- sh -c 'git branch -f other "$(git commit-tree -p HEAD -m Later HEAD^{tree})"; touch work' || true`,
-			`git pncc run --id job --onto other --allow-descendant -- sh -c 'git branch -f other "$(git commit-tree -p HEAD -m Later HEAD^{tree})"; touch work'`,
+			"git branch other; " + ignored + "git pncc run --id job --onto other -- " + movesOther + " || true",
+			"git pncc run --id job --onto other --allow-descendant -- " + movesOther,
 			"git (?:switch|merge)", "git cat-file -e other:work; ! git cat-file -e main:work",
 		},
 	} {
