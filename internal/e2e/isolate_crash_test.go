@@ -32,6 +32,9 @@ func TestIsolateCrashLosesNoWork(t *testing.T) {
 		"retry":       {"", attemptArgs(script, "--id", "a", "--branch", "new", "--retry"), "committed loose"},
 		"another run": {"", attemptArgs("true", "--isolate"), "committed loose"},
 		"reboot":      {`rm -rf "$TMPDIR"/pncc-*`, []string{"abandon", "a"}, "committed"},
+		"reboot after git add": {
+			`git -C "$TMPDIR"/pncc-*/ add b; rm -rf "$TMPDIR"/pncc-*`, []string{"abandon", "a"}, "committed loose",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -25,7 +25,7 @@ type Position struct {
 // start's way, and the files that were ignored at the start, which are not saved
 // either. Only discard removes files; Git is never told to overwrite one.
 func (r *Repo) RollBack(now Status, start Position, ignored Ignored, save func(files, staged objects.ID) error) error {
-	staged, err := r.stagedTree(now, ignored, start.Head)
+	staged, err := r.StagedTree(ignored, start.Head)
 	if err != nil {
 		return err
 	}
@@ -63,19 +63,21 @@ func (r *Repo) RollBack(now Status, start Position, ignored Ignored, save func(f
 	return r.removeUntracked(discard, ignored)
 }
 
-// stagedTree stores the index as a tree, less any conflicts, which no tree can hold, and
+// StagedTree stores the index as a tree, less any conflicts, which no tree can hold, and
 // less the ignored files that start lacks.
-func (r *Repo) stagedTree(now Status, ignored Ignored, start objects.ID) (objects.ID, error) {
+func (r *Repo) StagedTree(ignored Ignored, start objects.ID) (objects.ID, error) {
 	index, err := r.scratchCopyOf(filepath.Join(r.GitDir, "index"))
 	if err != nil {
 		return "", err
 	}
 	defer index.remove()
-	var conflicts []string
-	for _, change := range now.own.changes {
-		if change.unmerged {
-			conflicts = append(conflicts, change.path)
-		}
+	unmerged, err := index.stage("ls-files", "-z", "--unmerged").fields()
+	if err != nil {
+		return "", err
+	}
+	conflicts := make([]string, len(unmerged))
+	for i, entry := range unmerged {
+		_, conflicts[i], _ = strings.Cut(entry, "\t")
 	}
 	if err := dropFromIndex(index.stage, conflicts); err != nil {
 		return "", err

@@ -173,7 +173,7 @@ func (w *Workspace) needAllHeld(end objects.ID, ignored git.Ignored) error {
 	return nil
 }
 
-// salvageRemains saves the commits of a temporary tree that a reboot has taken.
+// salvageRemains saves the commits and the index of a temporary tree that a reboot has taken.
 // Files that are no longer a work tree cannot be saved, and so must stay.
 func (w *Workspace) salvageRemains(end objects.ID) error {
 	if files, _ := os.ReadDir(w.site.Top); len(files) > 0 {
@@ -185,11 +185,23 @@ func (w *Workspace) salvageRemains(end objects.ID) error {
 	}
 	defer remains.Close()
 	w.Tree = remains
-	if head, unborn := remains.Head(); unborn == nil && head.ID != end {
-		if _, err := w.salvage(git.Position{Head: end}, head.ID, "", ""); err != nil {
+	if head, unborn := remains.Head(); unborn == nil {
+		if err := w.salvageStaged(head, end); err != nil {
 			return err
 		}
-		w.noticeSalvage()
 	}
 	return w.salvageRefs(end)
+}
+
+// salvageStaged saves the temporary repository's index on top of head, if either has more than end.
+func (w *Workspace) salvageStaged(head git.Commit, end objects.ID) error {
+	staged, err := w.Tree.StagedTree(w.ignored(), end)
+	if err != nil || head.ID == end && staged == head.Tree {
+		return err
+	}
+	if _, err := w.salvage(git.Position{Head: end}, head.ID, staged, ""); err != nil {
+		return err
+	}
+	w.noticeSalvage()
+	return nil
 }
