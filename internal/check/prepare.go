@@ -143,8 +143,8 @@ func (c Commands) runIn(ctx context.Context, site Site, co *checkout.Checkout) (
 		c.keepChanges(site.Cache, co, changes, outcome)
 		outcome = failedByChanges(outcome)
 	}
-	if wasCancelled := ctx.Err() != nil; wasCancelled {
-		return outcome, nil
+	if ctx.Err() != nil {
+		return outcome, nil //nolint:nilerr // The outcome says that it was cancelled.
 	}
 	err = site.saveOutputs(c.check, co, statusOf(outcome))
 	if err != nil && outcome.End.Failure != nil { // The failure is the news.

@@ -163,7 +163,7 @@ func (j *judge) settle(standings []verify.Standing, doubts doubts, ran map[objec
 			s.Problem.Refusal = disproof(s.Problem.Refusal, earlier, result)
 		case s.Problem != nil && ranHere && earlier != nil && result.Receipt != nil:
 			// The pass stands, so a run on a laptop would change nothing.
-			s.Problem.Refusal = s.Problem.Refusal.Then(
+			s.Problem.Refusal = s.Problem.Then(
 				"it did not run to its end here, so its pass is not confirmed: " +
 					"give it more time or memory, or fix it, and start this job again")
 		}
