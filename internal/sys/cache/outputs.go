@@ -53,4 +53,5 @@ func waitForLock(ctx context.Context, path string) (unlock func(), err error) {
 	}
 }
 
-const lockSuffix = ".lock"
+// lockSuffix is not Git's ".lock": the kernel holds these locks, so one that a crash leaves blocks nobody.
+const lockSuffix = ".flock"
