@@ -54,6 +54,9 @@ func Parse(source string) (*Script, error) {
 	if err := checkFunctions(file); err != nil {
 		return nil, err
 	}
+	if endsInEscape(source) && int(file.End().Offset()) >= len(source) {
+		return nil, errorAt(file.End(), `the last \ continues a line, but nothing follows`)
+	}
 	r := rewriter{source: source, hasPipefail: setsPipefail(file)}
 	r.list(file.Stmts, context{namesLines: !isOneLine(source)})
 	s := Script{source: source, rewritten: r.result(), pipelines: r.pipelines, hasJobs: r.hasJobs, unsure: r.unsure}
@@ -61,6 +64,11 @@ func Parse(source string) (*Script, error) {
 }
 
 func isOneLine(source string) bool { return !strings.Contains(strings.TrimSpace(source), "\n") }
+
+func endsInEscape(source string) bool {
+	backslashes := len(source) - len(strings.TrimRight(source, `\`))
+	return backslashes%2 == 1
+}
 
 // checkFunctions refuses the definitions that the parser reads otherwise than sh does.
 func checkFunctions(file *syntax.File) error {

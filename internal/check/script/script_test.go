@@ -261,6 +261,7 @@ func TestWhatIsNotShIsRefusedWithItsPlace(t *testing.T) {
 		"if true; then":                  "line 1, column 10",
 		"make &>/dev/null":               "line 1, column 6: sh does not have",
 		"if [[ -f x ]]; then exit 1; fi": "line 1, column 4: sh does not have",
+		`make && make test \`:            "line 1",
 		"f() { true; } && false":         "line 1, column 15",
 		strings.Repeat("(", 1<<20):       "line 1",
 	} {
