@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/sys/disk"
 	"example.com/git-pncc/objects"
 )
 
@@ -39,7 +41,16 @@ type History struct {
 	Own []objects.Object
 }
 
-// Init makes the work tree's .git, which must be absent. It borrows the source's objects.
+// gitFolders are those of a work tree's .git, and scratchFolders those of Scratch.
+var (
+	gitFolders     = []string{"hooks", "info", "objects/info", "objects/pack", "refs/heads", "refs/tags", OriginPrefix}
+	scratchFolders = []string{"objects/info", "refs"}
+)
+
+// Clear leaves nothing of the work tree's .git but folders that Init would make.
+func (p Private) Clear() error { return disk.Hollow(p.gitDir(), gitFolders) }
+
+// Init makes the work tree's .git, which must be absent or cleared. It borrows the source's objects.
 func (p Private) Init(history History) error {
 	files := map[string]string{"HEAD": string(history.Head) + "\n", "packed-refs": packedRefs(history.Refs)}
 	if history.Shallow {
@@ -48,8 +59,10 @@ func (p Private) Init(history History) error {
 	if history.Default != "" {
 		files[OriginPrefix+"HEAD"] = "ref: " + OriginPrefix + history.Default + "\n"
 	}
-	folders := []string{"hooks", "info", "objects/pack", "refs/heads", "refs/tags", OriginPrefix}
-	if err := errors.Join(p.makeGitDir(p.gitDir(), folders, files), p.Source.copyFilterKeys(p.gitDir())); err != nil {
+	if err := p.makeGitDir(p.gitDir(), 0o777, gitFolders, files); err != nil {
+		return err
+	}
+	if err := p.Source.copyFilterKeys(p.gitDir()); err != nil {
 		return err
 	}
 	if len(history.Own) == 0 {
@@ -70,12 +83,12 @@ func packedRefs(refs Refs) string {
 }
 
 // makeGitDir writes a Git directory with these folders and files, and a config.
-func (p Private) makeGitDir(dir string, folders []string, files map[string]string) error {
-	if err := os.Mkdir(dir, 0o777); err != nil {
+func (p Private) makeGitDir(dir string, mode fs.FileMode, folders []string, files map[string]string) error {
+	if err := os.Mkdir(dir, mode); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	for _, folder := range folders {
-		if err := os.MkdirAll(filepath.Join(dir, folder), 0o777); err != nil {
+		if err := os.MkdirAll(filepath.Join(dir, folder), mode); err != nil {
 			return err
 		}
 	}
@@ -121,10 +134,10 @@ func (p Private) SkipAbsent(tree objects.ID) error {
 // resetScratch makes the Git directory in which files are converted. The source's
 // would bring its info/attributes, which no setting turns off.
 func (p Private) resetScratch() error {
-	if err := os.RemoveAll(p.Scratch); err != nil {
+	if err := disk.Hollow(p.Scratch, scratchFolders); err != nil {
 		return err
 	}
-	return p.makeGitDir(p.Scratch, []string{"refs"}, map[string]string{"HEAD": "ref: refs/heads/none\n"})
+	return p.makeGitDir(p.Scratch, 0o700, scratchFolders, map[string]string{"HEAD": "ref: refs/heads/none\n"})
 }
 
 // converting starts a command that turns blobs into files or back, as it would

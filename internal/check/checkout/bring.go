@@ -37,7 +37,8 @@ func (c *Checkout) bring(ctx context.Context, files content) error {
 	if err != nil {
 		return err
 	}
-	if c.manifest.sweep(c.Dir, c.spec.keptInPlace()) != nil {
+	spared := append(keepList{".git"}, c.spec.keptInPlace()...)
+	if c.manifest.sweep(c.Dir, spared) != nil || parts[0].git.Clear() != nil {
 		// The last check left something that cannot be put right in place.
 		closeSubmodules(parts)
 		if err := c.wipe(); err != nil {

@@ -35,17 +35,20 @@ func isFile(st *unix.Stat_t) bool   { return st.Mode&unix.S_IFMT == unix.S_IFREG
 
 func modeOf(st *unix.Stat_t) uint32 { return uint32(st.Mode) } //nolint:unconvert // It has 16 bits on macOS.
 
-// newFolderMode makes a folder at probe, to see what mode it gets.
-func newFolderMode(probe string) (uint32, error) {
+// newFolderMode returns the mode that a new folder in dir gets. It tries that out on a
+// file, which costs the disk nothing. Only the set-group-id bit comes from dir.
+func newFolderMode(dir string) (uint32, error) {
+	probe := dir + "/probe"
 	_ = os.Remove(probe)
-	if err := os.Mkdir(probe, 0o777); err != nil {
+	if err := os.WriteFile(probe, nil, 0o777); err != nil {
 		return 0, err
 	}
-	st, err := lstat(probe)
-	if err != nil {
+	file, fileErr := lstat(probe)
+	parent, parentErr := lstat(dir)
+	if err := errors.Join(fileErr, parentErr, os.Remove(probe)); err != nil {
 		return 0, err
 	}
-	return modeOf(st), os.Remove(probe)
+	return unix.S_IFDIR | modeOf(parent)&unix.S_ISGID | modeOf(file)&0o777, nil
 }
 
 func lstat(path string) (*unix.Stat_t, error) {
