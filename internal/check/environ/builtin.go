@@ -18,7 +18,9 @@ func matchesAny(patterns []string, name string) bool {
 }
 
 func matches(pattern, name string) bool {
-	if start, _, _ := strings.Cut(pattern, "*"); !strings.HasPrefix(name, start) {
+	start, _, _ := strings.Cut(pattern, "*")
+	end := pattern[strings.LastIndexByte(pattern, '*')+1:]
+	if !strings.HasPrefix(name, start) || !strings.HasSuffix(name, end) {
 		return false // Each variable meets hundreds of patterns, and path.Match is slow.
 	}
 	isMatch, _ := path.Match(pattern, name) // A pattern has no other special character.

@@ -38,6 +38,9 @@ func (r Rules) belowWorkTree(path string) (below string, isInWorkTree bool) {
 			if inner, isInside := r.belowRealWorkTree(real); isInside {
 				return filepath.Join(inner, below), true
 			}
+			if hasNoLink := real == dir; hasNoLink {
+				break
+			}
 		}
 		below = filepath.Join(filepath.Base(dir), below)
 	}

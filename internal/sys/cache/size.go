@@ -98,5 +98,5 @@ func readMeasure(path string) (m measurement, isNoted bool) {
 // checks take. A few are measured after every use.
 func (m measurement) isResting(now time.Time) bool {
 	const few = 200
-	return now.Sub(m.at).Abs() < time.Duration(m.files-few)*10*time.Millisecond
+	return now.Sub(m.at).Abs() < time.Duration(m.files-few)*50*time.Millisecond
 }

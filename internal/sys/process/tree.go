@@ -23,6 +23,9 @@ type tree struct {
 
 // members lists the tree's living processes.
 func (t tree) members() []int {
+	if t.isSurelyGone() {
+		return nil
+	}
 	children := map[int][]int{}
 	for pid, parent := range t.parents() {
 		if !slices.Contains(t.spare, pid) {

@@ -14,6 +14,9 @@ const Apart = true
 // adoptOrphans does nothing: on macOS every orphan goes to launchd.
 func adoptOrphans() (undo func()) { return func() {} }
 
+// isSurelyGone is false, since an orphan here is no child of ours.
+func (tree) isSurelyGone() bool { return false }
+
 // parents maps each living process that is no older than the tree to its parent.
 // An orphan in the command's process group is taken to be the command's.
 func (t tree) parents() map[int]int {

@@ -2,7 +2,9 @@ package process
 
 import (
 	"bytes"
+	"errors"
 	"os"
+	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -19,18 +21,38 @@ func adoptOrphans() (undo func()) {
 	return func() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0) }
 }
 
+// isSurelyGone reports whether we have no children but the spare ones. Since we adopt
+// orphans, we then have no other descendants. This is far quicker than parents.
+func (t tree) isSurelyGone() bool {
+	pids := allProcesses()
+	mayBeMember := func(pid int) bool { return !slices.Contains(t.spare, pid) && isOurChild(pid) }
+	return len(pids) > 0 && !slices.ContainsFunc(pids, mayBeMember)
+}
+
+func isOurChild(pid int) bool {
+	const onlyLook = unix.WEXITED | unix.WNOHANG | unix.WNOWAIT | unix.WALL
+	return !errors.Is(unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), onlyLook, nil), unix.ECHILD)
+}
+
+// allProcesses is empty where /proc is not mounted.
+func allProcesses() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
 // parents maps each living process that is no older than the tree to its parent.
 func (t tree) parents() map[int]int {
-	entries, err := os.ReadDir("/proc")
-	if err != nil || len(entries) == 0 {
+	pids := allProcesses()
+	if len(pids) == 0 {
 		return map[int]int{t.root: os.Getpid()}
 	}
 	parents := map[int]int{}
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
+	for _, pid := range pids {
 		if parent, born, living := stat(pid); living && born >= t.born {
 			parents[pid] = parent
 		}
