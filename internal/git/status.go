@@ -40,22 +40,35 @@ type ownStatus struct {
 type change struct {
 	path                                     string
 	untracked, unmerged, staged, intentToAdd bool
-	headMode, indexMode                      string
-	headID                                   objects.ID
+	// unstaged is set if the file differs from the index, and deleted if it is gone.
+	unstaged, deleted             bool
+	headMode, indexMode, fileMode string
+	headID                        objects.ID
 }
 
-// parseChange reads the fields of a line of "git status --porcelain=v2".
-func parseChange(fields []string) change {
-	const state, headMode, indexMode, headID = 1, 3, 4, 6
-	c := change{path: fields[len(fields)-1], untracked: fields[0] == "?", unmerged: fields[0] == "u"}
-	if fields[0] == "1" {
-		c.staged = fields[state][0] != '.'
-		c.intentToAdd = fields[state][1] == 'A'
-		c.headMode = fields[headMode]
-		c.indexMode = fields[indexMode]
-		c.headID = objects.ID(fields[headID])
+// parseChange reads a line of "git status --porcelain=v2 --no-renames" about a file that is not ignored.
+func parseChange(line string) (c change) {
+	switch line[0] {
+	case '1': // 1 XY SUB HEAD_MODE INDEX_MODE FILE_MODE HEAD_ID INDEX_ID PATH
+		fields := strings.SplitN(line, " ", 9)
+		x, y := fields[1][0], fields[1][1]
+		c = change{
+			path: fields[8], staged: x != '.', unstaged: y != '.', intentToAdd: y == 'A',
+			headMode: fields[3], indexMode: fields[4], fileMode: fields[5], headID: objects.ID(fields[6]),
+		}
+	case 'u': // u XY SUB MODE_1 MODE_2 MODE_3 FILE_MODE ID_1 ID_2 ID_3 PATH
+		fields := strings.SplitN(line, " ", 11)
+		c = change{path: fields[10], unmerged: true, unstaged: true, fileMode: fields[6]}
+	default:
+		c = change{path: strings.TrimPrefix(line, "? "), untracked: true, unstaged: true}
 	}
+	c.deleted = c.fileMode == "000000"
 	return c
+}
+
+// onlyContentDiffers holds for a plain file that is not staged, and has the mode that the index gives it.
+func (c change) onlyContentDiffers() bool {
+	return c.unstaged && !c.staged && c.indexMode == c.fileMode && strings.HasPrefix(c.fileMode, "100")
 }
 
 // IsAt reports whether the work tree is exactly the commit head.
@@ -123,7 +136,6 @@ func (r *Repo) readStatus(status *Status, descend bool) error {
 		"--ignored=matching", ignore).noticingEdits().environ("GIT_OPTIONAL_LOCKS=0").fields()
 	status.Ignored = Ignored{}
 	var suspects []string
-	fieldsBeforePath := map[byte]int{'1': 8, 'u': 10, '?': 1}
 	for _, line := range lines {
 		if id, ok := strings.CutPrefix(line, "# branch.oid "); ok && objects.ID(id).Valid() {
 			status.Head = objects.ID(id)
@@ -132,11 +144,11 @@ func (r *Repo) readStatus(status *Status, descend bool) error {
 		} else if ignored, ok := strings.CutPrefix(line, "! "); ok {
 			status.Ignored[strings.TrimSuffix(ignored, "/")] = true
 		} else if line[0] != '#' {
-			fields := strings.SplitN(line, " ", fieldsBeforePath[line[0]]+1)
-			status.Changed = append(status.Changed, fields[len(fields)-1])
-			status.own.changes = append(status.own.changes, parseChange(fields))
-			if onlyContentDiffers(fields) {
-				suspects = append(suspects, fields[len(fields)-1])
+			c := parseChange(line)
+			status.Changed = append(status.Changed, c.path)
+			status.own.changes = append(status.own.changes, c)
+			if c.onlyContentDiffers() {
+				suspects = append(suspects, c.path)
 			}
 		}
 	}
@@ -145,14 +157,6 @@ func (r *Repo) readStatus(status *Status, descend bool) error {
 	}
 	status.Changed, err = r.withoutUntouched(status.Changed, suspects)
 	return err
-}
-
-// onlyContentDiffers reports whether a line of "git status --porcelain=v2" is
-// about a plain file that is not staged, and has the mode that the index gives it.
-func onlyContentDiffers(fields []string) bool {
-	const state, indexMode, fileMode = 1, 4, 5
-	return fields[0] == "1" && fields[state] == ".M" && fields[indexMode] == fields[fileMode] &&
-		strings.HasPrefix(fields[fileMode], "100")
 }
 
 // Operation names the merge, rebase, cherry-pick or revert under way, if any.

@@ -52,42 +52,25 @@ func (r *Repo) findUncommitted(ctx context.Context) (u uncommitted, err error) {
 		err = unread
 	}
 	for _, line := range lines {
-		u.note(line)
+		if id, isHead := strings.CutPrefix(line, "# branch.oid "); isHead && objects.ID(id).Valid() {
+			u.head = objects.ID(id)
+		} else if line[0] != '#' {
+			u.note(parseChange(line))
+		}
 	}
 	return u, err
 }
 
-// note takes in a line of "git status --porcelain=v2".
-func (u *uncommitted) note(line string) {
-	kind, rest, _ := strings.Cut(line, " ")
-	switch kind {
-	case "#":
-		if id, isHead := strings.CutPrefix(rest, "branch.oid "); isHead && objects.ID(id).Valid() {
-			u.head = objects.ID(id)
-		}
-	case "?":
-		if dir, isNested := strings.CutSuffix(rest, "/"); isNested {
-			u.nested = append(u.nested, dir)
-		} else {
-			u.written = append(u.written, rest)
-		}
-	case "1": // XY SUB HEAD_MODE INDEX_MODE FILE_MODE HEAD_ID INDEX_ID PATH
-		fields := strings.SplitN(rest, " ", 8)
-		u.isStaged = u.isStaged || rest[0] != '.'
-		if differs := rest[1] != '.'; differs {
-			u.noteFile(fields[7], fields[4])
-		}
-	case "u": // XY SUB MODE_1 MODE_2 MODE_3 FILE_MODE ID_1 ID_2 ID_3 PATH
-		fields := strings.SplitN(rest, " ", 10)
-		u.hasConflict = true
-		u.noteFile(fields[9], fields[5])
-	}
-}
-
-func (u *uncommitted) noteFile(path, mode string) {
-	if isAbsent := mode == "000000"; isAbsent {
-		u.deleted = append(u.deleted, path)
-	} else {
-		u.written = append(u.written, path)
+func (u *uncommitted) note(c change) {
+	u.isStaged = u.isStaged || c.staged
+	u.hasConflict = u.hasConflict || c.unmerged
+	switch dir, isNested := strings.CutSuffix(c.path, "/"); {
+	case !c.unstaged:
+	case isNested:
+		u.nested = append(u.nested, dir)
+	case c.deleted:
+		u.deleted = append(u.deleted, c.path)
+	default:
+		u.written = append(u.written, c.path)
 	}
 }
