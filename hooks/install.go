@@ -21,10 +21,11 @@ const shimMarker = `#!/bin/sh
 // keeps its name and its depth and has a link to each sibling. So whatever it
 // derives from its own path, in any language, still leads to the same files.
 const shim = shimMarker + ` "git pncc hooks uninstall" removes it.
-hooks=$(CDPATH= cd -P -- "$(dirname -- "$0")" && pwd) || exit
+hooks=$(CDPATH= cd -P -- "${0%/*}" && pwd) || exit
 kept=$hooks.pncc-HOOK
-input=$(cat && echo .) || exit
-` + linkSiblings + `	[ ! -x "$kept/HOOK" ] || printf %s "${input%.}" | "$kept/HOOK" "$@" || exit
+input=
+` + linkSiblings + `	input=$(cat && echo .) || exit
+	[ ! -x "$kept/HOOK" ] || printf %s "${input%.}" | "$kept/HOOK" "$@" || exit
 fi
 
 if ! command -v git-pncc >/dev/null; then
@@ -32,7 +33,8 @@ if ! command -v git-pncc >/dev/null; then
 	[ ! -d "$kept" ] || printf 'pncc: and move %s back in its place\n' "$kept/HOOK" >&2
 	exit 1
 fi
-printf %s "${input%.}" | git pncc hooks run HOOK -- "$@"
+[ -n "$input" ] || exec git-pncc hooks run HOOK -- "$@"
+printf %s "${input%.}" | git-pncc hooks run HOOK -- "$@"
 `
 
 // linkSiblings opens the part of a shim that runs the kept hook.

@@ -96,11 +96,10 @@ func (r *pushRemote) pushReceipts(ctx context.Context, updates []update) error {
 		r.sayWithheld()
 		return nil
 	}
-	shards := slices.Sorted(maps.Keys(pending))
 	if r.survey == nil {
-		return cmp.Or(r.PushShards(ctx, shards...), unusable)
+		return cmp.Or(r.PushShards(ctx, slices.Sorted(maps.Keys(pending))...), unusable)
 	}
-	return cmp.Or(r.survey.Push(ctx, shards...), unusable)
+	return cmp.Or(r.survey.Push(ctx, pending), unusable)
 }
 
 // lacksJudged reports whether the remote will lack a record that a gate has

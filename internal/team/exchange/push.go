@@ -93,6 +93,11 @@ func (r *Remote) push(ctx context.Context, t *transfer, shards []objects.Shard) 
 	if err != nil {
 		return 0, err
 	}
+	return r.deliver(ctx, t, pending, seen)
+}
+
+// deliver is push for what unpushed has returned. It removes from pending what arrives.
+func (r *Remote) deliver(ctx context.Context, t *transfer, pending, seen refs.Shards) (pushed int, err error) {
 	wanted := shardsIn(pending)
 	arrived := func() int {
 		isLeft := func(shard objects.Shard) bool { return pending[shard] != "" || t.isRefused(shard) }

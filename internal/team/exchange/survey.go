@@ -108,16 +108,15 @@ func (s *Survey) FetchFor(ctx context.Context, judge Judge) error {
 	return s.transfer.errAmong(needed)
 }
 
-// Push pushes what the remote lacks of the shards, with one connection for each
+// Push pushes shards that Unpushed has just returned, with one connection for each
 // 64 of them. It first fetches those that have moved, since their push would fail.
-func (s *Survey) Push(ctx context.Context, shards ...objects.Shard) error {
-	if len(shards) == 0 {
-		return nil
+func (s *Survey) Push(ctx context.Context, pending refs.Shards) (err error) {
+	shards := shardsIn(pending)
+	if !slices.ContainsFunc(shards, s.hasMoved) && len(s.transfer.refused) == 0 {
+		_, err = s.remote.deliver(ctx, &s.transfer, pending, s.remote.lastSeen(shards))
+	} else if err = s.fetchMoved(ctx, shards); err == nil {
+		_, err = s.remote.push(ctx, &s.transfer, shards)
 	}
-	if err := s.fetchMoved(ctx, shards); err != nil {
-		return err
-	}
-	_, err := s.remote.push(ctx, &s.transfer, shards)
 	return cmp.Or(err, s.transfer.errAmong(shards))
 }
 

@@ -55,6 +55,15 @@ func (r *Remote) unstage(staged refs.Shards) []git.Update {
 // It starts no process.
 func (r *Remote) resolve(ref string) objects.ID { return r.store.Repo.Objects.Resolve(ref) }
 
+// lastSeen returns where the remote had these shards when we last heard from it. It starts no process.
+func (r *Remote) lastSeen(shards []objects.Shard) refs.Shards {
+	seen := refs.Shards{}
+	for _, shard := range shards {
+		seen[shard] = r.resolve(r.seenRef(shard))
+	}
+	return seen
+}
+
 // inStep reports whether the remote surely had all of our shard when we last
 // heard from it. It starts no process.
 func (r *Remote) inStep(shard objects.Shard) bool {
