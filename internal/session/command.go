@@ -12,6 +12,7 @@ import (
 // Start runs a command as part of the session. A run's command gets its Env on top of our
 // own variables. That of any other kind of session is a check's, and gets only its Env.
 func (s *Session) Start(ctx context.Context, c process.Command) (process.End, error) {
+	s.Opening.Settle() // It starts processes of its own, and process.Run would reap them.
 	var inherited []string
 	if s.Journal.Request.Kind.Commits() {
 		inherited = git.Environ()

@@ -19,6 +19,8 @@ type Steps struct {
 	// Tools returns what setup depends on besides its files, such as what the tools
 	// printed. It runs once the check's files are there, and again if setup then has to.
 	Tools func(context.Context) (output string, err error)
+	// NearlyReady, if set, is called once it is likely that only files are left to write.
+	NearlyReady func()
 }
 
 // Prepare leaves the checkout with the check's files, and what setup and keep add.
@@ -48,6 +50,9 @@ func (c *Checkout) prepare(ctx context.Context, steps Steps) error {
 	}
 	if err := c.dropStale(); err != nil {
 		return cache.Unusable(err)
+	}
+	if steps.NearlyReady != nil && (steps.Setup == nil || c.manifest.Setup.saw(setupFiles)) {
+		steps.NearlyReady()
 	}
 	if steps.Setup == nil {
 		if err := c.bring(ctx, files); err != nil {
@@ -93,7 +98,7 @@ func (s Spec) contents() (ofCheck, ofSetup content) {
 
 // dropStale drops what this request cannot take over from earlier ones.
 func (c *Checkout) dropStale() error {
-	mode, err := newFolderMode(c.path("probe"))
+	mode, err := newFolderMode(c.slot.Path)
 	if err != nil {
 		return err
 	}
