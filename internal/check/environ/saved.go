@@ -100,13 +100,14 @@ func (r Rules) hideSettings(f settingsFile, values map[string]string, dir string
 	var kept strings.Builder
 	for line := range strings.Lines(text) {
 		name, _ := setting(line)
-		if f.steering.has(name) && !matchesAny(r.Pass, f.prefix+strings.ReplaceAll(name, "-", "_")) {
-			unsaved.Settings = append(unsaved.Settings, name)
-		} else {
+		switch variable := f.prefix + strings.ReplaceAll(name, "-", "_"); {
+		case !f.steering.has(name) || matchesAny(r.Pass, variable):
 			kept.WriteString(line)
+		case !r.Gives(variable): // What the policy sets, the check does not miss.
+			unsaved.Settings = append(unsaved.Settings, name)
 		}
 	}
-	if len(unsaved.Settings) == 0 {
+	if kept.String() == text {
 		return Unsaved{}, nil
 	}
 	copied := filepath.Join(dir, f.variable)
@@ -137,7 +138,7 @@ func (r Rules) Shield(e Environment, dir string) (Environment, error) {
 		if err != nil {
 			return e, err
 		}
-		if unsaved.File != "" {
+		if len(unsaved.Settings) > 0 {
 			e.Unsaved = append(e.Unsaved, unsaved)
 		}
 	}
