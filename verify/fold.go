@@ -23,6 +23,7 @@ func (t Terms) familyOf(d Demand) family {
 
 // Fold shortens findings for people. If many members of a check have one with the
 // same code, it keeps the first few and counts the others. It keeps every failure.
+// Members share their setup, so of its failures it keeps one.
 func Fold(findings []Finding) (folded []Finding) {
 	const few = 3
 	type kind struct {
@@ -37,7 +38,15 @@ func Fold(findings []Finding) (folded []Finding) {
 		k := kind{f.family, f.Code}
 		seen[k]++
 		switch {
-		case f.family == family{} || f.Code == objects.CheckFailed || seen[k] <= few || total[k] == few+1:
+		case f.family == family{} || f.Code == objects.CheckFailed || total[k] == 1:
+			folded = append(folded, f)
+		case f.Code == objects.SetupFailed:
+			if seen[k] == 1 {
+				all := *f.Refusal
+				all.Cause += "; the same goes for " + text.Count(total[k]-1, "more member")
+				folded = append(folded, Finding{Refusal: &all})
+			}
+		case seen[k] <= few || total[k] == few+1:
 			folded = append(folded, f)
 		case seen[k] == few+1:
 			more := text.Count(total[k]-few, "more member")

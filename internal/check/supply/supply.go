@@ -266,7 +266,9 @@ func (s *supplier) settle(outcome *Outcome, standing *verify.Standing, options O
 			standing.Problem = nil
 		}
 	case refusalOf(result) != nil:
-		refusal := s.terms.OrWaive(standing.Demand, refusalOf(result))
+		named := *refusalOf(result)
+		named.Cause = standing.Demand.String() + ": " + named.Cause
+		refusal := s.terms.OrWaive(standing.Demand, &named)
 		standing.Problem = &verify.Finding{Session: result.Session, Refusal: refusal}
 	case result.Status != objects.Succeeded:
 		refusal := s.terms.Failed(standing.Demand, result.ExitCode)
