@@ -99,7 +99,7 @@ func (r *Repo) Root(commit Commit, memo string) (objects.ID, error) {
 			walk.args = append(walk.args, "^"+string(known))
 		}
 		// The walk finds a root only if it never meets the known commit's line.
-		found, err := walk.seeingSnapshots().line()
+		found, err := walk.line()
 		if err != nil {
 			return "", err
 		}
