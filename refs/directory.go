@@ -155,7 +155,7 @@ func ledgerSession(key objects.Key, entry objects.Entry) *Session {
 	if !key.Owns(id) {
 		id = strayID(key, entry.Name)
 	}
-	stray := objects.Refuse(objects.RecordInvalid, "%q is not the directory of a session of its key", entry.Name)
+	stray := objects.Refuse(objects.RecordInvalid, "%q is not the directory of a record of its key", entry.Name)
 	return &Session{ID: id, Key: key, Err: stray}
 }
 

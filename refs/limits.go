@@ -72,14 +72,14 @@ func (a *allowance) exceeded() bool { return a.entries < 0 || a.treeBytes < 0 ||
 
 func shardTooLarge(where string) *objects.Refusal {
 	return objects.Refuse(objects.LimitExceeded,
-		"%s is over the limits of one ledger ref: %d sessions and marks, "+
+		"%s is over the limits of one ledger ref: %d records, "+
 			"%d MiB for a tree, and %d MiB for the trees that list them",
 		where, maxShardEntries, maxTree>>20, maxShardTrees>>20).Then(repairAdvice)
 }
 
 func tooManyRepeats(where string) *objects.Refusal {
 	return objects.Refuse(objects.LimitExceeded,
-		"%s uses the same trees or files for different sessions, past the limit of %d times or %d MiB",
+		"%s uses the same trees or files for different records, past the limit of %d times or %d MiB",
 		where, maxRepeats, maxRepeatedBytes>>20).Then(repairAdvice)
 }
 

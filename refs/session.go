@@ -126,7 +126,7 @@ func (d *Session) wantRecords(dir result[objects.Tree], files *fileList) (journa
 		}
 	}
 	if stray != "" {
-		d.Err = objects.Refuse(objects.RecordInvalid, "%q does not belong in a session", stray)
+		d.Err = objects.Refuse(objects.RecordInvalid, "%q does not belong in a record", stray)
 	}
 	return journal
 }

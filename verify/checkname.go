@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/git-pncc/internal/policy/plan"
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -13,15 +14,18 @@ import (
 // resolveCheck finds the session of the check with this name: the one for HEAD's
 // content, or else its latest. The target has no session if there is none.
 func (r Reader) resolveCheck(name string) (Target, error) {
-	key, isDefined := r.keyAtHead(name)
-	if key != "" {
-		if target, err := r.resolveKey(key); err != nil || target.Named != nil {
-			return target, err
-		}
-	}
 	tips, err := r.Store.Tips()
 	if err != nil {
 		return Target{}, err
+	}
+	checks, isDefined := r.checksAtHead(name)
+	switch keys := plan.Keys(checks); {
+	case len(keys) > 1:
+		return r.failedMember(tips, keys)
+	case len(keys) == 1:
+		if target, err := r.resolveKey(keys[0]); err != nil || target.Named != nil {
+			return target, err
+		}
 	}
 	if !isDefined {
 		// It may be a check of a policy that is not committed yet. A mere typing
@@ -103,26 +107,60 @@ func (r Reader) latestChecks(tips refs.Tips, name string) map[string]*Session {
 	return latest
 }
 
-// keyAtHead returns the key of a check for HEAD's content, or "" if it has none. Of
-// several members it picks one that has failed.
-func (r Reader) keyAtHead(name string) (key objects.Key, isDefined bool) {
+// checksAtHead returns the checks that a name stands for in HEAD.
+func (r Reader) checksAtHead(name string) (checks []*plan.Check, isDefined bool) {
 	if r.Policy == nil {
-		return "", false
+		return nil, false
 	}
 	_, isDefined = r.Policy.Rules.Check(name)
-	head, unborn := r.Store.Repo.Head()
-	if !isDefined || unborn != nil {
-		return "", isDefined
+	if head, unborn := r.Store.Repo.Head(); isDefined && unborn == nil {
+		checks, _ = r.Policy.Plan(r.Store.Repo, head).Checks(name)
 	}
-	checks, _ := r.Policy.Plan(r.Store.Repo, head).Checks(name)
-	keys := plan.Keys(checks)
-	if len(keys) == 1 {
-		return keys[0], true
-	}
-	tips, _ := r.Store.Tips() // The caller meets an error again.
-	answers, _ := r.Answers(tips, keys)
+	return checks, isDefined
+}
+
+// failedMember finds the first of some members' keys that has failed. The target has no session if none has.
+func (r Reader) failedMember(tips refs.Tips, keys []objects.Key) (Target, error) {
+	answers, _ := r.Answers(tips, keys) // What cannot be read is reported by verify.
 	if i := slices.IndexFunc(keys, func(key objects.Key) bool { return answers[key].State == StateFailed }); i >= 0 {
-		return keys[i], true
+		return r.resolveKey(keys[i])
 	}
-	return "", true
+	return Target{}, nil
+}
+
+// A MemberResult is where the check of one member of a workspace stands.
+type MemberResult struct {
+	// Name is the check's full name.
+	Name string
+	// Judgement has no session if the check has no result.
+	Judgement
+	// AtHead is set if the result is for HEAD's content.
+	AtHead bool
+}
+
+// Members returns a result for each member of the check with this name, in the order of their
+// names: the one for HEAD's content, or else the latest draft. A plain check has no members.
+func (r Reader) Members(name string) ([]MemberResult, error) {
+	tips, err := r.Store.Tips()
+	if err != nil {
+		return nil, err
+	}
+	results := map[string]MemberResult{}
+	for member, draft := range r.latestChecks(refs.Tips{Drafts: tips.Drafts}, name) {
+		results[member] = MemberResult{Name: member, Judgement: Judgement{Verdict: draft.Verdict(), Session: draft}}
+	}
+	checks, _ := r.checksAtHead(name)
+	answers, err := r.Answers(tips, plan.Keys(checks))
+	for _, check := range checks {
+		if check.Err != nil {
+			continue
+		}
+		if answer := answers[check.Key()]; answer.State != StateMissing && answer.Session != nil {
+			results[check.Name] = MemberResult{Name: check.Name, Judgement: answer.Judgement, AtHead: true}
+		} else if _, hasDraft := results[check.Name]; !hasDraft {
+			results[check.Name] = MemberResult{Name: check.Name}
+		}
+	}
+	delete(results, name)
+	return lists.Map(slices.Sorted(maps.Keys(results)), func(name string) MemberResult { return results[name] }), err
 }

@@ -20,11 +20,11 @@ func (j Journal) proveTerminal(r *objects.Request) error {
 	expected := j.Find(objects.CheckpointCommitted, objects.Queued).Data
 	if head := cmp.Or(expected.Commit, r.StartHead); last.Data.Head != head {
 		return objects.Refuse(objects.JournalBroken,
-			"the session ended at %s, not at %s", last.Data.Head.Short(), head.Short())
+			"it ended at %s, not at %s", last.Data.Head.Short(), head.Short())
 	}
 	if tree := cmp.Or(expected.Tree, r.Semantics.Tree, last.Data.Tree); last.Data.Tree != tree {
 		return objects.Refuse(objects.JournalBroken,
-			"the session ended with tree %s, not %s", last.Data.Tree.Short(), tree.Short())
+			"it ended with tree %s, not %s", last.Data.Tree.Short(), tree.Short())
 	}
 	if r.Kind == objects.Capture {
 		return j.proveCapture(r)
@@ -34,7 +34,7 @@ func (j Journal) proveTerminal(r *objects.Request) error {
 
 func (j Journal) proveLease() error {
 	if j.Find(objects.LeaseReleased).Data.Lease != j.Find(objects.LeaseAcquired).Data.Lease {
-		return objects.Refuse(objects.LeaseNotReleased, "the lease that the session acquired was never released")
+		return objects.Refuse(objects.LeaseNotReleased, "the lease that it acquired was never released")
 	}
 	return nil
 }

@@ -151,7 +151,7 @@ func (r Reader) assemble(dir *refs.Directory, open []*refs.Session) *Evidence {
 			s.Untrusted = signers.refuse(s.signature, s.Receipt.FinishedAt)
 		case s.Err == nil && s.InLedger() && !abandoned[s.ID]:
 			s.Err = objects.Refuse(objects.BindingPartial,
-				"the session has no receipt and no binding, and was never abandoned")
+				"it has no receipt and no binding, and was never abandoned")
 		}
 		s.Live = r.Live != nil && s.IsOpen() && r.Live(s.ID)
 	}

@@ -76,7 +76,7 @@ func (l Loss) Refusal(where string) *objects.Refusal {
 		what = "dropped"
 	}
 	return objects.Refuse(objects.LedgerRewritten,
-		"%s has %s a record of session %s", where, what, cmp.Or(l.Session, "unknown")).
+		"%s has %s a record of %s", where, what, cmp.Or(l.Session, "unknown origin")).
 		Then("git pncc sync --repair, in a clone that has the record")
 }
 

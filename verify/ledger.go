@@ -66,7 +66,7 @@ func (r *Report) sort() {
 func (r *Report) tally(e *Evidence, chosen func(objects.SessionID) bool) {
 	if j := Judge(e); j.Verdict == Conflict {
 		r.warn(j.Session.ID, objects.Refuse(objects.ReceiptConflict,
-			"the receipts of session %s and its rivals disagree", j.Session.ID).
+			"the receipts of %s and its rivals disagree", j.Session.Label()).
 			Then("repeat the request with --retry"))
 	}
 	for _, s := range e.Sessions {

@@ -79,8 +79,8 @@ func (r Reader) Resolve(ref string) (Target, error) {
 	case 1:
 		return matches[ids[0]], nil
 	}
-	return Target{}, objects.Refuse(objects.RefAmbiguous, "%q names %d sessions", ref, len(ids)).With(text.List(ids)).
-		Then("give one of these session ids")
+	return Target{}, objects.Refuse(objects.RefAmbiguous, "%q names %d records", ref, len(ids)).With(text.List(ids)).
+		Then("give one of these ids")
 }
 
 func (r Reader) resolveKey(key objects.Key) (Target, error) {
@@ -165,8 +165,8 @@ func (r Reader) notFound(ref string) error {
 	}
 	if r.Policy != nil {
 		if check, isDefined := r.Policy.Rules.Check(ref); isDefined && check.Each != "" && check.Name == ref {
-			return objects.Refuse(objects.NotFound, "check %q stands for its members, and none has failed", ref).
-				Then("name one, as git pncc log does: %s:FOLDER", ref)
+			return objects.Refuse(objects.NotFound, "check %q has no result of its own, but one for each member", ref).
+				Then("name one as %[1]s:FOLDER; git pncc inspect %[1]s lists them", ref)
 		} else if isDefined {
 			return objects.Refuse(objects.NotFound, "check %q has no result here", ref).
 				Then("git pncc check %s", text.Shell(ref))

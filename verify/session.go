@@ -178,7 +178,7 @@ func (s *Session) proveRequest() error {
 		return err
 	}
 	if r.Session != s.ID || s.InLedger() && r.Key != s.Stored.Key {
-		return objects.Refuse(objects.RecordInvalid, "the request belongs to session %s of key %s", r.Session, r.Key)
+		return objects.Refuse(objects.RecordInvalid, "its request belongs to %s of key %s", r.Session, r.Key)
 	}
 	if fingerprint, _ := r.Semantics.Fingerprint(r.Kind); fingerprint != r.Fingerprint {
 		return objects.Refuse(objects.RecordInvalid, "the request's fingerprint is not that of its semantics")
@@ -264,7 +264,7 @@ func (s *Session) proveReceipt() error {
 
 func (s *Session) proveSignature() (err error) {
 	if s.receipt == nil {
-		return objects.Refuse(objects.RecordInvalid, "the session has a signature and no receipt")
+		return objects.Refuse(objects.RecordInvalid, "it has a signature and no receipt")
 	}
 	s.signature, err = trust.Verify(s.Stored.Receipt.Data, s.Stored.Signature.Data)
 	return err
@@ -272,7 +272,7 @@ func (s *Session) proveSignature() (err error) {
 
 func (s *Session) proveBinding() error {
 	if s.receipt == nil || s.Stored.Binding.ID == "" {
-		return objects.Refuse(objects.BindingPartial, "the session has only one of receipt and binding")
+		return objects.Refuse(objects.BindingPartial, "it has only one of receipt and binding")
 	}
 	expected := s.receipt.Binding(s.Stored.Receipt.ID)
 	if encodes(s.Stored.Binding, expected) {
@@ -287,7 +287,7 @@ func (s *Session) proveBinding() error {
 	}
 	expected.Ext = stored.Ext
 	if stored != *expected {
-		return objects.Refuse(objects.BindingPartial, "the binding does not tie this receipt to this session")
+		return objects.Refuse(objects.BindingPartial, "its binding does not fit its receipt")
 	}
 	return nil
 }

@@ -37,8 +37,8 @@ func (c stateCheck) check(sessions []*Session, report *Report) {
 		c.roots[recorded.ID] = true
 		if _, present := c.repo.Lookup(string(recorded.ID)); !present {
 			report.warn(s.ID, objects.Refuse(objects.RepositoryMismatch,
-				"session %s, and perhaps others, ran in a history that began with %s, which this repository lacks",
-				s.ID, recorded.ID.Short()))
+				"%s, and perhaps others, ran in a history that began with %s, which this repository lacks",
+				s.Label(), recorded.ID.Short()))
 		}
 	}
 }
@@ -46,6 +46,6 @@ func (c stateCheck) check(sessions []*Session, report *Report) {
 // WrongTree is the refusal of a receipt whose head has another tree than it says.
 func WrongTree(s *Session) *objects.Refusal {
 	return objects.Refuse(objects.ReceiptMismatch,
-		"session %s: commit %s does not have the tree that the receipt records",
-		s.ID, s.Receipt.Repository.Head.Short()).Then("git pncc revoke %s --reason TEXT", s.ID)
+		"%s: commit %s does not have the tree that the receipt records",
+		s.Label(), s.Receipt.Repository.Head.Short()).Then("git pncc revoke %s --reason TEXT", s.ID)
 }

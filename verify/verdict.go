@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"example.com/git-pncc/objects"
@@ -69,10 +70,22 @@ func (s *Session) Verdict() Verdict {
 // although no process runs it.
 func (s *Session) DiedOpen() bool { return s.IsOpen() && !s.Live && s.Err == nil && s.Receipt == nil }
 
+// Label names the session in a message. Someone who uses only checks knows no sessions, so a
+// check's is called a record, as is one that is too damaged to tell.
+func (s *Session) Label() string {
+	switch {
+	case s.Request != nil && s.Kind() == objects.Check:
+		return fmt.Sprintf("record %s of check %q", s.ID, s.Request.Semantics.Name)
+	case s.Request == nil && s.Claim == nil && s.Tombstone == nil:
+		return "record " + string(s.ID)
+	}
+	return "session " + string(s.ID)
+}
+
 // Refusal says why the session is invalid, and what to do about it.
 func (s *Session) Refusal() *objects.Refusal {
 	cause := cmp.Or(s.Err, s.Untrusted)
-	refusal := objects.Refuse(cause.Code, "session %s: %s", s.ID, cause.Cause).With(cause.Detail)
+	refusal := objects.Refuse(cause.Code, "%s: %s", s.Label(), cause.Cause).With(cause.Detail)
 	if s.IsDraft() {
 		return refusal.Then("git pncc forget %s", s.ID)
 	}

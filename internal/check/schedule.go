@@ -39,7 +39,7 @@ func (s *schedule) run(ctx context.Context) {
 	if len(s.unanswered()) > 0 && len(sources) > 0 {
 		var ahead sync.WaitGroup
 		ahead.Go(func() { _, _ = s.request.branches() }) // A check is likely to run, and will report a failure.
-		if s.fetchPasses(ctx, sources) {
+		if FetchPasses(ctx, s.host, sources, s.request.Commit, s.lackingKeys) {
 			s.replayAll()
 		}
 		ahead.Wait()

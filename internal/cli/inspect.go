@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,7 @@ func inspectCommand() command {
 		summary: "show how a check or a run ended, and what to do next",
 		about: "REF is a check's name, a receipt's id, a commit, a request's id, a session's id or a prefix of it, " +
 			"or a queue id. " +
+			"A check with each stands for a member that has failed, or else lists all its members. " +
 			"A commit stands for the run that made it, or else for a check of it, one that did not pass first. " +
 			"It changes nothing, and exits 1 only if the evidence is invalid or in conflict.",
 		example: "git pncc inspect test\ngit pncc inspect --verbose fix-42",
@@ -42,6 +44,13 @@ func (o *inspectOptions) run(_ context.Context, out *output, store *refs.Store, 
 	}
 	view := openViewer(out, store)
 	d, err := history.Inspect(view.Reader, args.at(0))
+	if errors.Is(err, objects.NotFound) {
+		if members, err := view.Members(args.at(0)); err != nil {
+			return err
+		} else if len(members) > 0 {
+			return inspectMembers(out, args.at(0), members)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -53,10 +62,14 @@ func (o *inspectOptions) run(_ context.Context, out *output, store *refs.Store, 
 	if err := emit(out, d, renderSections(sections, history.Value(d.Next), newScreen())); err != nil {
 		return err
 	}
-	if d.Verdict == verify.Invalid || d.Verdict == verify.Conflict {
+	if isDisputed(d.Verdict) {
 		return exitStatus(exitFailed)
 	}
 	return nil
+}
+
+func isDisputed(verdict verify.Verdict) bool {
+	return verdict == verify.Invalid || verdict == verify.Conflict
 }
 
 // A section is a list under a title.
@@ -80,8 +93,12 @@ func renderSections(sections []section, next string, s screen) string {
 }
 
 func sessionSections(d history.Detail, verbose bool) []section {
+	title := d.Label
+	if verbose {
+		title = "session " + string(d.Session)
+	}
 	return []section{
-		{"session " + string(d.Session), summaryOf(d, verbose)},
+		{title, summaryOf(d, verbose)},
 		{"Request", requestOf(d, verbose)}, {"Approval", approvalOf(d)}, {"Prune", pruneOf(d)},
 		{"Receipt", receiptOf(d, verbose)}, {"Proofs", proofsOf(d, verbose)}, {"Marks", marksOf(d)},
 		{"Side refs", sideRefsOf(d)}, {"Other attempts", attemptsOf(d, verbose)},
@@ -150,9 +167,7 @@ func summaryOf(d history.Detail, verbose bool) *table {
 		fact(t, "stage", p.State)
 	}
 	fact(t, "started", localTime(history.Value(d.Row.StartedAt)))
-	if d.Row.FinishedAt != nil {
-		fact(t, "took", briefly(d.Row.Took()))
-	}
+	fact(t, "took", took(d.Row))
 	fact(t, "model", history.Value(d.Row.Model))
 	if u := d.Row.Usage; u != nil {
 		count := func(n int64) string { return cmp.Or(thousands(n), "0") }

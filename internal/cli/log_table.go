@@ -38,13 +38,7 @@ func logTable(rows []history.Row, s screen, verbose bool) *table {
 	}}
 	for _, r := range rows {
 		id, kind, result := string(r.Session), string(r.Kind), resultCell(r)
-		var started, took, persona string
-		if r.StartedAt != nil {
-			started = r.StartedAt.Time().Local().Format("2006-01-02 15:04")
-		}
-		if r.FinishedAt != nil {
-			took = briefly(r.Took())
-		}
+		started, persona := startedAt(r), ""
 		if verbose || r.Kind.Authors() {
 			persona = history.Value(r.Persona).ID
 		}
@@ -58,7 +52,7 @@ func logTable(rows []history.Row, s screen, verbose bool) *table {
 		}
 		usage := history.Value(r.Usage)
 		cells := []cell{
-			{id, yellow}, {text: started}, {text: took}, {text: kind}, {text: requestName(r)}, {text: persona},
+			{id, yellow}, {text: started}, {text: took(r)}, {text: kind}, {text: requestName(r)}, {text: persona},
 			{text: history.Value(r.Model)}, verdictCell(r.Verdict, verbose), result,
 			{text: thousands(usage.InputTokens + usage.OutputTokens)}, {text: dollars(usage.CostMicroUSD)},
 			{text: notes(r)},
@@ -71,6 +65,20 @@ func logTable(rows []history.Row, s screen, verbose bool) *table {
 		t.add(cells...)
 	}
 	return t
+}
+
+func startedAt(r history.Row) string {
+	if r.StartedAt == nil {
+		return ""
+	}
+	return r.StartedAt.Time().Local().Format("2006-01-02 15:04")
+}
+
+func took(r history.Row) string {
+	if r.FinishedAt == nil {
+		return ""
+	}
+	return briefly(r.Took())
 }
 
 // requestName is the best name that a request has.

@@ -16,9 +16,8 @@ func revokeCommand() command {
 	o := new(revokeOptions)
 	return command{
 		name: "revoke", operands: "REF", min: 1, max: 1, action: o.run,
-		summary: "withdraw a receipt, an approval, or a session that is invalid",
-		about: "The session stays in the ledger but counts for nothing, " +
-			"and the next exact request starts a new attempt.",
+		summary: "withdraw a receipt, an approval, or a record that is invalid",
+		about:   "It stays in the ledger but counts for nothing, so its check or command runs again when next asked for.",
 		example: `git pncc revoke 3f9a1c07 --reason "ran against the wrong database"`,
 		flags: []*option{
 			reasonFlag(&o.reason), o.engine.remoteFlag("withdraw it on `REMOTE` too"), o.engine.who.humanFlag(),
@@ -31,10 +30,10 @@ func (o *revokeOptions) run(ctx context.Context, out *output, store *refs.Store,
 	if err != nil {
 		return err
 	}
-	id, err := repair.Revoke(ctx, engine.Host(), engine.Remote, args.at(0), o.reason)
+	revoked, err := repair.Revoke(ctx, engine.Host(), engine.Remote, args.at(0), o.reason)
 	if err != nil {
 		return err
 	}
-	out.say("revoked session %s", id)
-	return emit(out, sessionDocument{id}, "")
+	out.say("revoked %s", revoked.Label())
+	return emit(out, sessionDocument{revoked.ID}, "")
 }

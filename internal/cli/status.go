@@ -20,13 +20,13 @@ func statusCommand() command {
 		summary: "show where the checks stand, and what needs you",
 		about: "It shows each check for HEAD and, if that differs, for the work tree; " +
 			"any run or task of a batch that needs a person; and whether receipts wait to be pushed.\n" +
-			"It runs nothing, writes nothing and asks no remote. It exits 0 whatever it finds.",
+			"After a pull it fetches your teammates' passes, as check does. It runs nothing, and exits 0 whatever it finds.",
 		example: "git pncc status",
 	}
 }
 
 func showStatus(ctx context.Context, out *output, store *refs.Store, _ operands) error {
-	o := overview.Read(ctx, store)
+	o := overview.Read(ctx, store, out.notices())
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -121,12 +121,11 @@ const maxOpenShown = 5
 func renderOpen(open []overview.Open, s screen) string {
 	var out strings.Builder
 	for _, session := range open[:min(len(open), maxOpenShown)] {
-		name := string(session.Session)
+		name := strings.ToUpper(session.Label[:1]) + text.Line(session.Label[1:])
 		if session.Request != "" {
 			name += fmt.Sprintf(" of %q", session.Request)
 		}
-		fmt.Fprintf(&out, "Session %s is %s.\n%s",
-			name, s.paint(yellow, string(session.Verdict)), renderNext(session.Next, s))
+		fmt.Fprintf(&out, "%s is %s.\n%s", name, s.paint(yellow, string(session.Verdict)), renderNext(session.Next, s))
 	}
 	if more := len(open) - maxOpenShown; more > 0 {
 		fmt.Fprintf(&out, "And %d more, which git pncc doctor lists.\n", more)

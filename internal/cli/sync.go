@@ -22,7 +22,7 @@ func fetchCommand() command {
 		name: "fetch", operands: "[REMOTE]", max: 1, traps: true,
 		action:  o.run,
 		summary: "merge a remote's receipts into this ledger",
-		about: "The ledger is where receipts are stored, under refs/pncc/. Each new session is proven. " +
+		about: "The ledger is where receipts are stored, under refs/pncc/. Each new record is proven. " +
 			"An invalid one is reported, and blocks only its own request.",
 		example: "git pncc fetch origin",
 		flags:   []*option{stringFlag(&o.policy, "policy", "also follow the prunes that the policy in `REV` allows")},

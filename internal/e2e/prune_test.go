@@ -298,7 +298,7 @@ func TestPruneIsFollowedOnlyIfItIsTrue(t *testing.T) {
 		"oversized":         {"head -c 1100000 /dev/zero >>$record && sign lead", "LIMIT_EXCEEDED"},
 		"without a record":  {"rm $record $signature", "has dropped a record"},
 		"no tombstone":      {"rm -r ??/" + session[:16] + "*", "tombstone"},
-		"more than it says": {"rm -r ??/*/" + bystander, "has dropped a record of session " + bystander},
+		"more than it says": {"rm -r ??/*/" + bystander, "has dropped a record of " + bystander},
 	} {
 		t.Log(name)
 		team.server.git("update-ref", ref, pruned)

@@ -79,7 +79,7 @@ func (e *exam) sessions() error {
 	for _, t := range open {
 		s := t.Named
 		level := Warning
-		name := "session " + string(s.ID)
+		name := s.Label()
 		if s.Request != nil && s.Request.ID != "" {
 			name += " of " + text.Shell(s.Request.ID)
 		}

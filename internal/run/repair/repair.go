@@ -69,10 +69,10 @@ func wrongState(s *verify.Session, rule string) error {
 	}
 	if s.IsDraft() {
 		return objects.Refuse(objects.WrongState,
-			"session %s is a draft: it has closed, and only this repository has it", s.ID).
+			"%s is a draft: it has closed, and only this repository has it", s.Label()).
 			Then("git pncc forget %s, which deletes it", s.ID)
 	}
-	return objects.Refuse(objects.WrongState, "session %s is %s, and %s", s.ID, s.Verdict(), rule).
+	return objects.Refuse(objects.WrongState, "%s is %s, and %s", s.Label(), s.Verdict(), rule).
 		Then("git pncc inspect %s", s.ID)
 }
 

@@ -17,47 +17,47 @@ import (
 // Revoke withdraws a session that has a receipt or is invalid. It stays in the ledger.
 func Revoke(
 	ctx context.Context, host session.Host, remote *exchange.Remote, ref, reason string,
-) (objects.SessionID, error) {
+) (*verify.Session, error) {
 	if err := objects.CheckField("--reason", reason); err != nil {
-		return "", err
+		return nil, err
 	}
 	policy, _ := signers(host.Store.Repo, host.Notice)
 	target, err := attempt.ResolveBy(ctx, host.Store, remote, policy, ref)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	s := target.Named
 	key := target.Evidence.Key
 	switch verdict := s.Verdict(); {
 	case s.Revocation != nil:
-		return s.ID, finishRevoking(ctx, host, remote, s)
+		return s, finishRevoking(ctx, host, remote, s)
 	case target.Request && verdict != verify.Invalid && len(receipted(target.Current)) > 1:
-		return "", objects.Refuse(objects.RefAmbiguous, "%q has several current receipts", ref).
-			With(text.List(receipted(target.Current))).Then("revoke each that is wrong by its session id")
+		return nil, objects.Refuse(objects.RefAmbiguous, "%q has several current receipts", ref).
+			With(text.List(receipted(target.Current))).Then("revoke each that is wrong by one of these ids")
 	case !isRevocable(s):
-		return s.ID, wrongState(s, "only an approval, a session with a receipt or an invalid one can be revoked; "+
+		return s, wrongState(s, "only a receipt, an approval or an invalid record can be revoked; "+
 			"git pncc abandon gives up the others")
 	case key == "":
-		return s.ID, objects.Refuse(objects.NotFound,
-			"session %s is too damaged to tell which request it belongs to", s.ID).
+		return s, objects.Refuse(objects.NotFound,
+			"%s is too damaged to tell which request it belongs to", s.Label()).
 			Then("name it by its request's id, or by the key that a retry of the request prints")
 	}
 	if err := host.Author.NeedTrust(policy); err != nil {
-		return s.ID, err
+		return s, err
 	}
 	revocation := objects.Mark{Type: objects.Revoked, Key: key, Session: s.ID, Reason: reason}
 	mark, err := host.Author.Mark(host.Store, revocation)
 	if err != nil {
-		return s.ID, err
+		return s, err
 	}
 	if err := needRevoker(policy, s, mark); err != nil {
-		return s.ID, err
+		return s, err
 	}
 	addition := refs.Addition{Key: key, Marks: []*refs.Mark{mark}, Subject: objects.Message("Revoke " + s.ID)}
 	if err := host.Store.Enter(addition); err != nil {
-		return s.ID, err
+		return s, err
 	}
-	return s.ID, finishRevoking(ctx, host, remote, s)
+	return s, finishRevoking(ctx, host, remote, s)
 }
 
 // isRevocable leaves out even a damaged draft, since the ledger must not learn of one.
@@ -98,7 +98,7 @@ func receipted(sessions []*verify.Session) []string {
 func finishRevoking(ctx context.Context, host session.Host, remote *exchange.Remote, s *verify.Session) error {
 	if s.IsOpen() && s.Err != nil && !s.Live {
 		if err := host.Store.DropIfUnreadable(s.Stored); err != nil {
-			host.Notice.Warn("the broken ref of session "+string(s.ID)+" stays", err)
+			host.Notice.Warn("the broken ref of "+s.Label()+" stays", err)
 		}
 	}
 	return pushMark(ctx, remote, s.ID)

@@ -40,7 +40,8 @@ type Detail struct {
 	// SignersUnknown is set if HEAD's policy cannot be read, so that Untrusted may be wrong.
 	SignersUnknown bool `json:"signers_unknown,omitzero"`
 
-	// Row is the session as a log shows it.
+	// Label is the session as a message names it, and Row as a log shows it.
+	Label   string           `json:"-"`
 	Row     Row              `json:"-"`
 	Refusal *objects.Refusal `json:"-"`
 }
@@ -57,7 +58,7 @@ func Inspect(reader verify.Reader, ref string) (Detail, error) {
 		Verdict: target.VerdictOf(s), Session: s.ID, Superseded: row.Superseded, Untrusted: row.Untrusted,
 		Proofs: s.Proofs(), Request: s.Request, ReceiptID: row.ReceiptID, Receipt: s.Receipt,
 		Signer: known(s.Signer()), Publication: row.Publication, Journal: s.Journal, Row: row,
-		Refusal: explain.Verdict(target, ""), Next: known(Next(target)),
+		Refusal: explain.Verdict(target, ""), Next: known(Next(target)), Label: s.Label(),
 	}
 	if d.Refusal != nil {
 		d.Code = &d.Refusal.Code
