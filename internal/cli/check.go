@@ -77,6 +77,7 @@ func checkCommand() command {
 }
 
 func (o *checkOptions) run(ctx context.Context, out *output, store *refs.Store, args operands) error {
+	collectLate()
 	if err := o.validate(); err != nil {
 		return err
 	}

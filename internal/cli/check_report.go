@@ -63,6 +63,7 @@ func childCommand() command {
 }
 
 func runChild(ctx context.Context, out *output, store *refs.Store, args operands) error {
+	collectLate()
 	out.json = true
 	host := session.Host{Store: store, Stdout: os.Stderr, Stderr: os.Stderr, Notice: out.notices()}
 	return check.Child(ctx, host, args.at(0), os.Stdin, func(reply check.Reply) error { return emit(out, reply, "") })
