@@ -189,14 +189,19 @@ func (c Commands) run(ctx context.Context, co *checkout.Checkout) (outcome sessi
 		end, where = scriptEnd(run, "run", co, end)
 		return session.Outcome{End: end, Check: objects.CheckExt{PassedEnv: env.Passed}}
 	})
-	if err != nil || outcome.End.Failure == nil || ctx.Err() != nil {
+	if err != nil || ctx.Err() != nil {
 		return outcome, err
 	}
-	where += unsaved(env, c.check.Run)
-	if hint, isDue := c.hint(env.Withheld, output.Bytes(), c.check.Files); isDue {
-		where += hint.Cause + "\nnext: " + hint.Next + "\n"
+	if outcome.End.Failure != nil {
+		where += unsaved(env, c.check.Run)
+		if hint, isDue := c.hint(env.Withheld, output.Bytes(), c.check.Files); isDue {
+			where += hint.Cause + "\nnext: " + hint.Next + "\n"
+		}
 	}
-	if printed := output.Bytes(); where != "" && len(printed) > 0 && !bytes.HasSuffix(printed, []byte("\n")) {
+	if where == "" {
+		return outcome, nil
+	}
+	if printed := output.Bytes(); len(printed) > 0 && !bytes.HasSuffix(printed, []byte("\n")) {
 		c.print("\n")
 	}
 	c.remark(where)

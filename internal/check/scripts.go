@@ -44,8 +44,8 @@ func prepareScript(source, place string, co *checkout.Checkout) (*script.Script,
 	return parsed, shellText, nil
 }
 
-// scriptEnd returns how a script has ended, given how its shell has. If it failed,
-// where is a line that says where, unless that is plain.
+// scriptEnd returns how a script has ended, given how its shell has. where has lines that
+// say where it failed, unless that is plain, or else which job its pass says nothing of.
 func scriptEnd(s *script.Script, key string, co *checkout.Checkout, shell process.End) (end process.End, where string) {
 	ending := s.Ending(co.NotesDir(), shell.ExitCode)
 	end = shell
@@ -57,6 +57,10 @@ func scriptEnd(s *script.Script, key string, co *checkout.Checkout, shell proces
 	}
 	if ending.Advice != "" {
 		where += "next: " + ending.Advice + "\n"
+	}
+	if end.Failure == nil && ending.LeftRunning > 0 {
+		const remark = "the job of line %d had not ended, and does not count; if it is a test, add a wait\n"
+		where = fmt.Sprintf(remark, ending.LeftRunning)
 	}
 	return end, where
 }

@@ -71,8 +71,11 @@ __pncc_piped() {
 // reports only the last that is named, and none if none is named. In that case a job
 // that ended by SIGTERM, as after kill, is no failure.
 //
-// __pncc_end is the script's last command. It finds a job that has failed with nobody waiting for it,
+// __pncc_end is a shell's last command. It finds a job that has failed with nobody waiting for it,
 // as a server does whose port is taken. One that the script has killed may end as it likes.
+// One that still runs is noted. A later wait that has no job was meant for that one, and is an error.
+//
+// In "$(jobs -p)" dash lists nothing, so that a loop over it would wait for nothing.
 //
 // A subshell has the variables of its parent, but not its jobs. __pncc_own_jobs
 // knows one by its process id, which $$ does not give.
@@ -84,17 +87,33 @@ __pncc_own_jobs() {
 };
 __pncc_job() { __pncc_own_jobs; __pncc_jobs="$__pncc_jobs$! "; eval "__pncc_line$!=$1"; };
 kill() { [ "${1-}" = -0 ] || __pncc_killed="${__pncc_killed-} $(printf '%s ' "$@")"; command kill "$@"; };
+jobs() {
+	if [ "$*" != -p ]; then command jobs "$@"; return; fi;
+	eval "set -- ${__pncc_jobs-}";
+	for __pncc_pid do if command kill -0 "$__pncc_pid" 2>/dev/null; then echo "$__pncc_pid"; fi; done;
+};
+__pncc_missed() {
+	case $-:${__pncc_is_ending-} in *e*:) ;; *) return 0 ;; esac;
+	[ -s "$__pncc_notes/` + leftFile + `" ] || return 0;
+	IFS= read -r __pncc_noted <"$__pncc_notes/` + leftFile + `";
+	echo 1 1<>"$__pncc_notes/` + missedFile + `";
+	__pncc_error 1 "$__pncc_noted";
+};
 __pncc_end() {
 	__pncc_last=$?;
+	__pncc_is_ending=1;
 	case $- in *e*) __pncc_own_jobs; eval "set -- $__pncc_jobs" ;; esac;
 	for __pncc_pid do
 		case ${__pncc_killed-} in *[!0-9]"$__pncc_pid "* | *" %"*) continue ;; esac;
-		if command kill -0 "$__pncc_pid"; then continue; fi;
-		__pncc_ended=0;
-		command wait "$__pncc_pid" || __pncc_ended=$?;
+		eval "__pncc_noted=\$__pncc_line$__pncc_pid";
+		if command kill -0 "$__pncc_pid"; then
+			echo "$__pncc_noted" 1<>"$__pncc_notes/` + leftFile + `";
+			continue;
+		fi;
+		wait "$__pncc_pid" || :;
 		case $__pncc_ended in
 			0 | 130 | 137 | 141 | 143) ;;
-			*) eval "__pncc_error $__pncc_ended \$__pncc_line$__pncc_pid" ;;
+			*) __pncc_error "$__pncc_ended" "$__pncc_noted" ;;
 		esac;
 	done;
 	return "$__pncc_last";
@@ -104,6 +123,7 @@ wait() {
 	__pncc_failed=0;
 	__pncc_excused=0;
 	if [ "$#" = 0 ]; then eval "set -- $__pncc_jobs"; __pncc_excused=143; fi;
+	if [ "$#" = 0 ]; then __pncc_missed; fi;
 	for __pncc_pid do
 		__pncc_ended=0;
 		command wait "$__pncc_pid" || __pncc_ended=$?;

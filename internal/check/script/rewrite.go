@@ -15,9 +15,9 @@ type rewriter struct {
 	source     string
 	insertions []insertion
 	pipelines  int
-	hasJobs    bool
-	// hasPipefail is set if the script sets that option anywhere.
-	hasPipefail bool
+	starters   jobStarters
+	// These are set if the script starts a job, or sets that option, anywhere.
+	hasJobs, hasPipefail bool
 	// unsure has the lines of each "a && b" that must succeed, though it looks like a condition.
 	unsure []int
 }
@@ -118,10 +118,8 @@ func (r *rewriter) list(statements []*syntax.Stmt, c context) {
 			r.statement(s, c)
 			continue
 		}
-		r.statement(s, c.unnamed())
-		r.hasJobs = true
-		noteJob := fmt.Sprintf(" __pncc_job %d; ", s.Pos().Line())
-		r.insertions = append(r.insertions, insertion{s.Semicolon.Offset() + 1, noteJob})
+		r.apart(s, c)
+		r.afterJob(s, fmt.Sprintf(" __pncc_job %d; ", s.Pos().Line()))
 	}
 }
 
@@ -237,7 +235,7 @@ func (r *rewriter) pipeline(s *syntax.Stmt, c context) {
 	}
 	for i, command := range commands[:last] {
 		r.open(command, " { __pncc_watch %d && :; ( ", id)
-		r.statement(command, c.unnamed())
+		r.apart(command, c)
 		switch {
 		case i == speaker:
 			r.insert(endOf(command), " ); __pncc_speak; trap - EXIT; } ")
@@ -247,7 +245,7 @@ func (r *rewriter) pipeline(s *syntax.Stmt, c context) {
 			r.insert(endOf(command), " ); __pncc_status; trap - EXIT; } ")
 		}
 	}
-	r.statement(commands[last], c.unnamed())
+	r.apart(commands[last], c)
 	r.insert(endOf(s), "; __pncc_piped %d %d; ", id, s.Pos().Line())
 	if listens {
 		r.insert(endOf(s), "__pncc_spoken; ")
@@ -265,7 +263,7 @@ func (r *rewriter) inside(s *syntax.Stmt, c context) {
 	case *syntax.Block:
 		r.list(command.Stmts, c)
 	case *syntax.Subshell:
-		r.list(command.Stmts, c)
+		r.subshell(command, c)
 	case *syntax.IfClause:
 		for branch := command; branch != nil; branch = branch.Else {
 			r.list(branch.Cond, c.condition())
@@ -285,7 +283,10 @@ func (r *rewriter) inside(s *syntax.Stmt, c context) {
 	case *syntax.FuncDecl:
 		r.statement(command.Body, context{isNested: true})
 	case *syntax.CallExpr:
-		if mustAnswer := c.use == asked || c.use == denied; mustAnswer && isProgram(s) && !isQuestion(s) {
+		if r.hasJobs && endsShell(s) {
+			r.open(s, " { %s && :; ", judgeJobs)
+			r.insert(endOf(s), "; } ")
+		} else if mustAnswer := c.use == asked || c.use == denied; mustAnswer && isProgram(s) && !isQuestion(s) {
 			r.open(s, " { ")
 			r.insert(endOf(s), "; __pncc_asked %d %d; } ", s.Pos().Line(), lowestError(s))
 		}

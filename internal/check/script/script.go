@@ -59,7 +59,8 @@ func Parse(source string) (*Script, error) {
 	if endsInEscape(source) && int(file.End().Offset()) >= len(source) {
 		return nil, errorAt(file.End(), `the last \ continues a line, but nothing follows`)
 	}
-	r := rewriter{source: source, hasPipefail: setsPipefail(file)}
+	r := rewriter{source: source, hasPipefail: setsPipefail(file), starters: jobStartersOf(file)}
+	r.hasJobs = r.starters.areIn(file)
 	r.list(file.Stmts, context{namesLines: !isOneLine(source)})
 	s := Script{source: source, rewritten: r.result(), pipelines: r.pipelines, hasJobs: r.hasJobs, unsure: r.unsure}
 	return &s, nil
@@ -97,6 +98,10 @@ const (
 	lineFile = "line"
 	// errorFile has the status and the line of an error that the shell has dropped.
 	errorFile = "error"
+	// leftFile has the line of a job that was still running when its shell ended.
+	leftFile = "left"
+	// missedFile is there if a wait had nothing to wait for, because such a job was a subshell's.
+	missedFile = "missed"
 )
 
 // Prepare returns the text to give to "sh -c". The script will keep notes in the
@@ -119,7 +124,7 @@ func (s *Script) Prepare(dir string) (string, error) {
 	}
 	text := prelude(dir, s.hasJobs) + s.rewritten
 	if s.hasJobs {
-		text += "\n__pncc_end 2>/dev/null"
+		text += "\n" + judgeJobs
 	}
 	return text, nil
 }
@@ -134,6 +139,8 @@ type Ending struct {
 	Text string
 	// Advice says what to write, if plain sh would have gone on and the author may have meant that.
 	Advice string
+	// LeftRunning is the line of a job that had not ended with its shell, and so has no result. It is 0 for none.
+	LeftRunning int
 }
 
 // Ending reads the notes of a run whose shell has exited with exitCode.
@@ -145,10 +152,15 @@ func (s *Script) Ending(dir string, exitCode int) Ending {
 	} else {
 		_, _ = fmt.Sscan(readNote(dir, lineFile), &e.Line)
 	}
+	if s.hasJobs {
+		_, _ = fmt.Sscan(readNote(dir, leftFile), &e.LeftRunning)
+	}
 	if e.ExitCode != 0 && e.Line == 0 && len(s.unsure) > 0 && isOneLine(s.source) {
 		e.Line = s.unsure[0]
 	}
 	switch {
+	case e.ExitCode != exitCode && readNote(dir, missedFile) != "":
+		e.Advice = "wait does not reach a job that a pipeline or a ( ) has started; put the wait inside that"
 	case e.ExitCode != exitCode:
 		e.Advice = "a condition, a $(...) or a job there ended in an error; if that is expected, " +
 			`test first, as with "command -v PROGRAM", or add "|| true"`

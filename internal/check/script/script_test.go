@@ -244,6 +244,31 @@ func TestAJobThatHasFailedUnseenFailsTheScript(t *testing.T) {
 		"true & f() { [ -f absent ] && ls; }; set +e; f": 1,
 		server + "kill $!; " + ended:                     0,
 		server + "trap 'kill $!' EXIT":                   0,
+		server + "trap 'kill $(jobs -p)' EXIT":           0,
+		"sleep 9 & trap 'kill $!; wait; wait' EXIT":      0,
+		"trap wait EXIT; true & " + ended:                0,
+	})
+}
+
+func TestAJobIsJudgedWhereverItsShellEnds(t *testing.T) {
+	const fails = "(exit 3) & while kill -0 $!; do sleep 0.01; done"
+	const serves = "sleep 1 >/dev/null 2>&1 &"
+	expectStatuses(t, map[string]int{
+		fails + "; exit 0":                                            3,
+		fails + "; false || exit":                                     1,
+		fails + "; exec true":                                         3,
+		fails + "; exec 2>&1; wait $! || true":                        0,
+		"( " + fails + " ); true":                                     3,
+		"( " + fails + " ) || true":                                   0,
+		"{ " + fails + "; } | cat":                                    3,
+		"{ " + fails + "; } & wait":                                   3,
+		"f() { " + fails + "; }; true | f":                            3,
+		"true & (false || exit 0); wait":                              0,
+		"( " + serves + " ); true & wait":                             0,
+		"( " + serves + " ); wait":                                    1,
+		"echo | while read x; do " + serves + " done; wait":           1,
+		"echo | { while read x; do true & done; wait; }; wait":        0,
+		"(sleep 0.2; exit 3) & for p in $(jobs -p); do wait $p; done": 3,
 	})
 }
 
@@ -268,6 +293,7 @@ var sameAsInSh = []string{
 	"for i in 1; do ! [ $i ] && break; [ $i ] && echo a | cat && ! false; done\nfalse || ! true | false",
 	"while echo a | cat; do echo b | cat && { break; } 2>&1; done\necho \"$(! true | cat; echo $?)\"",
 	">out && <out cat | cat\n! >out false",
+	"(true & cat <<A # end\na\nA\n)\n! { true & } | false | cat\n(true &) | cat\nx=1 exit $(echo 0) >out",
 }
 
 func TestAScriptDoesWhatItDidBefore(t *testing.T) {
