@@ -17,8 +17,10 @@ import (
 
 // A goModule is a folder that has a go.mod.
 type goModule struct {
-	folder   string
-	manifest *manifest
+	folder string
+	// manifest is nil if the module lies in a submodule.
+	manifest  *manifest
+	submodule string
 	// work is the go.work that Go would find from the folder, or nil.
 	work *goWork
 	// sources are the Go files of its packages.
@@ -53,10 +55,12 @@ type goSearch struct {
 	reader  *reader
 	modules []*goModule
 	works   []*goWork
+	// submodules has the go.work above each submodule, or nil.
+	submodules map[string]*goWork
 }
 
 func (r *reader) goWorkspace(root objects.ID) (*Workspace, error) {
-	s := &goSearch{reader: r}
+	s := &goSearch{reader: r, submodules: map[string]*goWork{}}
 	if err := walk(r, folder[goScope]{path: ".", id: root}, s); err != nil {
 		return nil, err
 	}
@@ -64,14 +68,18 @@ func (r *reader) goWorkspace(root objects.ID) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(modules) == 0 {
+	if err := s.read(modules); err != nil {
+		return nil, err
+	}
+	inner, err := s.inSubmodules(modules)
+	if err != nil {
+		return nil, err
+	}
+	if modules = append(modules, inner...); len(modules) == 0 {
 		return nil, invalid("no folder has a go.mod and a package").
 			Then(`commit one, or remove the key "each" from the check`)
 	}
 	slices.SortFunc(modules, func(a, b *goModule) int { return strings.Compare(a.folder, b.folder) })
-	if err := s.read(modules); err != nil {
-		return nil, err
-	}
 	return s.link(modules)
 }
 
@@ -97,8 +105,12 @@ func (s *goSearch) visit(at *folder[goScope], tree objects.Tree) error {
 	return nil
 }
 
-func (*goSearch) enter(from *folder[goScope], entry objects.Entry) (inner goScope, goesIn bool, err error) {
-	return from.state, !goIgnores(entry.Name), nil
+func (s *goSearch) enter(from *folder[goScope], entry objects.Entry) (inner goScope, goesIn bool, err error) {
+	if !entry.IsDir() {
+		s.submodules[path.Join(from.path, entry.Name)] = from.state.work
+		err = s.reader.charge(folderWork + pathWork*(len(from.path)+len(entry.Name)))
+	}
+	return from.state, !goIgnores(entry.Name), err
 }
 
 // goIgnores reports whether the pattern "./..." passes over a name.
@@ -152,13 +164,16 @@ func (s *goSearch) link(modules []*goModule) (w *Workspace, err error) {
 	w = new(Workspace)
 	index := newIndex()
 	for i, module := range modules {
-		// It is parsed only below, because all syntax trees together would be large.
-		name := modfile.ModulePath(module.manifest.data)
-		w.Members = append(w.Members, Member{
-			Folder: module.folder, Name: name, Manifest: module.manifest.path,
-			OutsideGoWork: module.work != nil && !module.isUsed(),
-		})
-		index.add(i, w.Members[i])
+		isOmitted := module.work != nil && !module.isUsed()
+		member := Member{Folder: module.folder, Submodule: module.submodule, OutsideGoWork: isOmitted}
+		if module.manifest == nil {
+			w.TopDeps = append(w.TopDeps, i)
+		} else {
+			// It is parsed only below, because all syntax trees together would be large.
+			member.Name, member.Manifest = modfile.ModulePath(module.manifest.data), module.manifest.path
+		}
+		w.Members = append(w.Members, member)
+		index.add(i, member)
 	}
 	if w.IsOnePackage() { // It has no links, so a go.mod that is too new for us is no obstacle.
 		return w, nil
@@ -186,6 +201,9 @@ func (m *goModule) isUsed() bool { return m.work != nil && m.work.uses[m.folder]
 // addRequired adds the members that the module requires, also under another name.
 // It notes the replacements on the way.
 func (m *goModule) addRequired(deps *dependencies, index index) error {
+	if m.manifest == nil {
+		return nil
+	}
 	file, err := modfile.Parse("", m.manifest.data, nil)
 	if err != nil {
 		return goSyntaxError(m.manifest, err)

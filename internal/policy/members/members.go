@@ -27,7 +27,7 @@ type Workspace struct {
 	// Groups has each member once. Members that depend on each other in a cycle
 	// share a group, and a group comes after all that it depends on.
 	Groups [][]int
-	// TopDeps are the members that the top's package.json depends on.
+	// TopDeps are the members that all see: those that the top's package.json depends on, or that lie in a submodule.
 	TopDeps []int
 	// Manifests are the paths of the files that describe the members to their tool.
 	// Some may not exist.
@@ -47,6 +47,9 @@ type Member struct {
 	Group int
 	// OutsideGoWork is set for a Go module that the go.work above it omits.
 	OutsideGoWork bool
+	// Submodule is the path of the one that a Go module lies in. A server cannot read
+	// there, so the module may depend on any other, and any other on it.
+	Submodule string
 }
 
 // Read finds the members in the tree root. If the tree is at fault, the error is

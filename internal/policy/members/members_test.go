@@ -152,6 +152,9 @@ func TestGo(t *testing.T) {
 		{files{"c/go.mod": "module c", "c/tools.go": "// Tools.\n\n//go:build tools\r\n\npackage tools"}, ". a b"},
 		{files{"c/go.mod": "module c", "c/a.go": "//go:build ignore\n", "c/b_test.go": "//go:build slow\n"}, ". a b c"},
 		{files{"_c/go.mod": "", "_c/x.go": "", ".c/go.mod": "", ".c/x.go": "", "a/vendor/v/go.mod": "", "a/vendor/v/x.go": ""}, ". a b"},
+		{files{"s": gittest.Submodule}, ". a b"},
+		{files{"s": gittest.Submodule, "go.work": "use .\nuse ./s\nuse ./s/x\nuse ./s/_y"}, ". a! b! s s/x top>s>s/x"},
+		{files{"s": gittest.Submodule, "a/go.mod": "module m/a\nreplace x => ../s/x\nreplace y => ../sy"}, ". a b s/x top>s/x"},
 		{files{"a/go.mod": "module m/a\n\nrequire m/b\n"}, "invalid: a/go.mod:3:1: usage: require"},
 		{files{"a/go.mod": "// A.\rmodule m/a\r"}, "invalid: a/go.mod: its lines end in CR alone"},
 		{files{"go.work": "\nuse (\n"}, "invalid: go.work:3:1: "},
@@ -160,6 +163,7 @@ func TestGo(t *testing.T) {
 		expect(t, fmt.Sprintf("%q", c.changed), policy.EachGo, in.With(c.changed), c.want)
 	}
 	expect(t, "a later Go", policy.EachGo, files{"go.mod": "module m\nnovelty x", "m.go": ""}, ".")
+	expect(t, "only a submodule", policy.EachGo, files{"go.work": "use ./s", "s": gittest.Submodule}, "s top>s")
 	expect(t, "no package", policy.EachGo, files{"go.mod": "module m"}, "invalid: no folder has a go.mod and a package")
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
@@ -40,9 +41,9 @@ func SeesAllMembers(definition policy.Check) bool {
 	return definition.Each != "" && definition.Setup != "" && len(definition.SetupPaths) == 0
 }
 
-func (p *Plan) contentOf(definition *policy.Check) (*content, error) {
+func (p *Plan) contentOf(definition *policy.Check, seesAll bool) (*content, error) {
 	paths, setupPaths := policy.Patterns(definition.Paths), policy.Patterns(definition.SetupPaths)
-	id := contentID{definition.Each, fmt.Sprintf("%q %q", paths, setupPaths), SeesAllMembers(*definition)}
+	id := contentID{definition.Each, fmt.Sprintf("%q %q", paths, setupPaths), seesAll}
 	return p.contents.get(id, func() (c *content, err error) {
 		root := p.commit.Tree
 		c = new(content)
@@ -75,7 +76,7 @@ func (p *Plan) contentOf(definition *policy.Check) (*content, error) {
 func layoutOf(w *members.Workspace) fileset.Layout {
 	layout := fileset.Layout{Manifests: w.Manifests, Folders: make([]string, len(w.Members))}
 	for i, member := range w.Members {
-		layout.Folders[i] = member.Folder
+		layout.Folders[i] = cmp.Or(member.Submodule, member.Folder)
 	}
 	return layout
 }

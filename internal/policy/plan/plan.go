@@ -142,7 +142,7 @@ func (p *Plan) family(definition policy.Check) *family {
 
 // expand makes the checks of one table.
 func (p *Plan) expand(definition *policy.Check) (*family, error) {
-	content, err := p.contentOf(definition)
+	content, err := p.contentOf(definition, SeesAllMembers(*definition))
 	if err != nil {
 		return nil, err
 	}
@@ -182,6 +182,13 @@ func (p *Plan) expand(definition *policy.Check) (*family, error) {
 
 func (p *Plan) memberCheck(definition *policy.Check, content *content, i int, s objects.Semantics) (*Check, error) {
 	member := content.workspace.Members[i]
+	if member.Submodule != "" { // What it depends on is not known.
+		whole, err := p.contentOf(definition, true)
+		if err != nil {
+			return nil, err
+		}
+		content, s.Files = whole, whole.sharedFiles()
+	}
 	c := newCheck(definition)
 	c.Name = definition.Name + ":" + member.Folder
 	if err := p.checkName(definition, c.Name); err != nil {
