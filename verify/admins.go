@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
 
@@ -28,19 +29,34 @@ func (p *Policy) earlierAdmins(repo *git.Repo) (admins []allowedSigners, whole b
 				policies = append(policies, then)
 			}
 		}
-		history.admins = adminsInForce(repo, policies)
+		store := refs.NewStore(repo).Fork()
+		defer store.Close()
+		history.admins = adminsInForce(store, policies)
 	})
 	return history.admins, history.whole
 }
 
-// adminsInForce takes policies oldest first. A push may change the policy and change it
-// back, which no gate takes for a change. So a policy that was undone needs its approval.
-func adminsInForce(repo *git.Repo, policies []*Policy) (admins []allowedSigners) {
+// adminsInForce takes policies oldest first. A gate judges only the tip of a push, so the commits
+// before it can name anyone. A policy without an approval is therefore passed over if a later one
+// undoes it, or was approved in its place.
+func adminsInForce(store *refs.Store, policies []*Policy) (admins []allowedSigners) {
+	tips := sync.OnceValue(func() refs.Tips {
+		tips, _ := store.Tips() // What cannot be read approves nothing.
+		return tips
+	})
 	inForce := NoPolicy()
+	isApproved := func(p *Policy) bool {
+		approvals, _ := Reader{Store: store, Policy: inForce}.Approvals(tips(), p.digest)
+		return len(approvals) > 0
+	}
+	mayFollow := func(p *Policy) bool {
+		return p.digest == inForce.digest || Reader{Store: store, Policy: inForce}.wasEverApproved(tips(), p.digest)
+	}
 	for i, next := range policies {
-		isInForce := func(p *Policy) bool { return p.digest == inForce.digest }
-		needsApproval := len(inForce.Rules.Admins) > 0 && slices.ContainsFunc(policies[i:], isInForce)
-		if isInForce(next) || needsApproval && !wasApproved(repo, inForce, next) {
+		if next.digest == inForce.digest {
+			continue
+		}
+		if len(inForce.Rules.Admins) > 0 && !isApproved(next) && slices.ContainsFunc(policies[i+1:], mayFollow) {
 			continue
 		}
 		if inForce = next; len(next.Rules.Admins) > 0 {
@@ -50,10 +66,9 @@ func adminsInForce(repo *git.Repo, policies []*Policy) (admins []allowedSigners)
 	return admins
 }
 
-func wasApproved(repo *git.Repo, from, to *Policy) bool {
-	store := refs.NewStore(repo).Fork()
-	defer store.Close()
-	tips, _ := store.Tips() // What cannot be read approves nothing.
-	approvals, _ := Reader{Store: store, Policy: from}.Approvals(tips, to.digest)
-	return len(approvals) > 0
+// wasEverApproved also counts an approval that has been revoked, since its change may have landed before.
+func (r Reader) wasEverApproved(tips refs.Tips, to objects.Digest) bool {
+	evidence, err := r.Key(tips, objects.Approval{From: r.Policy.digest, To: to}.Key())
+	isApproval := func(s *Session) bool { return s.Approval != nil && s.Untrusted == nil }
+	return err == nil && slices.ContainsFunc(evidence.Sessions, isApproval)
 }

@@ -98,6 +98,24 @@ func TestPruneThatNamesAnotherPolicyIsForged(t *testing.T) {
 	team.lead.pncc("verify", "--clone", "../server.git", "--strict").exits(0)
 }
 
+func TestPruneByAnAdminOfAMiddleCommitIsForged(t *testing.T) {
+	t.Parallel()
+	team := newPruneTeam(t)
+	lead, session := team.lead, team.leak()
+	team.pruneJob().exits(0)
+	lead.commitEdit(makeDevAdmin)
+	lead.commitEdit("git checkout HEAD^ .pncc.toml && echo '# A note' >>.pncc.toml")
+	approval := lead.pncc("approve", "--json", "--policy", "origin/main", "--reason", "a note").exits(0).field("session")
+	lead.sh("git pncc push && git push -q")
+	team.server.restartShard(session[:2], `rm -r ??/`+session[:16]+`*
+		sed 's/,"tombstones":[^]]*]//' $record >x && mv x $record && sign dev`)
+	verify := func() ending { return lead.pncc("verify", "--clone", "../server.git", "--strict") }
+	verify().exits(1).says("LEDGER_REWRITTEN", "does not count")
+	lead.pncc("revoke", approval, "--reason", "it has landed").exits(0)
+	lead.git("push", "-q", "origin", "refs/pncc/ledger/"+approval[:2])
+	verify().exits(1).says("LEDGER_REWRITTEN", "does not count")
+}
+
 func TestPruneFromBeforeTheFirstSignersIsSignedAgain(t *testing.T) {
 	t.Parallel()
 	_, clones := shareClones(t, 1)
