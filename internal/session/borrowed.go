@@ -38,7 +38,7 @@ func (c *runChange) borrows(who objects.Attribution) bool {
 	if c.repo.Partial() {
 		return false // It would have to fetch the files of other commits.
 	}
-	paths, err := c.repo.ChangedFiles(git.Span{Base: c.start, Tip: c.end.ID})
+	paths, err := c.changedFiles(git.Span{Base: c.start, Tip: c.end.ID})
 	if err != nil || len(paths) == 0 {
 		return err != nil
 	}
@@ -50,10 +50,21 @@ func (c *runChange) borrows(who objects.Attribution) bool {
 	return taken || err != nil
 }
 
+// changedFiles asks Git once for each span. In a run of one commit, that commit is the whole change.
+func (c *runChange) changedFiles(span git.Span) (paths []string, err error) {
+	if paths, isKnown := c.changed[span]; isKnown {
+		return paths, nil
+	}
+	if paths, err = c.repo.ChangedFiles(span); err == nil {
+		c.changed[span] = paths
+	}
+	return paths, err
+}
+
 // movesLines reports whether one of the run's own commits takes lines out of one file and adds them to another.
 func (c *runChange) movesLines() bool {
 	return slices.ContainsFunc(c.own, func(span git.Span) bool {
-		if paths, err := c.repo.ChangedFiles(span); err == nil && len(paths) < 2 {
+		if paths, err := c.changedFiles(span); err == nil && len(paths) < 2 {
 			return false
 		}
 		moved, err := c.repo.MovedLines(span)

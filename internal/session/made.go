@@ -19,7 +19,7 @@ func (s *Session) journalCheckpoint(end git.Commit, patch *objects.Patch, adopte
 	_, outcome := saved.Journal.Outcome()
 	change := &runChange{
 		repo: s.Workspace.Tree, start: s.Journal.Request.StartHead, end: end, stashes: s.Workspace.Stashes(),
-		from: saved.StartedAt().Time().Unix(), to: outcome.At.Time().Unix(),
+		from: saved.StartedAt().Time().Unix(), to: outcome.At.Time().Unix(), changed: map[git.Span][]string{},
 	}
 	made, err := change.madeCommits(s.Journal.Request.Attribution)
 	if err != nil {
@@ -42,6 +42,8 @@ type runChange struct {
 	stashes []objects.ID
 	// own are the changes of the commits that the run made.
 	own []git.Span
+	// changed has the files of the spans that have been asked for.
+	changed map[git.Span][]string
 	// parts is nil until it is needed.
 	parts map[lineage]part
 }
