@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -45,22 +46,24 @@ func (r *Repo) tellingSize(path string) int64 {
 	return info.Size()
 }
 
-// SmallestBlobs returns the ids of the smallest of the files, so that a copy is known
-// even if the original has changed by then. It stores nothing.
-func (r *Repo) SmallestBlobs(paths []string) (ids []objects.ID) {
+// ReadAhead returns the ids of the smallest of the files, and their contents, so that
+// a copy is known even if the original has changed by then. It stores nothing.
+func (r *Repo) ReadAhead(paths []string) (ids []objects.ID, contents Contents) {
 	bySize := r.bySize(paths)
+	contents = Contents{}
 	room := int64(maxReadAhead)
 	for _, size := range slices.Sorted(maps.Keys(bySize)) {
 		for _, path := range bySize[size] {
 			if room -= size; room < 0 {
-				return lists.Set(ids)
+				return lists.Set(ids), contents
 			}
 			if content, err := os.ReadFile(r.path(path)); err == nil {
 				ids = append(ids, r.Format.Blob(content).ID)
+				contents[path] = content
 			}
 		}
 	}
-	return lists.Set(ids)
+	return lists.Set(ids), contents
 }
 
 func (r *Repo) bySize(paths []string) map[int64][]string {
@@ -78,6 +81,10 @@ type Trail struct {
 	// Intact are as they were, and Missing are not there any more.
 	Intact  []string
 	Missing map[FileIdentity]bool
+	// Before is what ReadAhead has read, unless that was in another process.
+	Before Contents
+	// Started is a time before the command's first write.
+	Started time.Time
 }
 
 // Trace returns the paths to which a command has moved or copied withheld files since start,
@@ -89,7 +96,7 @@ func (r *Repo) Trace(w Withheld, trail Trail, now Status, start objects.ID, suff
 		return nil, err
 	}
 	found := r.findMoved(trail.Missing, slices.Collect(maps.Keys(written)), now.Ignored)
-	copies, err := r.findCopies(w, trail.Intact, slices.Collect(maps.Keys(written)))
+	copies, err := r.findCopies(w, trail, slices.Collect(maps.Keys(written)), start)
 	if err != nil {
 		return nil, err
 	}
@@ -143,12 +150,22 @@ func (r *Repo) findMoved(wanted map[FileIdentity]bool, paths []string, ignored I
 	return found
 }
 
-// findCopies picks the paths that have the content of a withheld file. An intact one
+// findCopies picks the paths that are copies of a withheld file, exact or edited. A large intact one
 // is read only if a path has its size, so the cost follows from the command's work.
-func (r *Repo) findCopies(w Withheld, intact, paths []string) ([]string, error) {
+func (r *Repo) findCopies(w Withheld, trail Trail, paths []string, start objects.ID) ([]string, error) {
+	paths = slices.DeleteFunc(paths, w.Paths.Covers)
+	written := r.bySize(paths)
+	if len(written) == 0 {
+		return nil, nil
+	}
+	intact := slices.Concat(trail.Intact, r.unlistedLike(written, w.Paths, trail.Started))
+	edited, err := r.findEdited(r.settingsAmong(trail.Before, intact), paths, start)
+	if err != nil {
+		return nil, err
+	}
 	intactBySize := r.bySize(intact)
 	var suspects, originals []string
-	for size, same := range r.bySize(slices.DeleteFunc(paths, w.Paths.Covers)) {
+	for size, same := range written {
 		if size <= maxReadAhead || intactBySize[size] != nil {
 			suspects = append(suspects, same...)
 			originals = append(originals, intactBySize[size]...)
@@ -158,13 +175,40 @@ func (r *Repo) findCopies(w Withheld, intact, paths []string) ([]string, error) 
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range originals {
+	for _, path := range slices.Concat(originals, edited) {
 		w.Blobs[ids[path]] = true
 	}
 	copies, err := r.withheldAmong(lists.Map(suspects, func(path string) Change {
 		return Change{Path: path, ID: ids[path]}
 	}), w)
 	return pathsOf(copies), err
+}
+
+// maxWalked bounds the entries of large ignored folders that are looked at after a command.
+const maxWalked = 100_000
+
+// unlistedLike looks into the folders that were too large to itemize, other than generated ones. It returns
+// the files that were there before started, and have the size or the name of a written one.
+func (r *Repo) unlistedLike(written map[int64][]string, ignored Ignored, started time.Time) (alike []string) {
+	names := map[string]bool{}
+	for _, paths := range written {
+		for _, path := range paths {
+			names[filepath.Base(path)] = true
+		}
+	}
+	budget := maxWalked
+	skip := func(path string) bool { budget--; return budget < 0 || isGenerated(path) }
+	for _, root := range slices.Sorted(maps.Keys(ignored)) {
+		found, _ := r.contentsOf(root, skip) // What cannot be read cannot have been copied.
+		for _, path := range found.files {
+			var stat unix.Stat_t
+			isOld := path != root && unix.Lstat(r.path(path), &stat) == nil && time.Unix(stat.Mtim.Unix()).Before(started)
+			if isOld && (written[stat.Size] != nil || names[filepath.Base(path)]) {
+				alike = append(alike, path)
+			}
+		}
+	}
+	return alike
 }
 
 // setAside renames the files that have replaced tracked ones, and returns their new paths.

@@ -20,13 +20,16 @@ func (w *Workspace) noteIgnored(tree *git.Repo, status git.Status) {
 	paths := slices.Sorted(maps.Keys(tree.Itemize(status.Ignored)))
 	w.site.Ignored = lists.Map(paths, text.Name)
 	w.site.Identities = lists.Map(paths, tree.IdentityOf)
-	w.site.Contents = tree.SmallestBlobs(paths)
+	w.site.Contents, w.readAhead = tree.ReadAhead(paths)
 	w.site.Started = time.Now()
 }
 
 // followIgnored notes where the command has moved or copied such files. It returns the tree's new state.
 func (w *Workspace) followIgnored(status git.Status) (git.Status, error) {
-	trail := git.Trail{Missing: map[git.FileIdentity]bool{}}
+	trail := git.Trail{Missing: map[git.FileIdentity]bool{}, Before: w.readAhead, Started: w.site.Started}
+	if !w.site.Isolated {
+		trail.Started = trail.Started.Add(-clockTick) // Only a temporary tree waits for the files' clock.
+	}
 	for i, identity := range w.site.Identities {
 		if path := text.Unname(w.site.Ignored[i]); w.Tree.IdentityOf(path) == identity {
 			trail.Intact = append(trail.Intact, path)

@@ -32,6 +32,8 @@ type Workspace struct {
 	site   lease.Site
 	// temporary holds the lock on a temporary tree.
 	temporary *lease.Lease
+	// readAhead has the small ignored files as they were at the start. It is never written down.
+	readAhead git.Contents
 }
 
 // Acquire takes hold of a session, new or dead, that began at start.
