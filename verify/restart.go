@@ -19,12 +19,25 @@ import (
 // Prunes are the prune records in one commit of a shard.
 type Prunes struct {
 	shard   Shard
-	pruners Pruners
 	records []*pruneRecord
 	// revocations are the marks that name one of the records.
 	revocations []storedMark
-	// unreadable is the fault of the first record that cannot be decoded.
-	unreadable *objects.Refusal
+	// unreadable are the marks that cannot be decoded.
+	unreadable []unreadableMark
+}
+
+// An unreadableMark may be a prune record. One without an id stands for all, if they cannot be listed.
+type unreadableMark struct {
+	*refs.Mark
+	fault *objects.Refusal
+}
+
+// fault says why the first of the unreadable marks is so, or returns nil.
+func (p *Prunes) fault() *objects.Refusal {
+	if len(p.unreadable) == 0 {
+		return nil
+	}
+	return p.unreadable[0].fault
 }
 
 // A pruneRecord is judged only when it is needed, since that takes a signature and a policy.
@@ -42,17 +55,18 @@ func (r *pruneRecord) counts() bool { return r.refusal() == nil }
 // Prunes reads the commit's prune records. One that cannot be read takes nothing.
 func (sh Shard) Prunes(by Pruners) *Prunes {
 	marks, err := sh.Store.PruneRecords(sh.Name, sh.Tip)
-	p := sh.prunesAmong(marks, by)
-	p.unreadable = cmp.Or(objects.AsRefusal(err), p.unreadable)
-	return p
+	return sh.prunesAmong(marks, err, by)
 }
 
-func (sh Shard) prunesAmong(marks []*refs.Mark, by Pruners) *Prunes {
-	p := &Prunes{shard: sh, pruners: by}
+func (sh Shard) prunesAmong(marks []*refs.Mark, unlisted error, by Pruners) *Prunes {
+	p := &Prunes{shard: sh}
+	if unlisted != nil {
+		marks = []*refs.Mark{{Err: unlisted}}
+	}
 	for _, stored := range marks {
 		switch mark, err := decodeMark(sh.Name.PruneKey(), stored); {
 		case err != nil:
-			p.unreadable = cmp.Or(p.unreadable, objects.AsRefusal(err))
+			p.unreadable = append(p.unreadable, unreadableMark{stored, objects.AsRefusal(err)})
 		case mark.Type == objects.Restarted:
 			p.records = append(p.records, sh.newRecord(mark, stored, by))
 		case mark.Type == objects.Revoked:
@@ -147,7 +161,7 @@ func (p *Prunes) EverLost(past ...objects.ID) ([]Loss, error) {
 // record that might have excused it does not.
 func (p *Prunes) Refusal(loss Loss, where string) *objects.Refusal {
 	refusal := loss.Refusal(where)
-	why := p.unreadable
+	why := p.fault()
 	if record := p.doubted(p.idAt(loss.Path)); record != nil {
 		why = record.refusal()
 		refusal = refusal.Then("if %q may prune: git fetch, and try again; if that was so only at an earlier commit: "+
@@ -300,7 +314,7 @@ func (p *Prunes) gainedSince(earlier objects.ID) (mayHaveTaken bool, unconfirmed
 func (p *Prunes) Admit(old *Prunes, changes []refs.Change, restarted bool) error {
 	arriving := p.notIn(old)
 	if restarted && !slices.ContainsFunc(arriving.records, (*pruneRecord).counts) {
-		why := p.unreadable
+		why := p.fault()
 		if len(arriving.records) > 0 {
 			why = arriving.records[0].refusal()
 		}
@@ -348,7 +362,7 @@ func (p *Prunes) prove(r Reader, report *Report) {
 	for _, record := range p.records {
 		switch {
 		case record.counts() || record.authority() == formerAdmin || p.Take(record.stored.ID):
-		case p.isRevoked(r, record) || p.isUndone(record):
+		case p.isRevoked(r, record.Session) || p.isUndone(record):
 			report.warn(record.Session, record.forged().Then(""))
 		case record.mayBeTrue():
 			report.warn(record.Session, record.forged())
@@ -363,9 +377,9 @@ func (p *Prunes) prove(r Reader, report *Report) {
 	}
 }
 
-func (p *Prunes) isRevoked(r Reader, record *pruneRecord) bool {
-	evidence, err := r.Key(refs.Tips{Ledger: refs.Shards{p.shard.Name: p.shard.Tip}}, record.Key)
-	return err == nil && evidence.Session(record.Session) != nil && evidence.Session(record.Session).Revocation != nil
+func (p *Prunes) isRevoked(r Reader, record objects.SessionID) bool {
+	evidence, err := r.Key(refs.Tips{Ledger: refs.Shards{p.shard.Name: p.shard.Tip}}, p.shard.Name.PruneKey())
+	return err == nil && evidence.Session(record) != nil && evidence.Session(record).Revocation != nil
 }
 
 // isUndone reports whether the shard has all that the record lists, as after a repair.

@@ -17,7 +17,7 @@ import (
 const fewPrefixes = 16
 
 // prunesFor reads the directories of prune records. For a shard in which few keys
-// are wanted, it keeps only the records that mention one of them.
+// are wanted, it keeps only the records that may mention one of them.
 func (r Reader) prunesFor(ledger refs.Shards, records []*refs.Directory, prefixes []string) map[objects.Shard]*Prunes {
 	if len(records) == 0 {
 		return nil
@@ -33,16 +33,37 @@ func (r Reader) prunesFor(ledger refs.Shards, records []*refs.Directory, prefixe
 		for _, dir := range batch {
 			shard := dir.Key.Shard()
 			if starts := wanted[shard]; len(starts) <= fewPrefixes {
-				dir.Marks = slices.DeleteFunc(dir.Marks, func(m *refs.Mark) bool { return !mentionsAny(m, starts) })
+				dir.Marks = slices.DeleteFunc(dir.Marks, func(m *refs.Mark) bool { return !mayMention(m, starts...) })
 			}
-			prunes[shard] = Shard{r.Store, shard, ledger[shard]}.prunesAmong(dir.Marks, by)
+			prunes[shard] = Shard{r.Store, shard, ledger[shard]}.prunesAmong(dir.Marks, dir.Err, by)
 		}
 	}
 	return prunes
 }
 
-func mentionsAny(m *refs.Mark, texts [][]byte) bool {
-	return slices.ContainsFunc(texts, func(text []byte) bool { return bytes.Contains(m.Record.Data, text) })
+func mayMention(m *refs.Mark, texts ...[]byte) bool {
+	isThere := func(text []byte) bool { return bytes.Contains(m.Record.Data, text) }
+	return m.Err != nil || slices.ContainsFunc(texts, isThere)
+}
+
+// refuseHidden refuses a check's pass that an unreadable record may have taken, together with
+// what withdrew it. Any other session has a tombstone under its own key. The prunes may be nil.
+func (r Reader) refuseHidden(p *Prunes, e *Evidence) error {
+	isPass := func(s *Session) bool { return s.Kind() == objects.Check && s.CheckState() == StatePassed }
+	if p == nil || len(p.unreadable) == 0 || !slices.ContainsFunc(e.Sessions, isPass) {
+		return nil
+	}
+	for _, m := range p.unreadable {
+		if m.ID == "" {
+			return m.Err
+		}
+		if mayMention(m.Mark, []byte(e.Key.Prefix())) && !p.isRevoked(r, m.ID) {
+			refusal := (&Session{ID: m.ID, Err: m.fault}).Refusal()
+			refusal.Cause = "a prune record that may withdraw a pass cannot be read: " + refusal.Cause
+			return refusal
+		}
+	}
+	return nil
 }
 
 // assembleWithout is assemble, less what the shard's prunes have taken. They may be nil.

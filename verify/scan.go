@@ -96,7 +96,8 @@ func (r Reader) scanShard(tips refs.Tips, shard objects.Shard, visit func([]*Evi
 		errs = append(errs, unreadable...)
 		visit(batch)
 	}
-	return errs
+	// One unreadable prune record can stand in the way of many keys.
+	return slices.CompactFunc(errs, func(a, b error) bool { return a.Error() == b.Error() })
 }
 
 func (e *Evidence) hasInvalidSession() bool {
@@ -173,32 +174,35 @@ func (r Reader) gather(
 			open[stored.ID.Prefix()] = append(open[stored.ID.Prefix()], stored)
 		}
 		var found []*Evidence
-		add := func(e *Evidence) {
-			if len(e.Sessions) > 0 {
-				e.Tip = tips.Ledger[e.Sessions[0].ID.Shard()]
+		var errs []error
+		add := func(shard objects.Shard, dir *refs.Directory, open []*refs.Session) {
+			e := r.assembleWithout(prunes[shard], dir, open)
+			if err := r.refuseHidden(prunes[shard], e); err != nil {
+				errs = append(errs, err)
+			} else if len(e.Sessions) > 0 {
+				e.Tip = tips.Ledger[shard]
 				found = append(found, e)
 			}
 		}
 		for batch := range r.Store.ReadInBatches(dirs) {
-			var errs []error
 			for _, dir := range batch {
 				if dir.Err != nil {
 					errs = append(errs, dir.Err)
 					continue
 				}
-				add(r.assembleWithout(prunes[dir.Key.Shard()], dir, open[dir.Key.Prefix()]))
+				add(dir.Key.Shard(), dir, open[dir.Key.Prefix()])
 				delete(open, dir.Key.Prefix())
 			}
 			if !yield(found, errs) {
 				return
 			}
-			found = nil
+			found, errs = nil, nil
 		}
 		// The keys of the remaining open sessions have no directory yet.
 		for _, sessions := range open {
-			add(r.assembleWithout(prunes[sessions[0].ID.Shard()], &refs.Directory{}, sessions))
+			add(sessions[0].ID.Shard(), &refs.Directory{}, sessions)
 		}
-		yield(found, nil)
+		yield(found, errs)
 	}
 }
 
