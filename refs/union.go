@@ -59,7 +59,7 @@ func (s *Store) Union(shard objects.Shard, ours, theirs objects.ID, cut Cut,
 	if len(toTheirs) == 0 && theirs != "" && !cut.TheirHistory {
 		return theirs, nil, nil
 	}
-	if sameAsOurs && !cut.OurHistory && (cut.TheirHistory || s.descends(ours, theirs)) {
+	if sameAsOurs && !cut.OurHistory && (cut.TheirHistory || s.Descends(ours, theirs)) {
 		return ours, nil, nil
 	}
 	commits := s.commits([]objects.ID{ours, theirs})
@@ -88,9 +88,9 @@ func byPath(changes []Change) map[Path]Change {
 	return joined
 }
 
-// descends reports whether ancestor is surely in tip's history. It looks only at
+// Descends reports whether ancestor is surely in tip's history. It looks only at
 // commits that are no older than ancestor. A wrong "no" costs a needless merge.
-func (s *Store) descends(tip, ancestor objects.ID) bool {
+func (s *Store) Descends(tip, ancestor objects.ID) bool {
 	if ancestor == "" {
 		return true
 	}

@@ -18,6 +18,7 @@ import (
 	"example.com/git-pncc/internal/cli/live"
 	"example.com/git-pncc/internal/sys/crew"
 	"example.com/git-pncc/internal/sys/process"
+	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -85,6 +86,7 @@ func (cmd command) start(out *output, c *cli.Context) error {
 	if err := applySettings(flags, store.Repo.Config); err != nil {
 		return err
 	}
+	exchange.UndoSetback(store, out.notices())
 	return cmd.action(ctx, out, store, args)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/sys/lists"
+	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/internal/team/gate"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -35,6 +36,7 @@ func (o *verifyOptions) applyGate(
 	} else if needs.FirstPolicy {
 		out.say("the trusted commit has no .pncc.toml, so the change's own policy applies")
 	}
+	exchange.UndoSetback(store, out.notices())
 	tips, err := store.Tips()
 	if err != nil {
 		return report, terms, err

@@ -163,6 +163,17 @@ func pruneNeighbourOf(session string) string {
 	}
 }
 
+func TestPruneKeepsAnUnpushedTitleFromTheServer(t *testing.T) {
+	t.Parallel()
+	team := newPruneTeam(t)
+	team.lead.pncc(pruneJob()...).exits(0)
+	team.pruneJob().exits(0)
+	team.lead.pncc("sync").exits(0)
+	if strings.Contains(team.server.sh("git cat-file --batch-all-objects --batch"), pruneCanary) {
+		t.Fatal("the server has had the secret")
+	}
+}
+
 func TestPruneByAge(t *testing.T) {
 	t.Parallel()
 	team := newPruneTeam(t)

@@ -169,12 +169,17 @@ func (r *Remote) Sides(ctx context.Context) (git.Refs, error) {
 	return listed, err
 }
 
-// Delete removes side refs from the remote.
+// Delete removes side refs from the remote. This clone will not share them again.
 func (r *Remote) Delete(ctx context.Context, names []string) error {
 	for batch := range slices.Chunk(names, pushBatch) {
 		gone := git.Refs{}
 		for _, name := range batch {
 			gone[name] = ""
+			if session := objects.SessionID(filepath.Base(name)); session.Valid() {
+				if err := r.noteShare(shareDone, session); err != nil {
+					return err
+				}
+			}
 		}
 		if err := r.set(ctx, gone); err != nil {
 			return err
