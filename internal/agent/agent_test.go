@@ -85,7 +85,8 @@ func TestVerdicts(t *testing.T) {
 	}{
 		{"nothing printed", Auto, codexJSON, "", "", 0, ""},
 		{"nothing printed, and a failure", Auto, claudeJSON, "", "", 1, ""},
-		{"an error that was retried", Auto, codexJSON, `{"type":"error","message":"unexpected status 500"}` + "\n", "", 0, ""},
+		{"an error that was retried", Auto, codexJSON, `{"type":"error","message":"unexpected status 500"}` + "\n",
+			"", 0, ""},
 		{"the last verdict is a success", Auto, codexJSON, codexFailed + codexDone, "", 0, ""},
 		{"the last verdict is a failure", Auto, codexJSON, codexDone + codexFailed, "", 0, objects.ProviderAuth},
 		{"half a verdict", Auto, codexJSON, codexFailed[:40], "", 0, ""},
@@ -96,17 +97,28 @@ func TestVerdicts(t *testing.T) {
 		{"another agent's verdict", Auto, geminiJSON, claudeFailed + codexFailed, "", 0, ""},
 		{"a key in another case", Auto, codexJSON, `{"Type":"turn.failed"}`, "", 0, ""},
 		{"spaces and escapes", Auto, codexJSON, `{ "type" : "turn\u002efailed" }`, "", 0, objects.ProviderError},
-		{"invalid UTF-8", Auto, codexJSON, `{"type":"turn.failed","error":{"message":"` + "\xff" + ` at capacity \ud800"}}`, "", 1, objects.ProviderUnavailable},
-		{"a 401 that mentions a quota", Auto, codexJSON, `{"type":"turn.failed","error":{"message":"unexpected status 401: quota exceeded"}}`, "", 1, objects.ProviderAuth},
-		{"a message that echoes the request", Auto, codexJSON, `{"type":"turn.failed","error":{"message":"` + strings.Repeat(".", messageLimit) + `quota exceeded"}}`, "", 1, objects.ProviderError},
+		{"invalid UTF-8", Auto, codexJSON, `{"type":"turn.failed","error":{"message":"` + "\xff" +
+			` at capacity \ud800"}}`, "", 1, objects.ProviderUnavailable},
+		{"a 401 that mentions a quota", Auto, codexJSON,
+			`{"type":"turn.failed","error":{"message":"unexpected status 401: quota exceeded"}}`, "", 1,
+			objects.ProviderAuth},
+		{"a message that echoes the request", Auto, codexJSON, `{"type":"turn.failed","error":{"message":"` +
+			strings.Repeat(".", messageLimit) + `quota exceeded"}}`, "", 1, objects.ProviderError},
 		{"an indented object that never began", Auto, geminiJSON, "  1," + geminiFailed[1:], "", 0, ""},
-		{"a field of another type", Auto, claudeJSON, `{"type":"result","is_error":true,"usage":7,"api_error_status":"x"}`, "", 0, objects.ProviderError},
+		{"a field of another type", Auto, claudeJSON,
+			`{"type":"result","is_error":true,"usage":7,"api_error_status":"x"}`, "", 0, objects.ProviderError},
 		{"a failed tool of claude", Auto, claudeJSON, `{"type":"user","is_error":true}`, "", 0, ""},
-		{"a failed tool of gemini", Auto, geminiJSON, `{"type":"tool_result","status":"error","error":{"type":"x","message":"y"}}`, "", 0, ""},
-		{"an answer about limits", Auto, claudeJSON, `{"type":"result","is_error":false,"result":"Credit balance is too low"}`, "", 0, ""},
-		{"a subscription's limit", Auto, claudeJSON, `{"type":"result","is_error":true,"api_error_status":429,"result":"You've hit your session limit"}`, "", 1, objects.ProviderQuota},
-		{"claude's own error", Auto, claudeJSON, `{"type":"result","subtype":"error_during_execution"}`, "", 0, objects.CommandFailed},
-		{"gemini's own error", Auto, geminiJSON, "", `{"error":{"type":"FatalConfigError","message":"","code":52}}`, 52, objects.CommandFailed},
+		{"a failed tool of gemini", Auto, geminiJSON,
+			`{"type":"tool_result","status":"error","error":{"type":"x","message":"y"}}`, "", 0, ""},
+		{"an answer about limits", Auto, claudeJSON,
+			`{"type":"result","is_error":false,"result":"Credit balance is too low"}`, "", 0, ""},
+		{"a subscription's limit", Auto, claudeJSON,
+			`{"type":"result","is_error":true,"api_error_status":429,"result":"You've hit your session limit"}`, "",
+			1, objects.ProviderQuota},
+		{"claude's own error", Auto, claudeJSON, `{"type":"result","subtype":"error_during_execution"}`, "", 0,
+			objects.CommandFailed},
+		{"gemini's own error", Auto, geminiJSON, "", `{"error":{"type":"FatalConfigError","message":"","code":52}}`,
+			52, objects.CommandFailed},
 
 		{"a plain answer that is a verdict", Auto, "codex exec", codexFailed, "", 0, ""},
 		{"a plain answer of claude", Auto, "claude -p", claudeFailed, "", 0, ""},
@@ -116,9 +128,12 @@ func TestVerdicts(t *testing.T) {
 		{"a wrapper of gemini", Gemini, "./agent.sh", "", geminiFailed, 0, objects.ProviderAuth},
 		{"a wrapper, prose first", Claude, "./agent.sh", "It prints:\n" + claudeFailed, "", 0, ""},
 		{"a wrapper, prose last", Claude, "./agent.sh", claudeFailed + "is what it prints.", "", 0, ""},
-		{"a wrapper, prose long before", Claude, "./agent.sh", strings.Repeat("Hm.\n", 9) + strings.Repeat("{}\n", blockSize) + claudeFailed, "", 0, ""},
-		{"a wrapper, JSON long before", Claude, "./agent.sh", strings.Repeat("{}\n", blockSize) + claudeFailed, "", 0, objects.ProviderAuth},
-		{"a wrapper, prose and a failure", Claude, "./agent.sh", "starting\n" + claudeFailed, "", 1, objects.ProviderAuth},
+		{"a wrapper, prose long before", Claude, "./agent.sh", strings.Repeat("Hm.\n", 9) +
+			strings.Repeat("{}\n", blockSize) + claudeFailed, "", 0, ""},
+		{"a wrapper, JSON long before", Claude, "./agent.sh", strings.Repeat("{}\n", blockSize) + claudeFailed, "", 0,
+			objects.ProviderAuth},
+		{"a wrapper, prose and a failure", Claude, "./agent.sh", "starting\n" + claudeFailed, "", 1,
+			objects.ProviderAuth},
 
 		{"stderr does not outrank stdout", Auto, geminiJSON, geminiDone, geminiFailed, 0, ""},
 		{"a logged reply of the provider", Auto, geminiJSON, "", `{"error":{"code":429,"message":"slow down"}}`, 0, ""},
@@ -148,17 +163,22 @@ func TestUsage(t *testing.T) {
 		command, stdout string
 		want            *objects.Usage
 	}{
-		{codexJSON, `{"type":"turn.completed","usage":{"input_tokens":1e999,"cached_input_tokens":-5,"output_tokens":99999999999999999999}}`,
+		{codexJSON, `{"type":"turn.completed","usage":{"input_tokens":1e999,"cached_input_tokens":-5,` +
+			`"output_tokens":99999999999999999999}}`,
 			&objects.Usage{InputTokens: most, OutputTokens: most}},
 		{codexJSON, `{"type":"turn.completed","usage":{"input_tokens":"7","output_tokens":null}}`, nil},
-		{claudeJSON, `{"type":"result","total_cost_usd":0.0000296,"usage":{"input_tokens":1,"cache_creation_input_tokens":2,"cache_read_input_tokens":4,"output_tokens":8}}`,
+		{claudeJSON, `{"type":"result","total_cost_usd":0.0000296,"usage":{"input_tokens":1,` +
+			`"cache_creation_input_tokens":2,"cache_read_input_tokens":4,"output_tokens":8}}`,
 			&objects.Usage{InputTokens: 7, CachedTokens: 4, OutputTokens: 8, CostMicroUSD: 30}},
-		{claudeJSON, `{"type":"result","total_cost_usd":1e300,"modelUsage":{"a":{"inputTokens":9e15,"outputTokens":1},"b":{"inputTokens":9e15,"outputTokens":2}}}`,
+		{claudeJSON, `{"type":"result","total_cost_usd":1e300,"modelUsage":{"a":{"inputTokens":9e15,` +
+			`"outputTokens":1},"b":{"inputTokens":9e15,"outputTokens":2}}}`,
 			&objects.Usage{InputTokens: most, OutputTokens: 3, CostMicroUSD: most}},
-		{geminiJSON, `{"stats":{"models":{"a":{"tokens":{"prompt":5,"cached":1,"candidates":2}},"b":{"tokens":{"prompt":6,"thoughts":4}}}}}`,
+		{geminiJSON, `{"stats":{"models":{"a":{"tokens":{"prompt":5,"cached":1,"candidates":2}},` +
+			`"b":{"tokens":{"prompt":6,"thoughts":4}}}}}`,
 			&objects.Usage{InputTokens: 11, CachedTokens: 1, OutputTokens: 6}},
 	} {
-		sample{name: c.stdout, Argv: strings.Fields(c.command), stdout: []byte(c.stdout), Usage: c.want}.check(t, "usage", 1000)
+		s := sample{name: c.stdout, Argv: strings.Fields(c.command), stdout: []byte(c.stdout), Usage: c.want}
+		s.check(t, "usage", 1000)
 	}
 }
 

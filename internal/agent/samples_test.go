@@ -87,7 +87,8 @@ func TestSamples(t *testing.T) {
 		for _, chunk := range []int{1, 7, 1 << 16} {
 			s.check(t, fmt.Sprintf("in pieces of %d", chunk), chunk)
 		}
-		s.edit(func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\n"), []byte("\r\n")) }).check(t, "with CRLF", 5)
+		withCRLF := func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("\n"), []byte("\r\n")) }
+		s.edit(withCRLF).check(t, "with CRLF", 5)
 		s.edit(bytes.TrimSpace).check(t, "with no final newline", 64)
 		s.edit(func(b []byte) []byte {
 			return slices.Concat([]byte("starting\n{\n\n"), b, []byte("\n[done]\n{}\n{\"type\":\"later\"}\n"))

@@ -12,11 +12,13 @@ import (
 )
 
 func codexTurn(thread string, input int) string {
-	return fmt.Sprintf(`{"type":"thread.started","thread_id":%q}`+"\n"+`{"type":"turn.completed","usage":{"input_tokens":%d}}`+"\n", thread, input)
+	return fmt.Sprintf(`{"type":"thread.started","thread_id":%q}`+"\n"+`{"type":"turn.completed",`+
+		`"usage":{"input_tokens":%d}}`+"\n", thread, input)
 }
 
 func claudeTurn(run, total int, more string) string {
-	return fmt.Sprintf(`{"type":"result","session_id":"a","usage":{"input_tokens":%d},"modelUsage":{"m":{"inputTokens":%d}}%s}`, run, total, more)
+	return fmt.Sprintf(`{"type":"result","session_id":"a","usage":{"input_tokens":%d},`+
+		`"modelUsage":{"m":{"inputTokens":%d}}%s}`, run, total, more)
 }
 
 // These outputs are model-written. The recorded conversations are played by the
@@ -36,7 +38,8 @@ func TestUsageOfOneRun(t *testing.T) {
 		{"a wrapper that resumes", "./ask", codexTurn("a", 3000), 2000, 1000, deepSearch, false},
 		{"a wrapper that starts anew", "./ask", codexTurn("b", 3000), 2000, 3000, deepSearch, false},
 		{"a wrapper's last agent", "./ask", codexTurn("b", 9000) + codexTurn("a", 3000), 2000, 1000, deepSearch, false},
-		{"a long run", codexJSON + " resume --last", strings.Replace(codexTurn("a", 3000), "\n", strings.Repeat("\n", 4*blockSize), 1), 2000, 1000, deepSearch, false},
+		{"a long run", codexJSON + " resume --last", strings.Replace(codexTurn("a", 3000), "\n",
+			strings.Repeat("\n", 4*blockSize), 1), 2000, 1000, deepSearch, false},
 		{"after a first run that failed", codexJSON + " resume a", codexTurn("a", 3000), 0, 3000, deepSearch, false},
 		{"begun outside", codexJSON + " resume a", codexTurn("a", 3000), -1, 0, deepSearch, true},
 		{"totals that shrank", codexJSON + " resume a", codexTurn("a", 1000), 2000, 1000, deepSearch, false},
@@ -47,9 +50,11 @@ func TestUsageOfOneRun(t *testing.T) {
 		{"claude, subagents", claudeJSON + " --resume=a", claudeTurn(400, 3000, ""), 2000, 1000, deepSearch, false},
 		{"claude, a failure at once", claudeJSON + " -c", claudeTurn(0, 2000, ""), 2000, 0, deepSearch, false},
 		{"claude, begun outside", claudeJSON + " -r a", claudeTurn(400, 3000, ""), -1, 400, deepSearch, true},
-		{"claude, totals that restarted", claudeJSON + " -r a", claudeTurn(2500, 3000, ""), 2000, 3000, deepSearch, false},
+		{"claude, totals that restarted", claudeJSON + " -r a", claudeTurn(2500, 3000, ""), 2000, 3000, deepSearch,
+			false},
 		{"claude, its own count", claudeJSON + " -r a", claudeTurn(400, 3000, sinceLast), 2000, 700, 0, false},
-		{"claude, a later result", claudeJSON + " -r a", claudeTurn(400, 3000, sinceLast+`,"result_index":1`), 2000, 1000, deepSearch, false},
+		{"claude, a later result", claudeJSON + " -r a", claudeTurn(400, 3000, sinceLast+`,"result_index":1`), 2000,
+			1000, deepSearch, false},
 		{"claude under sh -c", "sh -c ask", claudeTurn(400, 3000, ""), -1, 3000, deepSearch, false},
 	} {
 		name := Codex
@@ -97,7 +102,8 @@ func TestTotalsOfARunThatReportedNone(t *testing.T) {
 }
 
 func TestModel(t *testing.T) {
-	const two = `{"type":"result","usage":{"output_tokens":5},"modelUsage":{"x-opus-1":{"outputTokens":5},"x-sonnet-1":{"outputTokens":90}}}`
+	const two = `{"type":"result","usage":{"output_tokens":5},"modelUsage":{"x-opus-1":{"outputTokens":5},` +
+		`"x-sonnet-1":{"outputTokens":90}}}`
 	one := func(name, more string) string {
 		return fmt.Sprintf(`{"type":"result","modelUsage":{%q:{"outputTokens":1%s}}}`, name, more)
 	}
@@ -111,7 +117,8 @@ func TestModel(t *testing.T) {
 		{"claude -p", one("quoted-in-an-answer", ""), ""},
 		{codexJSON + " --model m", codexTurn("a", 1), ""},
 	} {
-		got := sample{stdout: []byte(c.stdout), Exit: 1}.play(Watch(Auto, strings.Fields(c.command), false), 1000).Agent.Model
+		watcher := Watch(Auto, strings.Fields(c.command), false)
+		got := sample{stdout: []byte(c.stdout), Exit: 1}.play(watcher, 1000).Agent.Model
 		if got != c.want {
 			t.Errorf("%s printed %s: got the model %q, want %q", c.command, c.stdout, got, c.want)
 		}

@@ -33,7 +33,8 @@ func TestVerdictLargerThanTheWindow(t *testing.T) {
 		}
 		for shift := 0; shift < size; shift += 331 {
 			grown := s.edit(func(b []byte) []byte {
-				return slices.Concat(bytes.Repeat([]byte("\n"), shift), bytes.ReplaceAll(b, []byte(canary), []byte(filler)))
+				return slices.Concat(bytes.Repeat([]byte("\n"), shift),
+					bytes.ReplaceAll(b, []byte(canary), []byte(filler)))
 			})
 			if got := show(grown.play(watchWithBlock(s.Argv, size), 1000)); got != s.want() {
 				t.Fatalf("%s, shifted by %d:\n got %s\nwant %s", s.name, shift, got, s.want())
@@ -99,14 +100,16 @@ func floods() []flood {
 	const codexEnd = "\n" + `{"type":"turn.failed","error":{"message":"last status: 429"}}` + "\n"
 	const claudeEnd = `"is_error":true,"api_error_status":429,"type":"result"}`
 	return []flood{
-		{"events", codexJSON, "", `{"type":"item.completed","item":{"type":"command_execution","aggregated_output":"ok\n"}}` + "\n", codexEnd},
+		{"events", codexJSON, "", `{"type":"item.completed","item":{"type":"command_execution",` +
+			`"aggregated_output":"ok\n"}}` + "\n", codexEnd},
 		{"verdicts", codexJSON, "", codexDone, codexEnd},
 		{"blank lines", codexJSON, "", "\n", codexEnd},
 		{"zeros", codexJSON, "", "\x00", codexEnd},
 		{"long lines", codexJSON, "", strings.Repeat("x", blockSize+12345) + "\n", codexEnd},
 		{"one string", claudeJSON, `{"result":"`, `a \"b\"\n`, `",` + claudeEnd},
 		{"one array", claudeJSON, `[`, `{"type":"user"},`, `{` + claudeEnd + `]`},
-		{"indented", geminiJSON, "{\n  \"response\": \"", "text ", "\",\n  \"error\": {\"type\": \"Error\", \"message\": \"\", \"code\": 429}\n}"},
+		{"indented", geminiJSON, "{\n  \"response\": \"", "text ",
+			"\",\n  \"error\": {\"type\": \"Error\", \"message\": \"\", \"code\": 429}\n}"},
 	}
 }
 
@@ -160,7 +163,8 @@ func FuzzWatch(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stdout, stderr []byte, exit, chunk uint8, block uint16) {
 		s := sample{Exit: int(exit), stdout: stdout, stderr: stderr}
 		for _, command := range []string{codexJSON, claudeJSON, geminiJSON} {
-			play := func(chunk int) Report { return s.play(watchWithBlock(strings.Fields(command), int(block)+1), chunk) }
+			args := strings.Fields(command)
+			play := func(chunk int) Report { return s.play(watchWithBlock(args, int(block)+1), chunk) }
 			whole := play(1 << 30)
 			if pieces := play(int(chunk) + 1); show(whole) != show(pieces) {
 				t.Fatalf("%s: whole %s, in pieces %s", command, show(whole), show(pieces))

@@ -23,8 +23,9 @@ func TestOnlyACallAsTheUserSeesTheirSettings(t *testing.T) {
 		call *command
 		want []string
 	}{
-		"as the user": {repo.asUser(), []string{"from.global", "from.local", "from.variable", "from.ours", "from.option"}},
-		"sealed":      {repo.sealed(), []string{"from.local", "from.ours"}},
+		"as the user": {repo.asUser(),
+			[]string{"from.global", "from.local", "from.variable", "from.ours", "from.option"}},
+		"sealed": {repo.sealed(), []string{"from.local", "from.ours"}},
 	} {
 		config, err := readConfig(c.call.setting(Setting{"from.ours", "yes"}))
 		var got []string
@@ -82,7 +83,8 @@ func TestAProcessThatWasSignalledWhileIdleIsReplaced(t *testing.T) {
 	defer writer.Close()
 	writer.Ahead = true
 	for _, content := range []string{"first", "second"} {
-		if err := writer.Write([]objects.Object{repo.Format.NewObject(plumbing.BlobObject, []byte(content))}); err != nil {
+		blob := repo.Format.NewObject(plumbing.BlobObject, []byte(content))
+		if err := writer.Write([]objects.Object{blob}); err != nil {
 			t.Fatal(err)
 		}
 		terminate(writer.PIDs())

@@ -9,14 +9,17 @@ import (
 func TestDropHookOptions(t *testing.T) {
 	f := newFixture(t)
 	// Git itself writes the variable, so that the test follows its quoting.
-	t.Setenv(configParameters, f.sh(`git -c core.hooksPath=x -c "url.it's here.insteadOf=a b!" -c grep.patternType=fixed \
+	t.Setenv(configParameters, f.sh(`git -c core.hooksPath=x -c "url.it's here.insteadOf=a b!" \
+		-c grep.patternType=fixed \
 		-c http.extraHeader= -c pncc.sign -c 'alias.show-options=!printenv GIT_CONFIG_PARAMETERS' show-options`))
 	t.Setenv("GIT_LITERAL_PATHSPECS", "1")
 	t.Setenv("GIT_OPTIONAL_LOCKS", "0")
 	if err := DropHookOptions(); err != nil {
 		t.Fatal(err)
 	}
-	got := f.open().Config.only(func(s Setting) bool { return s.isAmong("core.hookspath", "url.", "grep.", "http.", "pncc.", "alias.") })
+	got := f.open().Config.only(func(s Setting) bool {
+		return s.isAmong("core.hookspath", "url.", "grep.", "http.", "pncc.", "alias.")
+	})
 	want := Config{{"url.it's here.insteadof", "a b!"}, {"http.extraheader", ""}, {"pncc.sign", "true"}}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

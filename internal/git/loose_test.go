@@ -56,7 +56,8 @@ func TestLooseAndPackedObjectsShareABudget(t *testing.T) {
 	repo := s.open()
 	for budget, isEnough := range map[int]bool{7: true, 6: false, 4: false} {
 		left := budget
-		got := repo.Objects.ReadAll([]git.Want{{Name: packed, Limit: 9, Budget: &left}, {Name: loose, Limit: 9, Budget: &left}})
+		wants := []git.Want{{Name: packed, Limit: 9, Budget: &left}, {Name: loose, Limit: 9, Budget: &left}}
+		got := repo.Objects.ReadAll(wants)
 		if err := errors.Join(got[0].Err, got[1].Err); (err == nil) != isEnough || (left >= 0) != isEnough {
 			t.Errorf("a budget of %d left %d, with %v", budget, left, err)
 		}

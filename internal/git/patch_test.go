@@ -7,7 +7,8 @@ import (
 )
 
 // plainPatchID is how the first release identified the change of HEAD.
-const plainPatchID = `git diff-tree -p -U0 --no-renames --full-index HEAD~ HEAD | git patch-id --verbatim | cut -d' ' -f1`
+const plainPatchID = `git diff-tree -p -U0 --no-renames --full-index HEAD~ HEAD | git patch-id --verbatim | ` +
+	`cut -d' ' -f1`
 
 func TestPatchIDsThatWereStoredUnderAttributesStillMatch(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -16,7 +17,8 @@ func TestPatchIDsThatWereStoredUnderAttributesStillMatch(t *testing.T) {
 	}{
 		"committed": {`echo '*.lock -diff' >.gitattributes; git add .; git commit -qm Attributes`, true},
 		"local":     {`mkdir -p .git/info; echo '*.lock -diff' >.git/info/attributes`, false},
-		"global":    {`echo '*.lock binary' >~/attributes; git config --global core.attributesFile ~/attributes`, false},
+		"global": {`echo '*.lock binary' >~/attributes; git config --global core.attributesFile ~/attributes`,
+			false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -24,7 +26,8 @@ func TestPatchIDsThatWereStoredUnderAttributesStillMatch(t *testing.T) {
 			server := fixture{t, f.dir + "/../server"}
 			span := Span{Base: objects.ID(f.sh("git rev-parse HEAD~")), Tip: objects.ID(f.sh("git rev-parse HEAD"))}
 			stored := objects.ID(f.sh(plainPatchID))
-			everywhere := objects.ID(server.sh("export HOME=/nowhere GIT_ATTR_SOURCE=$(git mktree </dev/null); " + plainPatchID))
+			everywhere := objects.ID(server.sh("export HOME=/nowhere GIT_ATTR_SOURCE=$(git mktree </dev/null); " +
+				plainPatchID))
 			if stored == everywhere {
 				t.Fatal("the attributes changed nothing")
 			}

@@ -77,7 +77,8 @@ func TestANewRepositoryGetsTheWayToTheRemoteOnce(t *testing.T) {
 	}
 	defer fresh.repo.Close()
 	config := fresh.repo.Config
-	if got, want := config.All("http.extraheader"), []string{"A: global", "B: included", "C: local"}; !slices.Equal(got, want) {
+	got, want := config.All("http.extraheader"), []string{"A: global", "B: included", "C: local"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got the headers %q, want %q", got, want)
 	}
 	if config.Get("core.autocrlf") != "" {

@@ -65,30 +65,37 @@ func (s snapshotRepo) expect(repo *git.Repo, snapshot git.Snapshot, err error, w
 }
 
 func TestSnapshots(t *testing.T) {
-	const conflict = "git checkout -qb x; echo 2 >a; git commit -qam 2; git checkout -q -; echo 3 >a; git commit -qam 3; git merge -q x >/dev/null || echo 4 >a"
-	const submodule = "git clone -q . m; git submodule -q add ./m m >/dev/null; git config submodule.m.ignore all; git config -f .gitmodules --unset submodule.m.url; git add .; "
+	const conflict = "git checkout -qb x; echo 2 >a; git commit -qam 2; git checkout -q -; echo 3 >a; " +
+		"git commit -qam 3; git merge -q x >/dev/null || echo 4 >a"
+	const submodule = "git clone -q . m; git submodule -q add ./m m >/dev/null; " +
+		"git config submodule.m.ignore all; git config -f .gitmodules --unset submodule.m.url; git add .; "
 	const modules = `.gitmodules:[submodule "m"] .gitmodules: path = m `
 	for name, c := range map[string]struct{ script, worktree, staged string }{
-		"clean":                 {"", "a:1 d/b:1", "a:1 d/b:1"},
-		"edited":                {"echo 2 >a; git add a; echo 3 | tee a new ignored; rm d/b", "a:3 new:3", "a:2 d/b:1"},
-		"file and folder":       {"rm -r a d; mkdir a; echo 2 | tee a/x d", "a/x:2 d:2", "a:1 d/b:1"},
-		"folder to link":        {"mv d e; ln -s e d", "a:1 e/b:1", "a:1 d/b:1"},
-		"assume-unchanged":      {"git update-index --assume-unchanged a d/b; echo 2 >a; rm d/b", "a:2", "a:1 d/b:1"},
-		"skip-worktree":         {"git update-index --skip-worktree a; echo 2 >a", "a:2 d/b:1", "a:1 d/b:1"},
-		"sparse":                {"git sparse-checkout set --sparse-index e; mkdir f; echo 2 | tee a f/c", "a:2 d/b:1 f/c:2", "a:1 d/b:1"},
-		"split index":           {"git config core.splitIndex true; git update-index --split-index; echo 2 >a", "a:2 d/b:1", "a:1 d/b:1"},
+		"clean":            {"", "a:1 d/b:1", "a:1 d/b:1"},
+		"edited":           {"echo 2 >a; git add a; echo 3 | tee a new ignored; rm d/b", "a:3 new:3", "a:2 d/b:1"},
+		"file and folder":  {"rm -r a d; mkdir a; echo 2 | tee a/x d", "a/x:2 d:2", "a:1 d/b:1"},
+		"folder to link":   {"mv d e; ln -s e d", "a:1 e/b:1", "a:1 d/b:1"},
+		"assume-unchanged": {"git update-index --assume-unchanged a d/b; echo 2 >a; rm d/b", "a:2", "a:1 d/b:1"},
+		"skip-worktree":    {"git update-index --skip-worktree a; echo 2 >a", "a:2 d/b:1", "a:1 d/b:1"},
+		"sparse": {"git sparse-checkout set --sparse-index e; mkdir f; echo 2 | tee a f/c",
+			"a:2 d/b:1 f/c:2", "a:1 d/b:1"},
+		"split index": {"git config core.splitIndex true; git update-index --split-index; echo 2 >a",
+			"a:2 d/b:1", "a:1 d/b:1"},
 		"staged, then undone":   {"echo 2 >a; git add a; echo 1 >a", "a:1 d/b:1", "a:2 d/b:1"},
 		"staged alone":          {"echo 2 >a; git add a", "a:2 d/b:1", "a:2 d/b:1"},
 		"untracked again":       {"git rm -q --cached a; echo 2 >a", "a:2 d/b:1", "d/b:1"},
 		"deleted in a conflict": {conflict + "; rm a", "d/b:1", "refused"},
-		"odd names":             {"echo 2 >'? x'; echo 2 >'1 .M y'; git add 1*; echo 3 >'1 .M y'", "1 .M y:3 ? x:2 a:1 d/b:1", "1 .M y:2 a:1 d/b:1"},
-		"intent to add":         {"echo 2 >n; git add -N n", "a:1 d/b:1 n:2", "a:1 d/b:1"},
-		"unborn":                {"git checkout -q --orphan x; rm .git/index; echo 2 >a", "a:2 d/b:1", ""},
-		"nested repository":     {"git init -q empty; git clone -q . full", "a:1 d/b:1", "a:1 d/b:1"},
-		"file to repository":    {"rm a; git init -q a", "d/b:1", "a:1 d/b:1"},
-		"conflict":              {conflict, "a:4 d/b:1", "refused"},
-		"hook":                  {`printf '#!/bin/sh\ntouch hooked' >h; install h .git/hooks/post-index-change; mv h a`, "a:#!/bin/sh a:touch hooked d/b:1", "a:1 d/b:1"},
-		"dirty submodule":       {submodule + "echo 2 >m/n; rm m/a; touch m/d/b", modules + "a:1 d/b:1 m/d/b:1 m/n:2", modules + "a:1 d/b:1 m/a:1 m/d/b:1"},
+		"odd names": {"echo 2 >'? x'; echo 2 >'1 .M y'; git add 1*; echo 3 >'1 .M y'",
+			"1 .M y:3 ? x:2 a:1 d/b:1", "1 .M y:2 a:1 d/b:1"},
+		"intent to add":      {"echo 2 >n; git add -N n", "a:1 d/b:1 n:2", "a:1 d/b:1"},
+		"unborn":             {"git checkout -q --orphan x; rm .git/index; echo 2 >a", "a:2 d/b:1", ""},
+		"nested repository":  {"git init -q empty; git clone -q . full", "a:1 d/b:1", "a:1 d/b:1"},
+		"file to repository": {"rm a; git init -q a", "d/b:1", "a:1 d/b:1"},
+		"conflict":           {conflict, "a:4 d/b:1", "refused"},
+		"hook": {`printf '#!/bin/sh\ntouch hooked' >h; install h .git/hooks/post-index-change; ` +
+			`mv h a`, "a:#!/bin/sh a:touch hooked d/b:1", "a:1 d/b:1"},
+		"dirty submodule": {submodule + "echo 2 >m/n; rm m/a; touch m/d/b", modules + "a:1 d/b:1 m/d/b:1 m/n:2",
+			modules + "a:1 d/b:1 m/a:1 m/d/b:1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSnapshotRepo(t, c.script)

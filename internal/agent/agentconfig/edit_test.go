@@ -36,7 +36,8 @@ func TestRemovingOurHooksRestoresTheBytes(t *testing.T) {
 		"only a comment":  "{\n  // nothing yet\n}\n",
 		"line comment":    "{\"z\": 1 // why\n}",
 		"trailing comma":  "{\n  \"z\": 1,\n}\n",
-		"other hooks":     "{\n  \"hooks\": {\n    \"Stop\": [\n      " + usersHook + "\n    ],\n    \"Other\": []\n  },\n  \"z\": 1\n}\n",
+		"other hooks": "{\n  \"hooks\": {\n    \"Stop\": [\n      " + usersHook +
+			"\n    ],\n    \"Other\": []\n  },\n  \"z\": 1\n}\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, a := range All() {
@@ -45,7 +46,8 @@ func TestRemovingOurHooksRestoresTheBytes(t *testing.T) {
 					t.Fatalf("%d calls in:\n%s", n, after)
 				}
 				body := strings.TrimPrefix(after, byteOrderMark)
-				if jsontext.Value(strings.TrimPrefix(before, byteOrderMark)).IsValid() && !jsontext.Value(body).IsValid() {
+				if jsontext.Value(strings.TrimPrefix(before, byteOrderMark)).IsValid() &&
+					!jsontext.Value(body).IsValid() {
 					t.Fatalf("plain JSON became:\n%s", after)
 				}
 				if strings.Contains(before, "\r\n") && strings.Count(after, "\n") != strings.Count(after, "\r\n") {
@@ -97,7 +99,8 @@ func TestOurHooksFollowTheLayout(t *testing.T) {
 func TestWhatWasAddedAfterOurHooksStays(t *testing.T) {
 	a := All()[0]
 	ours := `{"type":"command","command":"` + a.group("", false).Hooks[0].Command + `"}`
-	d, err := parseDocument(`{"hooks":{"A":[{"hooks":[` + ours + `]}],"B":[{"hooks":[` + ours + `,{"command":"mine"}]}]},"z":1}`)
+	d, err := parseDocument(`{"hooks":{"A":[{"hooks":[` + ours + `]}],"B":[{"hooks":[` + ours +
+		`,{"command":"mine"}]}]},"z":1}`)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -72,7 +72,8 @@ func TestMovedLines(t *testing.T) {
 			recorded := &recordedFile{blob: "before"}
 			for i, line := range strings.Split(c.before, "|") {
 				if line[0] == 'a' {
-					recorded.ranges = append(recorded.ranges, ownedRange{objects.NewLineRange(i+1, [][]byte{[]byte(line[1:])}), agent})
+					one := objects.NewLineRange(i+1, [][]byte{[]byte(line[1:])})
+					recorded.ranges = append(recorded.ranges, ownedRange{one, agent})
 				}
 			}
 			file := git.AddedFile{Path: "file", Blob: "after"}
@@ -98,11 +99,13 @@ func TestMovedLines(t *testing.T) {
 
 func TestMovedRangeWithoutDigestsIsOnlyNamed(t *testing.T) {
 	agent := &Origin{Persona: objects.Identity{ID: "a"}, Basis: objects.Exact}
-	recorded := &recordedFile{blob: "before", ranges: []ownedRange{{objects.LineRange{First: 1, Last: 100_000_000}, agent}}}
+	huge := objects.LineRange{First: 1, Last: 100_000_000}
+	recorded := &recordedFile{blob: "before", ranges: []ownedRange{{huge, agent}}}
 	moved := &record{files: map[string]*recordedFile{"file": recorded}}
 	commit := authorship{Making: &verify.Making{}, moved: []*record{moved}}
 	for blob, want := range map[objects.ID]objects.Basis{"before": objects.Exact, "after": objects.Named} {
-		origins, err := commit.origins(nil, git.AddedFile{Path: "file", Blob: blob, Lines: []git.AddedLine{{Number: 7}}})
+		origins,
+			err := commit.origins(nil, git.AddedFile{Path: "file", Blob: blob, Lines: []git.AddedLine{{Number: 7}}})
 		if err != nil || origins[0].Persona.ID != "a" || origins[0].Basis != want {
 			t.Errorf("in blob %q: got %+v, %v; want %s", blob, origins[0], err, want)
 		}

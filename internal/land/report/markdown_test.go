@@ -36,7 +36,8 @@ func TestCodeCannotBeLeft(t *testing.T) {
 		cell := string(code(stored))
 		fence := cell[:len(cell)-len(strings.TrimLeft(cell, "`"))]
 		span, closed := strings.CutSuffix(cell[len(fence):], fence)
-		if !closed || strings.Contains(span, fence) || strings.HasSuffix(span, "`") || strings.ContainsAny(span, "\r\n") {
+		if !closed || strings.Contains(span, fence) || strings.HasSuffix(span, "`") ||
+			strings.ContainsAny(span, "\r\n") {
 			t.Fatalf("%q is not one code span", cell)
 		}
 		if span[0] == ' ' && span[len(span)-1] == ' ' && strings.Trim(span, " ") != "" {

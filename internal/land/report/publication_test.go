@@ -11,7 +11,8 @@ import (
 
 func TestReadbackSpeaksOnlyForWhatItRan(t *testing.T) {
 	check := func(name string, key objects.Key, platform objects.Platform) *verify.Session {
-		return &verify.Session{Request: &objects.Request{Key: key, Semantics: objects.Semantics{Name: name, Platform: platform}}}
+		asked := objects.Semantics{Name: name, Platform: platform}
+		return &verify.Session{Request: &objects.Request{Key: key, Semantics: asked}}
 	}
 	checks := []*verify.Session{
 		check("e2e", "far", "aix/ppc64"), check("e2e", "near", "linux/amd64"),
@@ -47,7 +48,8 @@ func TestCheckOfAnotherPlatformIsNotVerified(t *testing.T) {
 	pub := Publication{
 		Session: Session{Receipt: &objects.Receipt{Status: objects.Succeeded, Platform: "linux/amd64"}},
 		Gate:    &objects.Gate{Receipts: []objects.GateReceipt{{Check: "e2e"}}},
-		Checks:  []GateCheck{{Session: Session{Name: "e2e", Receipt: &objects.Receipt{Platform: "aix/ppc64"}}, Readback: NotRun}},
+		Checks: []GateCheck{{Session: Session{Name: "e2e", Receipt: &objects.Receipt{Platform: "aix/ppc64"}},
+			Readback: NotRun}},
 	}
 	verified, unverified := pub.checkFindings()
 	if len(verified) != 0 || len(unverified) != 1 || !strings.Contains(string(unverified[0]), "on `aix/ppc64`") {
