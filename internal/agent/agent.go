@@ -1,7 +1,7 @@
 // Package agent reads what a coding agent prints, and keeps only a summary: a
 // stable code for a failure, the usage, the model's name and a digest of the
 // conversation's id. No other text of the agent or of its provider leaves the
-// package. It imports only objects and libraries.
+// package. It starts no process, and writes nothing.
 package agent
 
 import (
@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/objects"
 )
 
@@ -63,17 +64,20 @@ type ending struct {
 
 func adapters() []adapter { return []adapter{codex(), claude(), gemini()} }
 
+// Names lists the values of --agent.
+func Names() []string {
+	known := lists.Map(adapters(), func(a adapter) string { return string(a.name) })
+	return slices.Concat([]string{string(Auto)}, known, []string{string(None)})
+}
+
 // ParseName checks a value of --agent.
 func ParseName(s string) (Name, error) {
-	names := []string{string(Auto)}
-	for _, a := range adapters() {
-		names = append(names, string(a.name))
-	}
-	if Name(s) == None || slices.Contains(names, s) {
+	names := Names()
+	if slices.Contains(names, s) {
 		return Name(s), nil
 	}
 	return "", objects.Refuse(objects.BadUsage, "there is no agent adapter %q", s).
-		Then("give --agent one of %s or %s", strings.Join(names, ", "), None)
+		Then("give --agent one of %s or %s", strings.Join(names[:len(names)-1], ", "), None)
 }
 
 // choose finds the adapter that name selects for the command argv.
@@ -91,6 +95,9 @@ func choose(name Name, argv []string) (adapter, bool) {
 	}
 	return adapter{}, false
 }
+
+// isWrappedBy reports whether argv is another program, which starts the agent and hides its arguments.
+func (a adapter) isWrappedBy(argv []string) bool { return Name(filepath.Base(argv[0])) != a.name }
 
 // Advice explains why the command argv exited with exitCode, and what to do about
 // it. It returns "" if it has nothing to add. It needs no output, so it serves a

@@ -45,7 +45,7 @@ func claudeFailure(result value) *objects.Failure {
 	status := result.get("api_error_status").count()
 	switch {
 	// The subtype is "success" even when the provider refused, so is_error decides.
-	case string(result.get("is_error")) != "true" && !strings.HasPrefix(subtype, "error_"):
+	case !result.get("is_error").is("true") && !strings.HasPrefix(subtype, "error_"):
 		return nil
 	case strings.HasPrefix(subtype, "error_max_"):
 		return failure(objects.AgentLimit)
@@ -76,21 +76,10 @@ func claudeFailure(result value) *objects.Failure {
 // claudeStatus gives the HTTP status that goes with one of the provider's types
 // of error. An error in the middle of a stream has a type but no status.
 func claudeStatus(errorType string) int64 {
-	switch errorType {
-	case "authentication_error":
-		return 401
-	case "billing_error":
-		return 402
-	case "request_timeout", "timeout_error":
-		return 408
-	case "rate_limit_error":
-		return 429
-	case "api_error":
-		return 500
-	case "overloaded_error":
-		return 529
-	}
-	return 0
+	return map[string]int64{
+		"authentication_error": 401, "billing_error": 402, "request_timeout": 408, "timeout_error": 408,
+		"rate_limit_error": 429, "api_error": 500, "overloaded_error": 529,
+	}[errorType]
 }
 
 // claudeUsage reads the three counts that a result can have:
@@ -147,4 +136,22 @@ func addClaudeTokens(u *objects.Usage, tokens value, fresh, written, read, outpu
 	add(&u.InputTokens, tokens.get(fresh).count(), tokens.get(written).count(), tokens.get(read).count())
 	add(&u.CachedTokens, tokens.get(read).count())
 	add(&u.OutputTokens, tokens.get(output).count())
+}
+
+func claudeIsToolFree(event value) bool {
+	if event.isArray() {
+		return event.all(claudeIsToolFree)
+	}
+	switch event.get("type").text() {
+	case "system", "rate_limit_event":
+		return true
+	case "assistant":
+		isWords := func(block value) bool { return block.get("type").isOneOf("text", "thinking") }
+		return event.get("message.content").all(isWords)
+	case "result":
+		// The format "json" has no events. A tool can start while the first answer still arrives,
+		// so the model must not have answered at all.
+		return event.get("num_turns").is("1") && event.get("usage.output_tokens").is("0")
+	}
+	return false
 }

@@ -95,3 +95,11 @@ func codexStatus(message string) int64 {
 	}
 	return 0
 }
+
+func codexIsToolFree(event value) bool {
+	kind := event.get("type")
+	if kind.isOneOf("item.started", "item.updated", "item.completed") {
+		return event.get("item.type").isOneOf("error", "agent_message", "reasoning")
+	}
+	return kind.isOneOf("thread.started", "turn.started", "turn.completed", "turn.failed", "error")
+}

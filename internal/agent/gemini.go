@@ -133,3 +133,11 @@ func geminiStatus(exitCode int) int64 {
 	}
 	return 0
 }
+
+// geminiIsToolFree knows only "stream-json". After a failure, "json" does not count the tools.
+func geminiIsToolFree(event value) bool {
+	if event.hasType("result") {
+		return event.get("stats.tool_calls").is("0")
+	}
+	return event.get("type").isOneOf("init", "message", "error")
+}

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -55,10 +56,7 @@ func ReadEvent(name Name, input io.Reader) (Event, error) {
 	case name == "":
 		return readOwnEvent(data)
 	}
-	fields := map[string]value{}
-	for field, child := range value(data).children {
-		fields[field] = child
-	}
+	fields := maps.Collect(value(data).children)
 	id := fields["session_id"].text()
 	if id == "" {
 		return Event{}, objects.Refuse(objects.BadUsage,
@@ -128,7 +126,7 @@ func readTool(name, id string, input value, dir string) (t Tool, writes bool) {
 		t.readPatch(cmp.Or(command, input.get("input").text(), input.get("patch").text(), input.text()))
 	case "Bash", "shell", "exec_command", "run_shell_command":
 		t.readCommand(command)
-		t.Background = string(input.get("run_in_background")) == "true" || string(input.get("is_background")) == "true"
+		t.Background = input.get("run_in_background").is("true") || input.get("is_background").is("true")
 	default:
 		if !strings.HasPrefix(name, "mcp_") {
 			return Tool{}, false

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"example.com/git-pncc/internal/sys/lists"
 )
 
 // A modelUse is how many tokens one model wrote.
@@ -27,8 +29,7 @@ func (w *Watcher) model(e ending) string {
 	if asked := option(w.args, "--model"); asked != "" && e.meter.run == nil && w.resumes() {
 		// The list covers the whole conversation, which may have had another
 		// model until now. The option can be an alias, such as "opus".
-		isOther := func(m modelUse) bool { return !strings.Contains(m.name, asked) }
-		matching := slices.DeleteFunc(slices.Clone(models), isOther)
+		matching := lists.Filter(models, func(m modelUse) bool { return strings.Contains(m.name, asked) })
 		if len(matching) > 0 {
 			models = matching
 		}

@@ -1,7 +1,5 @@
 package agent
 
-import "path/filepath"
-
 // Reports says what an agent tells of its usage.
 type Reports struct {
 	Agent Name
@@ -18,6 +16,5 @@ func Reporting(name Name, argv []string) (reports Reports, known bool) {
 	if !known {
 		return reports, false
 	}
-	wrapped := Name(filepath.Base(argv[0])) != a.name
-	return Reports{Agent: a.name, Asked: wrapped || a.asksForJSON(argv[1:]), Cost: a.name == Claude}, true
+	return Reports{Agent: a.name, Asked: a.isWrappedBy(argv) || a.asksForJSON(argv[1:]), Cost: a.name == Claude}, true
 }

@@ -99,7 +99,8 @@ func (t *Transcript) read(name Name, since time.Time) error {
 	info, err := os.Stat(t.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil || !info.Mode().IsRegular() {
+	}
+	if err != nil || !info.Mode().IsRegular() {
 		return err
 	}
 	file, err := os.Open(t.Path)
@@ -109,12 +110,11 @@ func (t *Transcript) read(name Name, since time.Time) error {
 	defer file.Close()
 	// A log that was rewritten shorter repeats what has been counted.
 	t.Offset = min(t.Offset, info.Size())
-	start := t.Offset
-	lines := bufio.NewReaderSize(io.NewSectionReader(file, start, maxBacklog), 64<<10)
+	lines := bufio.NewReaderSize(io.NewSectionReader(file, t.Offset, maxBacklog), 64<<10)
 	for {
 		line, err := lines.ReadBytes('\n')
 		if err != nil && len(line) < maxBacklog {
-			break // The agent is still writing this line.
+			return nil // The agent is still writing this line.
 		}
 		t.Offset += int64(len(line))
 		before := t.used
@@ -122,7 +122,6 @@ func (t *Transcript) read(name Name, since time.Time) error {
 			t.used = before
 		}
 	}
-	return nil
 }
 
 // wholeConversation stands for a message's id where a log has only totals.

@@ -3,6 +3,7 @@ package agent
 import (
 	"bytes"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -33,6 +34,21 @@ func (v value) children(yield func(name string, child value) bool) {
 		parsed.ForEach(func(name, child gjson.Result) bool { return yield(name.Str, value(child.Raw)) })
 	}
 }
+
+// all reports whether something holds for each of the children.
+func (v value) all(holds func(value) bool) bool {
+	for _, child := range v.children {
+		if !holds(child) {
+			return false
+		}
+	}
+	return true
+}
+
+// is compares a number or a boolean with its spelling, so that an absent one does not read as zero.
+func (v value) is(literal string) bool { return string(v) == literal }
+
+func (v value) isOneOf(texts ...string) bool { return slices.Contains(texts, v.text()) }
 
 // hasType reports whether v is an event of the given type. Most events are ruled
 // out without being parsed.

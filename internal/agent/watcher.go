@@ -1,9 +1,9 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"io"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -32,7 +32,7 @@ type Watcher struct {
 	args           []string
 	started        time.Time
 	askedForJSON   bool
-	wrapped        bool // The command is another program, which starts the agent.
+	wrapped        bool
 	stdout, stderr window
 }
 
@@ -55,9 +55,8 @@ func Watch(name Name, argv []string, terminal bool) *Watcher {
 		return nil
 	}
 	return &Watcher{
-		adapter: a, args: args, started: time.Now(), askedForJSON: asked,
-		wrapped: Name(filepath.Base(argv[0])) != a.name,
-		stdout:  window{size: blockSize}, stderr: window{size: blockSize},
+		adapter: a, args: args, started: time.Now(), askedForJSON: asked, wrapped: a.isWrappedBy(argv),
+		stdout: window{size: blockSize}, stderr: window{size: blockSize},
 	}
 }
 
@@ -107,6 +106,27 @@ func (w *Watcher) Report(exitCode int) Report {
 // the agent's arguments, so then we go by what the output looks like.
 func (w *Watcher) printedJSON() bool {
 	return w.askedForJSON || w.wrapped && !w.stdout.hasProseAtEitherEnd()
+}
+
+// calledNoTool reports whether the output proves that the agent called no tool. It must be
+// whole, be JSON throughout, have an ending, and hold only events that are known to be harmless.
+func (w *Watcher) calledNoTool(exitCode int) bool {
+	if w.stdout.dropped || !w.printedJSON() {
+		return false
+	}
+	ended := false
+	for line := range bytes.Lines(w.stdout.kept()) {
+		event := value(bytes.Trim(line, space))
+		if len(event) == 0 {
+			continue
+		}
+		if !event.valid() || !w.adapter.isToolFree(event) {
+			return false
+		}
+		_, ends := w.adapter.ending(event, exitCode)
+		ended = ended || ends
+	}
+	return ended
 }
 
 // lastRun finds the last ending, with the id of its conversation. If the agent

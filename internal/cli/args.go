@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"example.com/git-pncc/internal/sys/lists"
 )
 
 // operands are the arguments of a command that are no flags.
@@ -119,10 +121,7 @@ func (cmd command) checkFlags(defined []*option, typed []string) error {
 
 // unknownFlag is ours because the library suggests a flag however unlike it is.
 func (cmd command) unknownFlag(defined []*option, typed string) error {
-	var names []string
-	for _, f := range defined {
-		names = append(names, f.names...)
-	}
+	names := slices.Concat(lists.Map(defined, (*option).Names)...)
 	if meant := likeliest(strings.TrimLeft(typed, "-"), names); meant != "" {
 		return usage("%s is not a flag of %s; did you mean --%s?", typed, cmd.name, meant)
 	}

@@ -52,10 +52,7 @@ func reportBatch(out *output, name batch.Name, results []batch.Result) error {
 	if out.json {
 		out.printErr(plain)
 	}
-	if err := emit(out, document, plain); err != nil || document.Total.Done == len(results) {
-		return err
-	}
-	return exitStatus(exitFailed)
+	return emitVerdict(out, document, plain, document.Total.Done == len(results))
 }
 
 func totalOf(results []batch.Result) batchTotal {

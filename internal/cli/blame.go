@@ -73,7 +73,7 @@ func (o *blameOptions) run(_ context.Context, out *output, store *refs.Store, ar
 		return err
 	}
 	if out.json {
-		err = emit(out, blameDocument(result), "")
+		err = emit(out, map[string][]blameRow{"lines": lists.Map(result.Lines, describeLine)}, "")
 	} else {
 		err = out.print(renderBlame(result.Lines, newScreen()))
 	}
@@ -120,18 +120,11 @@ type blameRow struct {
 	Basis   objects.Basis      `json:"basis"`
 }
 
-type blameRows struct {
-	Lines []blameRow `json:"lines"`
-}
-
-func blameDocument(result blame.Result) (document blameRows) {
-	for _, l := range result.Lines {
-		document.Lines = append(document.Lines, blameRow{
-			Line: l.Number, Commit: null(l.Commit), Persona: null(l.Persona.ID), Human: null(l.Human.ID),
-			Model: null(l.Model), Session: null(l.Session), Basis: l.Basis,
-		})
+func describeLine(l blame.Line) blameRow {
+	return blameRow{
+		Line: l.Number, Commit: null(l.Commit), Persona: null(l.Persona.ID), Human: null(l.Human.ID),
+		Model: null(l.Model), Session: null(l.Session), Basis: l.Basis,
 	}
-	return document
 }
 
 // personaColours are given to the personas in the order of their first lines.

@@ -109,26 +109,19 @@ func (o *checkOptions) commits(ctx context.Context, out *output, repo *git.Repo)
 }
 
 // commitsOf lists the commits of a range, oldest first.
-func commitsOf(out *output, repo *git.Repo, span string) (commits []git.Commit, err error) {
+func commitsOf(out *output, repo *git.Repo, span string) ([]git.Commit, error) {
 	base, tip, err := parseRange(repo, span)
 	if err != nil {
 		return nil, err
 	}
-	ids, err := repo.RevList([]string{string(tip.ID), "^" + string(base.ID)}, "--reverse", "--topo-order")
+	ids, err := repo.RevList(git.Revisions([]objects.ID{tip.ID}, base.ID), "--reverse", "--topo-order")
 	if err != nil {
 		return nil, err
 	}
 	if len(ids) == 0 {
 		out.say("%q has no commits, so nothing is checked", span)
 	}
-	for _, id := range ids {
-		commit, err := repo.Resolve(string(id))
-		if err != nil {
-			return nil, err
-		}
-		commits = append(commits, commit)
-	}
-	return commits, nil
+	return repo.Commits(ids)
 }
 
 // checksOf returns those of a policy's checks that the user asks for.

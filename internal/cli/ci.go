@@ -140,14 +140,13 @@ func finishJob(out *output, found report.Job) error {
 		}
 	}
 	document := ciDocument{out.document(found.Verdict), checkRows(out, found.Results), required, null(found.Merge)}
-	if !document.OK {
+	switch {
+	case !document.OK:
 		out.say("the job failed with %s", text.Count(len(document.Problems), "problem"))
-		return emitFailure(out, document)
-	}
-	if !found.Gated {
+	case found.Gated:
+		out.say("the gate passed %s", describeTerms(found.Terms))
+	default:
 		out.say("no check failed here; the gate was not applied")
-		return emit(out, document, "")
 	}
-	out.say("the gate passed %s", describeTerms(found.Terms))
-	return emit(out, document, "")
+	return emitVerdict(out, document, "", document.OK)
 }

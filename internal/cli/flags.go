@@ -45,6 +45,8 @@ func (f *option) Names() []string { return f.names }
 
 func (f *option) name() string { return f.names[0] }
 
+func (f *option) isTyped() bool { return f.origin == commandLine }
+
 func (f *option) setOrigin(o origin) {
 	f.origin = o
 	if f.originField != nil {
@@ -182,5 +184,3 @@ func (d *duration) Set(value string) error {
 	*d = duration(parsed)
 	return nil
 }
-
-func (f *option) isTyped() bool { return f.origin == commandLine }

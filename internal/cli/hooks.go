@@ -7,6 +7,7 @@ import (
 	"example.com/git-pncc/internal/agent/agentconfig"
 	"example.com/git-pncc/internal/cli/setup"
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/internal/sys/text"
@@ -117,10 +118,9 @@ type hookDocument struct {
 }
 
 func emitHooks(out *output, statuses ...hooks.Status) error {
-	var documents []hookDocument
-	for _, s := range statuses {
-		documents = append(documents, hookDocument{s.Hook, s.State, s.Path, null(s.Kept), null(s.Manager)})
-	}
+	documents := lists.Map(statuses, func(s hooks.Status) hookDocument {
+		return hookDocument{s.Hook, s.State, s.Path, null(s.Kept), null(s.Manager)}
+	})
 	return emit(out, struct {
 		Hooks []hookDocument `json:"hooks"`
 	}{documents}, "")
@@ -141,12 +141,11 @@ func prePush(out *output, store *refs.Store, remote, url string) (verify.Report,
 // hookVerdict ends a hook. It says nothing more about a push that it allows.
 func hookVerdict(out *output, report verify.Report, err error) error {
 	document := out.document(report)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case document.OK:
-		return emit(out, document, "")
 	}
-	out.say("the push is refused for %s", text.Count(len(report.Problems), "problem"))
-	return emitFailure(out, document)
+	if !document.OK {
+		out.say("the push is refused for %s", text.Count(len(report.Problems), "problem"))
+	}
+	return emitVerdict(out, document, "", document.OK)
 }

@@ -59,13 +59,7 @@ func (o *inspectOptions) run(_ context.Context, out *output, store *refs.Store, 
 	if d.Row.Kind == objects.Check && d.Request != nil && !o.verbose {
 		sections = checkSections(d, store.Repo)
 	}
-	if err := emit(out, d, renderSections(sections, history.Value(d.Next), newScreen())); err != nil {
-		return err
-	}
-	if isDisputed(d.Verdict) {
-		return exitStatus(exitFailed)
-	}
-	return nil
+	return emitVerdict(out, d, renderSections(sections, history.Value(d.Next), newScreen()), !isDisputed(d.Verdict))
 }
 
 func isDisputed(verdict verify.Verdict) bool {

@@ -40,14 +40,11 @@ func inspectMembers(out *output, name string, results []verify.MemberResult) err
 		next = "git pncc check " + text.Shell(name)
 	}
 	s := newScreen()
-	err := emit(out, struct {
+	isSound := !slices.ContainsFunc(results, func(m verify.MemberResult) bool { return isDisputed(m.Verdict) })
+	return emitVerdict(out, struct {
 		Members []memberDocument `json:"members"`
 		Next    *string          `json:"next"`
-	}{members, null(next)}, t.render(s)+renderNext(next, s))
-	if err == nil && slices.ContainsFunc(results, func(m verify.MemberResult) bool { return isDisputed(m.Verdict) }) {
-		return exitStatus(exitFailed)
-	}
-	return err
+	}{members, null(next)}, t.render(s)+renderNext(next, s), isSound)
 }
 
 func describeMember(m verify.MemberResult) memberDocument {

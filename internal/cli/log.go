@@ -122,11 +122,7 @@ func (o *logOptions) run(_ context.Context, out *output, store *refs.Store, _ op
 		err = out.print(sumTable(field, *document.Sums, document.Total).render(s))
 	}
 	document.Problems = out.findings("unreadable:", listing.Unreadable)
-	err = cmp.Or(err, emit(out, document, ""))
-	if err == nil && len(document.Problems) > 0 {
-		return exitStatus(exitFailed)
-	}
-	return err
+	return cmp.Or(err, emitVerdict(out, document, "", len(document.Problems) == 0))
 }
 
 // query checks the filters, and returns the query that they describe.
@@ -138,13 +134,10 @@ func (o *logOptions) query() (q history.Query, err error) {
 		}
 		q.Limit = o.maxCount
 	}
-	q.IDs = o.ids
+	q.IDs, q.DevelopmentIDs, q.Personas, q.Humans = o.ids, o.developmentIDs, o.personas, o.humans
 	for _, name := range o.batches {
 		q.IDPrefixes = append(q.IDPrefixes, batch.Name(strings.TrimSuffix(name, "/")).Prefix())
 	}
-	q.DevelopmentIDs = o.developmentIDs
-	q.Personas = o.personas
-	q.Humans = o.humans
 	for _, word := range splitAtCommas(o.codes) {
 		code := objects.Code(strings.ToUpper(word))
 		if !code.Valid() {

@@ -95,10 +95,9 @@ func emit[T any](o *output, document T, plain string) error {
 	return o.print(line)
 }
 
-// emitFailure writes the document of a command that has failed and has said why,
-// and returns its exit status.
-func emitFailure[T any](o *output, document T) error {
-	if err := emit(o, document, ""); err != nil {
+// emitVerdict is emit for a command that fails, with nothing more to say, unless ok is set.
+func emitVerdict[T any](o *output, document T, plain string, ok bool) error {
+	if err := emit(o, document, plain); err != nil || ok {
 		return err
 	}
 	return exitStatus(exitFailed)

@@ -12,28 +12,15 @@ import (
 	"example.com/git-pncc/refs"
 )
 
-// How much of its log a replayed failure shows.
-const (
-	tailLines = 40
-	tailBytes = 16 << 10
-)
-
 // hasLog reports whether this machine has what a session's command printed.
 func hasLog(repo *git.Repo, id objects.SessionID) bool {
-	dir, err := settings.Cache(repo)
-	if err == nil {
-		_, _, err = dir.Tail(id, 0, 0)
-	}
+	_, _, err := history.OutputEnd(repo, id)
 	return err == nil
 }
 
 // printLogEnd prints the end of a session's log, if there is one.
 func printLogEnd(out *output, repo *git.Repo, label string, id objects.SessionID) {
-	dir, err := settings.Cache(repo)
-	if err != nil {
-		return
-	}
-	end, more, err := dir.Tail(id, tailLines, tailBytes)
+	end, more, err := history.OutputEnd(repo, id)
 	if err != nil {
 		return
 	}

@@ -80,9 +80,7 @@ func (o *pruneOptions) run(ctx context.Context, out *output, store *refs.Store, 
 	document := pruneDocument{
 		DryRun: request.DryRun, Remote: null(remote), Sessions: pruned.Sessions, Shards: len(pruned.Shards),
 		forgetDocument: forgetDocument{pruned.Here, pruned.Remote},
-	}
-	for _, quote := range pruned.Quotes {
-		document.Commits = append(document.Commits, quote.Commit)
+		Commits:        lists.Map(pruned.Quotes, func(q repair.Quote) objects.ID { return q.Commit }),
 	}
 	if err := emit(out, document, prunedList(pruned, request.Ref != "")); err != nil {
 		return err
@@ -162,10 +160,10 @@ func warnOfQuotes(out *output, quotes []repair.Quote) {
 		}
 		out.notices().Warnf("commit %s %s title or id, and a prune rewrites no commit", quote.Commit.Short(), holds)
 		for _, ref := range quote.Here {
-			out.say("  it is in %s here%s", text.Line(ref), howToDelete(ref, ""))
+			out.say("  it is in %s here%s", ref, howToDelete(ref, ""))
 		}
 		for _, ref := range quote.Remote {
-			out.say("  it is in %s on the remote%s", text.Line(ref), howToDelete(ref, " --remote REMOTE"))
+			out.say("  it is in %s on the remote%s", ref, howToDelete(ref, " --remote REMOTE"))
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 
 	"example.com/git-pncc/internal/run/repair"
@@ -44,15 +43,11 @@ func (o *recoverOptions) run(ctx context.Context, out *output, store *refs.Store
 	for _, id := range recovery.Bound {
 		out.say("recovered session %s: its receipt is in the ledger", id)
 	}
-	var status error
 	if len(document.Problems) > 0 {
 		first := document.Problems[0]
-		document.Status = refused
-		document.Code = &first.Code
-		document.Message = &first.Message
-		status = exitStatus(exitFailed)
+		document.Status, document.Code, document.Message = refused, &first.Code, &first.Message
 	} else if len(recovery.Bound) == 0 {
 		out.say("nothing to recover")
 	}
-	return cmp.Or(emit(out, document, ""), status)
+	return emitVerdict(out, document, "", len(document.Problems) == 0)
 }

@@ -17,7 +17,7 @@ func revokeCommand() command {
 	return command{
 		name: "revoke", operands: "REF", min: 1, max: 1, action: o.run,
 		summary: "withdraw a receipt, an approval, or a record that is invalid",
-		about:   "It stays in the ledger but counts for nothing, so its check or command runs again when next asked for.",
+		about:   "It stays in the ledger but counts for nothing, so its check or command runs again when asked for.",
 		example: `git pncc revoke 3f9a1c07 --reason "ran against the wrong database"`,
 		flags: []*option{
 			reasonFlag(&o.reason), o.engine.remoteFlag("withdraw it on `REMOTE` too"), o.engine.who.humanFlag(),

@@ -16,7 +16,7 @@ const defaultMaxAttempts = 3
 
 func agentFlag(field *string) *option {
 	return stringFlag(field, "agent", "read the verdict and usage of `NAME`: auto, codex, claude, gemini or none").
-		setting().offers("auto", "codex", "claude", "gemini", "none")
+		setting().offers(agent.Names()...)
 }
 
 // readAgent reads the value of --agent.

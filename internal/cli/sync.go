@@ -91,7 +91,7 @@ func (o *syncOptions) run(ctx context.Context, out *output, store *refs.Store, a
 	case summary.Err() != nil:
 		// All the problems have been printed, and the JSON names the first.
 		refusal := objects.AsRefusal(summary.Err())
-		return emitFailure(out,
+		return out.exitWith(
 			resultDocument{Status: refused, ExitCode: exitFailed, Code: &refusal.Code, Message: message(refusal)})
 	case summary.Fetched+summary.Pushed == 0 && o.plan.Repair:
 		out.say("fetched the whole ledger again from %s", remote.Name)
@@ -102,8 +102,5 @@ func (o *syncOptions) run(ctx context.Context, out *output, store *refs.Store, a
 			text.Count(summary.Sessions, "record"), text.Count(summary.Fetched, "ref"),
 			text.Count(summary.Pushed, "ref"))
 	}
-	if !document.OK {
-		return emitFailure(out, document)
-	}
-	return emit(out, document, "")
+	return emitVerdict(out, document, "", document.OK)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
@@ -86,9 +87,6 @@ func describeWork(work objects.AgentWork) string {
 	if work.Model != "" {
 		who += " (" + work.Model + ")"
 	}
-	var files []string
-	for _, file := range work.Files {
-		files = append(files, file.Path+": "+text.Count(file.Len(), "line"))
-	}
-	return who + " wrote " + text.Count(work.Len(), "line") + "\n" + text.List(files)
+	describe := func(f objects.FileLines) string { return f.Path + ": " + text.Count(f.Len(), "line") }
+	return who + " wrote " + text.Count(work.Len(), "line") + "\n" + text.List(lists.Map(work.Files, describe))
 }

@@ -162,10 +162,10 @@ func proveLedger(
 // finishVerification ends the command with what a verification found.
 func finishVerification(out *output, report verify.Report, terms string) error {
 	document := out.document(report)
-	if !document.OK {
+	if document.OK {
+		out.say("verified %s%s", text.Count(report.Sessions, "record"), terms)
+	} else {
 		out.say("verification failed with %s", text.Count(len(report.Problems), "problem"))
-		return emitFailure(out, document)
 	}
-	out.say("verified %s%s", text.Count(report.Sessions, "record"), terms)
-	return emit(out, document, "")
+	return emitVerdict(out, document, "", document.OK)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/objects"
 )
 
@@ -67,12 +68,7 @@ func All() []Agent {
 }
 
 // Names lists the names of All.
-func Names() (names []string) {
-	for _, a := range All() {
-		names = append(names, a.Name)
-	}
-	return names
-}
+func Names() []string { return lists.Map(All(), func(a Agent) string { return a.Name }) }
 
 // Find returns the agent with this name.
 func Find(name string) (Agent, error) {
@@ -103,15 +99,20 @@ type handler struct {
 // call starts every command of ours.
 func (a Agent) call() string { return "git pncc hooks run agent " + a.Name }
 
-// group returns our entry for an event. Its command succeeds in silence where
-// git-pncc is missing, as it may be for a teammate who shares the file.
-func (a Agent) group(event string, check bool) group {
-	command := a.call()
-	timeout := hookTimeout
-	if check && event == a.events[len(a.events)-1] {
-		command += " --check"
-		timeout = checkTimeout
+// command succeeds in silence where git-pncc is missing, as it may be for a teammate who shares the file.
+func (a Agent) command(check bool) string {
+	const quietly = " 2>/dev/null || true"
+	if check {
+		return a.call() + " --check" + quietly
 	}
-	command += " 2>/dev/null || true"
+	return a.call() + quietly
+}
+
+// group returns our entry for an event. Only the end of a turn runs the checks.
+func (a Agent) group(event string, check bool) group {
+	command, timeout := a.command(false), hookTimeout
+	if check && event == a.events[len(a.events)-1] {
+		command, timeout = a.command(true), checkTimeout
+	}
 	return group{[]handler{{Type: "command", Command: command, Timeout: int64(timeout / a.timeUnit)}}}
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/tailscale/hujson"
+
+	"example.com/git-pncc/internal/sys/lists"
 )
 
 // A settings file has the shape {"hooks": {"EVENT": [{"hooks": [HANDLER]}]}}.
@@ -54,32 +56,19 @@ func (a Agent) removeHooks(d *document) {
 }
 
 func (a Agent) removeFromEvent(groups *hujson.Value) (emptied bool) {
-	return removeIf(groups, func(group *hujson.Value) bool {
-		isOurs := func(handler *hujson.Value) bool { return a.commandOf(handler) != "" }
-		return removeIf(group.Find("/"+hooksKey), isOurs)
-	})
+	return removeIf(groups, func(group *hujson.Value) bool { return removeIf(group.Find("/"+hooksKey), a.isOurs) })
 }
 
-// commandOf returns the command of a handler of ours, or "". One that the user
-// has changed is theirs, since it may do more than call us.
-func (a Agent) commandOf(handler *hujson.Value) string {
-	command := text(handler.Find("/command"))
-	for _, check := range []bool{false, true} {
-		if command == a.group(a.events[len(a.events)-1], check).Hooks[0].Command {
-			return command
-		}
-	}
-	return ""
+func commandOf(handler *hujson.Value) string { return text(handler.Find("/command")) }
+
+// isOurs is false for a handler that the user has changed, since it may do more than call us.
+func (a Agent) isOurs(handler *hujson.Value) bool {
+	return commandOf(handler) == a.command(false) || commandOf(handler) == a.command(true)
 }
 
 // commandsIn lists the commands of our handlers below a value.
-func (a Agent) commandsIn(value *hujson.Value) (commands []string) {
-	for inner := range value.All() {
-		if command := a.commandOf(inner); command != "" {
-			commands = append(commands, command)
-		}
-	}
-	return commands
+func (a Agent) commandsIn(value *hujson.Value) []string {
+	return lists.Map(lists.Filter(slices.Collect(value.All()), a.isOurs), commandOf)
 }
 
 // lines is what a user must add to a file that we cannot edit.

@@ -6,11 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/git/addition"
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/objects"
 )
 
@@ -150,7 +150,7 @@ func (a Agent) Unexclude(repo *git.Repo) error {
 
 // Installed lists the agents whose settings in a work tree call git pncc.
 func Installed(top string) []Agent {
-	return slices.DeleteFunc(All(), func(a Agent) bool { return !a.CallsUs(top) })
+	return lists.Filter(All(), func(a Agent) bool { return a.CallsUs(top) })
 }
 
 // mainTree returns the top of the main work tree, if repo's is a linked one and there is a main one.
@@ -172,14 +172,14 @@ func (a Agent) ReadsFrom(repo *git.Repo) string {
 // Recorded lists the agents that call git pncc when they are started in repo's work tree.
 func Recorded(repo *git.Repo) []Agent {
 	main := mainTree(repo)
-	return slices.DeleteFunc(All(), func(a Agent) bool {
+	return lists.Filter(All(), func(a Agent) bool {
 		switch {
 		case main == "" || a.linked == ownSettings:
-			return !a.CallsUs(repo.Top)
+			return a.CallsUs(repo.Top)
 		case a.linked == ownAndMain:
-			return !a.CallsUs(repo.Top) && !a.CallsUs(main)
+			return a.CallsUs(repo.Top) || a.CallsUs(main)
 		}
 		_, noFolder := os.Stat(filepath.Join(repo.Top, filepath.Dir(a.File)))
-		return noFolder != nil || !a.CallsUs(main)
+		return noFolder == nil && a.CallsUs(main)
 	})
 }

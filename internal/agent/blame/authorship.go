@@ -54,7 +54,8 @@ func newAuthorship(repo *git.Repo, making *verify.Making) *authorship {
 			c.named = append(c.named, verify.Tie{ID: tie.ID})
 		case tie.IsExact():
 			c.run = sessionOrigin(tie.Session, objects.Exact)
-			c.movedByRun = sync.OnceValues(func() (movedLines, error) { return findMovedLines(repo, tie.Session, c.Span()) })
+			find := func() (movedLines, error) { return findMovedLines(repo, tie.Session, c.Span()) }
+			c.movedByRun = sync.OnceValues(find)
 		default:
 			c.named = append(c.named, tie)
 		}

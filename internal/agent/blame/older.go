@@ -68,13 +68,8 @@ func rewraps(removed, added []git.AddedLine) (all []rewrap) {
 	if len(removed) == 0 {
 		return nil
 	}
-	digests := func(lines []git.AddedLine) (all []owners.Line) {
-		for _, line := range lines {
-			all = append(all, owners.Digest(line.Text))
-		}
-		return all
-	}
-	for _, r := range owners.Rewraps(digests(removed), digests(added)) {
+	digest := func(line git.AddedLine) owners.Line { return owners.Digest(line.Text) }
+	for _, r := range owners.Rewraps(lists.Map(removed, digest), lists.Map(added, digest)) {
 		old := removed[r.Old.From:r.Old.To]
 		if isInARow := old[len(old)-1].Number-old[0].Number == len(old)-1; isInARow {
 			all = append(all, rewrap{old, added[r.New.From:r.New.To]})

@@ -6,6 +6,7 @@ import (
 
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/agent/capture/authorship"
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 )
@@ -54,7 +55,7 @@ func (c *call) holds(line authorship.Line) bool { return c.Held[line] }
 
 // callsAt lists the calls that may have written a file, oldest first.
 func (s *state) callsAt(path string) []*call {
-	return filter(s.Calls, func(c *call) bool { return c.isCommand() || slices.Contains(c.Paths, path) })
+	return lists.Filter(s.Calls, func(c *call) bool { return c.isCommand() || slices.Contains(c.Paths, path) })
 }
 
 // suspects lists the calls that may have made the change that a file had at some time.
@@ -62,7 +63,7 @@ func (s *state) callsAt(path string) []*call {
 func (s *state) suspects(path string, modified time.Time, ending *call) []*call {
 	// A file's time comes from a clock that moves in ticks.
 	const tick = 10 * time.Millisecond
-	return filter(s.callsAt(path), func(c *call) bool {
+	return lists.Filter(s.callsAt(path), func(c *call) bool {
 		// A file that is older than a call was only moved by it, or taken off .gitignore.
 		return modified.After(c.Started.Add(-tick)) && (c == ending || c.mayRunAt(modified))
 	})
@@ -70,7 +71,7 @@ func (s *state) suspects(path string, modified time.Time, ending *call) []*call 
 
 // firstClaim picks among the suspects the call that gets a change first, or nil for the person.
 func firstClaim(suspects []*call, ending *call) *call {
-	edits := filter(suspects, func(c *call) bool { return !c.isCommand() })
+	edits := lists.Filter(suspects, func(c *call) bool { return !c.isCommand() })
 	switch {
 	case slices.Contains(edits, ending):
 		return ending
@@ -85,7 +86,7 @@ func firstClaim(suspects []*call, ending *call) *call {
 // settle decides whose the lines of one owner are, if only these commands or the person can
 // have written them. A line is a conversation's if its command, and no other's, holds it.
 func settle(text authorship.Text, from authorship.Owner, commands []*call) {
-	for _, c := range filter(commands, func(c *call) bool { return !c.Doubtful }) {
+	for _, c := range lists.Filter(commands, func(c *call) bool { return !c.Doubtful }) {
 		text.Confirm(from, c.Conversation, func(line authorship.Line) bool {
 			isRival := func(other *call) bool { return other.Conversation != c.Conversation && other.holds(line) }
 			return c.holds(line) && (!line.Wordy() || !slices.ContainsFunc(commands, isRival))
@@ -114,7 +115,7 @@ func (s *state) doubtCalls() {
 // endCalls ends the chosen calls. An edit may still have lines: those that it holds, if the
 // person has refused it and typed them, and those that are none of its work.
 func (s *state) endCalls(chosen func(*call) bool) {
-	ended := filter(s.Calls, chosen)
+	ended := lists.Filter(s.Calls, chosen)
 	s.Calls = slices.DeleteFunc(s.Calls, chosen)
 	for _, c := range ended {
 		for _, path := range c.Paths {
@@ -139,14 +140,10 @@ func (s *state) handOver(path string, text authorship.Text, from authorship.Owne
 // finishedCalls lists the commands that were left to themselves, and have no process in the work tree any more.
 func (s *state) finishedCalls(top string) []*call {
 	hasFinished := func(c *call) bool { return !c.Left.IsZero() && !process.AnyLivesIn(top, c.Started, c.Left) }
-	return filter(s.Calls, hasFinished)
+	return lists.Filter(s.Calls, hasFinished)
 }
 
 // endOverdueCalls gives up the calls that have run for too long.
 func (s *state) endOverdueCalls(ending *call) {
 	s.endCalls(func(c *call) bool { return c != ending && !c.mayRunAt(time.Now()) })
-}
-
-func filter[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

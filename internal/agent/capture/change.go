@@ -48,7 +48,7 @@ func (f *ownedFile) hasAgentWork() bool {
 
 // read returns some of the changed files, with all lines the person's.
 func (c commitChange) read(repo *git.Repo, wanted func(path string) bool) (files []*ownedFile) {
-	paths := filter(slices.Sorted(maps.Keys(c.files)), wanted)
+	paths := lists.Filter(slices.Sorted(maps.Keys(c.files)), wanted)
 	names := lists.Map(paths, func(path string) string { return string(c.files[path].blobID) })
 	for i, b := range readNamed(repo, names) {
 		files = append(files, &ownedFile{paths[i], c.files[paths[i]], b, make([]authorship.Owner, len(b.lines))})
@@ -70,7 +70,7 @@ func changesOf(repo *git.Repo, commit objects.Commit) (c commitChange, _ error) 
 			c.diff = diff
 		}
 		still := map[string]change{}
-		for _, f := range filter(diff, git.AddedFile.AddsLines) {
+		for _, f := range lists.Filter(diff, git.AddedFile.AddsLines) {
 			older, movesText := blame.OlderLines(f)
 			c.movesText = c.movesText || movesText
 			still[f.Path] = change{f.Blob, map[int]bool{}, older}

@@ -24,10 +24,7 @@ func AddTrailers(store *refs.Store, m Message) error {
 	if !command.commits || !mayHaveLines || m.aborts(repo, command.template) {
 		return nil
 	}
-	return track(store, func(t *tracker) error {
-		if _, err := t.look(scope{}); err != nil {
-			return err
-		}
+	return afterLook(store, func(t *tracker) error {
 		// Commits that were made with hooks off come first, so that each has its own usage.
 		Report(repo, t.captureCommits())
 		return t.addTrailers(m, command.amends)
@@ -112,10 +109,7 @@ func AfterCommit(store *refs.Store) error {
 	if !isTracked(store.Repo) || !commandAbove().commits {
 		return nil
 	}
-	return track(store, func(t *tracker) error {
-		if _, err := t.look(scope{}); err != nil {
-			return err
-		}
+	return afterLook(store, func(t *tracker) error {
 		t.noteCommit(t.head, "") // HEAD may keep no log.
 		return t.captureCommits()
 	})
@@ -127,10 +121,7 @@ func Finish(store *refs.Store) error {
 	if !isTracked(store.Repo) && len(promiseFiles(store.Repo)) == 0 {
 		return nil
 	}
-	return track(store, func(t *tracker) error {
-		if _, err := t.look(scope{}); err != nil {
-			return err
-		}
+	return afterLook(store, func(t *tracker) error {
 		if err := t.captureCommits(); err != nil || len(promiseFiles(t.repo)) == 0 {
 			return err
 		}

@@ -59,7 +59,7 @@ func (t *tracker) creditBy(commit objects.Commit, waiting []string, carried lega
 		f.owners = owned.Owners
 	}
 	listed := filesByOwner{}
-	skipped := filter(waiting, func(path string) bool {
+	skipped := lists.Filter(waiting, func(path string) bool {
 		_, isRead := changes.files[path]
 		return !isRead && t.Files[path].skippedBy() != authorship.Person
 	})
@@ -159,10 +159,7 @@ func (t *tracker) carry(capture []objects.AgentWork, into sources) (whole bool) 
 	whole = true
 	for _, work := range capture {
 		owner := t.ownerOf(work)
-		var names []string
-		for _, f := range work.Files {
-			names = append(names, string(f.Blob))
-		}
+		names := lists.Map(work.Files, func(f objects.FileLines) string { return string(f.Blob) })
 		for i, b := range readNamed(t.repo, names) {
 			whole = whole && b.lines != nil
 			source := authorship.Plain(b.lines)

@@ -124,7 +124,7 @@ func removedLines(base objects.ID, diff []git.AddedFile, free []freeLine) (excer
 	}
 	matters := func(l git.AddedLine) bool { return alike.Touches(authorship.Words(l.Text)) }
 	for i, e := range excerpts {
-		excerpts[i].Lines = filter(e.Lines, matters)
+		excerpts[i].Lines = lists.Filter(e.Lines, matters)
 	}
 	return excerpts
 }
@@ -150,7 +150,8 @@ func (t *tracker) earlierLines(free []freeLine) (excerpts []blame.Excerpt, _ err
 	wanted := returned(free)
 	for _, id := range ids {
 		for _, f := range added[id] {
-			lines := filter(f.Lines, func(l git.AddedLine) bool { return wanted[f.Path][authorship.Digest(l.Text)] })
+			lines := lists.Filter(f.Lines,
+				func(l git.AddedLine) bool { return wanted[f.Path][authorship.Digest(l.Text)] })
 			excerpts = append(excerpts, blame.Excerpt{Commit: id, Path: f.Path, Lines: lines})
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"example.com/git-pncc/internal/agent"
 	"example.com/git-pncc/internal/agent/capture/authorship"
 	"example.com/git-pncc/internal/policy/settings"
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -96,7 +97,7 @@ func (t *tracker) beginTurn(c *conversation) {
 func (t *tracker) betweenTurns(c *conversation, moment agent.Moment) error {
 	isOwn := func(open *call) bool { return open.Conversation == c.Owner }
 	var paths []string
-	for _, open := range filter(t.Calls, isOwn) {
+	for _, open := range lists.Filter(t.Calls, isOwn) {
 		paths = append(paths, open.Paths...)
 		// codex ends its turn while a command that outlasted its wait runs on, and never reports its end.
 		if c.Agent == agent.Codex && moment == agent.TurnEnd && open.isCommand() && !open.Background {

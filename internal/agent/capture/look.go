@@ -42,6 +42,16 @@ func track(store *refs.Store, work func(*tracker) error) error {
 	})
 }
 
+// afterLook is track for work that needs the state to be up to date.
+func afterLook(store *refs.Store, work func(*tracker) error) error {
+	return track(store, func(t *tracker) error {
+		if _, err := t.look(scope{}); err != nil {
+			return err
+		}
+		return work(t)
+	})
+}
+
 // InsideRun reports whether this process is a part of a run's command.
 func InsideRun(repo *git.Repo) bool { return len(lease.In(repo).Enclosing()) > 0 }
 
@@ -221,7 +231,7 @@ func (s *step) ownedText(removed authorship.Removed, ending *call) authorship.Te
 
 // followTaken leaves the person the lines that one call removes and another writes.
 func (t *tracker) followTaken(steps []*step) {
-	byTools := filter(steps, func(s *step) bool { return len(t.callsAt(s.path)) > 0 })
+	byTools := lists.Filter(steps, func(s *step) bool { return len(t.callsAt(s.path)) > 0 })
 	if len(byTools) == 0 {
 		return
 	}

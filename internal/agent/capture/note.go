@@ -31,17 +31,13 @@ func (p Push) isProposed(ref string) bool {
 // that names its session needs none on the default branch, where its message stays.
 func (p *Parcel) commitNotes() (notes []objects.PatchNote, err error) {
 	mayChange := slices.ContainsFunc(slices.Collect(maps.Keys(p.push.Tips)), p.push.isProposed)
-	commits := filter(p.commits, func(m *verify.Making) bool {
+	commits := lists.Filter(p.commits, func(m *verify.Making) bool {
 		return len(m.Ties) > 0 && len(m.Parents) > 0 && (mayChange || !m.IsNamedRightly())
 	})
 	if len(commits) == 0 {
 		return nil, nil
 	}
-	var spans []git.Span
-	for _, m := range commits {
-		spans = append(spans, m.Span())
-	}
-	patches, err := p.store.Repo.PatchIDs(spans)
+	patches, err := p.store.Repo.PatchIDs(lists.Map(commits, (*verify.Making).Span))
 	if err != nil {
 		return nil, err
 	}

@@ -64,10 +64,7 @@ func (t *tracker) captureRebased(r rebase) error {
 
 // commitsIn reads the last commits that tip reaches and the bases do not.
 func (t *tracker) commitsIn(tip objects.ID, bases ...objects.ID) ([]git.Commit, error) {
-	revs := []string{string(tip)}
-	for _, base := range bases {
-		revs = append(revs, "^"+string(base))
-	}
+	revs := git.Revisions([]objects.ID{tip}, bases...)
 	ids, err := t.repo.RevList(revs, "--ignore-missing", "--no-merges", "--max-count=200")
 	if err != nil {
 		return nil, err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/journal"
@@ -52,7 +51,11 @@ func Pack(store *refs.Store, push Push) (*Parcel, error) {
 		return p, nil
 	}
 	revs := git.Revisions(slices.Collect(maps.Values(push.Tips)), push.Known...)
-	found, err := makersSince(store, revs, since)
+	history, err := store.Repo.Ancestry(revs, since.Unix())
+	if err != nil {
+		return nil, err
+	}
+	found, err := makers(store, slices.Sorted(maps.Keys(history)), revs)
 	if err != nil {
 		return nil, err
 	}
@@ -73,15 +76,6 @@ func Pack(store *refs.Store, push Push) (*Parcel, error) {
 		p.Trimmed = p.Trimmed || p.captures[id] != its[0].Session
 	}
 	return p, nil
-}
-
-// makersSince finds the sessions of the commits that revs select, back to a date.
-func makersSince(store *refs.Store, revs []string, since time.Time) (verify.Makings, error) {
-	history, err := store.Repo.Ancestry(revs, since.Unix())
-	if err != nil {
-		return verify.Makings{}, err
-	}
-	return makers(store, slices.Sorted(maps.Keys(history)), revs)
 }
 
 func makers(store *refs.Store, ids []objects.ID, later []string) (verify.Makings, error) {

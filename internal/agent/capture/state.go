@@ -80,7 +80,7 @@ type gaps struct {
 
 // noteBlindness notes that the open commands may write files that no look covers.
 func (s *state) noteBlindness() {
-	switch owner := inQuestion(filter(s.Calls, (*call).isCommand)); {
+	switch owner := inQuestion(lists.Filter(s.Calls, (*call).isCommand)); {
 	case owner == authorship.Person:
 	case s.Gaps.Blind == authorship.Person || s.Gaps.Blind == owner:
 		s.Gaps.Blind = owner
@@ -136,14 +136,11 @@ func (s *state) textsOf(path string) (texts []authorship.Text) {
 
 // agentPaths lists the paths that have lines of an agent, here or on the shelf.
 func (s *state) agentPaths() []string {
-	var paths []string
+	paths := lists.Map(s.Shelf, func(entry shelved) string { return entry.Path })
 	for path, f := range s.Files {
 		if f.hasAgentWork() {
 			paths = append(paths, path)
 		}
-	}
-	for _, entry := range s.Shelf {
-		paths = append(paths, entry.Path)
 	}
 	return lists.Set(paths)
 }

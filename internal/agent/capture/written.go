@@ -54,7 +54,8 @@ func (s *state) settleWritten() {
 		s.Written[i].Settled = true
 		if f := s.Files[w.Path]; f != nil {
 			all, agents := authorship.SetOf(f.Text.Lines), f.Text.OfAgents()
-			s.Written[i].Lines = filter(w.Lines, func(l writtenLine) bool { return agents[l.Line] || !all[l.Line] })
+			s.Written[i].Lines = lists.Filter(w.Lines,
+				func(l writtenLine) bool { return agents[l.Line] || !all[l.Line] })
 		}
 	}
 }
@@ -105,7 +106,7 @@ func (t *tracker) strayText() authorship.Phrases {
 	}
 	stray := authorship.Phrases{}
 	for _, w := range all {
-		gone := filter(w.Lines, isStray)
+		gone := lists.Filter(w.Lines, isStray)
 		stray.Add(lists.Map(gone, func(l writtenLine) []authorship.Word { return l.Words }))
 	}
 	return stray

@@ -15,8 +15,9 @@ import (
 	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/check/fix"
 	"example.com/git-pncc/internal/git"
-	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session/explain"
+	"example.com/git-pncc/internal/session/history"
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/internal/sys/process"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
@@ -28,11 +29,10 @@ import (
 // gemini has a limit of its own.
 const maxSentBack = 3
 
-// How much of a failed check's output the agent is given.
 const (
-	tailLines = 40
+	// tailBytes is how much the agent is given of the output of checks that have no log.
 	tailBytes = 16 << 10
-	// maxLogs is for how many checks. One edit may fail hundreds of members.
+	// maxLogs is for how many checks it is given their logs. One edit may fail hundreds of members.
 	maxLogs = 8
 )
 
@@ -70,17 +70,15 @@ func Check(ctx context.Context, store *refs.Store, event agent.Event, turn captu
 		return Reply{}, nil //nolint:nilerr // The person has stopped the turn.
 	}
 	var failures []check.Result
-	var names []string
 	for _, r := range results {
 		// A manifest that the agent has broken is the agent's to mend.
 		if r.Err != nil && !errors.Is(r.Err, objects.MembersInvalid) {
 			err = cmp.Or(err, fmt.Errorf("check %s: %w", r.Name, r.Err))
 		} else if !r.Met() {
 			failures = append(failures, r)
-			names = append(names, r.Name)
 		}
 	}
-	switch {
+	switch names := namesOf(failures); {
 	case len(failures) > 0 && turn.SentBack >= maxSentBack:
 		const said = "git pncc: after %d tries these checks still fail: %s. " +
 			"git pncc check --worktree --policy HEAD shows why."
@@ -96,6 +94,10 @@ func Check(ctx context.Context, store *refs.Store, event agent.Event, turn captu
 		return Reply{SystemMessage: "git pncc: the checks could not run. git pncc doctor shows why."}, err
 	}
 	return Reply{}, nil
+}
+
+func namesOf(results []check.Result) []string {
+	return lists.Map(results, func(r check.Result) string { return r.Name })
 }
 
 // requiredChecks is "check --worktree --policy HEAD" for the checks that the gate requires.
@@ -123,12 +125,7 @@ func feedback(repo *git.Repo, failures []check.Result, printed *os.File) string 
 	var out strings.Builder
 	out.WriteString("The files as you left them do not pass this project's required checks. Make them pass.\n")
 	lacksLog := false
-	var unshown []string
-	for i, r := range failures {
-		if i >= maxLogs {
-			unshown = append(unshown, r.Name)
-			continue
-		}
+	for _, r := range failures[:min(len(failures), maxLogs)] {
 		if refusal := objects.AsRefusal(r.Err); refusal != nil {
 			fmt.Fprintf(&out, "\n--- The check %q cannot run: %s; %s.\n", r.Name, refusal.Cause, refusal.Next)
 			continue
@@ -140,14 +137,14 @@ func feedback(repo *git.Repo, failures []check.Result, printed *os.File) string 
 		if fix.PatchOf(repo, r) != "" {
 			out.WriteString(" git pncc check --worktree --policy HEAD --fix NAME takes its changes.")
 		}
-		if end, err := logEnd(repo, r.Session); err == nil {
+		if end, _, err := history.OutputEnd(repo, r.Session); err == nil {
 			fmt.Fprintf(&out, " Its output ends with:\n%s", end)
 		} else {
 			lacksLog = true
 		}
 	}
-	if len(unshown) > 0 {
-		fmt.Fprintf(&out, "\n--- These fail too: %s.\n", text.Some(unshown))
+	if len(failures) > maxLogs {
+		fmt.Fprintf(&out, "\n--- These fail too: %s.\n", text.Some(namesOf(failures[maxLogs:])))
 	}
 	end, _ := process.ReadEnd(printed, tailBytes) // Without it, the checks' names must do.
 	if lacksLog && len(end) > 0 {
@@ -156,13 +153,4 @@ func feedback(repo *git.Repo, failures []check.Result, printed *os.File) string 
 	out.WriteString("\nTo run one again: git pncc check --worktree --policy HEAD --retry NAME\n")
 	// An agent refuses a reply that is not UTF-8.
 	return strings.ToValidUTF8(out.String(), "\ufffd")
-}
-
-func logEnd(repo *git.Repo, id objects.SessionID) ([]byte, error) {
-	dir, err := settings.Cache(repo)
-	if err != nil {
-		return nil, err
-	}
-	end, _, err := dir.Tail(id, tailLines, tailBytes)
-	return end, err
 }

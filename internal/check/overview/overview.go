@@ -135,16 +135,10 @@ func (o *Overview) fault(err error) {
 }
 
 func (o *Overview) addOpen(t verify.Target) {
-	if !slices.ContainsFunc(o.Open, func(known Open) bool { return known.Session == t.Named.ID }) {
-		o.Open = append(o.Open, Open{t.Named.ID, t.VerdictOf(t.Named), history.Next(t), t.Named.Label(), requestID(t.Named)})
+	s := t.Named
+	if !slices.ContainsFunc(o.Open, func(known Open) bool { return known.Session == s.ID }) {
+		o.Open = append(o.Open, Open{s.ID, t.VerdictOf(s), history.Next(t), s.Label(), history.Value(s.Request).ID})
 	}
-}
-
-func requestID(s *verify.Session) string {
-	if s.Request == nil {
-		return ""
-	}
-	return s.Request.ID
 }
 
 func sideBySide(atHead, inWorktree []standing) []Check {

@@ -10,7 +10,7 @@ import (
 
 // agents looks at what must be in place before an interactive agent's lines are
 // recorded. It says nothing in a repository where no agent calls us.
-func (e *exam) agents() error {
+func (e *examination) agents() error {
 	if e.repo.Top == "" {
 		return nil
 	}
@@ -31,7 +31,7 @@ func (e *exam) agents() error {
 }
 
 // agentsElsewhere points out that the settings that have the hooks do not apply in this work tree.
-func (e *exam) agentsElsewhere() error {
+func (e *examination) agentsElsewhere() error {
 	trees, err := e.repo.Worktrees()
 	for _, tree := range trees {
 		if agents := agentconfig.Installed(tree); len(agents) > 0 {

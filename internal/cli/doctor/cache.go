@@ -10,7 +10,7 @@ import (
 	"example.com/git-pncc/internal/sys/text"
 )
 
-func (e *exam) cache() error {
+func (e *examination) cache() error {
 	dir, err := settings.Cache(e.repo)
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 )
 
 // commands finds the checks whose scripts cannot be read, and those that may miss a variable.
-func (e *exam) commands() error {
+func (e *examination) commands() error {
 	if _, err := settings.PassEnv(e.repo.Config); err != nil || !e.hasPolicy() {
 		return err
 	}

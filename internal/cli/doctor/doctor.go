@@ -45,8 +45,8 @@ type Settings struct {
 	Faults, Unknown []error
 }
 
-// An exam is one look at a set-up.
-type exam struct {
+// An examination is one look at a set-up.
+type examination struct {
 	repo     *git.Repo
 	store    *refs.Store
 	settings Settings
@@ -63,7 +63,7 @@ type exam struct {
 // Examine looks at every topic that applies where the process stands. Most give
 // a finding even if all is well.
 func Examine(read func(*git.Repo) Settings) []Finding {
-	e := &exam{topic: topic{name: "git"}}
+	e := &examination{topic: topic{name: "git"}}
 	var err error
 	if e.repo, err = git.Anywhere(); err != nil {
 		e.refused(Problem, err)
@@ -94,7 +94,7 @@ type topic struct {
 	isInternal bool
 }
 
-func (e *exam) machineTopics() []topic {
+func (e *examination) machineTopics() []topic {
 	return []topic{
 		{name: "git", look: e.gitVersion},
 		{name: "program", look: e.program},
@@ -107,7 +107,7 @@ func (e *exam) machineTopics() []topic {
 }
 
 // repositoryTopics are in order: those after "policy" use the policy that it reads.
-func (e *exam) repositoryTopics() []topic {
+func (e *examination) repositoryTopics() []topic {
 	return []topic{
 		{name: "writable", look: e.writable},
 		{name: "cache", look: e.cache},
@@ -131,10 +131,10 @@ func (e *exam) repositoryTopics() []topic {
 	}
 }
 
-func (e *exam) reader() verify.Reader { return session.Reader(e.store, e.policy) }
+func (e *examination) reader() verify.Reader { return session.Reader(e.store, e.policy) }
 
 // say adds a finding. The caller may give it details and a next step.
-func (e *exam) say(level Level, format string, args ...any) *Finding {
+func (e *examination) say(level Level, format string, args ...any) *Finding {
 	finding := Finding{Check: e.topic.name, Level: level, Message: fmt.Sprintf(format, args...)}
 	e.findings = append(e.findings, finding)
 	return &e.findings[len(e.findings)-1]
@@ -149,7 +149,7 @@ func (f *Finding) with(lines string) *Finding {
 
 func (f *Finding) then(format string, args ...any) { f.Next = fmt.Sprintf(format, args...) }
 
-func (e *exam) refused(level Level, err error) {
+func (e *examination) refused(level Level, err error) {
 	r := objects.AsRefusal(err)
 	f := e.say(level, "%s", r.Cause).with(r.Detail)
 	if r.Next != "git pncc doctor" {
@@ -159,7 +159,7 @@ func (e *exam) refused(level Level, err error) {
 
 // otherwise adds a finding that all is well, unless the topic has another.
 // It returns nil, so that a look can end with it.
-func (e *exam) otherwise(format string, args ...any) error {
+func (e *examination) otherwise(format string, args ...any) error {
 	if n := len(e.findings); n == 0 || e.findings[n-1].Check != e.topic.name {
 		e.say(OK, format, args...).Verbose = e.topic.isInternal
 	}

@@ -13,7 +13,9 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-func levels(e *exam) []Level { return lists.Map(e.findings, func(f Finding) Level { return f.Level }) }
+func levels(e *examination) []Level {
+	return lists.Map(e.findings, func(f Finding) Level { return f.Level })
+}
 
 func TestRefspecs(t *testing.T) {
 	const fetch, push = "remote.o.fetch=", "remote.o.push="
@@ -34,7 +36,7 @@ func TestRefspecs(t *testing.T) {
 		"remote.o.mirror=yes":                                         Problem,
 		"remote.o.mirror=false":                                       OK,
 	} {
-		e := &exam{repo: new(git.Repo)}
+		e := &examination{repo: new(git.Repo)}
 		for setting := range strings.FieldsSeq(settings) {
 			key, value, _ := strings.Cut(setting, "=")
 			e.repo.Config = append(e.repo.Config, git.Setting{Key: key, Value: value})
@@ -73,7 +75,7 @@ func TestOpenBranches(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		e := &exam{policy: &verify.Policy{Rules: *parsed, Commit: "1"}}
+		e := &examination{policy: &verify.Policy{Rules: *parsed, Commit: "1"}}
 		if err := e.openBranches(); err != nil || slices.Contains(levels(e), Warning) != warns {
 			t.Errorf("got %v and %v for:\n%s", levels(e), err, rules)
 		}
@@ -106,7 +108,7 @@ func TestOutside(t *testing.T) {
 }
 
 func TestOnlyGoodNewsOfAnInternalTopicIsVerbose(t *testing.T) {
-	e := &exam{topic: topic{name: "locks", isInternal: true}}
+	e := &examination{topic: topic{name: "locks", isInternal: true}}
 	e.say(Problem, "a lock is stale")
 	_ = e.otherwise("none is stale")
 	e.topic.name = "refs"

@@ -8,7 +8,7 @@ import (
 
 // openBranches warns of a check that only some machines can supply and that every
 // branch requires. Those machines could then never fetch a commit to check it.
-func (e *exam) openBranches() error {
+func (e *examination) openBranches() error {
 	if !e.hasPolicy() {
 		return nil
 	}

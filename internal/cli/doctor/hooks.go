@@ -7,7 +7,7 @@ import (
 
 // hook looks at the hook that would apply the gate: a server's in a bare
 // repository, and else a clone's.
-func (e *exam) hook() error {
+func (e *examination) hook() error {
 	hook := hooks.PrePush
 	if e.repo.Top == "" {
 		hook = hooks.PreReceive
@@ -29,6 +29,6 @@ func (e *exam) hook() error {
 }
 
 // gated reports whether HEAD's policy asks anything of a push.
-func (e *exam) gated() bool {
+func (e *examination) gated() bool {
 	return e.policy != nil && (len(e.policy.Rules.Require) > 0 || e.policy.Rules.Attribution != policy.Off)
 }

@@ -13,7 +13,7 @@ import (
 const oldAfterDays = 180
 
 // ledgerSize reports the damage that it comes across, and suggests a prune if old checks are most of the ledger.
-func (e *exam) ledgerSize() error {
+func (e *examination) ledgerSize() error {
 	size, err := prune.Measure(e.reader(), time.Now().AddDate(0, 0, -oldAfterDays))
 	if err != nil {
 		e.say(Note, "its size is unknown, because a part of it cannot be read").then("git pncc verify")

@@ -14,7 +14,7 @@ import (
 	"example.com/git-pncc/objects"
 )
 
-func (e *exam) gitVersion() error {
+func (e *examination) gitVersion() error {
 	version, err := e.repo.Version()
 	if err != nil {
 		return err
@@ -29,7 +29,7 @@ func (e *exam) gitVersion() error {
 }
 
 // program looks for the git-pncc that Git, and so every hook, would start.
-func (e *exam) program() error {
+func (e *examination) program() error {
 	self, _ := os.Executable()
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		path := filepath.Join(dir, "git-pncc")
@@ -46,7 +46,7 @@ func (e *exam) program() error {
 }
 
 // manual looks where man does: in MANPATH, and beside each directory of PATH.
-func (e *exam) manual() error {
+func (e *examination) manual() error {
 	own, err := e.repo.ManPath()
 	if err != nil {
 		return err
@@ -69,7 +69,7 @@ func (e *exam) manual() error {
 	return nil
 }
 
-func (e *exam) settingsValid() error {
+func (e *examination) settingsValid() error {
 	for _, err := range e.settings.Faults {
 		e.say(Problem, "%s", objects.AsRefusal(err).Cause).
 			then("correct it or unset it; git config --show-origin --get-regexp '^pncc' shows where it is")
@@ -80,7 +80,7 @@ func (e *exam) settingsValid() error {
 	return e.otherwise("every setting is valid")
 }
 
-func (e *exam) identity() error {
+func (e *examination) identity() error {
 	const next = "git config --global user.name NAME && git config --global user.email ADDRESS"
 	if e.settings.Human.ID == "" {
 		e.say(Problem, "Git has no user.email, so a receipt cannot say whose it is").then(next)
@@ -90,7 +90,7 @@ func (e *exam) identity() error {
 	return e.otherwise("%s", e.settings.Human)
 }
 
-func (e *exam) tempDir() error {
+func (e *examination) tempDir() error {
 	dir := os.TempDir()
 	physical, _ := filepath.EvalSymlinks(dir)
 	inGitDir, _ := filepath.Rel(e.repo.GitDir, physical)
@@ -106,7 +106,7 @@ func (e *exam) tempDir() error {
 }
 
 // signing makes a trial signature, since only that shows that the key can be used.
-func (e *exam) signing() error {
+func (e *examination) signing() error {
 	const next = "git pncc init --sign, which turns signing on and lists your key in the signers file"
 	if e.settings.Signer == nil {
 		if e.policy.HasSigners() {

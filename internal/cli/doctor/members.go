@@ -13,7 +13,7 @@ import (
 
 // members says what makes the checks of a workspace run more often than an edit
 // needs, or in another order than their author may think.
-func (e *exam) members() error {
+func (e *examination) members() error {
 	if !e.hasPolicy() {
 		return nil
 	}
@@ -45,7 +45,7 @@ func (e *exam) members() error {
 	return e.otherwise("%s", strings.Join(found, ", and "))
 }
 
-func (e *exam) dependencies(w *members.Workspace) {
+func (e *examination) dependencies(w *members.Workspace) {
 	folderOf := func(i int) string { return w.Members[i].Folder }
 	var cycles []string
 	for _, group := range w.Groups {

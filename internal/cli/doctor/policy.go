@@ -13,7 +13,7 @@ import (
 )
 
 // loadPolicy reads HEAD's policy, and finds the checks that could not run.
-func (e *exam) loadPolicy() error {
+func (e *examination) loadPolicy() error {
 	p, err := attempt.HeadPolicy(e.store.Repo)
 	if err != nil {
 		return err
@@ -36,14 +36,14 @@ func (e *exam) loadPolicy() error {
 }
 
 // hasPolicy reports whether HEAD has a policy that can be read.
-func (e *exam) hasPolicy() bool { return e.policy != nil && e.policy.Commit != "" }
+func (e *examination) hasPolicy() bool { return e.policy != nil && e.policy.Commit != "" }
 
 // policyBroken reports whether HEAD has a policy that cannot be read.
-func (e *exam) policyBroken() bool { return e.policy == nil && e.repo.GitDir != "" }
+func (e *examination) policyBroken() bool { return e.policy == nil && e.repo.GitDir != "" }
 
 // paths finds patterns that cover less than their author is likely to think.
 // A change to a file that they miss would then replay an old pass.
-func (e *exam) paths() error {
+func (e *examination) paths() error {
 	if !e.hasPolicy() {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (e *exam) paths() error {
 
 // gitignorePatterns warns of the patterns of a check that match no file,
 // and of a "**" inside a name, which is only "*" and so stays in one folder.
-func (e *exam) gitignorePatterns(check policy.Check) error {
+func (e *examination) gitignorePatterns(check policy.Check) error {
 	paths := slices.Concat(check.Paths, check.SetupPaths)
 	unmatched, err := fileset.Unmatched(e.repo, e.head.Tree, policy.Patterns(paths))
 	if err != nil {

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"regexp"
@@ -14,7 +15,7 @@ import (
 )
 
 // refspecs finds the settings by which a plain fetch or push would touch our refs.
-func (e *exam) refspecs() error {
+func (e *examination) refspecs() error {
 	const session = "0000000000000000-00000000"
 	ledger := refs.Ledger("00")
 	private := []string{refs.Kept.Ref(session), refs.Salvage.Ref(session), refs.Checkpoint.Ref(session)}
@@ -67,17 +68,13 @@ func covers(pattern, ref string) bool {
 	return matched
 }
 
-func (e *exam) prunes(section string) bool {
-	value := e.repo.Config.Get(section + ".prune")
-	if value == "" {
-		value = e.repo.Config.Get("fetch.prune")
-	}
-	prunes, _ := git.ParseBool(value)
+func (e *examination) prunes(section string) bool {
+	prunes, _ := git.ParseBool(cmp.Or(e.repo.Config.Get(section+".prune"), e.repo.Config.Get("fetch.prune")))
 	return prunes
 }
 
 // sharing compares the ledger with what the remotes held when they were last seen.
-func (e *exam) sharing() error {
+func (e *examination) sharing() error {
 	listed, err := e.repo.Refs(refs.LedgerPrefix, refs.RemotesPrefix)
 	if err != nil {
 		return err

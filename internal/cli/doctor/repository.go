@@ -15,7 +15,7 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-func (e *exam) repository() error {
+func (e *examination) repository() error {
 	if e.repo.GitDir == "" {
 		// Opening it again gives Git's own reason, such as an owner that it does not trust.
 		repo, err := git.Open()
@@ -27,7 +27,7 @@ func (e *exam) repository() error {
 	return e.otherwise("%s (%s)", cmp.Or(e.repo.Top, e.repo.GitDir), e.repo.Format)
 }
 
-func (e *exam) writable() error {
+func (e *examination) writable() error {
 	if dirs := e.repo.Unwritable(); len(dirs) > 0 {
 		e.say(Problem, "the repository cannot be written, so only log, inspect, diff and verify work").
 			with(text.List(dirs)).
@@ -36,7 +36,7 @@ func (e *exam) writable() error {
 	return e.otherwise("receipts can be stored")
 }
 
-func (e *exam) workTree() error {
+func (e *examination) workTree() error {
 	if e.repo.Top == "" {
 		return e.otherwise("none, so nothing can be run here")
 	}
@@ -64,7 +64,7 @@ func mayHaveLeftWork(t verify.Target) bool {
 	return t.Named.Kind().Commits() && t.Named.Receipt == nil && !t.Named.Isolated()
 }
 
-func (e *exam) history() error {
+func (e *examination) history() error {
 	if _, unborn := e.repo.Head(); unborn != nil && e.repo.Top != "" {
 		e.refused(Problem, unborn)
 	} else if e.repo.Shallow {
@@ -74,7 +74,7 @@ func (e *exam) history() error {
 	return e.otherwise("complete")
 }
 
-func (e *exam) sessions() error {
+func (e *examination) sessions() error {
 	open, err := history.Open(e.reader())
 	for _, t := range open {
 		s := t.Named
@@ -101,7 +101,7 @@ func (e *exam) sessions() error {
 	return e.otherwise("none is open")
 }
 
-func (e *exam) locks() error {
+func (e *examination) locks() error {
 	// Git holds a lock for an instant, or while a commit's hooks or editor run.
 	for _, path := range e.repo.OldLocks(time.Minute) {
 		if strings.Contains(path, "/refs/pncc/") {
@@ -115,7 +115,7 @@ func (e *exam) locks() error {
 }
 
 // refsReadable reads each shard's tip. It leaves the proof of what they hold to verify.
-func (e *exam) refsReadable() error {
+func (e *examination) refsReadable() error {
 	listed, err := e.repo.Refs("refs/pncc/")
 	if err != nil {
 		return err
@@ -138,7 +138,7 @@ func (e *exam) refsReadable() error {
 		text.Count(len(refs.ShardsOf(listed, refs.LedgerPrefix)), "ref"))
 }
 
-func (e *exam) readable(tip objects.ID) bool {
+func (e *examination) readable(tip objects.ID) bool {
 	object, _ := e.repo.Lookup(string(tip))
 	commit, err := object.Commit()
 	_, hasTree := e.repo.Lookup(string(commit.Tree))

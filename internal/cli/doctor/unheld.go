@@ -11,7 +11,7 @@ import (
 
 // unheldFiles lists what no required check has in its checkout. A test among
 // those files never runs, and nothing else would say so.
-func (e *exam) unheldFiles() error {
+func (e *examination) unheldFiles() error {
 	required, err := e.policy.Checks(e.policy.Rules.Require)
 	if err != nil || len(required) == 0 {
 		return err

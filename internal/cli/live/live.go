@@ -66,31 +66,25 @@ func (b *Board) Remove(job string) {
 
 // Write prints above the live lines.
 func (b *Board) Write(p []byte) (n int, err error) {
-	if len(p) == 0 {
-		return 0, nil
-	}
-	b.update(func() {
-		n, err = b.out.Write(p)
-		b.midLine = !bytes.HasSuffix(p, []byte("\n"))
-	})
+	b.update(func() { n, err = above{b}.Write(p) })
 	return n, err
+}
+
+// above writes to a board whose lines are erased.
+type above struct{ board *Board }
+
+func (a above) Write(p []byte) (int, error) {
+	if len(p) > 0 {
+		a.board.midLine = !bytes.HasSuffix(p, []byte("\n"))
+	}
+	return a.board.out.Write(p)
 }
 
 // Copy prints all of a text above the live lines, and ends its last line. What
 // cannot be read or written is left out.
 func (b *Board) Copy(from io.Reader) {
 	b.update(func() {
-		buffer := make([]byte, 1<<16)
-		for {
-			n, err := from.Read(buffer)
-			if n > 0 {
-				_, _ = b.out.Write(buffer[:n])
-				b.midLine = buffer[n-1] != '\n'
-			}
-			if err != nil {
-				break
-			}
-		}
+		_, _ = io.Copy(above{b}, from)
 		if b.midLine {
 			fmt.Fprintln(b.out)
 			b.midLine = false

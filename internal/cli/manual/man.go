@@ -35,8 +35,8 @@ func (m Manual) Man() string {
 		purpose)
 	section("SYNOPSIS", "git pncc COMMAND [flags] [ARG...]")
 	section("DESCRIPTION",
-		"git pncc runs a command that is slow, costs money or has side effects at most once. "+
-			"It stores how the command ended as a receipt "+
+		"git pncc runs slow work once: a check such as a test suite, or a command with side effects. "+
+			"It stores how the work ended as a receipt "+
 			"under refs/pncc/, and answers every exact retry from that receipt, after proving it again. "+
 			"A failure gets a receipt just as a success does.",
 		"Each attempt at a request is a session. "+

@@ -89,7 +89,7 @@ func unproven(s *verify.Session) error {
 		return s.Refusal()
 	}
 	refusal := objects.Refuse(objects.WrongState,
-		"session %s is %s, and a report is made only from receipts that count", s.ID, verdict)
+		"%s is %s, and a report is made only from receipts that count", s.Label(), verdict)
 	if verdict == verify.Draft {
 		refusal.Cause = "that receipt stays in this clone, and a report is made only from those that are shared"
 	}
@@ -104,24 +104,18 @@ func unproven(s *verify.Session) error {
 // so that an older one is never mistaken for the latest.
 func lastPublication(r verify.Reader, commit objects.ID) (*verify.Session, error) {
 	tips, err := r.Store.Tips()
-	if err != nil {
+	if err != nil || len(tips.Ledger) == 0 {
 		return nil, err
-	} else if len(tips.Ledger) == 0 {
-		return nil, nil
 	}
 	ledger := refs.Tips{Ledger: tips.Ledger}
 	var last *verify.Session
-	consider := func(batch []*verify.Evidence) {
-		for _, e := range batch {
-			for _, s := range e.Sessions {
-				counts := s.Verdict() == verify.Bound || s.Verdict() == verify.Invalid
-				isWanted := counts && s.Kind() == objects.Publish && (commit == "" || s.Request.StartHead == commit)
-				if isWanted && endsAfter(s, last) {
-					last = s
-				}
-			}
+	consider := history.EachSession(func(s *verify.Session) {
+		counts := s.Verdict() == verify.Bound || s.Verdict() == verify.Invalid
+		isWanted := counts && s.Kind() == objects.Publish && (commit == "" || s.Request.StartHead == commit)
+		if isWanted && endsAfter(s, last) {
+			last = s
 		}
-	}
+	})
 	walk := history.Walk{
 		Batch: 128,
 		Visit: consider,

@@ -84,7 +84,7 @@ func (j Job) Required() (checks []JobCheck) {
 		case ranHere:
 			c.receipt, c.receiptID, c.isDraft = result.Receipt, result.ReceiptID, result.Draft
 		case s.Pass != nil:
-			c.receipt, c.receiptID = s.Pass.Receipt, sessionOf(s.Pass).ReceiptID
+			c.receipt, c.receiptID = s.Pass.Receipt, s.Pass.Stored.Receipt.ID
 		}
 		c.Flaky = isFlaky(c.receipt)
 		checks = append(checks, c)
@@ -115,15 +115,8 @@ func (j Job) basisOf(s verify.Standing, ranHere bool) JobBasis {
 // Markdown renders the job for a forge's summary page.
 func (j Job) Markdown() string {
 	var p page
-	subject := markup("the gate")
-	if !j.Gated {
-		subject = "the checks"
-	}
-	if len(j.Verdict.Problems) == 0 {
-		p.block("# git pncc: " + subject + " passed")
-	} else {
-		p.block("# git pncc: " + subject + " **failed**")
-	}
+	subject := cmp.Or(when(j.Gated, "the gate"), "the checks")
+	p.block("# git pncc: " + subject + cmp.Or(when(len(j.Verdict.Problems) == 0, " passed"), " **failed**"))
 	if j.Trusted != nil && j.Trusted.Commit != "" {
 		commit, trusted := code(j.Change.Tip.ID.Short()), code(j.Trusted.Commit.Short())
 		p.block("Commit " + commit + ", by the policy of " + trusted + "." +
@@ -145,6 +138,7 @@ func (j Job) Markdown() string {
 func tally(checks []JobCheck) markup {
 	count := map[JobBasis]int{}
 	counted := map[objects.Key]bool{}
+	var replayed int
 	var saved time.Duration
 	for _, c := range checks {
 		if counted[c.standing.Key] || c.receipt == nil && c.Basis != BasisFailed {
@@ -153,10 +147,10 @@ func tally(checks []JobCheck) markup {
 		counted[c.standing.Key] = true
 		count[c.Basis]++
 		if c.Basis == BasisTrusted || c.Basis == BasisUnconfirmed || c.Basis == BasisConfirmedBefore {
+			replayed++
 			saved += c.receipt.FinishedAt.Time().Sub(c.receipt.StartedAt.Time())
 		}
 	}
-	replayed := count[BasisTrusted] + count[BasisUnconfirmed] + count[BasisConfirmedBefore]
 	return markupf("%d replayed, %d run for the first time, %d confirmed, %d failed.",
 		replayed, count[BasisRan], count[BasisConfirmed], count[BasisFailed]) +
 		when(replayed > 0, markupf(" Replaying saved %s.", saved.Round(100*time.Millisecond)))

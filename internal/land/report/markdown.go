@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/internal/sys/text"
 )
 
@@ -69,11 +70,7 @@ func (p *page) block(lines ...markup) {
 
 func (p *page) list(heading markup, items ...markup) {
 	p.block("## " + heading)
-	lines := make([]markup, len(items))
-	for i, item := range items {
-		lines[i] = "- " + item
-	}
-	p.block(lines...)
+	p.block(lists.Map(items, func(item markup) markup { return "- " + item })...)
 }
 
 // A row is the cells of one line of a table.
@@ -88,11 +85,8 @@ func (r row) line() markup {
 }
 
 func (p *page) table(header row, rows []row) {
-	lines := []markup{header.line(), slices.Repeat(row{"---"}, len(header)).line()}
-	for _, r := range rows {
-		lines = append(lines, r.line())
-	}
-	p.block(lines...)
+	rule := slices.Repeat(row{"---"}, len(header))
+	p.block(lists.Map(append([]row{header, rule}, rows...), row.line)...)
 }
 
 // compactTable is a table without the columns that are empty in every row.

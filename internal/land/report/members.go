@@ -22,11 +22,7 @@ func foldMembers(checks []checkRow) (rows []row) {
 		cells markup
 	}
 	kindOf := func(c checkRow) kind {
-		k := kind{plan.Defined(c.name, c.member), c.note}
-		for _, cell := range c.shared {
-			k.cells += "|" + cell
-		}
-		return k
+		return kind{plan.Defined(c.name, c.member), c.note + c.shared.line()}
 	}
 	count := map[kind]int{}
 	for _, c := range checks {

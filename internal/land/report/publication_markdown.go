@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/internal/sys/text"
 	"example.com/git-pncc/objects"
 )
@@ -21,9 +22,6 @@ func (pub *Publication) render(p *page) {
 	for _, cause := range pub.Delays {
 		delays += code(cause) + ", then "
 	}
-	if delays != "" {
-		delays += "resumed"
-	}
 	p.facts(slices.Concat(
 		[]row{{"Title", code(pub.Title)}, {"State", code(stage.State)}, {"Result", pub.result()}},
 		pub.attribution(),
@@ -32,7 +30,7 @@ func (pub *Publication) render(p *page) {
 			{"Remote's base", cmp.Or(code(pub.Gate.Base), "none: the remote had no branch")},
 			{"Starting head", code(pub.Receipt.Repository.StartHead)},
 			{"Published commit", code(stage.Commit)}, {"Published tree", code(stage.Tree)},
-			{"Queue id", code(stage.ID)}, {"Held up by", delays},
+			{"Queue id", code(stage.ID)}, {"Held up by", when(delays != "", delays+"resumed")},
 			{"Policy from", cmp.Or(code(pub.Gate.Policy), "none")},
 			{"Branch rule", when(pub.Gate.BranchRule, "one of that policy applied")},
 			{"Change of policy", when(pub.Gate.PolicyChange, "yes, so the commit's own policy applied too")},
@@ -58,7 +56,6 @@ func (pub *Publication) renderGate(p *page) {
 		passes = append(passes, pass)
 	}
 	checks := foldMembers(passes)
-	var runs []row
 	for _, a := range pub.waivers() {
 		checks = append(checks, row{code(a.Waived), "**waived**", markup(NotRun), "", "", "", ""})
 	}
@@ -69,6 +66,7 @@ func (pub *Publication) renderGate(p *page) {
 		p.compactTable(append(row{"Check", "At the gate", "In the fresh clone", "Receipt"}, stampHeader()...), checks)
 	}
 	renderApprovals(p, pub.Approvals)
+	var runs []row
 	for _, run := range pub.Runs {
 		runs = append(runs, slices.Concat(row{code(run.Name)}, run.who(),
 			row{code(run.ReceiptID.Short()), signedBy(run.Signer)}))
@@ -80,7 +78,7 @@ func (pub *Publication) renderGate(p *page) {
 }
 
 func (pub *Publication) waivers() []Approval {
-	return slices.DeleteFunc(slices.Clone(pub.Approvals), func(a Approval) bool { return a.Waived == "" })
+	return lists.Filter(pub.Approvals, func(a Approval) bool { return a.Waived != "" })
 }
 
 // checkFindings says which of the required checks the readback speaks for.

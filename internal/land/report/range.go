@@ -60,26 +60,22 @@ func Between(store *refs.Store, request gate.Request, chosen Selection) (Report,
 	if err != nil {
 		return Report{}, err
 	}
-	st, err := newStudy(store, request, commits)
+	g, err := newGatherer(store, request, commits)
 	if err != nil {
 		return Report{}, err
 	}
-	later := []string{string(request.Tip.ID)}
-	if chosen.Base != "" {
-		later = append(later, "^"+string(chosen.Base))
-	}
-	r, err := st.describe(later)
+	r, err := g.describe(git.Revisions([]objects.ID{request.Tip.ID}, chosen.Base))
 	if err != nil {
 		return Report{}, err
 	}
 	r.Base, r.By = chosen.Base, chosen.By
 	r.Since, r.Until = timeOf(chosen.Period.Since), timeOf(chosen.Period.Until)
-	tally, err := blame.Count(store.Repo, st.makings)
+	tally, err := blame.Count(store.Repo, g.makings)
 	r.Lines = tally.Shares()
 	if r.By != "" {
 		r.Parts = tally.Parts(r.By)
 	}
-	return Report{Range: r, SignersUnknown: st.policyBroken}, err
+	return Report{Range: r, SignersUnknown: g.policyBroken}, err
 }
 
 func (s Selection) commits(repo *git.Repo, tip objects.ID) ([]git.Commit, error) {
@@ -117,7 +113,7 @@ func timeOf(t time.Time) objects.Time {
 
 // alone reports on one commit by its own policy, and counts no lines.
 func alone(r verify.Reader, commit git.Commit) (Report, error) {
-	st, err := newStudy(r.Store, gate.Commit(commit), []git.Commit{commit})
+	g, err := newGatherer(r.Store, gate.Commit(commit), []git.Commit{commit})
 	if err != nil {
 		return Report{}, err
 	}
@@ -125,12 +121,12 @@ func alone(r verify.Reader, commit git.Commit) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	described, err := st.describe(later)
-	return Report{Range: described, SignersUnknown: st.policyBroken}, err
+	described, err := g.describe(later)
+	return Report{Range: described, SignersUnknown: g.policyBroken}, err
 }
 
-// A study gathers what the ledger says about the commits of a range.
-type study struct {
+// A gatherer collects what the ledger says about the commits of a range.
+type gatherer struct {
 	reader  verify.Reader
 	tips    refs.Tips
 	commits []git.Commit
@@ -141,7 +137,7 @@ type study struct {
 	makings      verify.Makings
 }
 
-func newStudy(store *refs.Store, request gate.Request, commits []git.Commit) (*study, error) {
+func newGatherer(store *refs.Store, request gate.Request, commits []git.Commit) (*gatherer, error) {
 	repo := store.Repo
 	needs, err := gate.Decide(repo, request)
 	policyBroken := errors.Is(err, objects.PolicyInvalid)
@@ -160,7 +156,7 @@ func newStudy(store *refs.Store, request gate.Request, commits []git.Commit) (*s
 	} else if len(tips.Ledger)+len(tips.Captures) == 0 {
 		return nil, verify.NoReceipts().Then("git pncc fetch")
 	}
-	return &study{
+	return &gatherer{
 		reader:  verify.Reader{Store: store, Policy: needs.Policy},
 		tips:    refs.Tips{Ledger: tips.Ledger, Captures: tips.Captures},
 		commits: commits, tip: request.Tip.ID, needs: needs, policyBroken: policyBroken,
@@ -168,21 +164,21 @@ func newStudy(store *refs.Store, request gate.Request, commits []git.Commit) (*s
 }
 
 // describe looks for the checkpoints of runs in the history that later selects.
-func (st *study) describe(later []string) (r *Range, err error) {
-	r = &Range{Tip: st.tip}
-	st.makings, err = st.reader.Makers(st.tips, st.commits, verify.Inquiry{Later: later})
-	if err := cmp.Or(err, st.makings.Damage); err != nil {
+func (g *gatherer) describe(later []string) (r *Range, err error) {
+	r = &Range{Tip: g.tip}
+	g.makings, err = g.reader.Makers(g.tips, g.commits, verify.Inquiry{Later: later})
+	if err := cmp.Or(err, g.makings.Damage); err != nil {
 		return nil, err
 	}
-	for _, commit := range st.commits {
-		r.Commits = append(r.Commits, rowsOf(st.makings.Of[commit.ID])...)
+	for _, commit := range g.commits {
+		r.Commits = append(r.Commits, rowsOf(g.makings.Of[commit.ID])...)
 	}
-	if !st.policyBroken {
-		if err := r.assess(st.reader, st.tips, st.needs); err != nil {
+	if !g.policyBroken {
+		if err := r.assess(g.reader, g.tips, g.needs); err != nil {
 			return nil, err
 		}
 	}
-	r.Failures, err = st.failures(r.Commits)
+	r.Failures, err = g.failures(r.Commits)
 	return r, err
 }
 
@@ -194,7 +190,7 @@ func (st *study) describe(later []string) (r *Range, err error) {
 //
 // Any other failed run is left out, because where a run starts says nothing
 // about which change it was for.
-func (st *study) failures(commits []Commit) ([]Session, error) {
+func (g *gatherer) failures(commits []Commit) ([]Session, error) {
 	requests := map[objects.Key]bool{}
 	inRange := map[objects.ID]bool{}
 	for _, c := range commits {
@@ -211,18 +207,14 @@ func (st *study) failures(commits []Commit) ([]Session, error) {
 		return requests[s.Receipt.Key]
 	}
 	var failures []Session
-	err := history.Scan(st.reader, st.tips, func(batch []*verify.Evidence) {
-		for _, e := range batch {
-			for _, s := range e.Sessions {
-				if proven(s) && s.Receipt.Status == objects.Failed && belongs(s) {
-					failures = append(failures, sessionOf(s))
-				}
-			}
+	err := history.Scan(g.reader, g.tips, history.EachSession(func(s *verify.Session) {
+		if proven(s) && s.Receipt.Status == objects.Failed && belongs(s) {
+			failures = append(failures, sessionOf(s))
 		}
+	}))
+	slices.SortFunc(failures, func(a, b Session) int {
+		x, y := a.Receipt, b.Receipt
+		return cmp.Or(cmp.Compare(x.FinishedAt, y.FinishedAt), cmp.Compare(x.Session, y.Session))
 	})
-	if err != nil {
-		return nil, err
-	}
-	slices.SortFunc(failures, func(a, b Session) int { return byFinish(a.Receipt, b.Receipt) })
-	return failures, nil
+	return failures, err
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/objects"
 )
 
@@ -18,7 +19,7 @@ func (r *Range) render(p *page) {
 		p.block("The range has no commits.")
 		return
 	}
-	var commits, failures []row
+	var commits []row
 	for _, c := range r.Commits {
 		who := row{"", "", ""}
 		if c.Run != nil {
@@ -34,9 +35,12 @@ func (r *Range) render(p *page) {
 	}
 	renderShares(p, r.Lines)
 	renderParts(p, r.By, r.Parts)
-
 	r.renderGate(p)
+	r.renderFailures(p)
+}
 
+func (r *Range) renderFailures(p *page) {
+	var failures []row
 	for _, s := range r.Failures {
 		failures = append(failures, row{
 			code(s.Receipt.Repository.StartHead.Short()), markupf("%s %s, attempt %d", s.Kind, code(s.Name), s.Attempt),
@@ -52,13 +56,9 @@ func (r *Range) render(p *page) {
 }
 
 func (r *Range) renderGate(p *page) {
-	var checks []checkRow
-	for _, c := range r.Checks {
-		checks = append(checks, c.row())
-	}
-	if len(checks) > 0 {
+	if len(r.Checks) > 0 {
 		p.block("## Required checks at " + code(r.Tip.Short()))
-		p.compactTable(append(row{"Check", "Result"}, stampHeader()...), foldMembers(checks))
+		p.compactTable(append(row{"Check", "Result"}, stampHeader()...), foldMembers(lists.Map(r.Checks, TipCheck.row)))
 	}
 	if r.skipsRules {
 		p.block("A branch may require other checks. " + code("--branch NAME") + " shows them.")
@@ -74,20 +74,21 @@ func (r *Range) renderGate(p *page) {
 
 func (c Commit) evidence() markup {
 	switch c.Origin {
-	case Exact:
-		return "receipt " + code(c.Run.ReceiptID.Short()) + c.Run.signature()
-	case SamePatch:
-		return "receipt " + code(c.Run.ReceiptID.Short()) + ", for the same patch" + c.Run.signature()
-	case Squashed:
-		return "receipt " + code(c.Run.ReceiptID.Short()) + ", for a part of this squash" + c.Run.signature()
-	case InQuestion:
-		return "receipt " + code(c.Run.ReceiptID.Short()) + " is in question, but **does not show who wrote this**"
-	case NamedOnly:
-		return "names receipt " + code(c.Run.ReceiptID.Short()) + ", but **is not the change that it records**"
+	case NoRun:
+		return "names no run"
 	case Unproven:
 		return "**claims a run that has no proven receipt**"
 	}
-	return "names no run"
+	receipt := "receipt " + code(c.Run.ReceiptID.Short())
+	switch c.Origin {
+	case InQuestion:
+		return receipt + " is in question, but **does not show who wrote this**"
+	case NamedOnly:
+		return "names " + receipt + ", but **is not the change that it records**"
+	}
+	return receipt + when(c.Origin == SamePatch, ", for the same patch") +
+		when(c.Origin == Squashed, ", for a part of this squash") +
+		when(c.Run.Signer != "", ", signed by "+code(c.Run.Signer))
 }
 
 // usage adds up what the runs reported, each once.

@@ -79,8 +79,3 @@ func sessionOf(s *verify.Session) Session {
 		madeItsCommit: s.MadeCommit() && verify.Tie{Session: s, Link: verify.LinkMade}.IsExact(),
 	}
 }
-
-// byFinish orders receipts by when they were issued.
-func byFinish(a, b *objects.Receipt) int {
-	return cmp.Or(cmp.Compare(a.FinishedAt, b.FinishedAt), cmp.Compare(a.Session, b.Session))
-}

@@ -11,19 +11,14 @@ import (
 // render gives the short record of a run, a capture or a check.
 func (s *Session) render(p *page) {
 	r := s.Receipt
-	heading := markup("Run")
-	name := markup("Request")
+	heading, name := markup("Run"), markup("Request")
 	switch s.Kind {
 	case objects.Check:
-		heading = "Check"
-		name = "Check"
+		heading, name = "Check", "Check"
 	case objects.Capture:
 		heading = "Capture"
 	}
-	var checkpoint markup
-	if r.Repository.Head != r.Repository.StartHead {
-		checkpoint = code(r.Repository.Head)
-	}
+	checkpoint := when(r.Repository.Head != r.Repository.StartHead, code(r.Repository.Head))
 	p.block("# " + heading + " " + code(r.Session))
 	p.facts(slices.Concat(
 		[]row{{name, code(s.Name)}, {"Title", code(s.Title)}, {"Result", s.result()}, {"State", code(r.State)}},
@@ -72,9 +67,6 @@ func (s *Session) provenance() []row {
 }
 
 func signedBy(fingerprint string) markup { return cmp.Or(code(fingerprint), "nobody") }
-
-// signature follows the mention of a receipt, if that is signed.
-func (s *Session) signature() markup { return when(s.Signer != "", ", signed by "+code(s.Signer)) }
 
 // stampHeader names the cells of [Session.stamp].
 func stampHeader() row { return row{"Platform", "Finished", "Signed by"} }

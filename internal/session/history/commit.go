@@ -172,13 +172,7 @@ func sessionsSince(reader verify.Reader, commit git.Commit) (candidates, error) 
 	if err != nil {
 		return found, err
 	}
-	visit := func(batch []*verify.Evidence) {
-		for _, e := range batch {
-			for _, s := range e.Sessions {
-				found.add(s, commit)
-			}
-		}
-	}
+	visit := EachSession(func(s *verify.Session) { found.add(s, commit) })
 	since := time.Unix(commit.Time, 0).Add(-clockSlack)
 	walk := Walk{Visit: visit, MaxKeys: maxWalk, Enough: since.After}
 	if since.Before(time.Now()) && walk.Run(reader, tips) {

@@ -71,6 +71,17 @@ func (w Walk) Run(reader verify.Reader, tips refs.Tips) (complete bool) {
 	return provePending() == nil
 }
 
+// EachSession makes a visitor of keys out of one of their sessions.
+func EachSession(visit func(*verify.Session)) func([]*verify.Evidence) {
+	return func(batch []*verify.Evidence) {
+		for _, e := range batch {
+			for _, s := range e.Sessions {
+				visit(s)
+			}
+		}
+	}
+}
+
 // Scan shows visit every key that tips reach. It fails if a part of the ledger
 // cannot be read, because that part may hide a key.
 func Scan(reader verify.Reader, tips refs.Tips, visit func([]*verify.Evidence)) error {

@@ -31,3 +31,8 @@ func Distinct[T comparable](items []T) (kept []T) {
 	}
 	return kept
 }
+
+// Filter returns a copy of items with only those that keep accepts.
+func Filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}

@@ -3,6 +3,7 @@ package authorship
 import (
 	"bytes"
 	"hash/crc32"
+	"slices"
 	"unicode"
 )
 
@@ -63,10 +64,5 @@ func (p Phrases) Explains(line []Word) bool {
 
 // Touches reports whether a line has any word of the text.
 func (p Phrases) Touches(line []Word) bool {
-	for _, word := range line {
-		if p[neighbours(word, word)] {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(line, func(word Word) bool { return p[neighbours(word, word)] })
 }

@@ -18,8 +18,8 @@ const (
 // OrPerson returns the owner of lines that either o or the person wrote.
 func (o Owner) OrPerson() Owner { return o | Unclear }
 
-// IsAgent reports whether o is an agent beyond doubt.
-func (o Owner) IsAgent() bool { return o != Person && o&Unclear == 0 }
+// isAgent reports whether o is an agent beyond doubt.
+func (o Owner) isAgent() bool { return o != Person && o&Unclear == 0 }
 
 // A Text is a file's lines, and the owner of each.
 type Text struct {
@@ -107,7 +107,7 @@ func (t Text) Recall(source Text, before []Line) {
 		}
 		for i := start; i < end; i++ {
 			// The source says nothing of a line that it lacks, so a doubt about that stays.
-			if isKnown := recalled[i] != Person || inSource[t.Lines[i]]; isKnown && !t.Owners[i].IsAgent() {
+			if isKnown := recalled[i] != Person || inSource[t.Lines[i]]; isKnown && !t.Owners[i].isAgent() {
 				t.Owners[i] = recalled[i]
 			}
 		}
