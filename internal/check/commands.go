@@ -102,7 +102,7 @@ func (c Commands) setup(ctx context.Context, co *checkout.Checkout) error {
 	if err != nil {
 		return err
 	}
-	env, err := c.environment(co)
+	env, err := c.setupEnvironment(co)
 	if err != nil {
 		return err
 	}

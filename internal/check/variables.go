@@ -1,7 +1,6 @@
 package check
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func rulesOf(repo *git.Repo, check policy.Check) (environ.Rules, error) {
 // rulesIn is rulesOf for commands that run in a checkout.
 func (c Commands) rulesIn(co *checkout.Checkout) (environ.Rules, error) {
 	rules, err := rulesOf(c.host.Store.Repo, c.check.Check)
-	rules.Checkout = co.Dir
+	rules.Checkout, rules.Run, rules.Folder = co.Dir, c.check.Run, c.check.Folder
 	return rules, err
 }
 
@@ -51,7 +50,19 @@ func (c Commands) refuseSteering(co *checkout.Checkout) error {
 	if err != nil {
 		return err
 	}
-	return rules.RefuseSteering(rules.Apply(git.CheckEnviron()), c.check.Run, filepath.Join(co.Dir, c.check.Folder))
+	return rules.RefuseSteering(rules.Apply(git.CheckEnviron()))
+}
+
+// setupEnvironment is environment for a setup, which it refuses as refuseSteering would a run.
+func (c Commands) setupEnvironment(co *checkout.Checkout) (environ.Environment, error) {
+	rules, err := c.rulesIn(co)
+	if err != nil {
+		return environ.Environment{}, err
+	}
+	if err := rules.RefuseSteeredSetup(rules.Apply(git.CheckEnviron()), c.check.Setup); err != nil {
+		return environ.Environment{}, err
+	}
+	return c.environment(co)
 }
 
 // unsaved has a line for each file of the user's of which a failed script has not got all.

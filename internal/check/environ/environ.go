@@ -22,6 +22,8 @@ type Rules struct {
 	WorkTrees []string
 	// Checkout is where such a path leads instead.
 	Checkout string
+	// Run is the check's command, and Folder is where in the checkout it starts.
+	Run, Folder string
 }
 
 // An Environment is what the rules make of the caller's variables. Each list is sorted.

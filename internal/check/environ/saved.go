@@ -21,10 +21,13 @@ type settingsFile struct {
 	steering list
 	// prefix makes a setting's name that of its variable.
 	prefix string
+	// ours are lines that a copy starts with. needsOurs asks for a copy for their sake alone.
+	ours      string
+	needsOurs bool
 }
 
-func goSettings() settingsFile {
-	return settingsFile{
+func (r Rules) goSettings() settingsFile {
+	f := settingsFile{
 		tools: "go", variable: "GOENV",
 		usual: func(values map[string]string) string {
 			if runtime.GOOS == "darwin" {
@@ -32,8 +35,13 @@ func goSettings() settingsFile {
 			}
 			return filepath.Join(cmp.Or(values["XDG_CONFIG_HOME"], filepath.Join(values["HOME"], ".config")), "go/env")
 		},
-		steering: "GOFLAGS GOOS GOARCH GOWORK GOEXPERIMENT GODEBUG CGO_ENABLED",
+		steering: "GOFLAGS GOOS GOARCH GOWORK GOEXPERIMENT GODEBUG GO111MODULE GOFIPS140 CGO_ENABLED",
 	}
+	// Go's test cache misses what a test's subprocess reads. A policy that sets GOFLAGS has decided for itself.
+	if _, isSet := r.Set["GOFLAGS"]; !isSet {
+		f.ours, f.needsOurs = "GOFLAGS=-count=1\n", r.mayTestGo()
+	}
+	return f
 }
 
 func npmSettings() settingsFile {
@@ -41,7 +49,8 @@ func npmSettings() settingsFile {
 		tools: "npm npx pnpm", variable: "NPM_CONFIG_USERCONFIG", prefix: "npm_config_",
 		usual: func(values map[string]string) string { return filepath.Join(values["HOME"], ".npmrc") },
 		steering: `if-present script-shell node-options workspace workspaces include-workspace-root dry-run force
-			legacy-peer-deps enable-pre-post-scripts`,
+			legacy-peer-deps enable-pre-post-scripts package-lock filter global-pnpmfile node-linker shamefully-hoist
+			public-hoist-pattern`,
 	}
 }
 
@@ -86,10 +95,6 @@ type Unsaved struct {
 // Concerns reports whether a script names a tool that reads the file.
 func (u Unsaved) Concerns(script string) bool { return slices.ContainsFunc(words(script), u.tools.has) }
 
-func words(script string) []string {
-	return strings.FieldsFunc(script, func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|()@'\"`", r) })
-}
-
 // hideSettings points the tool at a copy of its file, in dir, without the steering settings.
 func (r Rules) hideSettings(f settingsFile, values map[string]string, dir string) (Unsaved, error) {
 	if len(f.spellings(r.Set)) > 0 {
@@ -107,14 +112,14 @@ func (r Rules) hideSettings(f settingsFile, values map[string]string, dir string
 			unsaved.Settings = append(unsaved.Settings, name)
 		}
 	}
-	if kept.String() == text {
+	if kept.String() == text && !f.needsOurs {
 		return Unsaved{}, nil
 	}
 	copied := filepath.Join(dir, f.variable)
 	for _, name := range append(f.spellings(values), f.variable) {
 		values[name] = copied
 	}
-	return unsaved, writeOnce(copied, kept.String())
+	return unsaved, writeOnce(copied, f.ours+kept.String())
 }
 
 // writeOnce leaves a file that is there, so that run finds what setup has saved in it.
@@ -133,7 +138,7 @@ func writeOnce(path, text string) error {
 // decide the check's result. The files that this takes go into dir.
 func (r Rules) Shield(e Environment, dir string) (Environment, error) {
 	values := parse(e.Variables)
-	for _, file := range []settingsFile{goSettings(), npmSettings()} {
+	for _, file := range []settingsFile{r.goSettings(), npmSettings()} {
 		unsaved, err := r.hideSettings(file, values, dir)
 		if err != nil {
 			return e, err
@@ -142,6 +147,7 @@ func (r Rules) Shield(e Environment, dir string) (Environment, error) {
 			e.Unsaved = append(e.Unsaved, unsaved)
 		}
 	}
+	r.keepCargoApart(values)
 	err := r.redirectPython(values, dir)
 	e.Variables = format(values)
 	return e, err

@@ -39,8 +39,8 @@ func TestSavedSettingsDoNotSteer(t *testing.T) {
 		"plain":  "registry=r\n",
 	})
 	for _, test := range []struct{ has, pass, variable, reads string }{
-		{"GOENV=~/goenv", "", "GOENV", "GOPRIVATE=p\n"},
-		{"GOENV=~/goenv", "CGO_*", "GOENV", "GOPRIVATE=p\nCGO_ENABLED=0\n"},
+		{"GOENV=~/goenv", "", "GOENV", "GOFLAGS=-count=1\nGOPRIVATE=p\n"},
+		{"GOENV=~/goenv", "CGO_*", "GOENV", "GOFLAGS=-count=1\nGOPRIVATE=p\nCGO_ENABLED=0\n"},
 		{"HOME=~", "", "NPM_CONFIG_USERCONFIG", "ignore-scripts=true\n//host/:_authToken=t"},
 		{"npm_config_userconfig=~/.npmrc", "", "npm_config_userconfig", "ignore-scripts=true\n//host/:_authToken=t"},
 		{"HOME=~ NPM_CONFIG_USERCONFIG=~/plain", "", "NPM_CONFIG_USERCONFIG", "registry=r\n"},
@@ -48,6 +48,26 @@ func TestSavedSettingsDoNotSteer(t *testing.T) {
 		e := shielded(t, Rules{Pass: strings.Fields(test.pass)}, root, test.has)
 		if got, err := os.ReadFile(parse(e.Variables)[test.variable]); string(got) != test.reads {
 			t.Errorf("%s: the tool reads %q, %v", test.has, got, err)
+		}
+	}
+}
+
+func TestNoBuildOrTestResultIsShared(t *testing.T) {
+	root := folderWith(t, map[string]string{
+		"a/.cargo/config.toml": "build.build-dir = '/shared'", "a/co/go.mod": "module m",
+		"b/co/Makefile": "test:\n\tcd api && go test",
+	})
+	for _, test := range []struct{ checkout, run, sets, goFlags, cargoBuild string }{
+		{"a/co", "mage", "", "GOFLAGS=-count=1\n", "~/a/co/target"},
+		{"a/co", "go test", "GOFLAGS= CARGO_TARGET_DIR=own", "", "own"},
+		{"b/co", "make test", "", "GOFLAGS=-count=1\n", ""},
+		{"b/co", "npm test", "", "", ""},
+	} {
+		rules := Rules{Checkout: root + "/" + test.checkout, Run: test.run, Set: parse(strings.Fields(test.sets))}
+		values := parse(shielded(t, rules, root, "HOME=~").Variables)
+		goFlags, cargoBuild := readText(values["GOENV"]), strings.Replace(values["CARGO_BUILD_BUILD_DIR"], root, "~", 1)
+		if goFlags != test.goFlags || cargoBuild != test.cargoBuild {
+			t.Errorf("%+v: got %q and %q", test, goFlags, cargoBuild)
 		}
 	}
 }
@@ -77,7 +97,7 @@ func TestASkippedScriptIsFound(t *testing.T) {
 		{"other", "p", "npm test", false},
 	} {
 		e, dir := Environment{Variables: []string{"HOME=" + root + "/" + test.home}}, root+"/"+test.project
-		if err := (Rules{Checkout: dir}).RefuseSteering(e, test.run, dir); (err != nil) != test.isRefused {
+		if err := (Rules{Checkout: dir, Run: test.run}).RefuseSteering(e); (err != nil) != test.isRefused {
 			t.Errorf("%+v: got %v", test, err)
 		}
 	}
@@ -99,10 +119,33 @@ func TestOnlyASettingThatSteersIsRefused(t *testing.T) {
 		{".m2/settings.xml", "<!-- a\n<skipTests>true</skipTests> --><skipITs>false</skipITs>", "mvn test", false},
 		{".mavenrc", `MAVEN_OPTS="-Xmx2g -DskipTests"`, "mvn test", true},
 		{".mavenrc", `MAVEN_OPTS="-Xmx2g -DskipTests=false"`, "mvn test", false},
+		{".cargo/config.toml", "[build]\nrustflags = ['-A', 'warnings']", "cargo clippy", true},
+		{".config/pnpm/rc", "store-dir=/s\nscript-shell=/bin/true", "pnpm test", true},
+		{".config/pnpm/rc", "enable-pre-post-scripts=true\n; if-present\nnode-linker=isolated", "pnpm test", false},
+		{".config/pnpm/config.yaml", "shamefullyHoist: true", "pnpm install", true},
+		{".config/pnpm/rc", "shamefully-hoist=true", "cd own && pnpm install", false},
+		{".config/pnpm/rc", "shamefully-hoist=true\nnode-linker=hoisted", "cd own && pnpm install", true},
+		{".npmrc", "script-shell=/bin/true", "yarn test", true},
+		{".npmrc", "script-shell=/bin/true", "npm test", false},
+		{".yarnrc.yml", "nodeLinker: node-modules\r\n", "yarn install", true},
+		{".yarnrc.yml", "nodeLinker: node-modules\r\n", "yarn --cwd own install", false},
+		{".bunfig.toml", "[install]\nlinker = 'hoisted'", "bun install", true},
+		{"setup.cfg", "[tool:pytest]\naddopts = -k new", "python -m pytest", true},
+		{"pytest.ini", "[pytest]\naddopts = -k new", "cd own && pytest", false},
+		{"setup.cfg", "[flake8]", "pytest", false},
+		{".pip/pip.conf", "[install]\nconstraint = /c.txt", ".venv/bin/python -m pip install .", true},
+		{".config/pip/pip.conf", "[global]\nprefer-binary = true", "pip install .", false},
+		{".config/uv/uv.toml", "override-dependencies = ['a==1']", "uv sync", true},
 	} {
-		home := folderWith(t, map[string]string{test.file: test.text})
+		home := folderWith(t, map[string]string{
+			test.file: test.text, "cache/work/pyproject.toml": "[tool.poetry.dev-dependencies]\npytest = '*'",
+			"cache/work/own/pnpm-workspace.yaml": "shamefullyHoist: false",
+			"cache/work/own/.yarnrc.yml":         "nodeLinker: pnp",
+			"cache/work/own/pyproject.toml":      "[tool.pytest.ini_options]",
+		})
+		rules := Rules{Checkout: home + "/cache/work", Run: test.run}
 		e := Environment{Variables: []string{"HOME=" + home}}
-		if err := (Rules{}).RefuseSteering(e, test.run, home); (err != nil) != test.isRefused {
+		if err := rules.RefuseSteering(e); (err != nil) != test.isRefused {
 			t.Errorf("%+v: got %v", test, err)
 		}
 	}
