@@ -42,20 +42,12 @@ func (g *receiveGate) judgeLedger(updates []update) error {
 		return nil
 	}
 	// The default branch says whose revocations excuse an invalid session.
-	reader := verify.Reader{Store: g.store, Policy: verify.NoPolicy()}
-	if id := g.ours[gate.DefaultRef(g.ours)]; id != "" {
-		main, err := g.store.Repo.Resolve(string(id))
-		if err != nil {
-			return err
-		}
-		// A broken policy must not keep out receipts, least of all those of its fix.
-		if policy, err := verify.LoadPolicy(g.store.Repo, main); err == nil {
-			reader.Policy = policy
-		} else {
-			g.report.Warnings = append(g.report.Warnings, warning("signers are not judged", err))
-		}
+	policy, err := pruners.Policy()
+	if err != nil { // A broken policy must not keep out receipts, least of all those of its fix.
+		policy = verify.NoPolicy()
+		g.report.Warnings = append(g.report.Warnings, warning("signers are not judged", err))
 	}
-	g.report.Add(reader.Additions(g.ledger, changes))
+	g.report.Add(verify.Reader{Store: g.store, Policy: policy}.Additions(g.ledger, changes))
 	return nil
 }
 
@@ -124,7 +116,7 @@ func (g *receiveGate) repairs(prunes *verify.Prunes, tip objects.ID) ([]refs.Cha
 	if err := cmp.Or(err, refuseLosses(losses)); err != nil {
 		return nil, err
 	}
-	return g.store.Diff("", tip)
+	return g.store.Contents(tip)
 }
 
 func refuseLosses(losses []verify.Loss) error {

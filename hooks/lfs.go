@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/lists"
 )
 
 // uploadLFS does the work of Git LFS's pre-push hook if ours has taken its place.
@@ -22,9 +23,6 @@ func uploadLFS(ctx context.Context, repo *git.Repo, push Push, updates []update)
 	if executable(status.Kept) && mentions(string(kept), "lfs pre-push") {
 		return nil
 	}
-	pushed := make([]git.Update, len(updates))
-	for i, u := range updates {
-		pushed[i] = git.Update(u)
-	}
+	pushed := lists.Map(updates, func(u update) git.Update { return git.Update(u) })
 	return repo.UploadLFS(ctx, push.Remote, push.URL, pushed)
 }

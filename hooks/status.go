@@ -7,6 +7,7 @@ package hooks
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -152,14 +153,13 @@ func (s Status) Advice() *objects.Refusal {
 		return objects.Refuse(objects.WrongState,
 			"%q calls git pncc, but %s has not installed its hooks in this clone", s.Config, s.Manager).
 			Then("%s", s.Manager.installer())
-	case s.script != "":
-		return objects.Refuse(objects.WrongState, "%s manages the hooks here, and would overwrite ours", s.Manager).
-			With(s.entry).
-			Then("add the above to %q, put the line '%s' in %q, then run %s",
-				s.Config, s.Hook.line(), s.script, s.Manager.installer())
+	}
+	steps := fmt.Sprintf("add the above to %q", s.Config)
+	if s.script != "" {
+		steps += fmt.Sprintf(", put the line '%s' in %q", s.Hook.line(), s.script)
 	}
 	return objects.Refuse(objects.WrongState, "%s manages the hooks here, and would overwrite ours", s.Manager).
-		With(s.entry).Then("add the above to %q, then run %s", s.Config, s.Manager.installer())
+		With(s.entry).Then("%s, then run %s", steps, s.Manager.installer())
 }
 
 func (s Status) hasEntry() bool {

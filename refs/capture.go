@@ -1,7 +1,8 @@
 package refs
 
 import (
-	"path"
+	"maps"
+	"slices"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
@@ -17,13 +18,7 @@ func captureRef(id objects.SessionID) string {
 
 // CapturesOf picks the captures out of a list of refs.
 func CapturesOf(listed git.Refs) map[objects.SessionID]objects.ID {
-	captures := map[objects.SessionID]objects.ID{}
-	for name, id := range listed {
-		if session := objects.SessionID(path.Base(name)); session.Valid() && name == captureRef(session) {
-			captures[session] = id
-		}
-	}
-	return captures
+	return sessionsAmong(listed, captureRef)
 }
 
 // SaveCapture makes a closed capture a durable draft.
@@ -38,17 +33,11 @@ func (s *Store) DropCaptures(drop func(objects.SessionID) bool) (deleted []strin
 	if err != nil {
 		return nil, err
 	}
-	var updates []git.Update
+	gone := git.Refs{}
 	for id, tip := range CapturesOf(listed) {
-		if !drop(id) {
-			continue
-		}
-		deleted = append(deleted, captureRef(id))
-		if tip != "" {
-			updates = append(updates, git.Update{Name: captureRef(id), Old: tip})
-		} else if err := s.Repo.RemoveBrokenRef(captureRef(id)); err != nil {
-			return nil, err
+		if drop(id) {
+			gone[captureRef(id)] = tip
 		}
 	}
-	return deleted, s.Update(updates...)
+	return slices.Sorted(maps.Keys(gone)), s.Delete(gone)
 }

@@ -50,7 +50,7 @@ func (s *Store) DropDrafts(drop func(id objects.SessionID, closed time.Time) boo
 		return nil, err
 	}
 	commits := s.commits(slices.Collect(maps.Values(tips.Drafts)))
-	var updates []git.Update
+	gone := git.Refs{}
 	for _, id := range slices.Sorted(maps.Keys(tips.Drafts)) {
 		tip := tips.Drafts[id]
 		var closed time.Time
@@ -61,16 +61,12 @@ func (s *Store) DropDrafts(drop func(id objects.SessionID, closed time.Time) boo
 			continue
 		}
 		deleted = append(deleted, draftRef(id))
+		gone[draftRef(id)] = tip
 		if open := tips.Open[id]; open != "" {
-			updates = append(updates, git.Update{Name: openRef(id), Old: open})
-		}
-		if tip != "" {
-			updates = append(updates, git.Update{Name: draftRef(id), Old: tip})
-		} else if err := s.Repo.RemoveBrokenRef(draftRef(id)); err != nil {
-			return nil, err
+			gone[openRef(id)] = open
 		}
 	}
-	err = s.Update(updates...)
+	err = s.Delete(gone)
 	if errors.Is(err, ErrMoved) { // One of them has entered the ledger meanwhile.
 		return s.DropDrafts(drop)
 	}

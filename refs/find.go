@@ -31,7 +31,7 @@ func (s *Store) Find(shards Shards, prefixes ...string) (found []*Directory, err
 		tip := tips[shards[shard]]
 		switch {
 		case shards[shard] == "":
-			errs = append(errs, brokenRef(Ledger(shard)))
+			errs = append(errs, BrokenRef(Ledger(shard)))
 		case tip.err != nil:
 			errs = append(errs, damaged(Ledger(shard), tip.err))
 		default:

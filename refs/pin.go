@@ -19,9 +19,7 @@ const maxPinParents = 1000
 // SetPin keeps the session's start and other commits from being pruned, until the pin is
 // deleted. It passes over any tree or blob among the tips.
 func (s *Store) SetPin(session objects.SessionID, start git.Commit, tips []objects.ID) error {
-	tips = append(tips, start.ID)
-	slices.Sort(tips)
-	tips = slices.Compact(tips)
+	tips = lists.Set(append(tips, start.ID))
 	for {
 		p := pin{store: s, tree: start.Tree}
 		root := p.join(tips, 0)

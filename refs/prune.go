@@ -37,11 +37,8 @@ func (s *Store) PruneRecords(shard objects.Shard, tip objects.ID) ([]*Mark, erro
 		return nil, nil
 	}
 	dirs, errs := s.Find(Shards{shard: tip}, string(shard.PruneKey()))
-	if len(errs) > 0 {
-		return nil, errs[0]
-	}
-	if len(dirs) == 0 {
-		return nil, nil
+	if len(errs) > 0 || len(dirs) == 0 {
+		return nil, cmp.Or(errs...)
 	}
 	s.Read(dirs)
 	return dirs[0].Marks, dirs[0].Err
@@ -148,14 +145,13 @@ func (s *Store) DropHeld(drop func(Held) bool) (deleted []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var updates []git.Update
+	gone := git.Refs{}
 	for _, held := range HeldAmong(listed) {
 		if drop(held) {
-			deleted = append(deleted, held.Ref)
-			updates = append(updates, git.Update{Name: held.Ref, Old: held.Tip})
+			gone[held.Ref] = held.Tip
 		}
 	}
-	return deleted, s.Update(updates...)
+	return slices.Sorted(maps.Keys(gone)), s.Delete(gone)
 }
 
 // DropBeside deletes the drafts of the keys that these ids belong to, and the kept notes

@@ -1,6 +1,7 @@
 package refs
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -62,7 +63,7 @@ func (s *Store) sessionsAt(
 		d.tree = commits[d.Commit].value.Tree
 		d.Err = commits[d.Commit].err
 		if d.Commit == "" {
-			d.Err = brokenRef(d.ref())
+			d.Err = BrokenRef(d.ref())
 		}
 		s.readSession(d)
 	}
@@ -218,11 +219,7 @@ func (s *Store) save(d *Session, alongside []objects.Object) error {
 func (s *Store) Write(batch []objects.Object) error {
 	prepared := make(chan error, 1)
 	go func() { prepared <- s.Prepare() }()
-	err := s.writer.Write(batch)
-	if prepareErr := <-prepared; err == nil {
-		err = prepareErr
-	}
-	return err
+	return cmp.Or(s.writer.Write(batch), <-prepared)
 }
 
 // IsCurrent reports whether d's own ref is still where d found it. It starts no process.

@@ -156,20 +156,21 @@ func (s *Store) listTips(shards []objects.Shard) (Tips, error) {
 		names = append(names, LedgerPrefix, draftPrefix, CapturePrefix)
 	}
 	listed, err := s.Repo.Refs(names...)
-	tips := Tips{
+	return Tips{
 		Ledger: ShardsOf(listed, LedgerPrefix), Captures: CapturesOf(listed),
-		Open: map[objects.SessionID]objects.ID{}, Drafts: map[objects.SessionID]objects.ID{},
-	}
+		Open: sessionsAmong(listed, openRef), Drafts: sessionsAmong(listed, draftRef),
+	}, err
+}
+
+// sessionsAmong picks the refs that refOf gives to sessions.
+func sessionsAmong(listed git.Refs, refOf func(objects.SessionID) string) map[objects.SessionID]objects.ID {
+	tips := map[objects.SessionID]objects.ID{}
 	for name, id := range listed {
-		switch session := objects.SessionID(path.Base(name)); {
-		case !session.Valid():
-		case name == openRef(session):
-			tips.Open[session] = id
-		case name == draftRef(session):
-			tips.Drafts[session] = id
+		if session := objects.SessionID(path.Base(name)); session.Valid() && name == refOf(session) {
+			tips[session] = id
 		}
 	}
-	return tips, err
+	return tips
 }
 
 // ErrMoved says that a ref was not at the value that an update expected.
@@ -211,18 +212,14 @@ func (s *Store) Update(updates ...git.Update) error {
 			return nil
 		}
 		// Git fails alike for every cause, so look at what is there.
-		names := make([]string, len(updates))
-		for i, update := range updates {
-			names[i] = update.Name
-		}
-		now, err := s.Repo.Refs(names...)
+		now, err := s.Repo.Refs(lists.Map(updates, func(u git.Update) string { return u.Name })...)
 		if err != nil {
 			return err
 		}
 		cleared := false
 		for _, update := range updates {
 			if id, exists := now[update.Name]; exists && id == "" {
-				return brokenRef(update.Name)
+				return BrokenRef(update.Name)
 			} else if id != update.Old {
 				return ErrMoved
 			}
@@ -233,6 +230,19 @@ func (s *Store) Update(updates ...git.Update) error {
 			return failure
 		}
 	}
+}
+
+// Delete deletes refs, each only from its listed value. That is "" for a broken one.
+func (s *Store) Delete(listed git.Refs) error {
+	var updates []git.Update
+	for name, id := range listed {
+		if id != "" {
+			updates = append(updates, git.Update{Name: name, Old: id})
+		} else if err := s.Repo.RemoveBrokenRef(name); err != nil {
+			return err
+		}
+	}
+	return s.Update(updates...)
 }
 
 // swap moves a ref to what next makes of its value, again and again until no
@@ -260,7 +270,8 @@ func (s *Store) swap(name string, next func(old objects.ID) (objects.ID, error))
 // repairAdvice is the next step after any damage to the ledger.
 const repairAdvice = "git pncc sync --repair"
 
-func brokenRef(name string) *objects.Refusal {
+// BrokenRef is the refusal of a ref that cannot be read.
+func BrokenRef(name string) *objects.Refusal {
 	return objects.Refuse(objects.ObjectCorrupt, "the ref %s cannot be read", name).Then(repairAdvice)
 }
 

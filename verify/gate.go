@@ -193,11 +193,7 @@ func (t Terms) commits(repo *git.Repo) ([]objects.ID, error) {
 
 // Range lists the commits that tip has and the known ones lack, oldest first.
 func Range(repo *git.Repo, tip objects.ID, known ...objects.ID) ([]objects.ID, error) {
-	revs := []string{string(tip)}
-	for _, id := range known {
-		revs = append(revs, "^"+string(id))
-	}
-	ids, err := repo.RevList(revs, "--topo-order", "--reverse")
+	ids, err := repo.RevList(git.Revisions([]objects.ID{tip}, known...), "--topo-order", "--reverse")
 	if err != nil {
 		return nil, err
 	}

@@ -8,42 +8,7 @@ import (
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/refs"
 )
-
-// PatchNotes returns the ledger's notes on some patches, oldest first. A note that says who
-// wrote which lines must be a signer's. Any other is checked against the session that it names.
-func (r Reader) PatchNotes(ledger refs.Shards, patches []objects.ID) (map[objects.ID][]objects.PatchNote, error) {
-	keys := lists.Map(patches, func(id objects.ID) string { return string(objects.PatchKey(id)) })
-	dirs, errs := r.Store.Find(ledger, keys...)
-	type datedNote struct {
-		*objects.PatchNote
-		at objects.Time
-	}
-	var found []datedNote
-	signers := r.Policy.signersOfCheck("")
-	for batch := range r.Store.ReadInBatches(dirs) {
-		for _, dir := range batch {
-			errs = append(errs, dir.Err)
-			for _, stored := range dir.Marks {
-				m, err := proveMark(dir.Key, stored)
-				if err != nil {
-					continue // verify reports an invalid mark, and it credits nobody.
-				}
-				note := m.mark.PatchNote()
-				if note != nil && (note.Files == nil || signers.refuse(m.signature, m.mark.At) == nil) {
-					found = append(found, datedNote{note, m.mark.At})
-				}
-			}
-		}
-	}
-	slices.SortStableFunc(found, func(a, b datedNote) int { return cmp.Compare(a.at, b.at) })
-	notes := map[objects.ID][]objects.PatchNote{}
-	for _, note := range found {
-		notes[note.ID] = append(notes[note.ID], *note.PatchNote)
-	}
-	return notes, cmp.Or(errs...)
-}
 
 // tieByPatch ties commits to the sessions that the notes on their patches lead to.
 func (q *makerSearch) tieByPatch(open []*Making) error {
@@ -181,7 +146,7 @@ func (q *makerSearch) findRepeats(matches map[objects.ID][]match) (map[objects.I
 	if len(earlier) == 0 {
 		return nil, nil
 	}
-	history, err := q.repo.Ancestry(lists.Map(ids, func(id objects.ID) string { return string(id) }), since)
+	history, err := q.repo.Ancestry(git.Revisions(ids), since)
 	repeated := map[objects.ID]bool{}
 	for id, others := range earlier {
 		repeated[id] = history.Follows(id, others)

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -20,10 +21,7 @@ type ProvenGate struct {
 
 // reliedOn finds the sessions that a gate names.
 func (r Reader) reliedOn(tips refs.Tips, gate *objects.Gate) (relied ProvenGate, err error) {
-	var prefixes []string
-	for _, receipt := range gate.Receipts {
-		prefixes = append(prefixes, receipt.Session.Prefix())
-	}
+	prefixes := lists.Map(gate.Receipts, func(r objects.GateReceipt) string { return r.Session.Prefix() })
 	byID, err := r.sessions(tips, prefixes)
 	if err != nil {
 		return relied, err

@@ -49,8 +49,7 @@ func mayMention(m *refs.Mark, texts ...[]byte) bool {
 // refuseHidden refuses a check's pass that an unreadable record may have taken, together with
 // what withdrew it. Any other session has a tombstone under its own key. The prunes may be nil.
 func (r Reader) refuseHidden(p *Prunes, e *Evidence) error {
-	isPass := func(s *Session) bool { return s.Kind() == objects.Check && s.CheckState() == StatePassed }
-	if p == nil || len(p.unreadable) == 0 || !slices.ContainsFunc(e.Sessions, isPass) {
+	if p == nil || len(p.unreadable) == 0 || !slices.ContainsFunc(e.Sessions, (*Session).isPass) {
 		return nil
 	}
 	for _, m := range p.unreadable {
@@ -88,7 +87,7 @@ func (r Reader) assembleWithout(p *Prunes, dir *refs.Directory, open []*refs.Ses
 			continue
 		}
 		// Whoever is no admin now must not be able to hide a failure, so only a pass is set aside.
-		if s := e.Session(id); s.Kind() == objects.Check && s.CheckState() == StatePassed {
+		if s := e.Session(id); s.isPass() {
 			s.Revocation = cmp.Or(s.Revocation, record.Mark)
 		}
 		if r.returned != nil {
@@ -97,6 +96,8 @@ func (r Reader) assembleWithout(p *Prunes, dir *refs.Directory, open []*refs.Ses
 	}
 	return e
 }
+
+func (s *Session) isPass() bool { return s.Kind() == objects.Check && s.CheckState() == StatePassed }
 
 // outdates reports whether the session is the draft of a check whose key was pruned
 // after it. What disproved the draft may have gone.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -52,13 +53,7 @@ func maxReaders() int { return min(runtime.GOMAXPROCS(0), 4) }
 // particular order. It calls visit one batch at a time, with the share of the
 // work that is done. It returns the parts of the ledger that it cannot read.
 func (r Reader) Scan(tips refs.Tips, visit func(batch []*Evidence, done float64)) []error {
-	shards := slices.Collect(maps.Keys(tips.Ledger))
-	for _, session := range tips.Local() {
-		shards = append(shards, session.Shard())
-	}
-	slices.Sort(shards)
-	shards = slices.Compact(shards)
-
+	shards := lists.Set(slices.AppendSeq(lists.Map(tips.Local(), objects.SessionID.Shard), maps.Keys(tips.Ledger)))
 	var mu sync.Mutex
 	var unreadable []error
 	finished := 0
@@ -107,8 +102,7 @@ func (e *Evidence) hasInvalidSession() bool {
 // Each gathers the evidence for many prefixes side by side, and calls visit for
 // one key at a time. If a key cannot be read, it visits the others and then fails.
 func (r Reader) Each(tips refs.Tips, prefixes []string, visit func(*Evidence)) error {
-	slices.Sort(prefixes)
-	prefixes = slices.Compact(prefixes)
+	prefixes = lists.Set(prefixes)
 	// Batches of one size end together.
 	count := max(1+len(prefixes)/batchSize, min(len(prefixes)/smallestBatch, maxReaders()))
 	batches := slices.Collect(slices.Chunk(prefixes, 1+len(prefixes)/count))

@@ -147,11 +147,13 @@ func (s *Session) IsOpen() bool { return s.Stored != nil && s.Stored.Key == "" &
 func (s *Session) Isolated() bool { return s.Journal.Find(objects.LeaseAcquired).Data.Isolated }
 
 // Signer is the fingerprint of the key that signed the receipt or the approval, or "".
-func (s *Session) Signer() string {
-	if s.signature == nil {
+func (s *Session) Signer() string { return fingerprintOf(s.signature) }
+
+func fingerprintOf(signature *trust.Signature) string {
+	if signature == nil {
 		return ""
 	}
-	return s.signature.Fingerprint()
+	return signature.Fingerprint()
 }
 
 func (s *Session) proveObjects() error {

@@ -3,6 +3,7 @@ package verify
 import (
 	"slices"
 
+	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -46,18 +47,16 @@ func (r Reader) wasUndone(approval *objects.Mark, approved *Policy) (bool, error
 	if since == trusted {
 		return false, nil
 	}
-	revs := []string{string(trusted)}
 	var known []objects.ID
 	if _, absent := repo.Resolve(string(since)); since != "" && absent == nil {
 		known = append(known, since)
-		revs = append(revs, "^"+string(since))
 	}
 	if repo.Shallow {
 		if _, err := Range(repo, trusted, known...); err != nil {
 			return false, objects.AsRefusal(err).Then("git fetch --unshallow, to see whether the approval is spent")
 		}
 	}
-	edits, err := PolicyEdits(repo, revs, PolicyFiles(r.Policy, approved))
+	edits, err := PolicyEdits(repo, git.Revisions([]objects.ID{trusted}, known...), PolicyFiles(r.Policy, approved))
 	if len(known) == 0 {
 		// The approval may be as old as the policy that it starts from.
 		first := slices.IndexFunc(edits, func(e PolicyEdit) bool { return e.Digest == r.Policy.digest })

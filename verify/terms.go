@@ -7,6 +7,7 @@ import (
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/plan"
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/objects"
 )
 
@@ -159,10 +160,7 @@ func (t Terms) approvalTargets() []objects.Digest {
 // Shards lists the shards of the ledger that [Terms.Assess] reads, so that a
 // caller can fetch those alone.
 func (t Terms) Shards(repo *git.Repo) ([]objects.Shard, error) {
-	var shards []objects.Shard
-	for _, key := range t.Keys() {
-		shards = append(shards, key.Shard())
-	}
+	shards := lists.Map(t.Keys(), objects.Key.Shard)
 	if t.WantsAttribution() {
 		ids, err := t.commits(repo)
 		if err != nil {
@@ -173,11 +171,8 @@ func (t Terms) Shards(repo *git.Repo) ([]objects.Shard, error) {
 			return nil, err
 		}
 		for _, commit := range commits {
-			for _, session := range commit.Message.Sessions() {
-				shards = append(shards, session.Shard())
-			}
+			shards = append(shards, lists.Map(commit.Message.Sessions(), objects.SessionID.Shard)...)
 		}
 	}
-	slices.Sort(shards)
-	return slices.Compact(shards), nil
+	return lists.Set(shards), nil
 }

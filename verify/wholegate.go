@@ -5,6 +5,7 @@ import (
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 )
@@ -33,22 +34,14 @@ type ReliedApproval struct {
 func (a ReliedApproval) Mark() *objects.Mark { return a.mark }
 
 // Signer returns the fingerprint of the key that signed the approval, or "".
-func (a ReliedApproval) Signer() string {
-	if a.signature == nil {
-		return ""
-	}
-	return a.signature.Fingerprint()
-}
+func (a ReliedApproval) Signer() string { return fingerprintOf(a.signature) }
 
 // ApprovalsOf returns the approvals that a gate relied on, in its order.
 func (r Reader) ApprovalsOf(tips refs.Tips, gate *objects.Gate) ([]ReliedApproval, error) {
 	if len(gate.Approvals) == 0 {
 		return nil, nil
 	}
-	var prefixes []string
-	for _, approval := range gate.Approvals {
-		prefixes = append(prefixes, approval.Session.Prefix())
-	}
+	prefixes := lists.Map(gate.Approvals, func(a objects.GateApproval) string { return a.Session.Prefix() })
 	byID, err := r.sessions(tips, prefixes)
 	if err != nil {
 		return nil, err

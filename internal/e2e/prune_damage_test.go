@@ -63,7 +63,8 @@ func TestForcedFetchOfOldRefsUndoesNothing(t *testing.T) {
 	lead.pncc(pruneJob("--keep-output")...).exits(125).has("code=PRUNED")
 	setBack()
 	lead.pncc("check", "--json").exits(0).has("checks.0.replayed=false")
-	setBack()
+	// A clone's refs also replace the notes of what the server had, so only the server can tell.
+	lead.git("fetch", "-q", "../dev", "+refs/pncc/*:refs/pncc/*")
 	lead.pncc(sharedJob...).exits(125).has("code=PRUNED")
 	if sides := team.server.git("for-each-ref", "refs/pncc/kept"); sides != "" {
 		t.Fatalf("the server has %s again", sides)

@@ -201,9 +201,9 @@ func (r *Repo) unlistedLike(written map[int64][]string, ignored Ignored, started
 	for _, root := range slices.Sorted(maps.Keys(ignored)) {
 		found, _ := r.contentsOf(root, skip) // What cannot be read cannot have been copied.
 		for _, path := range found.files {
-			var stat unix.Stat_t
-			isOld := path != root && unix.Lstat(r.path(path), &stat) == nil && time.Unix(stat.Mtim.Unix()).Before(started)
-			if isOld && (written[stat.Size] != nil || names[filepath.Base(path)]) {
+			info, err := os.Lstat(r.path(path))
+			isOld := path != root && err == nil && info.ModTime().Before(started)
+			if isOld && (written[info.Size()] != nil || names[filepath.Base(path)]) {
 				alike = append(alike, path)
 			}
 		}

@@ -171,15 +171,11 @@ func forgetSides(ctx context.Context, store *refs.Store, remote *exchange.Remote
 	if chosen.dryRun {
 		return forgotten, nil
 	}
-	var updates []git.Update
-	for _, name := range forgotten.Here {
-		if here[name] != "" {
-			updates = append(updates, git.Update{Name: name, Old: here[name]})
-		} else if err := store.Repo.RemoveBrokenRef(name); err != nil {
-			return Forgotten{}, err
-		}
-	}
-	if err := store.Update(updates...); err != nil {
+	maps.DeleteFunc(here, func(name string, _ objects.ID) bool {
+		_, isDue := slices.BinarySearch(forgotten.Here, name)
+		return !isDue
+	})
+	if err := store.Delete(here); err != nil {
 		return Forgotten{}, err
 	}
 	if remote != nil {

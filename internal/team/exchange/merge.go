@@ -141,9 +141,9 @@ func (r *Remote) mergeShard(
 	seen := v.seen[shard]
 	switch {
 	case isBroken(v.ours, shard):
-		return "", nil, brokenRef(refs.Ledger(shard))
+		return "", nil, refs.BrokenRef(refs.Ledger(shard))
 	case isBroken(v.seen, shard) && theirs != "":
-		return "", nil, brokenRef(r.seenRef(shard))
+		return "", nil, refs.BrokenRef(r.seenRef(shard))
 	}
 	if theirs != seen && theirs != ours {
 		if err := r.store.CheckShard(shard, seen, theirs); err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -56,11 +57,7 @@ func (r *Remote) refetch(ctx context.Context, t *transfer, shards []objects.Shar
 	}
 	r.progress("fetching the whole ledger again from " + r.Name)
 	return r.fetchApart(ctx, t, shards, func(shards []objects.Shard) error {
-		var names []string
-		for _, shard := range shards {
-			names = append(names, refs.Ledger(shard))
-		}
-		return r.Refetch(ctx, names...)
+		return r.Refetch(ctx, lists.Map(shards, refs.Ledger)...)
 	})
 }
 
@@ -71,10 +68,8 @@ func (r *Remote) removeBrokenRefs(t *transfer) error {
 		return err
 	}
 	maps.DeleteFunc(listed, func(_ string, id objects.ID) bool { return id != "" })
-	for name := range listed {
-		if err := r.store.Repo.RemoveBrokenRef(name); err != nil {
-			return err
-		}
+	if err := r.store.Delete(listed); err != nil {
+		return err
 	}
 	for _, shard := range shardsIn(refs.ShardsOf(listed, refs.LedgerPrefix)) {
 		t.warn(objects.Refuse(objects.ObjectCorrupt,
@@ -158,10 +153,7 @@ func (r *Remote) restoreLost(shard objects.Shard, tip objects.ID) (objects.ID, e
 		if len(losses) == 0 {
 			break
 		}
-		var lost []refs.Change
-		for _, loss := range losses {
-			lost = append(lost, loss.Change)
-		}
+		lost := lists.Map(losses, func(loss verify.Loss) refs.Change { return loss.Change })
 		if tip, err = r.store.Restore(tip, lost); err != nil {
 			return "", err
 		}

@@ -83,14 +83,10 @@ func (r *Remote) brokenHere(shards []objects.Shard) error {
 	listed, _ := r.store.Repo.Refs(r.localRefs(shards)...)
 	for _, name := range slices.Sorted(maps.Keys(listed)) {
 		if r.resolve(name) == "" {
-			return brokenRef(name)
+			return refs.BrokenRef(name)
 		}
 	}
 	return nil
-}
-
-func brokenRef(name string) *objects.Refusal {
-	return objects.Refuse(objects.ObjectCorrupt, "the ref %s cannot be read", name).Then("git pncc sync --repair")
 }
 
 // isBroken reports whether the shard has a ref that cannot be read.
@@ -117,11 +113,7 @@ func shardsIn(sets ...refs.Shards) []objects.Shard {
 }
 
 func shardsOfKeys(keys []objects.Key) []objects.Shard {
-	var shards []objects.Shard
-	for _, key := range keys {
-		shards = append(shards, key.Shard())
-	}
-	return lists.Set(shards)
+	return lists.Set(lists.Map(keys, objects.Key.Shard))
 }
 
 // commits lists what the shards point at, and leaves out broken refs.

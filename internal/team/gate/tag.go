@@ -35,10 +35,7 @@ func (r Receiver) Tag(repo *git.Repo, ref string, commit git.Commit) (Tag, error
 	if main.Commit != "" && !hasOtherPolicy {
 		return t, nil
 	}
-	revs := []string{string(commit.ID)}
-	for _, tip := range r.GuardedTips(main) {
-		revs = append(revs, "^"+string(tip))
-	}
+	revs := git.Revisions([]objects.ID{commit.ID}, r.GuardedTips(main)...)
 	unreached, err := repo.RevList(revs, "--ignore-missing", "--max-count=1")
 	switch {
 	case err != nil || len(unreached) > 0:

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
@@ -38,9 +39,7 @@ func (p Pruner) plan(choice Choice, ours, seen refs.Shards) (cuts, error) {
 		return nil, err
 	}
 	for shard, c := range all {
-		slices.Sort(c.ids)
-		c.ids = slices.Compact(c.ids)
-		if len(c.ids) > 0 {
+		if c.ids = lists.Set(c.ids); len(c.ids) > 0 {
 			continue
 		}
 		returned, err := c.earlier.Returned(ours[shard], seen[shard])
@@ -207,12 +206,12 @@ func (p Pruner) sign(shard objects.Shard, c *cut) (map[objects.Key][]*refs.Mark,
 			return nil, err
 		}
 	}
-	lists := slices.Collect(slices.Chunk(c.ids, objects.MaxPruned))
-	if len(lists) == 0 {
-		lists = append(lists, nil) // Clones know a new start by its record, even if nothing new goes.
+	parts := slices.Collect(slices.Chunk(c.ids, objects.MaxPruned))
+	if len(parts) == 0 {
+		parts = append(parts, nil) // Clones know a new start by its record, even if nothing new goes.
 	}
 	key := shard.PruneKey()
-	for _, taken := range lists {
+	for _, taken := range parts {
 		prune := &objects.Prune{Policy: p.Policy, Taken: taken}
 		for _, tombstone := range c.tombstones {
 			if !prune.Takes(tombstone.Session) {
@@ -224,8 +223,7 @@ func (p Pruner) sign(shard objects.Shard, c *cut) (map[objects.Key][]*refs.Mark,
 			}
 			prune.Tombstones = append(prune.Tombstones, id)
 		}
-		slices.Sort(prune.Tombstones)
-		prune.Tombstones = slices.Compact(prune.Tombstones)
+		prune.Tombstones = lists.Set(prune.Tombstones)
 		record := objects.Mark{
 			Type: objects.Restarted, Key: key, Session: objects.NewSessionID(key), Prune: prune, Reason: p.Reason,
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/git-pncc/internal/git"
+	"example.com/git-pncc/internal/sys/lists"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/verify"
@@ -71,11 +72,7 @@ func listTips(ctx context.Context, repo *git.Repo, remote *exchange.Remote) (git
 
 // FetchTips lists the remote's refs under the prefixes, and fetches the commits that this repository lacks.
 func FetchTips(ctx context.Context, repo *git.Repo, remote *exchange.Remote, prefixes ...string) (git.Refs, error) {
-	var patterns []string
-	for _, prefix := range prefixes {
-		patterns = append(patterns, prefix+"*")
-	}
-	tips, err := remote.List(ctx, patterns...)
+	tips, err := remote.List(ctx, lists.Map(prefixes, func(prefix string) string { return prefix + "*" })...)
 	var missing []string
 	for name, id := range tips {
 		if _, present := repo.Lookup(string(id)); !present && !strings.HasSuffix(name, "^{}") {
