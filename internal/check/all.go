@@ -62,6 +62,13 @@ func (r *Request) begin(repo *git.Repo, id string) {
 	r.branches = sync.OnceValues(func() ([]string, error) { return settings.DefaultBranchNames(repo) })
 }
 
+// askAhead starts to ask Git for what any checkout will need. Whoever then needs it reports a failure.
+func (r *Request) askAhead() (wait func()) {
+	var ahead sync.WaitGroup
+	ahead.Go(func() { _, _ = r.branches() })
+	return ahead.Wait
+}
+
 // A Result is how one check ended, or why it was refused.
 type Result struct {
 	Name string

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 
-	"example.com/git-pncc/internal/check/checkout"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/policy/settings"
@@ -34,7 +33,7 @@ type work struct {
 
 	// running keeps exclusive checks away, or all others if this is one.
 	running  *lock.Lock
-	checkout *checkout.Checkout
+	checkout *heldCheckout
 }
 
 // newWork describes one of the request's checks.

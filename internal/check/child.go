@@ -119,6 +119,7 @@ func Child(ctx context.Context, host session.Host, encoded string, orders io.Rea
 	wait := lease.Wait{Never: b.NeverWait, Timeout: time.Duration(b.WaitNanos)}
 	host.Waiter = lease.Waiter{Registry: lease.In(repo), Wait: wait}
 	request, unread := b.request(repo)
+	defer request.askAhead()()
 	return crew.Serve(orders, func(o order) error {
 		if unread != nil {
 			return answer(replyOf(ctx, session.Result{}, unread))

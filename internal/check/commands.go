@@ -13,7 +13,6 @@ import (
 
 	"example.com/git-pncc/internal/check/checkout"
 	"example.com/git-pncc/internal/check/environ"
-	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/policy/settings"
@@ -37,7 +36,7 @@ func CommandsOf(s *session.Session, check *plan.Check) Commands {
 }
 
 // steps returns the commands that prepare a checkout.
-func (c Commands) steps(co *checkout.Checkout) (steps checkout.Steps) {
+func (c Commands) steps(co *heldCheckout) (steps checkout.Steps) {
 	if c.check.Setup != "" {
 		steps.Setup = func(ctx context.Context) error { return c.setup(ctx, co) }
 	}
@@ -57,7 +56,7 @@ func (c Commands) command(text, dir string, env environ.Environment, ours []stri
 }
 
 // runCommand is command for the check's run, or for what takes its place.
-func (c Commands) runCommand(text string, co *checkout.Checkout, env environ.Environment) process.Command {
+func (c Commands) runCommand(text string, co *heldCheckout, env environ.Environment) process.Command {
 	return c.command(text, filepath.Join(co.Dir, c.check.Folder), env, slices.Concat(c.check.RunEnv, co.Env()))
 }
 
@@ -82,7 +81,7 @@ func (c Commands) execute(
 
 // watch has a command's output show the work tree's path in place of the checkout's, and
 // keeps its end. A user who keeps no log wants the terminal itself.
-func (c Commands) watch(command *process.Command, co *checkout.Checkout) *process.Tail {
+func (c Commands) watch(command *process.Command, co *heldCheckout) *process.Tail {
 	repo := c.host.Store.Repo
 	output := new(process.Tail)
 	keepsLog, _ := settings.Bool(repo.Config, "keep-log", true) // A session has refused a bad value.
@@ -97,12 +96,12 @@ func (c Commands) watch(command *process.Command, co *checkout.Checkout) *proces
 }
 
 // setup runs the check's setup. What it prints goes to stderr, because it is no result.
-func (c Commands) setup(ctx context.Context, co *checkout.Checkout) error {
+func (c Commands) setup(ctx context.Context, co *heldCheckout) error {
 	setup, text, err := prepareScript(c.check.Setup, c.check.SetupPlace, co)
 	if err != nil {
 		return err
 	}
-	env, err := c.setupEnvironment(co)
+	env, err := co.setupEnvironment(c.check.Setup)
 	if err != nil {
 		return err
 	}
@@ -132,16 +131,12 @@ const maxToolOutput = 1 << 20
 
 // askTools refuses other tools than the check's policy names. It returns all that they
 // printed, and the variables that are let through: if either changes, setup is out of date.
-func (c Commands) askTools(ctx context.Context, co *checkout.Checkout) (answers string, err error) {
-	rules, err := c.rulesIn(co)
-	if err != nil {
-		return "", err
-	}
-	answers = strings.Join(rules.Apply(git.CheckEnviron()).PassedValues(), "\x00")
+func (c Commands) askTools(ctx context.Context, co *heldCheckout) (answers string, err error) {
+	answers = strings.Join(co.variables.PassedValues(), "\x00")
 	if len(c.check.Tools) == 0 {
 		return answers, nil
 	}
-	env, err := c.environment(co)
+	env, err := co.environment()
 	if err != nil {
 		return "", err
 	}
@@ -173,12 +168,12 @@ func (c Commands) askTools(ctx context.Context, co *checkout.Checkout) (answers 
 }
 
 // run runs the check itself.
-func (c Commands) run(ctx context.Context, co *checkout.Checkout) (outcome session.Outcome, err error) {
+func (c Commands) run(ctx context.Context, co *heldCheckout) (outcome session.Outcome, err error) {
 	run, text, err := prepareScript(c.check.Run, c.check.RunPlace, co)
 	if err != nil {
 		return outcome, err
 	}
-	env, err := c.environment(co)
+	env, err := co.environment()
 	if err != nil {
 		return outcome, err
 	}

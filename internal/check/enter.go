@@ -30,7 +30,7 @@ func Enter(ctx context.Context, host session.Host, request Request, args []strin
 		return 0, err
 	}
 	defer co.Release()
-	env, err := commands.environment(co)
+	env, err := co.environment()
 	if err != nil {
 		return 0, err
 	}

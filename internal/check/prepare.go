@@ -70,13 +70,13 @@ func poolOf(check policy.Check) []string {
 }
 
 // checkout takes a private checkout from the cache, and readies it. The caller releases it.
-func (c Commands) checkout(ctx context.Context, site Site) (*checkout.Checkout, error) {
+func (c Commands) checkout(ctx context.Context, site Site) (*heldCheckout, error) {
 	needs := newHandover(site, c.host)
 	defer needs.close()
 	return c.checkoutBy(ctx, needs)
 }
 
-func (c Commands) checkoutBy(ctx context.Context, needs handover) (*checkout.Checkout, error) {
+func (c Commands) checkoutBy(ctx context.Context, needs handover) (*heldCheckout, error) {
 	if err := cmp.Or(RequireScripts(c.check.Check), requireVariables(c.check.Check)); err != nil {
 		return nil, err
 	}
@@ -89,12 +89,17 @@ func (c Commands) checkoutBy(ctx context.Context, needs handover) (*checkout.Che
 	if err != nil {
 		return nil, err
 	}
-	co, err := checkout.Acquire(site.Repo, site.Cache, spec, c.host.Notice)
+	rules, err := rulesOf(site.Repo, c.check.Check)
 	if err != nil {
 		return nil, err
 	}
+	acquired, err := checkout.Acquire(site.Repo, site.Cache, spec, c.host.Notice)
+	if err != nil {
+		return nil, err
+	}
+	co := withVariables(acquired, c.check, rules)
 	if err = c.prepare(ctx, site, co, spec.SetupFiles.Tree); err == nil {
-		err = cmp.Or(c.refuseSteering(co), outputs.Extract(ctx, co.Dir, given))
+		err = cmp.Or(co.refuseSteering(), outputs.Extract(ctx, co.Dir, given))
 	}
 	if err != nil {
 		co.Release()
@@ -104,7 +109,7 @@ func (c Commands) checkoutBy(ctx context.Context, needs handover) (*checkout.Che
 }
 
 // prepare gives a checkout its files and its setup. Meanwhile the check's session is opened.
-func (c Commands) prepare(ctx context.Context, site Site, co *checkout.Checkout, setupFiles objects.ID) error {
+func (c Commands) prepare(ctx context.Context, site Site, co *heldCheckout, setupFiles objects.ID) error {
 	steps := c.steps(co)
 	if setup := steps.Setup; setup != nil {
 		steps.Setup = func(ctx context.Context) error {
@@ -142,7 +147,7 @@ func (c Commands) runBy(ctx context.Context, needs handover) (session.Outcome, e
 }
 
 // runIn runs the check in a checkout that is ready, looks at its files, and saves its outputs.
-func (c Commands) runIn(ctx context.Context, site Site, co *checkout.Checkout) (session.Outcome, error) {
+func (c Commands) runIn(ctx context.Context, site Site, co *heldCheckout) (session.Outcome, error) {
 	leave, err := co.Occupy()
 	if err != nil {
 		return session.Outcome{}, err
@@ -158,13 +163,13 @@ func (c Commands) runIn(ctx context.Context, site Site, co *checkout.Checkout) (
 	}
 	if len(changes.Paths) > 0 {
 		c.showChanges(changes)
-		c.keepChanges(site.Cache, co, changes, outcome)
+		c.keepChanges(site.Cache, co.Checkout, changes, outcome)
 		outcome = failedByChanges(outcome)
 	}
 	if ctx.Err() != nil {
 		return outcome, nil //nolint:nilerr // The outcome says that it was cancelled.
 	}
-	err = site.saveOutputs(c.check, co, statusOf(outcome))
+	err = site.saveOutputs(c.check, co.Checkout, statusOf(outcome))
 	if err != nil && outcome.End.Failure != nil { // The failure is the news.
 		c.host.Notice.Warn("the outputs of the check "+c.check.Name+" are not saved", err)
 		return outcome, nil

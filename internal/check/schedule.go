@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"sync"
 	"time"
 
 	"example.com/git-pncc/internal/policy"
@@ -37,12 +36,10 @@ func (s *schedule) run(ctx context.Context) {
 		s.replayAll()
 	}
 	if len(s.unanswered()) > 0 && len(sources) > 0 {
-		var ahead sync.WaitGroup
-		ahead.Go(func() { _, _ = s.request.branches() }) // A check is likely to run, and will report a failure.
+		defer s.request.askAhead()() // A check is likely to run.
 		if FetchPasses(ctx, s.host, sources, s.request.Commit, s.lackingKeys) {
 			s.replayAll()
 		}
-		ahead.Wait()
 	}
 	if s.maySpread() {
 		s.replayEach(ctx)

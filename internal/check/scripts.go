@@ -3,7 +3,6 @@ package check
 import (
 	"fmt"
 
-	"example.com/git-pncc/internal/check/checkout"
 	"example.com/git-pncc/internal/check/script"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/sys/cache"
@@ -32,7 +31,7 @@ func parseScript(source, place string) (*script.Script, error) {
 }
 
 // prepareScript also returns the text that runs a script of the policy in a checkout.
-func prepareScript(source, place string, co *checkout.Checkout) (*script.Script, string, error) {
+func prepareScript(source, place string, co *heldCheckout) (*script.Script, string, error) {
 	parsed, err := parseScript(source, place)
 	if err != nil {
 		return nil, "", err
@@ -46,7 +45,7 @@ func prepareScript(source, place string, co *checkout.Checkout) (*script.Script,
 
 // scriptEnd returns how a script has ended, given how its shell has. where has lines that
 // say where it failed, unless that is plain, or else which job its pass says nothing of.
-func scriptEnd(s *script.Script, key string, co *checkout.Checkout, shell process.End) (end process.End, where string) {
+func scriptEnd(s *script.Script, key string, co *heldCheckout, shell process.End) (end process.End, where string) {
 	ending := s.Ending(co.NotesDir(), shell.ExitCode)
 	end = shell
 	if ending.ExitCode != shell.ExitCode {

@@ -9,6 +9,7 @@ import (
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy"
 	"example.com/git-pncc/internal/policy/fileset"
+	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/sys/cache"
 	"example.com/git-pncc/internal/sys/text"
@@ -25,19 +26,21 @@ func rulesOf(repo *git.Repo, check policy.Check) (environ.Rules, error) {
 	return environ.Rules{Set: check.Env, Pass: slices.Concat(check.PassEnv, own), WorkTrees: workTrees}, err
 }
 
-// rulesIn is rulesOf for commands that run in a checkout.
-func (c Commands) rulesIn(co *checkout.Checkout) (environ.Rules, error) {
-	rules, err := rulesOf(c.host.Store.Repo, c.check.Check)
-	rules.Checkout, rules.Run, rules.Folder = co.Dir, c.check.Run, c.check.Folder
-	return rules, err
+// A heldCheckout is a checkout that one check holds, with the variables that its commands get there.
+type heldCheckout struct {
+	*checkout.Checkout
+	rules     environ.Rules
+	variables environ.Environment
 }
 
-func (c Commands) environment(co *checkout.Checkout) (environ.Environment, error) {
-	rules, err := c.rulesIn(co)
-	if err != nil {
-		return environ.Environment{}, err
-	}
-	env, err := rules.Shield(rules.Apply(git.CheckEnviron()), co.SettingsDir())
+func withVariables(co *checkout.Checkout, check *plan.Check, rules environ.Rules) *heldCheckout {
+	rules.Checkout, rules.Run, rules.Folder = co.Dir, check.Run, check.Folder
+	return &heldCheckout{Checkout: co, rules: rules, variables: rules.Apply(git.CheckEnviron())}
+}
+
+// environment shields the variables from the user's settings as they are now. A setup may have changed them.
+func (co *heldCheckout) environment() (environ.Environment, error) {
+	env, err := co.rules.Shield(co.variables, co.SettingsDir())
 	if err != nil {
 		return env, cache.Unusable(err)
 	}
@@ -45,24 +48,14 @@ func (c Commands) environment(co *checkout.Checkout) (environ.Environment, error
 }
 
 // refuseSteering refuses a check whose result would depend on a setting that it cannot be shielded from.
-func (c Commands) refuseSteering(co *checkout.Checkout) error {
-	rules, err := c.rulesIn(co)
-	if err != nil {
-		return err
-	}
-	return rules.RefuseSteering(rules.Apply(git.CheckEnviron()))
-}
+func (co *heldCheckout) refuseSteering() error { return co.rules.RefuseSteering(co.variables) }
 
 // setupEnvironment is environment for a setup, which it refuses as refuseSteering would a run.
-func (c Commands) setupEnvironment(co *checkout.Checkout) (environ.Environment, error) {
-	rules, err := c.rulesIn(co)
-	if err != nil {
+func (co *heldCheckout) setupEnvironment(setup string) (environ.Environment, error) {
+	if err := co.rules.RefuseSteeredSetup(co.variables, setup); err != nil {
 		return environ.Environment{}, err
 	}
-	if err := rules.RefuseSteeredSetup(rules.Apply(git.CheckEnviron()), c.check.Setup); err != nil {
-		return environ.Environment{}, err
-	}
-	return c.environment(co)
+	return co.environment()
 }
 
 // unsaved has a line for each file of the user's of which a failed script has not got all.

@@ -37,7 +37,7 @@ import (
 
 // A Spec says what a check needs of a checkout.
 type Spec struct {
-	// Check is the check's name. It prefers the checkout that it had last.
+	// Check is the check's name.
 	Check string
 	// Files are those that the check sees, and SetupFiles those that setup sees.
 	Files, SetupFiles fileset.Selection
@@ -87,6 +87,15 @@ func (s Spec) pool() []string {
 	return append(slices.Clip(s.Pool), s.keeper())
 }
 
+// user is who prefers the checkout that it had last. Members that keep nothing count as one. The
+// member that ran just before is often a need of the next, and has left most of its files.
+func (s Spec) user() string {
+	if s.Member && len(s.Keep) == 0 {
+		return "any member"
+	}
+	return s.Check
+}
+
 // A Checkout is held by one check, from Acquire to Release.
 type Checkout struct {
 	// Dir is where setup and the check run.
@@ -116,7 +125,7 @@ func Acquire(repo *git.Repo, dir cache.Dir, spec Spec, sink notice.Sink) (*Check
 		return nil, objects.Refuse(objects.BadUsage, cause, dir.Root()).
 			Then("name one outside it: git config pncc.cache /PATH")
 	}
-	slot, err := dir.Take(spec.pool(), spec.Check)
+	slot, err := dir.Take(spec.pool(), spec.user())
 	if err != nil {
 		return nil, err
 	}
