@@ -1,6 +1,7 @@
 package refs
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -75,6 +76,7 @@ type keySearch struct {
 func (k *keySearch) descend(left *allowance, level []folder) bool {
 	var found []*Directory
 	var errs []error
+	strays := map[objects.Shard][]string{}
 	for len(level) > 0 {
 		trees := k.store.treesWithin(left, lists.Map(level, func(f folder) objects.ID { return f.id }))
 		var next []folder
@@ -100,11 +102,14 @@ func (k *keySearch) descend(left *allowance, level []folder) bool {
 				case !isRoot && entry.IsDir() && objects.Key(prefix).Valid() && strings.HasPrefix(prefix, f.prefix):
 					found = append(found, &Directory{Key: objects.Key(prefix), tree: entry.ID})
 				default:
-					errs = append(errs, StrayEntry(f.shard, entry.Name))
+					strays[f.shard] = append(strays[f.shard], entry.Name)
 				}
 			}
 		}
 		level = next
+	}
+	for _, shard := range slices.Sorted(maps.Keys(strays)) {
+		errs = append(errs, StrayEntries(shard, strays[shard]))
 	}
 	k.found = append(k.found, found...)
 	k.errs = append(k.errs, errs...)
@@ -117,9 +122,14 @@ func (k *keySearch) wants(shard objects.Shard, prefix string) bool {
 
 func overlap(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
 
-// StrayEntry is the refusal of something that a shard holds outside any key.
-func StrayEntry(shard objects.Shard, name string) *objects.Refusal {
-	return objects.Refuse(objects.RecordInvalid, "%s holds %q, which is no part of a ledger", Ledger(shard), name).
+// StrayEntries is the refusal of what a shard holds outside any key. There is one for
+// all the names, since one small commit can put thousands of them into every shard.
+func StrayEntries(shard objects.Shard, names []string) *objects.Refusal {
+	what := fmt.Sprintf("%q, which is", names[0])
+	if len(names) > 1 {
+		what = fmt.Sprintf("%q and %d more, which are", names[0], len(names)-1)
+	}
+	return objects.Refuse(objects.RecordInvalid, "%s holds %s no part of a ledger", Ledger(shard), what).
 		Then(repairAdvice)
 }
 

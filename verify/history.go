@@ -108,14 +108,18 @@ func (r Reader) Additions(tips refs.Shards, changes map[objects.Shard][]refs.Cha
 	var keys []string
 	added := map[objects.SessionID]bool{}
 	for shard, inShard := range changes {
+		var strays []string
 		for _, c := range inShard {
 			if key := c.Path.Key(shard); key != "" && c.New.ID != "" {
 				keys, added[c.Path.Session(key)] = append(keys, string(key)), true
 			} else if c.Err != nil {
 				report.fail("", c.Err)
 			} else if c.New.ID != "" {
-				report.fail("", refs.StrayEntry(shard, string(c.Path)).Then("git pncc sync"))
+				strays = append(strays, string(c.Path))
 			}
+		}
+		if len(strays) > 0 {
+			report.fail("", refs.StrayEntries(shard, strays).Then("git pncc sync"))
 		}
 	}
 	err := r.Each(refs.Tips{Ledger: tips}, keys, func(e *Evidence) {

@@ -103,6 +103,19 @@ func blocksOnlyItself(t *testing.T, bomb tamper.Bomb) {
 	s.mended(2)
 }
 
+// One commit can serve as every shard, so a problem for each stray would be 256 times as many.
+func TestBlastTheStraysOfAShardAreOneProblem(t *testing.T) {
+	t.Parallel()
+	s := newBlastSite(t)
+	s.origin.pncc("hooks", "install", "--server").exits(0)
+	commit := s.first.sh(`blob=$(git hash-object -w --stdin </dev/null)
+		git commit-tree -m Strays $(seq 400 | sed "s/^/100644 blob $blob\tx/" | git mktree)`)
+	const ref, problem = "refs/pncc/ledger/00", `holds "x1" and 399 more, which are no part of a ledger`
+	s.first.capped("git push origin "+commit+":"+ref).exits(1).says(problem, "refused for 1 problem")
+	s.first.git("update-ref", ref, commit)
+	s.first.pncc("verify", "--json").exits(1).has("problems.#=1").says(problem)
+}
+
 func TestBlastRepairKeepsWhatWasAddedOnTopOfABomb(t *testing.T) {
 	t.Parallel()
 	s := newBlastSite(t)
