@@ -105,7 +105,10 @@ func (s *Store) SaveSalvage(
 	}
 	subject := objects.Message("Partial work of session " + session)
 	commit := format.Commit(objects.Commit{Tree: files, Parents: parents, Time: now, Message: subject})
-	return commit.ID, s.setSalvage(session, start, append(batch, commit))
+	if err := s.setSalvage(session, start, append(batch, commit)); err != nil {
+		return "", err
+	}
+	return commit.ID, nil
 }
 
 // SalvageRefs adds commits to a session's salvage, as further parents of a commit that has

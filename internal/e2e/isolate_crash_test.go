@@ -81,6 +81,64 @@ func TestIsolateKeepsATreeThatGitCannotRead(t *testing.T) {
 	repo.sh(`grep precious "$TMPDIR"/pncc-*/work`)
 }
 
+func TestIsolateRollsBackWhateverAHookSays(t *testing.T) {
+	t.Parallel()
+	repo := newRepo(t)
+	repo.write(".git/hooks/reference-transaction", "#!/bin/sh\n! grep -q HEAD\n")
+	end := repo.pncc(attemptArgs("echo precious >work; exit 3", "--id", "a", "--isolate")...).exits(3)
+	repo.pncc("inspect", "--json", "a").has("verdict=BOUND")
+	recipeEqual(t, "the work", repo.git("show", "refs/pncc/salvage/"+end.field("session")+":work"), "precious")
+	isolateLeftNoTree(repo)
+}
+
+func TestIsolateSavesAKeptTreeOnceTheCauseIsMended(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ fault, mend string }{
+		"a filter fails": {
+			"echo 'work filter=odd' >.git/info/attributes; git config filter.odd.required true",
+			"git config filter.odd.clean cat; git config filter.odd.smudge cat",
+		},
+		"the salvage is vetoed": {
+			`cd .git/hooks; printf '#!/bin/sh\n! grep -q salvage' >reference-transaction; chmod +x ref*`,
+			"rm .git/hooks/reference-transaction",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			repo := newRepo(t)
+			repo.sh(c.fault)
+			end := repo.pncc(attemptArgs("echo precious >work; exit 3", "--isolate")...).exits(3).says("is kept")
+			if strings.Contains(end.stderr, "work is saved") {
+				t.Fatalf("nothing is saved yet, but %v", end)
+			}
+			repo.sh(c.mend)
+			repo.pncc("recover").says("work is saved")
+			recipeEqual(t, "the work", repo.git("show", "refs/pncc/salvage/"+end.field("session")+":work"), "precious")
+			isolateLeftNoTree(repo)
+		})
+	}
+}
+
+// The command's Git does not store an object that it can borrow, even one that no ref holds.
+func TestIsolateBesideAPruneOfWhatTheCommandHasReused(t *testing.T) {
+	t.Parallel()
+	const script = `git switch -qc side; echo reused >file; git add file; git commit -qm Side; git switch -qd HEAD~
+		echo precious >work; git -C "$WORK/repo" gc -q $PRUNE; exit 3`
+	repo := newRepo(t)
+	repo.sh(`id=$(echo reused | git hash-object -w --stdin)
+		touch -t 202001010000 .git/objects/$(echo $id | sed 's|..|&/|')`)
+	end := repo.pncc(attemptArgs(script, "--id", "plain", "--isolate")...).exits(3)
+	repo.sh("git log -p -m refs/pncc/salvage/" + end.field("session") + " | grep -q reused")
+	isolateLeftNoTree(repo)
+
+	repo.git("update-ref", "-d", "refs/pncc/salvage/"+end.field("session"))
+	end = repo.with("PRUNE=--prune=now").pncc(attemptArgs(script, "--id", "now", "--isolate")...)
+	end.exits(3).says("is kept", "delete the tree and its repository")
+	recipeEqual(t, "the work", repo.git("show", "refs/pncc/salvage/"+end.field("session")+":work"), "precious")
+	repo.sh(`rm -rf "$TMPDIR"/pncc-*/ .git/pncc/pncc-*; git pncc recover; git fsck --no-dangling`)
+	isolateLeftNoTree(repo)
+}
+
 func TestIsolateCrashInSetupLeavesNothing(t *testing.T) {
 	t.Parallel()
 	repo := newRepo(t)

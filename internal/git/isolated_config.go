@@ -62,11 +62,17 @@ func (r *Repo) isolatedSettings(tree *Repo) Config {
 	return append(r.formatSettings(), own...)
 }
 
+// writeConfig writes drafts first, so that a full disk leaves the old files whole. renameio would wait for the disk.
 func (r *Repo) writeConfig(copied, added Config) error {
+	const draft = ".new"
+	note, config := r.copied(copiedConfig), filepath.Join(r.CommonDir, "config")
 	err := errors.Join(
-		os.WriteFile(r.copied(copiedConfig), []byte(copied.text()), 0o600),
-		os.WriteFile(filepath.Join(r.CommonDir, "config"), []byte(slices.Concat(copied, added).text()), 0o600),
+		os.WriteFile(note+draft, []byte(copied.text()), 0o600),
+		os.WriteFile(config+draft, []byte(slices.Concat(copied, added).text()), 0o600),
 	)
+	if err == nil {
+		err = errors.Join(os.Rename(note+draft, note), os.Rename(config+draft, config))
+	}
 	if err != nil {
 		return fileFailed("the config cannot be copied", err)
 	}

@@ -119,24 +119,28 @@ func (r *Repo) untracked() (found contents, err error) {
 
 // resetIndex moves HEAD and the index to start, and touches no file.
 func (r *Repo) resetIndex(now Status, start Position) error {
+	git := r.asUser
+	if r.isIsolated() { // The repository is about to go, and no hook may hold that up.
+		git = func(args ...string) *command { return r.asUser(args...).withoutHooks() }
+	}
 	if now.Operation != "" {
 		for _, operation := range []string{"rebase", "am", "cherry-pick"} {
-			_ = r.asUser(operation, "--quit").run() // fails unless it is the one under way
+			_ = git(operation, "--quit").run() // fails unless it is the one under way
 		}
 	}
 	var attach *command
 	switch {
 	case start.Branch == "":
-		attach = r.asUser("update-ref", "--no-deref", "HEAD", string(start.Head))
+		attach = git("update-ref", "--no-deref", "HEAD", string(start.Head))
 	case start.Branch != now.Branch:
-		attach = r.asUser("symbolic-ref", "HEAD", start.Branch)
+		attach = git("symbolic-ref", "HEAD", start.Branch)
 	}
 	if attach != nil {
 		if err := attach.durable().run(); err != nil {
 			return err
 		}
 	}
-	reset := r.asUser("reset", "--quiet", "--mixed", "--no-recurse-submodules", string(start.Head), "--")
+	reset := git("reset", "--quiet", "--mixed", "--no-recurse-submodules", string(start.Head), "--")
 	if err := reset.noticingEdits().durable().run(); err != nil {
 		return err
 	}

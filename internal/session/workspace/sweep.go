@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session/lease"
@@ -64,7 +65,7 @@ func (w *Workspace) removeTemporary(stage Stage) bool {
 		return false
 	}
 	if err := w.salvageTemporary(); err != nil {
-		w.notice.Warn("the temporary work tree "+text.Shell(w.site.Top)+" is kept, so that no work is lost", err)
+		w.warnOfKeptTree(objects.AsRefusal(err))
 		return false
 	}
 	// The tree goes last, since we may have been called in it.
@@ -73,6 +74,16 @@ func (w *Workspace) removeTemporary(stage Stage) bool {
 		w.notice.Warn("the temporary repository of session "+string(w.id)+" stays until git pncc recover", err)
 	}
 	return err == nil
+}
+
+// warnOfKeptTree adds a way out to Git's own words. Some faults cannot be mended, as when
+// the user has pruned an object that the command's Git took for stored.
+func (w *Workspace) warnOfKeptTree(why *objects.Refusal) {
+	if why.Code == objects.GitFailed {
+		why = why.With(strings.TrimSpace(why.Detail + "\nMend that, and git pncc recover saves the work. " +
+			"Or take what you need, then delete the tree and its repository " + text.Shell(w.site.GitDir)))
+	}
+	w.notice.Warn("the temporary work tree "+text.Shell(w.site.Top)+" is kept, so that no work is lost", why)
 }
 
 // hasTemporary checks the tree's path, which comes from a file and is about to be deleted with all in it.
@@ -119,7 +130,8 @@ func (w *Workspace) salvageTemporary() error {
 
 // salvageTree saves whatever the temporary tree has beyond end.
 func (w *Workspace) salvageTree(end objects.ID) (err error) {
-	if w.Tree == nil {
+	isReopened := w.Tree == nil
+	if isReopened {
 		if w.Tree, err = git.OpenAt(w.site.Top); err != nil {
 			return err
 		}
@@ -129,6 +141,11 @@ func (w *Workspace) salvageTree(end objects.ID) (err error) {
 	if !w.site.IsIn(w.Tree) {
 		return objects.Refuse(objects.DirtyWorktree,
 			"its .git was replaced; take what you need from it, then delete it")
+	}
+	if isReopened { // The user may have mended the setting that kept the tree.
+		if err := w.store.Repo.Refresh(w.Tree); err != nil {
+			return err
+		}
 	}
 	status, err := w.Tree.Status()
 	if err == nil && !status.IsAt(end) {
