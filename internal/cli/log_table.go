@@ -22,7 +22,7 @@ const roomy = 140
 // that went well have in common, and lists checks alone as check reports them.
 func logTable(rows []history.Row, s screen, verbose bool) *table {
 	narrow := 0 < s.width && s.width < roomy
-	onlyChecks := !verbose && !slices.ContainsFunc(rows, func(r history.Row) bool { return r.Kind != objects.Check })
+	onlyChecks := !verbose && !slices.ContainsFunc(rows, isOtherThanCheck)
 	id, request := column{title: "SESSION"}, column{title: "REQUEST", most: 40}
 	if onlyChecks {
 		id.title, request.title = "RECEIPT", "CHECK"
@@ -65,6 +65,12 @@ func logTable(rows []history.Row, s screen, verbose bool) *table {
 		t.add(cells...)
 	}
 	return t
+}
+
+// isOtherThanCheck is false for a record that is too damaged to tell, whose kind is only a default.
+func isOtherThanCheck(r history.Row) bool {
+	isUnreadable := r.Kind == objects.Run && r.Human == nil && r.Code != nil
+	return r.Kind != objects.Check && !isUnreadable
 }
 
 func startedAt(r history.Row) string {
