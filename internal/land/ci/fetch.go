@@ -18,8 +18,8 @@ import (
 // asks for four times as many.
 const firstDepth = 16
 
-// Terms returns what the gate asks of a change, and fetches the history that it takes to tell.
-func (c *Clone) Terms(ctx context.Context, request gate.Request) (verify.Terms, error) {
+// terms returns what the gate asks of a change, and fetches the history that it takes to tell.
+func (c *clone) terms(ctx context.Context, request gate.Request) (verify.Terms, error) {
 	terms, err := gate.Terms(c.repo, request)
 	if err != nil {
 		return terms, err
@@ -39,14 +39,14 @@ func (c *Clone) Terms(ctx context.Context, request gate.Request) (verify.Terms, 
 	return terms, nil
 }
 
-func (c *Clone) has(commit objects.ID) bool {
+func (c *clone) has(commit objects.ID) bool {
 	_, present := c.repo.Lookup(string(commit))
 	return present
 }
 
 // fetchCommits fetches those that the clone lacks, in a shallow one without their
 // history. A commit that the remote lacks too stays absent.
-func (c *Clone) fetchCommits(ctx context.Context, ids ...objects.ID) error {
+func (c *clone) fetchCommits(ctx context.Context, ids ...objects.ID) error {
 	absent := slices.DeleteFunc(ids, func(id objects.ID) bool { return id == "" || c.has(id) })
 	if len(absent) == 0 {
 		return nil
@@ -56,7 +56,7 @@ func (c *Clone) fetchCommits(ctx context.Context, ids ...objects.ID) error {
 
 // fetchParting fetches, with one connection, a base that the clone lacks and enough
 // history to see that most changes are not behind it.
-func (c *Clone) fetchParting(ctx context.Context, tip, base objects.ID) error {
+func (c *clone) fetchParting(ctx context.Context, tip, base objects.ID) error {
 	commit, absent := c.repo.Resolve(string(tip))
 	if c.has(base) || absent == nil && slices.Contains(commit.Parents, base) {
 		return nil
@@ -65,7 +65,7 @@ func (c *Clone) fetchParting(ctx context.Context, tip, base objects.ID) error {
 }
 
 // unshallow fetches what a check with history = true sees of a commit.
-func (c *Clone) unshallow(ctx context.Context, commit git.Commit) error {
+func (c *clone) unshallow(ctx context.Context, commit git.Commit) error {
 	cuts, err := c.cuts(verify.Change{Tip: commit})
 	if err == nil && len(cuts) > 0 {
 		err = c.fetchHistory(ctx, git.WholeHistory, cuts)
@@ -78,7 +78,7 @@ func (c *Clone) unshallow(ctx context.Context, commit git.Commit) error {
 
 // fetchHistory falls back to all of the branches' history, since a server may
 // refuse to send a commit by its id. One that is absent after that is on no branch.
-func (c *Clone) fetchHistory(ctx context.Context, depth git.Depth, ids []objects.ID) error {
+func (c *clone) fetchHistory(ctx context.Context, depth git.Depth, ids []objects.ID) error {
 	err := c.remote.FetchHistory(ctx, depth, ids)
 	if err == nil || ctx.Err() != nil || len(c.branches) == 0 {
 		return err
@@ -88,7 +88,7 @@ func (c *Clone) fetchHistory(ctx context.Context, depth git.Depth, ids []objects
 
 // deepen fetches history until the change's is whole. If the remote cannot give
 // that, it leaves the gate to refuse.
-func (c *Clone) deepen(ctx context.Context, change verify.Change) error {
+func (c *clone) deepen(ctx context.Context, change verify.Change) error {
 	var before []objects.ID
 	for depth := git.Depth(firstDepth); ; depth *= 4 {
 		cuts, err := c.cuts(change)
@@ -104,7 +104,7 @@ func (c *Clone) deepen(ctx context.Context, change verify.Change) error {
 
 // cuts lists the commits whose parents are missing, on either side, since the tip
 // parted from the known commits. A cut on their side could hide the true parting.
-func (c *Clone) cuts(change verify.Change) ([]objects.ID, error) {
+func (c *clone) cuts(change verify.Change) ([]objects.ID, error) {
 	shallow, err := c.repo.ShallowCommits()
 	if err != nil {
 		return nil, err
@@ -129,7 +129,7 @@ func (c *Clone) cuts(change verify.Change) ([]objects.ID, error) {
 
 // fetchEvidence fetches, with one connection, the shards that the gate reads and
 // those of the checks that the required ones need.
-func (c *Clone) fetchEvidence(ctx context.Context, all ...verify.Terms) error {
+func (c *clone) fetchEvidence(ctx context.Context, all ...verify.Terms) error {
 	var shards []objects.Shard
 	var needs []*plan.Check
 	for _, terms := range all {
@@ -151,7 +151,7 @@ func (c *Clone) fetchEvidence(ctx context.Context, all ...verify.Terms) error {
 	return c.fetchSinceApproval(ctx, all[0])
 }
 
-func (c *Clone) fetchShards(ctx context.Context, trusted *verify.Policy, shards []objects.Shard) error {
+func (c *clone) fetchShards(ctx context.Context, trusted *verify.Policy, shards []objects.Shard) error {
 	if len(shards) == 0 {
 		return nil
 	}
@@ -161,7 +161,7 @@ func (c *Clone) fetchShards(ctx context.Context, trusted *verify.Policy, shards 
 
 // fetchSinceApproval fetches the trusted commit's history, if only that can tell
 // whether an approval is spent.
-func (c *Clone) fetchSinceApproval(ctx context.Context, terms verify.Terms) error {
+func (c *clone) fetchSinceApproval(ctx context.Context, terms verify.Terms) error {
 	if !c.repo.Shallow || !terms.PolicyChange {
 		return nil
 	}

@@ -18,7 +18,7 @@ type judge struct {
 	machine supply.Machine
 	// noRun is set if the job only verifies, and inCI if its receipts say that a job made them.
 	noRun, inCI bool
-	clone       *Clone
+	clone       *clone
 	canRun      func(verify.Demand) bool
 	scrutiny    scrutiny
 	shard       Shard

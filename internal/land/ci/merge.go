@@ -23,7 +23,7 @@ type trialMerge struct {
 
 // tryMerge returns nil if merging the change would give the files that it has, or
 // if its target has it already.
-func (c *Clone) tryMerge(ctx context.Context, request gate.Request) (*trialMerge, error) {
+func (c *clone) tryMerge(ctx context.Context, request gate.Request) (*trialMerge, error) {
 	tip := request.Tip
 	if tip.ID == request.Trusted || slices.Contains(tip.Parents, request.Trusted) {
 		return nil, nil

@@ -13,8 +13,8 @@ import (
 	"example.com/git-pncc/verify"
 )
 
-// A Clone is the repository that a job has checked out, and the project's remote.
-type Clone struct {
+// A clone is the repository that a job has checked out, and the project's remote.
+type clone struct {
 	store  *refs.Store
 	repo   *git.Repo
 	remote *exchange.Remote
@@ -22,14 +22,14 @@ type Clone struct {
 	branches git.Refs
 }
 
-// Connect lists the remote's branches.
-func Connect(ctx context.Context, store *refs.Store, remote *exchange.Remote) (*Clone, error) {
+// connect lists the remote's branches.
+func connect(ctx context.Context, store *refs.Store, remote *exchange.Remote) (*clone, error) {
 	branches, err := remote.List(ctx, "HEAD", git.BranchPrefix+"*")
-	return &Clone{store: store, repo: store.Repo, remote: remote, branches: branches}, err
+	return &clone{store: store, repo: store.Repo, remote: remote, branches: branches}, err
 }
 
-// Request describes a valid job's change to the gate, and fetches the commits that it names.
-func (c *Clone) Request(ctx context.Context, job Job) (gate.Request, error) {
+// request describes a valid job's change to the gate, and fetches the commits that it names.
+func (c *clone) request(ctx context.Context, job Job) (gate.Request, error) {
 	main := c.defaultBranch(job.DefaultBranch, job.Ref)
 	switch {
 	case job.Event == PullRequest || job.Event == MergeQueue:
@@ -50,9 +50,9 @@ func (c *Clone) Request(ctx context.Context, job Job) (gate.Request, error) {
 	return c.landed(ctx, job)
 }
 
-// RequestAfter describes the change from base to HEAD. The base is a branch of the
+// requestAfter describes the change from base to HEAD. The base is a branch of the
 // remote, or else any commit. The branch that the change is for may be empty.
-func (c *Clone) RequestAfter(ctx context.Context, base, branch, defaultBranch string) (gate.Request, error) {
+func (c *clone) requestAfter(ctx context.Context, base, branch, defaultBranch string) (gate.Request, error) {
 	head, err := c.repo.Resolve("HEAD")
 	if err != nil {
 		return gate.Request{}, err
@@ -80,7 +80,7 @@ func (c *Clone) RequestAfter(ctx context.Context, base, branch, defaultBranch st
 }
 
 // defaultBranch prefers the forge's word to what the remote's HEAD suggests.
-func (c *Clone) defaultBranch(named, ref string) string {
+func (c *clone) defaultBranch(named, ref string) string {
 	if c.branches[named] != "" {
 		return named
 	}
@@ -88,7 +88,7 @@ func (c *Clone) defaultBranch(named, ref string) string {
 }
 
 // merging asks about a tip that is yet to be merged into base.
-func (c *Clone) merging(ctx context.Context, tip, base objects.ID, ref, main string) (gate.Request, error) {
+func (c *clone) merging(ctx context.Context, tip, base objects.ID, ref, main string) (gate.Request, error) {
 	var rules objects.ID
 	if ref != "" && ref != main && c.branches[main] != base {
 		rules = c.branches[main]
@@ -113,7 +113,7 @@ func (c *Clone) merging(ctx context.Context, tip, base objects.ID, ref, main str
 
 // landed asks about a tip that is on the default branch already. A push is judged
 // as the server judged it, by the policy from before.
-func (c *Clone) landed(ctx context.Context, job Job) (gate.Request, error) {
+func (c *clone) landed(ctx context.Context, job Job) (gate.Request, error) {
 	if err := c.fetchCommits(ctx, job.Tip, job.Before); err != nil {
 		return gate.Request{}, err
 	}
@@ -139,7 +139,7 @@ func (c *Clone) landed(ctx context.Context, job Job) (gate.Request, error) {
 
 // tagged asks about a tag. It takes history only for a commit that has another policy
 // than the default branch.
-func (c *Clone) tagged(ctx context.Context, job Job, main string) (gate.Request, error) {
+func (c *clone) tagged(ctx context.Context, job Job, main string) (gate.Request, error) {
 	if err := c.fetchCommits(ctx, job.Tip, c.branches[main]); err != nil {
 		return gate.Request{}, err
 	}

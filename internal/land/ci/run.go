@@ -45,7 +45,7 @@ type Runner struct {
 
 // A change is all that a job has to judge.
 type change struct {
-	clone *Clone
+	clone *clone
 	terms verify.Terms
 	// merge is nil unless the change is behind its target.
 	merge     *trialMerge
@@ -137,7 +137,7 @@ func (r Runner) fetch(ctx context.Context) (c change, err error) {
 			return c, err
 		}
 	}
-	clone, err := Connect(ctx, r.Machine.Store, r.Remote)
+	clone, err := connect(ctx, r.Machine.Store, r.Remote)
 	if err != nil {
 		return c, err
 	}
@@ -150,9 +150,9 @@ func (r Runner) fetch(ctx context.Context) (c change, err error) {
 	subject := "change"
 	if r.Base == "" {
 		subject = string(r.Job.Event)
-		request, err = clone.Request(ctx, r.Job)
+		request, err = clone.request(ctx, r.Job)
 	} else {
-		request, err = clone.RequestAfter(ctx, r.Base, r.Branch, r.Job.DefaultBranch)
+		request, err = clone.requestAfter(ctx, r.Base, r.Branch, r.Job.DefaultBranch)
 	}
 	if err != nil {
 		return c, orAnotherBase(err)
@@ -162,7 +162,7 @@ func (r Runner) fetch(ctx context.Context) (c change, err error) {
 	}
 	target := cmp.Or(strings.TrimPrefix(request.Ref, git.BranchPrefix), "no named branch")
 	r.Notice.Say("%s: commit %s, for %s", subject, request.Tip.ID.Short(), target)
-	if c.terms, err = clone.Terms(ctx, request); err != nil {
+	if c.terms, err = clone.terms(ctx, request); err != nil {
 		return c, orAnotherBase(err)
 	}
 	hasTarget := r.Job.Event == PullRequest

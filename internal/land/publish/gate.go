@@ -117,8 +117,9 @@ func (w *publisher) passGate(ctx context.Context, j *journal.Journal, branch gat
 		return err
 	}
 	if parcel.Trimmed { // The record must list the receipts that are sent.
-		if report, record, err = w.runGate(ctx, needs.Policy, needs.Change); cmp.Or(err, report.Err()) != nil {
-			return cmp.Or(err, report.Err())
+		report, record, err = w.runGate(ctx, needs.Policy, needs.Change)
+		if err := cmp.Or(err, report.Err()); err != nil {
+			return err
 		}
 	}
 	if err := parcel.Send(w.notice.Warn); err != nil {

@@ -177,7 +177,7 @@ func (p *pruner) make(format objects.Format, entries objects.Tree) objects.ID {
 // withFile adds to kept the file of that name in tree, if it has one.
 func withFile(kept, tree objects.Tree, name string) objects.Tree {
 	file := tree.Only(name).Find(name)
-	if file.ID == "" || file.IsDir() || isSubmodule(file) || kept.Find(name) == file {
+	if file.ID == "" || !isFile(file) || kept.Find(name) == file {
 		return kept
 	}
 	return append(kept, file)

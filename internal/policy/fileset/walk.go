@@ -56,7 +56,7 @@ func (f folder) enter(entry objects.Entry) folder {
 // selects reports whether any list selects a file or a submodule in f.
 func (f folder) selects(entry objects.Entry) bool {
 	for i := range f.cursors {
-		if f.cursors[i].selects(entry.Name, entry.Mode == filemode.Submodule) {
+		if f.cursors[i].selects(entry.Name, isSubmodule(entry)) {
 			return true
 		}
 	}

@@ -27,7 +27,7 @@ type Workspace struct {
 	// Groups has each member once. Members that depend on each other in a cycle
 	// share a group, and a group comes after all that it depends on.
 	Groups [][]int
-	// TopDeps are the members that all see: those that the top's package.json depends on, or that lie in a submodule.
+	// TopDeps are the members that all see. The top's package.json depends on them, or they lie in a submodule.
 	TopDeps []int
 	// Manifests are the paths of the files that describe the members to their tool.
 	// Some may not exist.
