@@ -79,7 +79,7 @@ func (w *Workspace) removeTemporary(stage Stage) bool {
 // warnOfKeptTree adds a way out to Git's own words. Some faults cannot be mended, as when
 // the user has pruned an object that the command's Git took for stored.
 func (w *Workspace) warnOfKeptTree(why *objects.Refusal) {
-	if why.Code == objects.GitFailed {
+	if why.Code != objects.DirtyWorktree { // That one has its own advice.
 		why = why.With(strings.TrimSpace(why.Detail + "\nMend that, and git pncc recover saves the work. " +
 			"Or take what you need, then delete the tree and its repository " + text.Shell(w.site.GitDir)))
 	}
