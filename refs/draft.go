@@ -28,7 +28,7 @@ func (s *Store) Drafts(tips Tips, keep func(objects.SessionID) bool) []*Session 
 	return append(s.sessionsAt(tips.Drafts, keep, true), captures...)
 }
 
-// SaveDraft makes the open session d, which has its receipt, a durable draft.
+// SaveDraft makes the session d, which has its receipt, a durable draft.
 func (s *Store) SaveDraft(d *Session) error {
 	open := *d
 	draft := *d
@@ -38,7 +38,9 @@ func (s *Store) SaveDraft(d *Session) error {
 		return err
 	}
 	*d = draft
-	_ = s.Drop(&open) // An open ref beside its draft is harmless, and goes with it.
+	if open.Commit != "" {
+		_ = s.Drop(&open) // An open ref beside its draft is harmless, and goes with it.
+	}
 	return nil
 }
 

@@ -68,7 +68,7 @@ func (h *headOf) Write(p []byte) (int, error) {
 // keepChanges saves the patch outside the cache, if the check has a session of its own.
 // Some of the changes may be a person's, made while it ran.
 func (c Commands) keepChanges(dir cache.Dir, co *checkout.Checkout, changes checkout.Changes, ran session.Outcome) {
-	if !c.hasOwnSession() || changes.Unread != nil {
+	if c.session == nil || c.session.Journal.Request.Kind != objects.Check || changes.Unread != nil {
 		return
 	}
 	whole := func(out io.Writer) error { return changes.WritePatch(out, git.ForApplying) }

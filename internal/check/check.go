@@ -102,6 +102,9 @@ func (w *work) Prepare(ctx context.Context, _ *workspace.UserTree, s *session.Se
 	if w.checkout, err = CommandsOf(s, w.check).checkout(ctx, w.site); err != nil {
 		return err
 	}
+	if err := s.Workspace.UseCheckout(w.checkout.Dir); err != nil {
+		return err
+	}
 	return s.CreateResultFile()
 }
 

@@ -12,7 +12,6 @@ import (
 	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/sys/cache"
-	"example.com/git-pncc/objects"
 )
 
 // A Site is where the checks of one commit get their checkouts.
@@ -98,7 +97,13 @@ func (c Commands) checkoutBy(ctx context.Context, needs handover) (*heldCheckout
 		return nil, err
 	}
 	co := withVariables(acquired, c.check, rules)
-	if err = c.prepare(ctx, site, co, spec.SetupFiles.Tree); err == nil {
+	steps := c.steps(co)
+	if setup := steps.Setup; setup != nil {
+		steps.Setup = func(ctx context.Context) error {
+			return site.Cache.FirstAlone(ctx, c.check.Setup, spec.SetupFiles.Tree, func() error { return setup(ctx) })
+		}
+	}
+	if err = co.Prepare(ctx, steps); err == nil {
 		err = cmp.Or(co.refuseSteering(), outputs.Extract(ctx, co.Dir, given))
 	}
 	if err != nil {
@@ -106,28 +111,6 @@ func (c Commands) checkoutBy(ctx context.Context, needs handover) (*heldCheckout
 		return nil, err
 	}
 	return co, nil
-}
-
-// prepare gives a checkout its files and its setup. Meanwhile the check's session is opened.
-func (c Commands) prepare(ctx context.Context, site Site, co *heldCheckout, setupFiles objects.ID) error {
-	steps := c.steps(co)
-	if setup := steps.Setup; setup != nil {
-		steps.Setup = func(ctx context.Context) error {
-			return site.Cache.FirstAlone(ctx, c.check.Setup, setupFiles, func() error { return setup(ctx) })
-		}
-	}
-	if c.hasOwnSession() {
-		if err := c.session.Workspace.UseCheckout(co.Dir); err != nil {
-			return err
-		}
-		steps.NearlyReady = c.session.Opening.Begin
-	}
-	return co.Prepare(ctx, steps)
-}
-
-// hasOwnSession is false for a check that runs for its outputs, or as part of a publication.
-func (c Commands) hasOwnSession() bool {
-	return c.session != nil && c.session.Journal.Request.Kind == objects.Check
 }
 
 // RunAt runs the check in a checkout of its own, and gives it no receipt.

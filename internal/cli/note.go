@@ -19,14 +19,14 @@ func noteCommand() command {
 	}
 }
 
-func addNote(_ context.Context, out *output, store *refs.Store, args operands) error {
+func addNote(ctx context.Context, out *output, store *refs.Store, args operands) error {
 	enclosing := lease.In(store.Repo).Enclosing()
 	if len(enclosing) == 0 {
 		return objects.Refuse(objects.WrongState, "no running session of this repository has started this command").
 			Then("call git pncc note from inside a command under git pncc run")
 	}
 	session := enclosing[len(enclosing)-1]
-	if err := journal.Note(store, session, strings.Join(args, " ")); err != nil {
+	if err := journal.Note(ctx, store, session, strings.Join(args, " ")); err != nil {
 		return err
 	}
 	return emit(out, sessionDocument{session}, "")

@@ -40,6 +40,9 @@ func (s *Session) Unclosed(o Outcome, cause error, advice string) (Result, error
 
 // whyUnclosed words the cause that kept a session from the ledger, with the way on.
 func whyUnclosed(saved *verify.Session, why *objects.Refusal, advice string) *objects.Refusal {
+	if saved == nil { // It is a check that was too quick to be opened, and has left nothing.
+		return why
+	}
 	refusal := objects.Refuse(objects.ClosureUnproven, "session %s has no receipt: %s", saved.ID, why.Cause)
 	switch {
 	case saved.Receipt != nil:

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,7 +13,6 @@ import (
 // Start runs a command as part of the session. A run's command gets its Env on top of our
 // own variables. That of any other kind of session is a check's, and gets only its Env.
 func (s *Session) Start(ctx context.Context, c process.Command) (process.End, error) {
-	s.Opening.Settle() // It starts processes of its own, and process.Run would reap them.
 	var inherited []string
 	if s.Journal.Request.Kind.Commits() {
 		inherited = git.Environ()
@@ -37,7 +37,7 @@ func (s *Session) Execute(
 	result := process.ResultFileOf(s.ID)
 	c.Env = append(c.Env, "PNCC_RESULT="+string(result))
 	endLog := s.startLog(&c)
-	end, err := s.Start(ctx, c)
+	end, err := s.startAndOpen(ctx, c)
 	endLog()
 	if err != nil {
 		return Outcome{End: end}, err
@@ -53,4 +53,21 @@ func (s *Session) Execute(
 		outcome.Usage = written.Usage.OrNil()
 	}
 	return outcome, nil
+}
+
+// startAndOpen is Start that stores the opening of a session which is not open yet, if the
+// command lasts. Others can then see the session. If that fails, it stops the command.
+func (s *Session) startAndOpen(ctx context.Context, c process.Command) (process.End, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var unopened error
+	if s.Journal.Saved == nil {
+		c.Lasting = func() {
+			if unopened = s.Journal.SaveMeanwhile(); unopened != nil {
+				stop()
+			}
+		}
+	}
+	end, err := s.Start(ctx, c)
+	return end, cmp.Or(err, unopened)
 }

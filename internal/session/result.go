@@ -63,6 +63,9 @@ func (s *Session) AddOutcome(o Outcome) {
 
 // SavedOutcome returns the outcome that the journal has, if it has one.
 func (s *Session) SavedOutcome() (Outcome, bool) {
+	if s.Journal.Saved == nil {
+		return Outcome{}, false
+	}
 	status, event := s.Journal.Saved.Journal.Outcome()
 	return Outcome{End: process.End{ExitCode: event.Data.ExitCode, Failure: event.Data.Error}}, status != ""
 }

@@ -40,8 +40,6 @@ type Session struct {
 	Workspace *workspace.Workspace
 	// Spare, if set, lists more processes of ours that are no part of any command.
 	Spare func() []int
-	// Opening is nil for a session that is open already.
-	Opening *Opening
 
 	keepsLog bool
 	// unlanded says why an isolated run's checkpoint is not on its branch.

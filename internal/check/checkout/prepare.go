@@ -19,8 +19,6 @@ type Steps struct {
 	// Tools returns what setup depends on besides its files, such as what the tools
 	// printed. It runs once the check's files are there, and again if setup then has to.
 	Tools func(context.Context) (output string, err error)
-	// NearlyReady, if set, is called once it is likely that only files are left to write.
-	NearlyReady func()
 }
 
 // Prepare leaves the checkout with the check's files, and what setup and keep add.
@@ -50,9 +48,6 @@ func (c *Checkout) prepare(ctx context.Context, steps Steps) error {
 	}
 	if err := c.dropStale(); err != nil {
 		return cache.Unusable(err)
-	}
-	if steps.NearlyReady != nil && (steps.Setup == nil || c.manifest.Setup.saw(setupFiles)) {
-		steps.NearlyReady()
 	}
 	if steps.Setup == nil {
 		if err := c.bring(ctx, files); err != nil {

@@ -37,14 +37,15 @@ func (r Rules) redirectPython(values map[string]string, dir string) error {
 // pythonPrefixes lists the folders under which a check's Python may have its packages.
 func pythonPrefixes(values map[string]string) []string {
 	home := values["HOME"]
-	prefixes := append(entriesOf(home, "Library/Python"), filepath.Join(home, ".local"), "/usr/local")
+	prefixes := append(entriesOf(home, "Library/Python", "*"), filepath.Join(home, ".local"), "/usr/local")
 	for _, folder := range filepath.SplitList(values["PATH"]) {
 		parent := filepath.Dir(filepath.Clean(folder))
 		switch filepath.Base(folder) {
 		case "bin":
 			prefixes = append(prefixes, parent)
 		case "shims": // Those of pyenv, and of asdf or mise.
-			prefixes = slices.Concat(prefixes, entriesOf(parent, "versions"), entriesOf(parent, "installs/python"))
+			prefixes = append(prefixes, entriesOf(parent, "versions", "*")...)
+			prefixes = append(prefixes, entriesOf(parent, "installs/python", "*")...)
 		}
 	}
 	return lists.Set(prefixes)
@@ -52,23 +53,18 @@ func pythonPrefixes(values map[string]string) []string {
 
 // hasEditableInstall reports whether the Python under prefix imports from a work tree.
 func (r Rules) hasEditableInstall(prefix string) bool {
-	for _, library := range entriesOf(prefix, "lib") {
-		if !strings.HasPrefix(filepath.Base(library), "python") {
-			continue
-		}
-		packages := append(entriesOf(library, "site-packages"), entriesOf(library, "dist-packages")...)
-		if slices.ContainsFunc(packages, r.pointsAtWorkTree) {
-			return true
+	const pointers list = "*.pth *.egg-link __editable__*.py"
+	for _, library := range entriesOf(prefix, "lib", "python*") {
+		for _, packages := range []string{"site-packages", "dist-packages"} {
+			if slices.ContainsFunc(entriesOf(library, packages, pointers), r.pointsAtWorkTree) {
+				return true
+			}
 		}
 	}
 	return false
 }
 
 func (r Rules) pointsAtWorkTree(file string) bool {
-	const pointers list = "*.pth *.egg-link __editable__*.py"
-	if !pointers.has(filepath.Base(file)) {
-		return false
-	}
 	content, _ := os.ReadFile(file)
 	// A path has a line to itself, or stands in quotes.
 	paths := strings.FieldsFunc(string(content), func(c rune) bool { return strings.ContainsRune("\r\n'\"", c) })
@@ -78,12 +74,15 @@ func (r Rules) pointsAtWorkTree(file string) bool {
 	})
 }
 
-// entriesOf returns the paths of what the folder name in dir holds.
-func entriesOf(dir, name string) (paths []string) {
+// entriesOf returns the paths of the wanted entries of the folder name in dir.
+func entriesOf(dir, name string, wanted list) (paths []string) {
 	dir = filepath.Join(dir, name)
 	entries, _ := os.ReadDir(dir)
+	patterns := wanted.patterns()
 	for _, entry := range entries {
-		paths = append(paths, filepath.Join(dir, entry.Name()))
+		if matchesAny(patterns, entry.Name()) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
 	}
 	return paths
 }

@@ -1,7 +1,6 @@
 package attempt
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -82,13 +81,15 @@ func (c *lifecycle) steps(ctx context.Context, l *lease.Lease) (session.Result, 
 	}
 	defer s.Release()
 	_ = c.host.Store.PrepareToWrite() // The first write reports a failure.
-	s.Opening = session.NewOpening(func() error { return c.open(ctx, found, s) })
-	if err := c.prepare(ctx, tree, s); err != nil {
+	if err := c.work.Prepare(ctx, tree, s); err != nil {
+		return session.Result{}, err
+	}
+	if err := context.Cause(ctx); err != nil {
 		return session.Result{}, err
 	}
 
 	// 4. Make the opening durable, and only then start.
-	if err := s.Opening.Finish(); err != nil {
+	if err := c.open(ctx, found, s); err != nil {
 		return session.Result{}, err
 	}
 	outcome, isKnown := s.SavedOutcome() // A resumed session may have been cut off after its outcome.
@@ -106,16 +107,6 @@ func (c *lifecycle) steps(ctx context.Context, l *lease.Lease) (session.Result, 
 	}
 	c.arbiter.Report(ctx, s.ID)
 	return s.Result()
-}
-
-// prepare takes back an opening that the work began early, if the work is then not to start.
-func (c *lifecycle) prepare(ctx context.Context, tree *workspace.UserTree, s *session.Session) error {
-	err := cmp.Or(c.work.Prepare(ctx, tree, s), context.Cause(ctx))
-	s.Opening.Settle()
-	if err != nil && s.Journal.Saved != nil {
-		c.withdraw(ctx, s)
-	}
-	return err
 }
 
 // replay answers from a proven receipt. It starts nothing and records nothing.

@@ -84,6 +84,9 @@ func (c *lifecycle) open(ctx context.Context, found *lookup, s *session.Session)
 	}
 	j.Add(objects.OrganActivated, objects.EventData{})
 	c.work.Activate(j)
+	if j.Request.Kind.Repeatable() {
+		return nil // It has no side effect to guard. The session stores them if its command lasts.
+	}
 	return j.Save()
 }
 

@@ -28,8 +28,7 @@ type Work interface {
 	// state. It returns the output that was kept, if any.
 	Replay(ctx context.Context, tree *workspace.UserTree, s *verify.Session) (output []byte, err error)
 
-	// Prepare does all that may still refuse without leaving a trace. Work that has
-	// nothing to Activate, and no arbiter, may begin the session's Opening.
+	// Prepare does all that may still refuse without leaving a trace.
 	Prepare(ctx context.Context, tree *workspace.UserTree, s *session.Session) error
 	// Activate adds any events that must be durable together with the opening.
 	Activate(j *journal.Journal)

@@ -41,8 +41,9 @@ func (j *Journal) bind(issued *verify.Session) error {
 	if err != nil {
 		return err
 	}
+	before := stored.Commit
 	err = j.store.Bind(stored, binding, issued.Receipt.Key, Subject("Bind", j.Request))
-	if receiptIsSaved := stored.Commit != j.Saved.Stored.Commit; receiptIsSaved {
+	if receiptIsSaved := stored.Commit != before; receiptIsSaved {
 		j.Saved = issued
 		j.pending = nil
 	}
@@ -52,8 +53,8 @@ func (j *Journal) bind(issued *verify.Session) error {
 
 // issue returns the session with its last events and its signed receipt. It stores nothing.
 func (j *Journal) issue(end git.Commit, author Author) (*verify.Session, error) {
-	if j.Saved != nil { // A session that was never open has taken no lease.
-		j.Add(objects.LeaseReleased, objects.EventData{Lease: j.Saved.Journal.Find(objects.LeaseAcquired).Data.Lease})
+	if lease := j.find(objects.LeaseAcquired).Data.Lease; lease != "" { // A capture has taken none.
+		j.Add(objects.LeaseReleased, objects.EventData{Lease: lease})
 	}
 	j.Add(objects.WentDormant, objects.EventData{Head: end.ID, Tree: end.Tree})
 	stored, err := j.withPending()
@@ -79,6 +80,9 @@ func (j *Journal) issue(end git.Commit, author Author) (*verify.Session, error) 
 
 // Drop removes every trace of a session whose command never started.
 func (j *Journal) Drop() error {
+	if j.Saved == nil {
+		return nil
+	}
 	err := j.store.Drop(j.Saved.Stored)
 	j.finished = err == nil
 	return err

@@ -73,13 +73,28 @@ func (j *Journal) Reopen(earlier *verify.Session, data objects.EventData) {
 	j.pending = append(j.pending, objects.Event{Type: objects.SessionOpened, Data: data, At: earlier.StartedAt()})
 }
 
+// find returns the event of that type, saved or pending.
+func (j *Journal) find(t objects.EventType) objects.Event {
+	events := verify.Journal(j.pending)
+	if j.Saved != nil {
+		events = slices.Concat(j.Saved.Journal, events)
+	}
+	return events.Find(t)
+}
+
 // Discard forgets the events that are not saved yet.
 func (j *Journal) Discard() { j.pending = nil }
 
 // Save makes the pending events durable.
-func (j *Journal) Save() error {
+func (j *Journal) Save() error { return j.save(!j.guest) }
+
+// SaveMeanwhile is Save while the session's command runs. It starts no process
+// for the next write, since that would be taken for one of the command's.
+func (j *Journal) SaveMeanwhile() error { return j.save(false) }
+
+func (j *Journal) save(more bool) error {
 	for {
-		err := j.saveOnce()
+		err := j.saveOnce(more)
 		if !errors.Is(err, refs.ErrMoved) || j.Saved == nil {
 			return err
 		}
@@ -90,7 +105,7 @@ func (j *Journal) Save() error {
 	}
 }
 
-func (j *Journal) saveOnce() error {
+func (j *Journal) saveOnce(more bool) error {
 	if err := j.admitNote(); err != nil {
 		return err
 	}
@@ -102,7 +117,7 @@ func (j *Journal) saveOnce() error {
 	if proven.Err != nil {
 		return proven.Err
 	}
-	if err := j.store.Save(stored, !j.guest); err != nil {
+	if err := j.store.Save(stored, more); err != nil {
 		return err
 	}
 	j.Saved = proven
@@ -147,7 +162,7 @@ func blob(store *refs.Store, record objects.Record) (objects.Object, error) {
 
 // CatchUp takes in the notes that the session's command has added, and writes nothing.
 func (j *Journal) CatchUp() error {
-	if j.store.IsCurrent(j.Saved.Stored) {
+	if j.Saved == nil || j.store.IsCurrent(j.Saved.Stored) {
 		return nil
 	}
 	return j.reload()

@@ -46,10 +46,10 @@ func started(t *testing.T, describe func(*objects.Request)) (*refs.Store, *Journ
 
 func TestANoteFromAnotherWriterIsKept(t *testing.T) {
 	store, j, head := running(t)
-	gittest.Must(t, Note(store, j.Request.Session, "half way"))
+	gittest.Must(t, Note(t.Context(), store, j.Request.Session, "half way"))
 	j.Add(objects.OrganSucceeded, objects.EventData{})
 	gittest.Must(t, j.Save())
-	if Note(store, j.Request.Session, "too late") == nil {
+	if Note(t.Context(), store, j.Request.Session, "too late") == nil {
 		t.Error("a note was taken after the outcome")
 	}
 	gittest.Must(t, j.Close(head, someone))

@@ -33,7 +33,13 @@ type Command struct {
 	Contained bool
 	// Replace is applied to both streams, before any watcher sees them.
 	Replace Replacement
+	// Lasting, if set, is called once the command has run for a Moment. No child
+	// is reaped until it returns, so it may wait for processes of its own.
+	Lasting func()
 }
+
+// A Moment is how long a command runs before it counts as lasting.
+const Moment = time.Second
 
 // Shell returns the command that runs script by "sh -c", with no input.
 func Shell(script, dir string, env []string, stdout, stderr *os.File) Command {
@@ -115,7 +121,7 @@ func Run(ctx context.Context, c Command) (End, error) {
 	}
 	crash.Point()
 	processes := tree{root: pid, born: birth(pid), spare: c.Spare, isApart: isApart}
-	end := supervise(ctx, processes, signals, c.Timeout)
+	end := supervise(ctx, processes, signals, c.Timeout, c.Lasting)
 	if c.Contained {
 		processes.end(syscall.SIGTERM)
 	}
@@ -139,7 +145,7 @@ func Attend(c Command) (End, error) {
 	processes := tree{root: pid, born: birth(pid), spare: c.Spare}
 	// An interactive shell ignores SIGTERM.
 	defer context.AfterFunc(ctx, func() { processes.end(syscall.SIGHUP) })()
-	end := ended(reap(pid))
+	end := ended(reap(pid, nil))
 	processes.end(syscall.SIGTERM)
 	return end, nil
 }
@@ -161,11 +167,11 @@ func drain(ctx context.Context, end End, stdout, stderr *relay) End {
 	return end
 }
 
-func supervise(ctx context.Context, processes tree, signals listener, timeout time.Duration) End {
+func supervise(ctx context.Context, processes tree, signals listener, timeout time.Duration, lasting func()) End {
 	var status syscall.WaitStatus
 	exited := make(chan struct{})
 	go func() {
-		status = reap(processes.root)
+		status = reap(processes.root, lasting)
 		close(exited)
 	}()
 	var expired <-chan time.Time
@@ -199,14 +205,26 @@ func supervise(ctx context.Context, processes tree, signals listener, timeout ti
 }
 
 // reap waits for pid, and also reaps the orphans that we adopt meanwhile.
-func reap(pid int) (status syscall.WaitStatus) {
+func reap(pid int, lasting func()) (status syscall.WaitStatus) {
+	childEnded := make(chan os.Signal, 1)
+	signal.Notify(childEnded, syscall.SIGCHLD)
+	defer signal.Stop(childEnded)
+	var hasLasted <-chan time.Time
+	if lasting != nil {
+		hasLasted = time.After(Moment)
+	}
 	for {
-		got, err := syscall.Wait4(-1, &status, 0, nil)
-		if got == pid {
+		switch got, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil); {
+		case got == pid:
 			return status
-		}
-		if err != nil && !errors.Is(err, syscall.EINTR) {
+		case err != nil && !errors.Is(err, syscall.EINTR):
 			return syscall.WaitStatus(syscall.SIGKILL) // It is gone, and nobody saw it succeed.
+		case got == 0:
+			select {
+			case <-childEnded:
+			case <-hasLasted:
+				lasting()
+			}
 		}
 	}
 }
