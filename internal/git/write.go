@@ -1,6 +1,7 @@
 package git
 
 import (
+	"errors"
 	"path/filepath"
 
 	"example.com/git-pncc/internal/sys/crash"
@@ -31,9 +32,20 @@ func (w *Writer) Start() {
 	}
 }
 
-// Write stores a batch and makes it durable. It reads the objects back, since
-// Git reports success without repairing a damaged file that has an object's name.
-func (w *Writer) Write(batch []objects.Object) error {
+// Write stores a batch and makes it durable. It reads the objects back, since Git reports
+// success without repairing a damaged file that has an object's name. Git also loses an
+// object in silence if "git gc" removes its empty folder just then, so Write tries again.
+func (w *Writer) Write(batch []objects.Object) (err error) {
+	const tries = 3
+	for range tries {
+		if err = w.writeOnce(batch); !errors.Is(err, objects.ObjectCorrupt) {
+			break
+		}
+	}
+	return err
+}
+
+func (w *Writer) writeOnce(batch []objects.Object) error {
 	err := w.unpack(batch)
 	if stoppedBySignal(err) {
 		w.Close() // The same signal may have reached the process for the next batch.
