@@ -37,7 +37,7 @@ func (s *schedule) run(ctx context.Context) {
 	}
 	if len(s.unanswered()) > 0 && len(sources) > 0 {
 		defer s.request.askAhead()() // A check is likely to run.
-		if FetchPasses(ctx, s.host, sources, s.request.Commit, s.lackingKeys) {
+		if s.fetchPasses(ctx, sources) {
 			s.replayAll()
 		}
 	}

@@ -6,50 +6,40 @@ import (
 	"sync"
 	"time"
 
-	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/policy/plan"
 	"example.com/git-pncc/internal/policy/settings"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/session/attempt"
 	"example.com/git-pncc/internal/team/exchange"
 	"example.com/git-pncc/objects"
-	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
 )
 
 // fetchPatience is how long a check waits for passes that nobody has asked it to fetch.
 const fetchPatience = 3 * time.Second
 
-// Sources returns the remotes that may be asked for teammates' passes.
-func Sources(store *refs.Store) []*exchange.Remote {
-	preferred, _ := settings.Get(store.Repo.Config, "remote")
-	return exchange.Sources(store, preferred)
-}
-
-// FetchPasses fetches the passes that a commit's checks lack, from those of the
-// sources that are likely to have news. It reports whether it has asked any.
-func FetchPasses(
-	ctx context.Context, host session.Host, sources []*exchange.Remote, commit git.Commit, lacking func() []objects.Key,
-) (asked bool) {
-	ctx, cancel := context.WithTimeout(ctx, fetchPatience)
-	defer cancel()
-	lacking = sync.OnceValue(lacking)
-	for _, remote := range sources {
-		remote.Notice = host.Notice                            // It says what a prune has taken.
-		remote.Policy, _ = attempt.HeadPolicy(host.Store.Repo) // Without one, no revocation excuses damage.
-		if ctx.Err() == nil && remote.CatchUp(ctx, commit, lacking) {
-			asked = true
-		}
-	}
-	return asked
-}
-
-// sources returns the remotes that the request may ask.
+// sources returns the remotes that the request may ask for teammates' passes.
 func (s *schedule) sources() []*exchange.Remote {
 	if !s.request.AskRemotes {
 		return nil
 	}
-	return Sources(s.host.Store)
+	preferred, _ := settings.Get(s.host.Store.Repo.Config, "remote")
+	return exchange.Sources(s.host.Store, preferred)
+}
+
+// fetchPasses reports whether it has asked any of the remotes.
+func (s *schedule) fetchPasses(ctx context.Context, sources []*exchange.Remote) (asked bool) {
+	ctx, cancel := context.WithTimeout(ctx, fetchPatience)
+	defer cancel()
+	lacking := sync.OnceValue(s.lackingKeys)
+	for _, remote := range sources {
+		remote.Notice = s.host.Notice                            // It says what a prune has taken.
+		remote.Policy, _ = attempt.HeadPolicy(s.host.Store.Repo) // Without one, no revocation excuses damage.
+		if ctx.Err() == nil && remote.CatchUp(ctx, s.request.Commit, lacking) {
+			asked = true
+		}
+	}
+	return asked
 }
 
 // lackingKeys returns the keys that have no pass here, if one of the jobs is among

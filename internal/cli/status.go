@@ -20,14 +20,13 @@ func statusCommand() command {
 		summary: "show where the checks stand, and what needs you",
 		about: "It shows each check for HEAD and, if that differs, for the work tree; " +
 			"any run or task of a batch that needs a person; and whether receipts wait to be pushed.\n" +
-			"After a pull it fetches your teammates' passes, as check does. " +
-			"It runs nothing, and exits 0 whatever it finds.",
+			"It runs nothing, writes nothing and asks no remote. It exits 0 whatever it finds.",
 		example: "git pncc status",
 	}
 }
 
 func showStatus(ctx context.Context, out *output, store *refs.Store, _ operands) error {
-	o := overview.Read(ctx, store, out.notices())
+	o := overview.Read(ctx, store)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}

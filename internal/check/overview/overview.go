@@ -1,6 +1,5 @@
 // Package overview owns what "git pncc status" shows: where each check stands,
-// and which sessions need a person.
-// It writes nothing but the passes that it fetches.
+// and which sessions need a person. It only reads.
 package overview
 
 import (
@@ -8,11 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/git-pncc/internal/check"
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session"
 	"example.com/git-pncc/internal/session/history"
-	"example.com/git-pncc/internal/sys/notice"
 	"example.com/git-pncc/objects"
 	"example.com/git-pncc/refs"
 	"example.com/git-pncc/verify"
@@ -31,10 +28,6 @@ type Overview struct {
 	Shards refs.Shards
 	// Faults are warnings: what kept a part of the overview from being read, and passes that CI will not take.
 	Faults []*objects.Refusal
-
-	// work is the commit of the work tree's content, and lacking has the keys without a pass, for that or for HEAD.
-	work    git.Commit
-	lacking []objects.Key
 }
 
 // A Check is one check, for HEAD's content and for the work tree's. It is
@@ -60,21 +53,8 @@ type Open struct {
 	Label, Request string `json:"-"`
 }
 
-// Read never fails: what it cannot read is among the Faults. It fetches teammates' passes
-// as a check would, or after a pull their work would look unchecked.
-func Read(ctx context.Context, store *refs.Store, sink notice.Sink) *Overview {
-	o := read(ctx, store)
-	if len(o.lacking) == 0 {
-		return o
-	}
-	host := session.Host{Store: store, Notice: sink}
-	if check.FetchPasses(ctx, host, check.Sources(store), o.work, func() []objects.Key { return o.lacking }) {
-		return read(ctx, store)
-	}
-	return o
-}
-
-func read(ctx context.Context, store *refs.Store) *Overview {
+// Read never fails: what it cannot read is among the Faults.
+func Read(ctx context.Context, store *refs.Store) *Overview {
 	repo := store.Repo
 	var snapshot git.Snapshot
 	var peekErr error
@@ -91,7 +71,7 @@ func read(ctx context.Context, store *refs.Store) *Overview {
 	rules := verify.NoPolicy()
 	var atHead []standing
 	if head, unborn := repo.Head(); unborn == nil {
-		o.Head, o.work = head.ID, head
+		o.Head = head.ID
 		rules = o.loadPolicy(repo, head)
 		atHead = o.standings(session.Reader(store, rules), tips, repo, head)
 	}
@@ -110,7 +90,7 @@ func read(ctx context.Context, store *refs.Store) *Overview {
 		o.Differs = true
 		inWorktree = nil
 	} else if work := snapshot.Commit; repo.Top != "" && work.ID != o.Head {
-		o.Differs, o.work = true, work
+		o.Differs = true
 		inWorktree = o.standings(session.Reader(store, o.loadPolicy(repo, work)), tips, repo, work)
 	}
 	o.Checks = sideBySide(atHead, inWorktree)

@@ -36,9 +36,6 @@ func (o *Overview) standings(reader verify.Reader, tips refs.Tips, repo *git.Rep
 		var states []verify.CheckState
 		for _, key := range keysOf(check) {
 			states = append(states, o.stateOf(reader, answers[key]))
-			if answers[key].State != verify.StatePassed {
-				o.lacking = append(o.lacking, key)
-			}
 			if warning := answers[key].DisprovedWarning(check.Name); warning != nil {
 				o.fault(warning)
 			}
