@@ -33,9 +33,10 @@ unignored() { echo "# $1" >>.gitignore; grep -v env .gitignore >rules || :; mv r
 var oddGitSteps = strings.Fields(
 	"popped round_trip save branched rival advanced deleted tagged configured pruned stashed")
 
-// oddGitScript returns a script of random steps, which notes each token that it has planted.
+// oddGitScript returns a script of random steps, which notes each token that it has planted. Under one
+// name, two actors' stashes could share a commit, which "gc --prune=now" may then take: see docs/durability.md.
 func oddGitScript(random *rand.Rand, actor string) string {
-	script := "me=" + actor + oddGit
+	script := "export GIT_COMMITTER_NAME=" + actor + "; me=" + actor + oddGit
 	for i := range 6 {
 		token := fmt.Sprintf("token-%s-%d", actor, i)
 		step := oddGitSteps[random.IntN(len(oddGitSteps))]
