@@ -62,14 +62,10 @@ func dropKilled(store *refs.Store) {
 		return
 	}
 	registry := lease.In(store.Repo)
-	dropped := false
 	for _, stored := range store.OpenSessions(tips, func(id objects.SessionID) bool { return !registry.Live(id) }) {
 		if s := verify.Prove(stored); s.DiedOpen() && s.Request.StaysLocal() {
 			_ = store.Drop(stored)
-			dropped = true
 		}
 	}
-	if dropped {
-		workspace.Sweep(store, notice.Sink{})
-	}
+	workspace.Sweep(store, notice.Sink{}) // A check that was killed before it was opened has left files too.
 }

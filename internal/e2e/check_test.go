@@ -174,14 +174,20 @@ func TestCheckDraftsExpire(t *testing.T) {
 
 func TestCheckKilledOnContentThatNeverComesAgainIsTidied(t *testing.T) {
 	t.Parallel()
-	repo := newChecked(t, "[check.test]\nrun = 'test ! -e fatal || kill -KILL $PPID'\n")
+	repo := newChecked(t, "[check.test]\nrun = '''\n"+
+		`if test -e lasting; then git -C "$WORK/repo" pncc note open; fi; test ! -e fatal || kill -KILL $PPID`+"'''\n")
 	repo.pncc("run", "--id", "unfinished", "--", "sh", "-c", "touch work; exit 3").exits(3)
 	run := repo.git("for-each-ref", "refs/pncc/open")
+	holds := repo.sh("ls .git/pncc/session-*")
 	repo.sh("touch fatal; ! git pncc check --worktree")
-	repo.sh(`rm fatal; test "$(git for-each-ref refs/pncc/open | wc -l)" -eq 2`)
+	repo.sh("touch lasting; ! git pncc check --worktree")
+	repo.sh(`rm fatal lasting; test "$(git for-each-ref refs/pncc/open | wc -l)" -eq 2`)
 	repo.pncc("check", "--worktree").exits(0)
 	if open := repo.git("for-each-ref", "refs/pncc/open"); open != run {
 		t.Fatalf("want only the run's session to stay open, but these are:\n%s", open)
+	}
+	if left := repo.sh("ls .git/pncc/session-*"); left != holds {
+		t.Fatalf("want only the run's files to stay, but these do:\n%s", left)
 	}
 }
 

@@ -81,6 +81,12 @@ func crashScenarios() []crashScenario {
 		},
 		{name: "check", prepare: crashAddCheck, request: []string{"check", "--json"}, check: crashChecked("HEAD")},
 		{name: "check-elsewhere", request: []string{"check", "--json", "--rev", "HEAD^", "--policy", "HEAD"}, prepare: crashAddCheck, check: crashChecked("HEAD^")},
+		{name: "check-lasting", request: []string{"check", "--json"}, check: crashChecked("HEAD"),
+			prepare: func(repo place) {
+				repo.write(".pncc.toml", "[check.test]\nrun = 'sleep 1.2'\n[gate]\nrequire = ['test']\n")
+				repo.sh("git add -A && git commit -qm 'Add a check'")
+			},
+		},
 		{name: "check-kept", prepare: crashAddKeptCheck, request: []string{"check", "--json"}, check: crashChecked("HEAD")},
 		{name: "check-draft", victim: []string{"check", "--json", "--worktree"}, request: []string{"check", "--json"}, check: crashChecked("HEAD"),
 			prepare: func(repo place) {

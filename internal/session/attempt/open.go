@@ -51,6 +51,9 @@ func (c *lifecycle) checkAuthor(ask Ask) error {
 
 // open makes the session's first three events durable. With an arbiter, the
 // third waits until the claim is won.
+//
+// A check's first attempt has no side effect to guard, and no earlier pass to keep from
+// being replayed. So its session stores them only if its command lasts.
 func (c *lifecycle) open(ctx context.Context, found *lookup, s *session.Session) error {
 	j := s.Journal
 	if isResumed := j.Saved != nil; isResumed {
@@ -84,8 +87,8 @@ func (c *lifecycle) open(ctx context.Context, found *lookup, s *session.Session)
 	}
 	j.Add(objects.OrganActivated, objects.EventData{})
 	c.work.Activate(j)
-	if j.Request.Kind.Repeatable() {
-		return nil // It has no side effect to guard. The session stores them if its command lasts.
+	if j.Request.Kind.Repeatable() && j.Request.Attempt == 1 {
+		return nil
 	}
 	return j.Save()
 }
