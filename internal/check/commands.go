@@ -132,7 +132,7 @@ const maxToolOutput = 1 << 20
 // askTools refuses other tools than the check's policy names. It returns all that they
 // printed, and the variables that are let through: if either changes, setup is out of date.
 func (c Commands) askTools(ctx context.Context, co *heldCheckout) (answers string, err error) {
-	answers = strings.Join(co.variables.PassedValues(), "\x00")
+	answers = strings.Join(co.variables().PassedValues(), "\x00")
 	if len(c.check.Tools) == 0 {
 		return answers, nil
 	}

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/git-pncc/internal/check/checkout"
 	"example.com/git-pncc/internal/check/environ"
@@ -30,17 +31,19 @@ func rulesOf(repo *git.Repo, check policy.Check) (environ.Rules, error) {
 type heldCheckout struct {
 	*checkout.Checkout
 	rules     environ.Rules
-	variables environ.Environment
+	variables func() environ.Environment
 }
 
 func withVariables(co *checkout.Checkout, check *plan.Check, rules environ.Rules) *heldCheckout {
 	rules.Checkout, rules.Run, rules.Folder = co.Dir, check.Run, check.Folder
-	return &heldCheckout{Checkout: co, rules: rules, variables: rules.Apply(git.CheckEnviron())}
+	variables := sync.OnceValue(func() environ.Environment { return rules.Apply(git.CheckEnviron()) })
+	go variables() // Meanwhile Git writes the files.
+	return &heldCheckout{Checkout: co, rules: rules, variables: variables}
 }
 
 // environment shields the variables from the user's settings as they are now. A setup may have changed them.
 func (co *heldCheckout) environment() (environ.Environment, error) {
-	env, err := co.rules.Shield(co.variables, co.SettingsDir())
+	env, err := co.rules.Shield(co.variables(), co.SettingsDir())
 	if err != nil {
 		return env, cache.Unusable(err)
 	}
@@ -48,11 +51,11 @@ func (co *heldCheckout) environment() (environ.Environment, error) {
 }
 
 // refuseSteering refuses a check whose result would depend on a setting that it cannot be shielded from.
-func (co *heldCheckout) refuseSteering() error { return co.rules.RefuseSteering(co.variables) }
+func (co *heldCheckout) refuseSteering() error { return co.rules.RefuseSteering(co.variables()) }
 
 // setupEnvironment is environment for a setup, which it refuses as refuseSteering would a run.
 func (co *heldCheckout) setupEnvironment(setup string) (environ.Environment, error) {
-	if err := co.rules.RefuseSteeredSetup(co.variables, setup); err != nil {
+	if err := co.rules.RefuseSteeredSetup(co.variables(), setup); err != nil {
 		return environ.Environment{}, err
 	}
 	return co.environment()

@@ -127,6 +127,7 @@ func emitHooks(out *output, statuses ...hooks.Status) error {
 }
 
 func prePush(out *output, store *refs.Store, remote, url string) (verify.Report, error) {
+	collectLate()
 	engine, err := newEngine(out, store, engineOptions{})
 	if err != nil {
 		return verify.Report{}, err

@@ -157,14 +157,16 @@ func (s Slot) noteUse(note string) (Slot, error) {
 // SecretsDir is a path for files that may hold a token. Release removes them.
 func (s Slot) SecretsDir() string { return filepath.Join(s.Path, secretsName) }
 
-// removeSecrets stands in for the Release of a holder that was killed.
-func removeSecrets(slot string) {
-	if _, err := os.Lstat(filepath.Join(slot, secretsName)); err != nil {
-		return
-	}
-	if held, _ := lock.Try(filepath.Join(slot, lockName), lock.Exclusive); held != nil {
-		_ = disk.RemoveAll(filepath.Join(slot, secretsName))
-		held.Release()
+// removeSecrets stands in for the Release of each holder that was killed.
+func (d Dir) removeSecrets() {
+	for _, slot := range slotsIn(d.path) {
+		if _, err := os.Lstat(filepath.Join(slot, secretsName)); err != nil {
+			continue
+		}
+		if held, _ := lock.Try(filepath.Join(slot, lockName), lock.Exclusive); held != nil {
+			_ = disk.RemoveAll(filepath.Join(slot, secretsName))
+			held.Release()
+		}
 	}
 }
 

@@ -52,21 +52,18 @@ func (d Dir) Tidy(now time.Time, rescue Rescue) {
 
 // Trim removes what was used least recently until the whole cache is within
 // limit. It spares what has been used since then, or one large checkout would
-// have to start from nothing each time. It also removes the secrets that a killed check has left.
+// have to start from nothing each time. It also removes the secrets that killed checks
+// have left: at once those of this repository, and the others whenever it measures.
 func (d Dir) Trim(limit Bytes, since time.Time, rescue Rescue) {
-	folders := d.all()
-	for _, folder := range folders {
-		for _, slot := range slotsIn(folder.path) {
-			removeSecrets(slot)
-		}
-	}
+	d.removeSecrets()
 	note := filepath.Join(d.Root(), "trimmed")
 	if last, isNoted := readMeasure(note); isNoted && last.size < limit/2 && last.isResting(time.Now()) {
 		return // Two weeks of a large workspace's logs take long to list.
 	}
 	var items []item
 	var size Bytes
-	for _, folder := range folders {
+	for _, folder := range d.all() {
+		folder.removeSecrets()
 		items = append(items, folder.items(time.Now())...)
 	}
 	for _, it := range items {
