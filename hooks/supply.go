@@ -15,7 +15,8 @@ import (
 // supply runs what this machine can of the terms, and judges the change.
 func (g *pushGate) supply(ctx context.Context, terms verify.Terms) (supply.Outcome, error) {
 	machine := supply.Machine{Store: g.engine.Store, Signer: g.engine.Signer, Checks: g.engine.Checks}
-	outcome, err := machine.Supply(ctx, terms, supply.Options{NeedKey: true, LeaveToOthers: true})
+	options := supply.Options{NeedKey: true, LeaveToOthers: true, Listed: g.remote.survey.TakeLedger()}
+	outcome, err := machine.Supply(ctx, terms, options)
 	if g.Ran != nil {
 		g.Ran(outcome.Results)
 	}

@@ -184,11 +184,15 @@ func (s *Store) dropEntered(add Addition) {
 
 // Bind ends a session in two durable steps: first the receipt under the open
 // ref, then the directory with its binding in the ledger. Both sets of objects
-// are written at once, since nothing counts until a ref names it.
+// are written at once, since nothing counts until a ref names it. A session
+// that was never open takes the first step only if the ledger does not take it.
 func (s *Store) Bind(d *Session, binding objects.Object, key objects.Key, subject objects.Message) error {
 	bound := *d
 	bound.Binding = binding
 	add := Addition{Key: key, Sessions: []*Session{&bound}, Subject: subject}
+	if wasNeverOpen := d.Commit == ""; wasNeverOpen && s.Enter(add) == nil {
+		return nil
+	}
 	tip := s.reader.Resolve(Ledger(key.Shard()))
 	batch, encodeErr := s.encodeAddition(tip, add)
 	if err := s.save(d, batch); err != nil {

@@ -41,6 +41,8 @@ type Options struct {
 	LeaveToOthers bool
 	// Again has the keys of the checks that must pass in this call, whatever passes they have.
 	Again map[objects.Key]bool
+	// Listed, if set, is the ledger of a moment ago. It only picks the checks to run, and judges nothing.
+	Listed refs.Shards
 }
 
 // An Outcome is what was run, and the gate's answer afterwards.
@@ -100,7 +102,7 @@ func (m Machine) Supply(ctx context.Context, terms verify.Terms, options Options
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return outcome, err
 	}
-	if outcome.Assessment, err = s.reassess(); err != nil {
+	if outcome.Assessment, err = s.reassess(nil); err != nil {
 		return outcome, err
 	}
 	for i := range outcome.Standings {
@@ -111,20 +113,22 @@ func (m Machine) Supply(ctx context.Context, terms verify.Terms, options Options
 
 // Assess judges a change by the ledger as it is.
 func (m Machine) Assess(terms verify.Terms) (verify.Assessment, error) {
-	return m.assessAfter(verify.Assessment{Terms: terms})
+	return m.assessAfter(verify.Assessment{Terms: terms}, nil)
 }
 
-func (m Machine) assessAfter(earlier verify.Assessment) (verify.Assessment, error) {
-	ledger, err := m.Store.Shards()
-	if err != nil {
-		return verify.Assessment{}, err
+// assessAfter lists the ledger, unless it is given one.
+func (m Machine) assessAfter(earlier verify.Assessment, ledger refs.Shards) (_ verify.Assessment, err error) {
+	if ledger == nil {
+		if ledger, err = m.Store.Shards(); err != nil {
+			return verify.Assessment{}, err
+		}
 	}
 	return earlier.Again(m.Store, ledger)
 }
 
 // reassess is Assess that proves nothing twice in one call.
-func (s *supplier) reassess() (a verify.Assessment, err error) {
-	s.latest, err = s.assessAfter(s.latest)
+func (s *supplier) reassess(ledger refs.Shards) (a verify.Assessment, err error) {
+	s.latest, err = s.assessAfter(s.latest, ledger)
 	return s.latest, err
 }
 
@@ -142,9 +146,10 @@ func (s *supplier) run(ctx context.Context, options Options) error {
 	if s.terms.PolicyChange {
 		policies = append(policies, s.terms.Own)
 	}
+	listed := options.Listed
 	for _, p := range policies {
-		// A pass that was run for the trusted policy may serve the tip's own too.
-		assessment, err := s.reassess()
+		assessment, err := s.reassess(listed)
+		listed = nil // A pass that is run for the trusted policy may serve the tip's own too.
 		if err != nil {
 			return err
 		}

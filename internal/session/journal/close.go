@@ -43,7 +43,7 @@ func (j *Journal) bind(issued *verify.Session) error {
 	}
 	before := stored.Commit
 	err = j.store.Bind(stored, binding, issued.Receipt.Key, Subject("Bind", j.Request))
-	if receiptIsSaved := stored.Commit != before; receiptIsSaved {
+	if receiptIsSaved := err == nil || stored.Commit != before; receiptIsSaved {
 		j.Saved = issued
 		j.pending = nil
 	}

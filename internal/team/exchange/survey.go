@@ -24,6 +24,8 @@ type Survey struct {
 	// unsettled lists our shards that differed from the remote's as we last saw them.
 	unsettled []objects.Shard
 	transfer  transfer
+	// ours is our ledger as it was listed, until that may have changed.
+	ours refs.Shards
 }
 
 // Survey lists the remote with one connection.
@@ -33,7 +35,7 @@ func (r *Remote) Survey(ctx context.Context) (*Survey, error) {
 		return nil, err
 	}
 	theirs := refs.ShardsOf(listed, refs.LedgerPrefix)
-	s := &Survey{Branches: listed, remote: r, hasLedger: len(theirs) > 0}
+	s := &Survey{Branches: listed, remote: r, hasLedger: len(theirs) > 0, ours: v.ours}
 	for _, shard := range shardsIn(theirs, v.seen) {
 		delete(s.Branches, refs.Ledger(shard))
 		if theirs[shard] != v.seen[shard] {
@@ -66,6 +68,14 @@ func (r *Remote) listAndLook(ctx context.Context, patterns ...string) (git.Refs,
 // HasLedger reports whether the remote holds any shard.
 func (s *Survey) HasLedger() bool { return s.hasLedger }
 
+// TakeLedger spares its first caller a listing of our own ledger. It
+// returns nil to any other, and if the survey may have merged something.
+func (s *Survey) TakeLedger() refs.Shards {
+	ours := s.ours
+	s.ours = nil
+	return ours
+}
+
 // A Judge looks keys up in a ledger, as a gate does. It must change nothing.
 type Judge func(store *refs.Store, ledger refs.Shards)
 
@@ -87,6 +97,9 @@ func (r *Remote) ShardsFor(judge Judge) ([]objects.Shard, error) {
 func (s *Survey) FetchFor(ctx context.Context, judge Judge) error {
 	var pending refs.Shards
 	var err error
+	if len(s.unsettled)+len(s.moved) > 0 {
+		s.ours = nil
+	}
 	if len(s.unsettled) > 0 {
 		// This also merges what an earlier fetch has seen and a crash left unmerged.
 		if pending, _, err = s.remote.unpushed(&s.transfer, s.unsettled); err != nil {
