@@ -12,10 +12,15 @@ const judgeJobs = "{ __pncc_end; } 2>/dev/null"
 // jobStarters are the names of the functions that start a job.
 type jobStarters []string
 
+// jobStartersOf looks until it finds no more, since a function may call one that is defined below it.
 func jobStartersOf(file *syntax.File) (starters jobStarters) {
-	for node := range syntax.Preorder(file) {
-		if function, isOne := node.(*syntax.FuncDecl); isOne && starters.areIn(function) {
-			starters = append(starters, function.Name.Value)
+	for known := -1; known < len(starters); {
+		known = len(starters)
+		for node := range syntax.Preorder(file) {
+			function, isOne := node.(*syntax.FuncDecl)
+			if isOne && !slices.Contains(starters, function.Name.Value) && starters.areIn(function) {
+				starters = append(starters, function.Name.Value)
+			}
 		}
 	}
 	return starters

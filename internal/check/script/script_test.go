@@ -178,6 +178,7 @@ func TestATestedPipelineLooksPastTee(t *testing.T) {
 		"seq 200000 | head -1 || exit 4":                           0,
 		"false | tee log || true; true | cat":                      0,
 		"for i in 1 2; do expr $i = 2 | tee log && break; done":    0,
+		"f() { g; sleep 0.5; }; g() { false & }; (f)":              1,
 		"f() { $1 | cat; }; { f false || exit 4; } & f true; wait": 4,
 	})
 }
