@@ -54,6 +54,7 @@ func Open(dir string) (*Engine, error) {
 		store.Close()
 		return nil, err
 	}
+	exchange.UndoSetback(store, notice.Sink{})
 	return e, nil
 }
 

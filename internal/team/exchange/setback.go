@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path"
@@ -26,7 +27,7 @@ func UndoSetback(store *refs.Store, sink notice.Sink) {
 		return
 	}
 	if _, err := os.Stat(filepath.Dir(stamp)); err != nil {
-		return // This clone has never had an exchange.
+		return // This clone has never used git pncc.
 	}
 	listed, err := store.Repo.Refs(refs.RemotesPrefix, refs.LedgerPrefix)
 	if err != nil {
@@ -48,7 +49,8 @@ func UndoSetback(store *refs.Store, sink notice.Sink) {
 		if len(behind) == 0 {
 			continue
 		}
-		if _, err := r.mergeSeen(&t, behind); err != nil {
+		_, err := r.mergeSeen(&t, behind)
+		if err := cmp.Or(err, t.err()); err != nil {
 			sink.Warn("the ledger may lack what this clone has seen on a remote", err)
 			return
 		}
