@@ -69,7 +69,7 @@ func (c *lifecycle) steps(ctx context.Context, l *lease.Lease) (session.Result, 
 	case replayReceipt:
 		return c.replay(ctx, tree, found.judgement.Session)
 	case bindReceipt:
-		return c.bind(tree, found.judgement.Session)
+		return c.bind(ctx, tree, found)
 	default:
 		return session.Result{Session: found.judgement.Session.ID}, found.refusal(step)
 	}
@@ -88,7 +88,7 @@ func (c *lifecycle) steps(ctx context.Context, l *lease.Lease) (session.Result, 
 		return session.Result{}, err
 	}
 
-	// 4. Make the opening durable, and only then start.
+	// 4. Open the session, and only then start.
 	if err := c.open(ctx, found, s); err != nil {
 		return session.Result{}, err
 	}
@@ -120,11 +120,17 @@ func (c *lifecycle) replay(ctx context.Context, tree *workspace.UserTree, s *ver
 
 // bind enters a draft in the ledger, or a session that crashed before its binding,
 // so that it can be replayed.
-func (c *lifecycle) bind(tree *workspace.UserTree, s *verify.Session) (session.Result, error) {
+func (c *lifecycle) bind(ctx context.Context, tree *workspace.UserTree, found *lookup) (session.Result, error) {
+	s := found.judgement.Session
 	if err := session.Bind(c.host.Store, s, tree.Status, c.host.Notice); err != nil {
 		return session.ResultOf(s), err
 	}
-	return session.Result{}, lease.ErrRetry
+	if isLoneDraft := s.IsDraft() && len(found.evidence.Sessions) == 1; !isLoneDraft || c.attempts.Force {
+		return session.Result{}, lease.ErrRetry // The key must be judged again.
+	}
+	result, err := c.replay(ctx, tree, s)
+	result.Draft = false
+	return result, err
 }
 
 func (c *lifecycle) close(ctx context.Context, found *lookup, s *session.Session) error {
