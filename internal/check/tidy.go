@@ -50,13 +50,13 @@ func tidy(ctx context.Context, host session.Host, began time.Time) {
 	_, _ = store.DropDrafts(func(_ objects.SessionID, closed time.Time) bool {
 		return !closed.IsZero() && now.Sub(closed) > draftLife
 	})
-	dropKilled(store)
+	dropKilled(store, host.Notice)
 	git.DropStaleSnapshots(now)
 }
 
 // dropKilled drops the open sessions that killed checks have left. The next check
 // of the same content would do so, but uncommitted content seldom comes again.
-func dropKilled(store *refs.Store) {
+func dropKilled(store *refs.Store, sink notice.Sink) {
 	tips, err := store.Tips()
 	if err != nil {
 		return
@@ -67,5 +67,5 @@ func dropKilled(store *refs.Store) {
 			_ = store.Drop(stored)
 		}
 	}
-	workspace.Sweep(store, notice.Sink{}) // A check that was killed before it was opened has left files too.
+	workspace.Sweep(store, sink) // A check that was killed before it was opened has left files too.
 }

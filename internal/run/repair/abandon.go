@@ -3,6 +3,7 @@ package repair
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"example.com/git-pncc/internal/git"
 	"example.com/git-pncc/internal/session"
@@ -37,11 +38,17 @@ func Abandon(
 	policy, _ := signers(host.Store.Repo, host.Notice)
 	if a.Force {
 		target, err := attempt.ResolveBy(ctx, host.Store, remote, policy, a.Ref)
+		registry := host.Waiter.Registry
+		if id := objects.SessionID(a.Ref); errors.Is(err, objects.NotFound) && isOrphan(registry, id) {
+			return id, breakOrphan(registry, id, host.Notice) // It was killed before it was stored.
+		}
 		if err != nil {
 			return "", err
 		}
-		if err := breakOrphan(host.Waiter.Registry, target.Named, host.Notice); err != nil {
-			return "", err
+		if isOrphan(registry, target.Named.ID) {
+			if err := breakOrphan(registry, target.Named.ID, host.Notice); err != nil {
+				return "", err
+			}
 		}
 	}
 	err = withSession(ctx, host, remote, policy, a.Ref, func(sub subject) error {
@@ -91,19 +98,20 @@ func checkAuthor(host session.Host, s *verify.Session, policy *verify.Policy) er
 	return host.Author.WarnOfTrust(policy, "", host.Notice)
 }
 
-// breakOrphan frees a session whose git pncc has died while its command lives on.
-func breakOrphan(registry lease.Registry, s *verify.Session, sink notice.Sink) error {
-	if !s.Live || registry.Owned(s.ID) {
-		return nil
-	}
-	if site := registry.Site(s.ID); site.Isolated {
+// isOrphan holds for a session whose git pncc has died while its command lives on.
+func isOrphan(registry lease.Registry, id objects.SessionID) bool {
+	return id.Valid() && !registry.Owned(id) && registry.Live(id)
+}
+
+func breakOrphan(registry lease.Registry, id objects.SessionID, sink notice.Sink) error {
+	if site := registry.Site(id); site.Isolated {
 		sink.Warnf("the command of session %s still runs in %s; "+
 			"that tree is salvaged and removed by the first git pncc recover after it has ended",
-			s.ID, text.Shell(site.Top))
+			id, text.Shell(site.Top))
 	} else {
-		sink.Warnf("the command of session %s still runs, and may yet change the work tree", s.ID)
+		sink.Warnf("the command of session %s still runs, and may yet change the work tree", id)
 	}
-	return registry.Break(s.ID)
+	return registry.Break(id)
 }
 
 func ranInPlace(s *verify.Session) bool {

@@ -79,7 +79,7 @@ func (c *lifecycle) lookUp(ctx context.Context, l *lease.Lease, tree *workspace.
 		c.first = &firstLook{identity: found.identity(), ended: endedSessions(found.evidence, c.arbiter)}
 	}
 	if blocked == nil {
-		if err := found.dropDead(); err != nil {
+		if err := found.dropDead(c.host.Notice); err != nil {
 			return nil, err
 		}
 	}
@@ -124,7 +124,7 @@ func (f *lookup) judge(ctx context.Context, arbiter *Arbiter) (err error) {
 
 // dropDead drops the key's dead sessions that have no place in the ledger. If
 // there are any, it asks for another look, since they may hide an earlier verdict.
-func (f *lookup) dropDead() error {
+func (f *lookup) dropDead(sink notice.Sink) error {
 	dropped := false
 	for _, s := range f.evidence.Sessions {
 		if !s.DiedOpen() || !s.Request.StaysLocal() {
@@ -138,7 +138,7 @@ func (f *lookup) dropDead() error {
 	if !dropped {
 		return nil
 	}
-	workspace.Sweep(f.reader.Store, notice.Sink{})
+	workspace.Sweep(f.reader.Store, sink)
 	return lease.ErrRetry
 }
 

@@ -30,7 +30,7 @@ func Note(ctx context.Context, store *refs.Store, id objects.SessionID, text str
 
 // awaitOpen is Read that allows for a check, which is opened only once it has run for a moment.
 func awaitOpen(ctx context.Context, store *refs.Store, id objects.SessionID) (*verify.Session, error) {
-	const patience = 10 * process.Moment
+	const patience = 5 * process.Moment
 	for start := time.Now(); ; {
 		open, err := Read(store, id)
 		if !errors.Is(err, objects.WrongState) || time.Since(start) > patience {

@@ -43,6 +43,8 @@ func (w Waiter) holder(held *Held) holder {
 			next: "wait for that command or hook, or end it; to go on regardless, " +
 				"git pncc abandon --force " + string(id),
 		}
+	case held.Session == "" && held.path == w.Registry.keyPath(id.Prefix()): // It is not stored yet.
+		return holder{name: fmt.Sprintf("another git pncc (%s)", id), next: "wait for it; it is just starting"}
 	}
 	return holder{
 		name: fmt.Sprintf("another git pncc (%s)", id),

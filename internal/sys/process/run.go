@@ -80,7 +80,7 @@ const exitTimedOut = 124
 //
 // The command stays in our process group, so that the terminal, job control
 // and a supervisor's kill treat it as they would without us; but see Apart. No
-// other child may be started or waited for meanwhile, since Run reaps them all.
+// other child may be started or waited for meanwhile, except by Lasting, since Run reaps them all.
 func Run(ctx context.Context, c Command) (End, error) {
 	if ctx.Err() != nil {
 		return cancelled(ctx), nil
@@ -120,7 +120,7 @@ func Run(ctx context.Context, c Command) (End, error) {
 		return End{}, cannotStart(c.Args[0], err)
 	}
 	crash.Point()
-	processes := tree{root: pid, born: birth(pid), spare: c.Spare, isApart: isApart}
+	processes := tree{root: pid, born: birth(pid), spare: birthsOf(c.Spare), isApart: isApart}
 	end := supervise(ctx, processes, signals, c.Timeout, c.Lasting)
 	if c.Contained {
 		processes.end(syscall.SIGTERM)
@@ -142,7 +142,7 @@ func Attend(c Command) (End, error) {
 	if err != nil {
 		return End{}, cannotStart(c.Args[0], err)
 	}
-	processes := tree{root: pid, born: birth(pid), spare: c.Spare}
+	processes := tree{root: pid, born: birth(pid), spare: birthsOf(c.Spare)}
 	// An interactive shell ignores SIGTERM.
 	defer context.AfterFunc(ctx, func() { processes.end(syscall.SIGHUP) })()
 	end := ended(reap(pid, nil))
@@ -185,6 +185,10 @@ func supervise(ctx context.Context, processes tree, signals listener, timeout ti
 		}
 	case <-ctx.Done():
 	case <-expired:
+		if !slices.Contains(processes.members(), processes.root) { // It has ended while lasting kept us.
+			<-exited
+			return ended(status)
+		}
 		processes.end(syscall.SIGTERM)
 		<-exited
 		return stopped(objects.TimedOut, exitTimedOut)

@@ -2,7 +2,6 @@ package process
 
 import (
 	"os"
-	"slices"
 	"syscall"
 	"time"
 )
@@ -15,10 +14,24 @@ type tree struct {
 	root int
 	// born is when the root started. Older children of ours came from a shell that
 	// started us by exec, and are no part of the tree.
-	born  int64
-	spare []int
+	born int64
+	// spare has when each of our other children started, since a later process may get the same id.
+	spare map[int]int64
 	// isApart is set if the root leads a process group of its own.
 	isApart bool
+}
+
+func birthsOf(pids []int) map[int]int64 {
+	births := map[int]int64{}
+	for _, pid := range pids {
+		births[pid] = birth(pid)
+	}
+	return births
+}
+
+func (t tree) spares(pid int) bool {
+	born, isListed := t.spare[pid]
+	return isListed && born == birth(pid)
 }
 
 // members lists the tree's living processes.
@@ -28,7 +41,7 @@ func (t tree) members() []int {
 	}
 	children := map[int][]int{}
 	for pid, parent := range t.parents() {
-		if !slices.Contains(t.spare, pid) {
+		if !t.spares(pid) {
 			children[parent] = append(children[parent], pid)
 		}
 	}

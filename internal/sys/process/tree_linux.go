@@ -25,7 +25,7 @@ func adoptOrphans() (undo func()) {
 // orphans, we then have no other descendants. This is far quicker than parents.
 func (t tree) isSurelyGone() bool {
 	pids := allProcesses()
-	mayBeMember := func(pid int) bool { return !slices.Contains(t.spare, pid) && isOurChild(pid) }
+	mayBeMember := func(pid int) bool { return isOurChild(pid) && !t.spares(pid) }
 	return len(pids) > 0 && !slices.ContainsFunc(pids, mayBeMember)
 }
 
