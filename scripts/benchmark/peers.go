@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"example.com/git-pncc/internal/sys/text"
 )
 
 // A tool is one way to check an npm workspace, in a repository of its own.
@@ -71,12 +73,14 @@ func peers(b bench) {
 		t := interleave(rounds, play(ours), play(peer))
 		row("20 packages: "+stage, beside, t[0], t[1], limit)
 	}
-	compare("a cold start", tool.cold, "turbo", turbo, 5, 1.25)
+	t := interleave(7, ours.cold(), turbo.cold(), coldByHand(turbo, lefthook))
+	row("20 packages: a cold start", "turbo", t[0], t[1], 1.25)
+	row("Its floor: an install for each of two jobs, and the tests", "turbo", t[2], t[1], 0)
 	compare("a cold start", tool.cold, "lefthook", lefthook, 3, 0)
 	compare("no change", tool.unchanged, "turbo", turbo, 51, 1.3)
 	compare("no change", tool.unchanged, "turbo as npm installs it", turboFromNpm, 51, 0)
 	compare("no change", tool.unchanged, "lefthook", lefthook, 3, 1)
-	t := interleave(21, ours.edited(), turbo.edited(), sum(ours.unchanged(), ours.repo.shTrial(bareTest)))
+	t = interleave(41, ours.edited(), turbo.edited(), sum(ours.unchanged(), ours.repo.shTrial(bareTest)))
 	row("20 packages: one edited", "turbo", t[0], t[1], 1.15)
 	row("Its floor: a replay, and then the test in the work tree", "turbo", t[2], t[1], 0)
 	compare("one edited", tool.edited, "lefthook", lefthook, 3, 1)
@@ -96,7 +100,7 @@ func largePeers(b bench) {
 	ours := tool{repo: b.largeWorkspace("large-pncc", ".pncc.toml", largePolicy, ourCheck), check: ourCheck}
 	turbo := tool{repo: b.largeWorkspace("large-turbo", "turbo.json", largeTurboConfig, turboCheck), check: turboCheck}
 
-	t := interleave(7, ours.edited(), turbo.edited(), sum(ours.unchanged(), turbo.repo.shTrial(bareChain)))
+	t := interleave(11, ours.edited(), turbo.edited(), sum(ours.unchanged(), turbo.repo.shTrial(bareChain)))
 	row("200 packages: one edited that has 3 dependents", "turbo", t[0], t[1], 1.1)
 	row("Its floor: a replay, and then the 8 commands in a work tree", "turbo", t[2], t[1], 0)
 	t = interleave(21, ours.unchanged(), turbo.unchanged(), ours.repo.status())
@@ -111,6 +115,17 @@ func (t tool) cold() trial {
 	return func() time.Duration {
 		t.repo.sh(t.forget)
 		return t.repo.sh(t.install + " && " + t.check)
+	}
+}
+
+// coldByHand runs the tests in two work trees, as in two checkouts. The second is installed after the first.
+func coldByHand(first, second tool) trial {
+	const tests = "tests() { for p in $(seq $1 $2); do (cd packages/p$p && npm run test); done; }\n"
+	return func() time.Duration {
+		first.repo.sh(first.forget)
+		second.repo.sh(second.forget)
+		inSecond := "(cd " + text.Shell(string(second.repo)) + " && " + npmInstall + " && tests 11 19) &\n"
+		return first.repo.sh(tests + npmInstall + "\n" + inSecond + "tests 0 10\nwait $!")
 	}
 }
 
