@@ -15,7 +15,7 @@ import (
 
 // judgeLedger lets a push only add valid records to the ledger, unless an admin
 // prunes it. It leaves g.ledger as the push would.
-func (g *receiveGate) judgeLedger(updates []update) error {
+func (g *receiveGate) judgeLedger(updates []update) {
 	changes := map[objects.Shard][]refs.Change{}
 	pruners := verify.ServerPruners(g.store.Repo, g.ours[gate.DefaultRef(g.ours)])
 	for _, u := range updates {
@@ -29,7 +29,7 @@ func (g *receiveGate) judgeLedger(updates []update) error {
 		case err != nil:
 			u.note(&g.report, verify.Report{}, err)
 			if errors.Is(err, objects.LimitExceeded) {
-				return nil // The push is refused, and its other shards may cost as much to measure.
+				return // The push is refused, and its other shards may cost as much to measure.
 			}
 		case u.New == "":
 			delete(g.ledger, shard)
@@ -39,7 +39,7 @@ func (g *receiveGate) judgeLedger(updates []update) error {
 		}
 	}
 	if len(changes) == 0 {
-		return nil
+		return
 	}
 	// The default branch says whose revocations excuse an invalid session.
 	policy, err := pruners.Policy()
@@ -48,7 +48,6 @@ func (g *receiveGate) judgeLedger(updates []update) error {
 		g.report.Warnings = append(g.report.Warnings, warning("signers are not judged", err))
 	}
 	g.report.Add(verify.Reader{Store: g.store, Policy: policy}.Additions(g.ledger, changes))
-	return nil
 }
 
 // onlyAdd is the advice for a push that does anything but add to the ledger.

@@ -42,8 +42,9 @@ func RunPreReceive(store *refs.Store, stdin io.Reader) (verify.Report, error) {
 		g.ours["HEAD"] = head.ID
 	}
 	g.ledger = refs.ShardsOf(g.ours, refs.LedgerPrefix)
-	if err := g.judgeLedger(updates); err != nil || len(g.report.Problems) > 0 {
-		return g.report, err
+	g.judgeLedger(updates)
+	if len(g.report.Problems) > 0 {
+		return g.report, nil
 	}
 	receiver := gate.Receiver{Refs: g.ours, Arriving: arrivingBranches(updates)}
 	if receiver.Head, err = store.Repo.Branch(); err != nil {

@@ -272,7 +272,7 @@ func (s *supplier) settle(outcome *Outcome, standing *verify.Standing, options O
 		}
 	case refusalOf(result) != nil:
 		named := *refusalOf(result)
-		named.Cause = standing.Demand.String() + ": " + named.Cause
+		named.Cause = standing.String() + ": " + named.Cause
 		refusal := s.terms.OrWaive(standing.Demand, &named)
 		standing.Problem = &verify.Finding{Session: result.Session, Refusal: refusal}
 	case result.Status != objects.Succeeded:
