@@ -10,7 +10,11 @@ import (
 
 // A holder describes the session that is in the way, and what the user can do
 // about it. Its name is empty if no session holds the lock.
-type holder struct{ name, next string }
+type holder struct {
+	name, next string
+	// isOrphan is set for a command that nothing will end, such as a test's server.
+	isOrphan bool
+}
 
 func (h holder) refusal() *objects.Refusal {
 	return objects.Refuse(objects.LeaseHeld, "this has to wait for %s", cmp.Or(h.name, "another git pncc")).
@@ -42,6 +46,7 @@ func (w Waiter) holder(held *Held) holder {
 			name: fmt.Sprintf("a command that still runs, though its git pncc was killed (%s)", id),
 			next: "wait for that command or hook, or end it; to go on regardless, " +
 				"git pncc abandon --force " + string(id),
+			isOrphan: true,
 		}
 	case held.Session == "" && held.path == w.Registry.keyPath(id.Prefix()): // It is not stored yet.
 		return holder{name: fmt.Sprintf("another git pncc (%s)", id), next: "wait for it; it is just starting"}

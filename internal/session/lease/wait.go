@@ -85,6 +85,9 @@ func (w Waiter) await(ctx context.Context, state *waiting, held *Held) error {
 		if holder.name != "" && holder.name != state.announced {
 			state.announced = holder.name
 			w.Notice.Say("waiting for %s", holder.name)
+			if holder.isOrphan {
+				w.Notice.Say("next: %s", holder.next)
+			}
 		}
 		pause := state.pause
 		if w.Wait.Timeout > 0 {
