@@ -137,7 +137,8 @@ func tamperRecords(t *testing.T, every int) {
 				continue // what is left is a session that never closed: see TestTamperUnprovenClosure
 			}
 			best := tamper.FitAll
-			if slices.Contains([]string{"attempt", "program", "title", "at"}, edit.Field) {
+			field, _, _ := strings.Cut(edit.Field, ".")
+			if slices.Contains([]string{"attempt", "program", "title", "at", "ext"}, field) {
 				best = tamper.FitLinks // nothing follows from these, so only a signature could tell
 			}
 			fitted := edit.Files.Fitted(best, s.format(), edit.Record)
